@@ -1,0 +1,236 @@
+/* healfft: ring FFTs and spherical harmonic transforms on HEALPix maps.
+ * The formulas behind every option are in docs/conventions.md. */
+#ifndef HEALFFT_HEALFFT_H
+#define HEALFFT_HEALFFT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The same type as cudaStream_t, without a CUDA header. NULL is the legacy default stream. */
+typedef struct CUstream_st* healfft_stream;
+typedef struct healfft_plan healfft_plan;
+
+/* Larger sizes are refused with INVALID_ARGUMENT. */
+enum { HEALFFT_MAX_NSIDE = 32768, HEALFFT_MAX_LMAX = 131072, HEALFFT_MAX_MMAX = 1048576, HEALFFT_MAX_THREADS = 4096 };
+
+/* The value of a missing pixel; matched to 1e-5 relative. */
+#define HEALFFT_UNSEEN (-1.6375e30)
+
+typedef int32_t healfft_status;
+enum {
+  HEALFFT_SUCCESS = 0,
+  HEALFFT_ERROR_INVALID_ARGUMENT = 1,
+  HEALFFT_ERROR_UNSUPPORTED = 2,
+  HEALFFT_ERROR_OUT_OF_MEMORY = 3,
+  HEALFFT_ERROR_BACKEND_UNAVAILABLE = 4,
+  HEALFFT_ERROR_WORKSPACE_TOO_SMALL = 5,
+  HEALFFT_ERROR_BACKEND_FAILURE = 6,
+  HEALFFT_ERROR_INTERNAL = 7
+};
+
+enum {
+  HEALFFT_TRANSFORM_SHT = 0,      /* map <-> a_lm */
+  HEALFFT_TRANSFORM_RING_FFT = 1, /* map <-> Fourier modes of each ring */
+  HEALFFT_TRANSFORM_LEGENDRE = 2, /* Fourier modes of each ring <-> a_lm */
+  HEALFFT_TRANSFORM_NONE = 3      /* an SHT's arrays without its tables: a quick plan for all but transforms */
+};
+enum { HEALFFT_BACKEND_CUDA = 0, HEALFFT_BACKEND_CPU = 1 };
+enum { HEALFFT_F64 = 0, HEALFFT_F32 = 1 }; /* type of the maps and coefficients */
+enum {
+  HEALFFT_FIELD_REAL = 0,    /* spin 0: one real map; spin > 0: (Q, U) <-> (E, B); m >= 0 */
+  HEALFFT_FIELD_COMPLEX = 1, /* one complex map; both signs of m */
+  HEALFFT_FIELD_TQU = 2,     /* (T, Q, U) <-> (T, E, B); spin must be 2 */
+  HEALFFT_FIELD_GRADIENT = 3 /* spin > 0: (Q, U) <-> E alone */
+};
+enum { HEALFFT_ORDER_RING = 0, HEALFFT_ORDER_NESTED = 1 };
+enum {
+  HEALFFT_ALM_DEFAULT = 0,    /* M_MAJOR, or DENSE for a complex field */
+  HEALFFT_ALM_M_MAJOR = 1,    /* healpy, ducc */
+  HEALFFT_ALM_L_MAJOR = 2,    /* GLASS */
+  HEALFFT_ALM_DENSE = 3,      /* [l][m]: s2fft, cuHPX */
+  HEALFFT_ALM_REAL_PACKED = 4 /* libsharp, Commander */
+};
+enum { HEALFFT_WEIGHTS_UNIFORM = 0, HEALFFT_WEIGHTS_RING = 1 };
+enum { HEALFFT_NORM_NONE = 0, HEALFFT_NORM_BACKWARD = 1, HEALFFT_NORM_FORWARD = 2, HEALFFT_NORM_ORTHO = 3 };
+enum { HEALFFT_PHASE_MERIDIAN = 0, HEALFFT_PHASE_FIRST_PIXEL = 1 }; /* where a ring's longitude is zero */
+enum {
+  HEALFFT_RINGS_AUTO = 0,       /* the fastest; on a GPU, cap rings that fit are transformed in shared memory */
+  HEALFFT_RINGS_PER_LENGTH = 1, /* one FFT plan for each ring length: slow to plan */
+  HEALFFT_RINGS_BATCHED = 2     /* every cap ring in a padded FFT batch */
+};
+
+/* Both option structs start with their size and only grow at the end, with no implicit padding.
+ * An older, shorter struct is read as if the rest were zero; a newer one is UNSUPPORTED only if it
+ * sets a field that this library does not know. Start from the helpers below: all zeros is not the default. */
+typedef struct healfft_plan_desc {
+  uint32_t struct_size;
+  int32_t transform;
+  int64_t nside;
+  int64_t lmax; /* inclusive */
+  int64_t mmax; /* inclusive; -1 means lmax */
+  int32_t backend;
+  int32_t device; /* CUDA ordinal; -1 means the current device */
+  int32_t precision;
+  int32_t field;
+  int32_t spin;
+  int32_t ordering;
+  int32_t alm_layout;
+  int32_t weights;       /* SHT and LEGENDRE: the quadrature of healfft_forward */
+  int32_t ring_norm;     /* RING_FFT */
+  int32_t ring_phase;    /* RING_FFT */
+  int32_t ring_strategy; /* how rings are grouped into FFT batches */
+  int32_t threads;       /* CPU; 0 means the OpenMP default */
+  int64_t batch_hint;    /* the batch size to tune for; any batch size runs */
+} healfft_plan_desc;
+
+enum {
+  HEALFFT_ACCUMULATE = 1,                  /* add the final result to the output */
+  HEALFFT_ZERO_UNSEEN = 2,                 /* read UNSEEN pixels of an input map as 0 */
+  HEALFFT_PIXEL_FACTORS_PER_COMPONENT = 4, /* one array for each map component, packed */
+  HEALFFT_L_FACTORS_PER_COMPONENT = 8      /* one array for each coefficient component, packed */
+};
+
+/* What may change from call to call. A NULL healfft_call is healfft_default_call(). */
+typedef struct healfft_call {
+  uint32_t struct_size;
+  uint32_t flags;
+  int64_t batch;     /* 0 does nothing */
+  int64_t in_stride; /* elements (a complex number is one) from one batch item to the next; 0 means packed */
+  int64_t out_stride;
+  int64_t iterations; /* SHT: refinement steps of healfft_forward and of its adjoint */
+  void* workspace;    /* any alignment and contents; NULL: taken and returned in stream order */
+  size_t workspace_bytes;
+  const void* pixel_factors; /* npix reals of the plan's precision, in its ordering, or NULL */
+  const double* l_factors;   /* lmax + 1 values, or NULL */
+} healfft_call;
+
+/* Write the defaults into the first `size` bytes: an SHT with CUDA on the current device, in double
+ * precision, of one real scalar map in RING order. Exported, so that Fortran and Julia can call them. */
+void healfft_plan_desc_init(healfft_plan_desc* desc, size_t size);
+void healfft_call_init(healfft_call* call, size_t size);
+
+static inline healfft_plan_desc healfft_sht_desc(int64_t nside, int64_t lmax) {
+  healfft_plan_desc desc;
+  healfft_plan_desc_init(&desc, sizeof desc);
+  desc.nside = nside;
+  desc.lmax = lmax;
+  return desc;
+}
+static inline healfft_plan_desc healfft_ring_fft_desc(int64_t nside, int64_t mmax) {
+  healfft_plan_desc desc = healfft_sht_desc(nside, 0);
+  desc.transform = HEALFFT_TRANSFORM_RING_FFT;
+  desc.mmax = mmax;
+  return desc;
+}
+static inline healfft_call healfft_default_call(void) {
+  healfft_call call;
+  healfft_call_init(&call, sizeof call);
+  return call;
+}
+
+/* Planning does all that is slow and may block; it must not run during a stream capture.
+ * A plan belongs to the context current at its creation if that is on its device, else to the primary one.
+ * It never changes: threads and streams may share it, each with its own workspace. */
+healfft_status healfft_plan_create(const healfft_plan_desc* desc, healfft_plan** plan);
+/* Waits for the device, then frees; so not during a capture, and no graph is replayed after it. Accepts NULL. */
+void healfft_plan_destroy(healfft_plan* plan);
+
+enum {
+  HEALFFT_QUERY_FORWARD_IN_BYTES = 0, /* one batch item, all components */
+  HEALFFT_QUERY_FORWARD_OUT_BYTES = 1,
+  HEALFFT_QUERY_PLAN_BYTES = 2,
+  HEALFFT_QUERY_DEVICE = 3, /* CUDA ordinal; -1 for a CPU plan */
+  HEALFFT_QUERY_FLOPS = 4   /* floating-point operations of one transform of one item, an estimate */
+};
+healfft_status healfft_plan_query(const healfft_plan* plan, int32_t key, int64_t* value);
+/* Enough for any of the four operators with these call options, whatever the strides and pointers. */
+healfft_status healfft_workspace_size(const healfft_plan* plan, const healfft_call* call, size_t* bytes);
+
+/* Structs are host memory, read before the call returns. Arrays are in the plan's memory space and must
+ * outlive the work. Inputs are never written; an output whose byte range overlaps another array's is refused.
+ * A CUDA plan only enqueues on `stream`: no synchronisation, no planning and, given a workspace, no
+ * allocation, so a call can be captured in a graph. It runs on the plan's device and leaves the
+ * caller's current device or context as it was. A CPU plan needs a NULL stream and returns when done.
+ * Bits may change with hardware, release, batch size, place in the batch, batch_hint and alignment;
+ * never from run to run, nor with the stream, the workspace's contents or the thread count. */
+healfft_status healfft_forward(healfft_stream stream, const healfft_plan* plan, const void* in, void* out,
+                               const healfft_call* call);
+healfft_status healfft_inverse(healfft_stream stream, const healfft_plan* plan, const void* in, void* out,
+                               const healfft_call* call);
+healfft_status healfft_forward_adjoint(healfft_stream stream, const healfft_plan* plan, const void* in, void* out,
+                                       const healfft_call* call);
+healfft_status healfft_inverse_adjoint(healfft_stream stream, const healfft_plan* plan, const void* in, void* out,
+                                       const healfft_call* call);
+
+typedef struct healfft_solve_options {
+  uint32_t struct_size; /* grows like the structs above */
+  int32_t warm_start;   /* 1: start from the values in `alm`; 0: from zero */
+  int64_t max_iterations;
+  double tolerance; /* on normal_residual */
+} healfft_solve_options;
+
+/* With A = P S B, b = P map and r = b - A alm. */
+typedef struct healfft_solve_report {
+  int64_t iterations;
+  int64_t converged;      /* 1 if normal_residual reached the tolerance, else 0 */
+  double residual;        /* |r| / |b| */
+  double normal_residual; /* |A^T r| / |A^T b| */
+} healfft_solve_report;
+
+/* The defaults: a cold start, at most 100 iterations, tolerance 1e-10. */
+void healfft_solve_options_init(healfft_solve_options* options, size_t size);
+static inline healfft_solve_options healfft_default_solve_options(void) {
+  healfft_solve_options options;
+  healfft_solve_options_init(&options, sizeof options);
+  return options;
+}
+
+/* Least-squares analysis with an SHT plan: the alm that minimises |P (map - S B alm)|, where S is synthesis, P is
+ * pixel_factors and B is l_factors. The plan's weights and call->iterations play no part; ACCUMULATE is refused.
+ * This is the one call that waits for `stream`, so it cannot be captured. Not converging is no error: see the report.
+ * `options` may be NULL for the defaults. `reports` is host memory, one for each batch item, or NULL. */
+healfft_status healfft_solve(healfft_stream stream, const healfft_plan* plan, const void* map, void* alm,
+                             const healfft_call* call, const healfft_solve_options* options,
+                             healfft_solve_report* reports);
+healfft_status healfft_solve_workspace_size(const healfft_plan* plan, const healfft_call* call, size_t* bytes);
+
+/* Writes the plan's maps (all components) in `out_ordering`, reading them in the other one; the plan's own ordering
+ * plays no part. nside is a power of two. Takes the call's batch and strides, and refuses its flags and factors. */
+healfft_status healfft_reorder(healfft_stream stream, const healfft_plan* plan, int32_t out_ordering, const void* in,
+                               void* out, const healfft_call* call);
+
+/* Sizes and indices. These need no plan, and all their pointers are host memory. */
+typedef struct healfft_ring {
+  int64_t first_pixel; /* in RING order */
+  int64_t pixel_count;
+  double theta;
+  double phi0; /* longitude of the first pixel */
+} healfft_ring;
+
+healfft_status healfft_pixel_count(int64_t nside, int64_t* count);
+/* Rings count from 1, at the north pole, to 4 nside - 1. */
+healfft_status healfft_ring_info(int64_t nside, int64_t ring, healfft_ring* info);
+healfft_status healfft_ring_to_nested(int64_t nside, int64_t ring_pixel, int64_t* nested_pixel);
+healfft_status healfft_nested_to_ring(int64_t nside, int64_t nested_pixel, int64_t* ring_pixel);
+/* The 2 nside values w_ring of WEIGHTS_RING, from the pole to the equator. */
+healfft_status healfft_ring_weights(int64_t nside, double* weights);
+/* Elements in one coefficient component, and where (l, m) is in it. Both read only lmax, mmax, field and alm_layout.
+ * REAL_PACKED counts reals, and the index is that of the real part. */
+healfft_status healfft_alm_count(const healfft_plan_desc* desc, int64_t* count);
+healfft_status healfft_alm_index(const healfft_plan_desc* desc, int64_t l, int64_t m, int64_t* index);
+
+/* 1 or 0; after 0, healfft_last_error says why. */
+int32_t healfft_backend_available(int32_t backend);
+const char* healfft_status_string(healfft_status status);
+/* The cause of this thread's last failure, naming the argument and its value. */
+const char* healfft_last_error(void);
+const char* healfft_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
