@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.22)
+project(
+  healfft
+  VERSION 0.1.0
+  DESCRIPTION "Ring FFTs and spherical harmonic transforms on HEALPix maps"
+  LANGUAGES C CXX)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Options)
+include(Library)
+include(Install)
+
+if(HEALFFT_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(HEALFFT_BUILD_BENCH)
+  add_subdirectory(bench)
+endif()
+if(HEALFFT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(tests/consumer)
+endif()

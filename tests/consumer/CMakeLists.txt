@@ -1,0 +1,50 @@
+# The library as its users meet it: the C++ header, the examples and an installed copy.
+if(HEALFFT_CPU)
+  add_executable(healfft_hpp_tests cpp_header_test.cpp)
+  target_link_libraries(healfft_hpp_tests PRIVATE healfft::healfft GTest::gtest_main)
+  healfft_warnings(healfft_hpp_tests)
+  add_test(NAME cpp_header COMMAND healfft_hpp_tests)
+endif()
+
+if(HEALFFT_BUILD_EXAMPLES AND HEALFFT_CPU)
+  add_test(NAME example.demo COMMAND healfft_demo)
+  add_test(NAME example.power_spectrum COMMAND power_spectrum)
+  set_tests_properties(example.power_spectrum PROPERTIES PASS_REGULAR_EXPRESSION "C_1 = 1\\.396263\nC_2 = 0\\.000000")
+endif()
+if(HEALFFT_BUILD_EXAMPLES AND HEALFFT_CUDA)
+  add_test(NAME example.analyse_on_gpu COMMAND analyse_on_gpu)
+  set_tests_properties(example.analyse_on_gpu PROPERTIES PASS_REGULAR_EXPRESSION "a_00 = 3\\.544908"
+                                                         SKIP_REGULAR_EXPRESSION "[Uu]navailable")
+endif()
+
+# Compiled here too, so that the project's warnings and clang-tidy see it.
+add_library(healfft_consumer_object OBJECT project/consumer.c)
+target_link_libraries(healfft_consumer_object PRIVATE healfft::healfft)
+healfft_warnings(healfft_consumer_object)
+
+# An absolute directory would take the test's installation outside the build tree.
+if(IS_ABSOLUTE ${CMAKE_INSTALL_LIBDIR} OR IS_ABSOLUTE ${CMAKE_INSTALL_INCLUDEDIR} OR IS_ABSOLUTE ${CMAKE_INSTALL_DOCDIR})
+  return()
+endif()
+
+set(scratch ${CMAKE_CURRENT_BINARY_DIR}/installed)
+set(libdir ${scratch}/prefix/${CMAKE_INSTALL_LIBDIR})
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+
+add_test(NAME installed.install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --config $<CONFIG>
+                                        --prefix ${scratch}/prefix)
+add_test(NAME installed.remove COMMAND ${CMAKE_COMMAND} -E rm -rf ${scratch})
+set_tests_properties(installed.install PROPERTIES FIXTURES_SETUP installed)
+set_tests_properties(installed.remove PROPERTIES FIXTURES_CLEANUP installed)
+
+add_test(NAME installed.find_package
+         COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${here}/project ${scratch}/find_package
+                 --build-generator ${CMAKE_GENERATOR}
+                 --build-options -DCMAKE_PREFIX_PATH=${scratch}/prefix -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}
+                 --test-command consumer)
+add_test(NAME installed.pkg_config
+         COMMAND sh ${here}/pkg_config.sh ${CMAKE_C_COMPILER} ${libdir} ${here}/project/consumer.c ${scratch}/consumer)
+add_test(NAME installed.shared_library
+         COMMAND sh ${here}/shared_library.sh ${libdir}/libhealfft.so libhealfft.so.${PROJECT_VERSION_MAJOR})
+set_tests_properties(installed.find_package installed.pkg_config installed.shared_library
+                     PROPERTIES FIXTURES_REQUIRED installed)

@@ -1,0 +1,210 @@
+// What healfft.hpp adds to the C API: ownership, exceptions, size checks, and passing each option to the right place.
+#include <healfft/healfft.hpp>
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <random>
+#include <utility>
+
+namespace {
+
+using Reals = std::vector<double>;
+using Complexes = std::vector<std::complex<double>>;
+
+constexpr int64_t kNside = 4;
+constexpr int64_t kLmax = 6;
+constexpr size_t kPixels = 192;
+constexpr size_t kAlms = 28;
+
+static_assert(!std::is_copy_constructible_v<healfft::Plan> && !std::is_copy_assignable_v<healfft::Plan>);
+static_assert(std::is_nothrow_move_constructible_v<healfft::Plan> && std::is_nothrow_move_assignable_v<healfft::Plan>);
+static_assert(std::is_convertible_v<std::span<const float>, healfft::ConstArray>);
+static_assert(!std::is_convertible_v<const Reals&, healfft::Array>);
+static_assert(!std::is_convertible_v<std::vector<int>&, healfft::ConstArray>);
+
+healfft_plan_desc cpu_desc() {
+  healfft_plan_desc desc = healfft_sht_desc(kNside, kLmax);
+  desc.backend = HEALFFT_BACKEND_CPU;
+  return desc;
+}
+
+Reals random_reals(size_t count) {
+  std::mt19937_64 engine(count);
+  std::normal_distribution<double> normal;
+  Reals values(count);
+  for (double& value : values) value = normal(engine);
+  return values;
+}
+
+template <class Work>
+testing::AssertionResult refused(Work work, std::string_view words,
+                                 healfft_status status = HEALFFT_ERROR_INVALID_ARGUMENT) {
+  try {
+    work();
+  } catch (const healfft::Error& error) {
+    if (error.status() == status && std::string_view(error.what()).find(words) != std::string_view::npos) {
+      return testing::AssertionSuccess();
+    }
+    return testing::AssertionFailure() << "status " << error.status() << ": " << error.what();
+  }
+  return testing::AssertionFailure() << "nothing was thrown";
+}
+
+class CppHeader : public testing::Test {
+ protected:
+  healfft::Plan plan{cpu_desc()};
+  Reals map = random_reals(kPixels);
+  Complexes alm = Complexes(kAlms);
+};
+
+TEST_F(CppHeader, AnalysesSpansInBothPrecisions) {
+  const double a00 = std::sqrt(4 * std::numbers::pi);
+  const Reals ones(plan.forward_in_count(), 1);
+  plan.forward(std::span(ones), std::span(alm));
+  EXPECT_NEAR(alm[0].real(), a00, 1e-14);
+
+  healfft_plan_desc desc = cpu_desc();
+  desc.precision = HEALFFT_F32;
+  std::vector<std::complex<float>> single(plan.forward_out_count());
+  healfft::Plan(desc).forward(std::vector<float>(kPixels, 1), single);
+  EXPECT_NEAR(single[0].real(), a00, 1e-6);
+}
+
+TEST_F(CppHeader, OperatorsGiveTheBitsOfTheCCalls) {
+  const Reals pixel_factors = random_reals(kPixels);
+  const Reals l_factors = random_reals(kLmax + 1);
+  const healfft::Call call{.flags = HEALFFT_ACCUMULATE,
+                           .batch = 2,
+                           .in_stride = 200,
+                           .out_stride = 210,
+                           .iterations = 2,
+                           .pixel_factors = pixel_factors,
+                           .l_factors = l_factors};
+  healfft_call raw = healfft_default_call();
+  raw.flags = HEALFFT_ACCUMULATE;
+  raw.batch = 2;
+  raw.in_stride = 200;
+  raw.out_stride = 210;
+  raw.iterations = 2;
+  raw.pixel_factors = pixel_factors.data();
+  raw.l_factors = l_factors.data();
+
+  const Reals maps = random_reals(420);
+  const Complexes alms(420, {0.5, -2});
+  const auto expect_same = [&](auto c_function, const auto& in, auto out, auto member) {
+    auto expected = out;
+    healfft::check(c_function(nullptr, plan.get(), in.data(), expected.data(), &raw));
+    member(in, out);
+    EXPECT_EQ(out, expected);
+  };
+  expect_same(healfft_forward, maps, alms, [&](auto& in, auto& out) { plan.forward(in, out, call); });
+  expect_same(healfft_inverse, alms, maps, [&](auto& in, auto& out) { plan.inverse(in, out, call); });
+  expect_same(healfft_forward_adjoint, alms, maps, [&](auto& in, auto& out) { plan.forward_adjoint(in, out, call); });
+  expect_same(healfft_inverse_adjoint, maps, alms, [&](auto& in, auto& out) { plan.inverse_adjoint(in, out, call); });
+}
+
+TEST_F(CppHeader, MovingHandsThePlanOver) {
+  const healfft_plan* handle = plan.get();
+  healfft::Plan other(std::move(plan));
+  EXPECT_EQ(other.get(), handle);
+  EXPECT_TRUE(refused([&] { plan.forward(map, alm); }, "plan"));
+  plan = std::move(other);
+  EXPECT_NO_THROW(plan.forward(map, alm));
+}
+
+TEST_F(CppHeader, FailuresOfTheCApiThrow) {
+  healfft_plan_desc desc = cpu_desc();
+  desc.nside = -3;
+  EXPECT_TRUE(refused([&] { const healfft::Plan bad(desc); }, "nside"));
+  EXPECT_TRUE(refused([&] { plan.forward(map, alm, {.batch = -1}); }, "batch"));
+  EXPECT_TRUE(refused([&] { healfft::ring_weights(-1); }, "nside"));
+}
+
+TEST_F(CppHeader, UsesTheCallersWorkspace) {
+  std::vector<std::byte> workspace(plan.workspace_size());
+  EXPECT_NO_THROW(plan.forward(map, alm, {.workspace = workspace}));
+  EXPECT_TRUE(refused([&] { plan.forward(map, alm, {.workspace = std::span(workspace).first(1)}); }, "workspace",
+                      HEALFFT_ERROR_WORKSPACE_TOO_SMALL));
+}
+
+TEST_F(CppHeader, WrongArraysAreRefusedBeforeAnythingIsWritten) {
+  EXPECT_TRUE(refused([&] { plan.forward(Reals(kPixels - 1), alm); }, "in has 191"));
+  EXPECT_TRUE(refused([&] { plan.forward(Reals(kPixels + 1), alm); }, "in has 193"));
+  EXPECT_TRUE(refused([&] { plan.forward(map, std::span(alm).first(3)); }, "out has 3"));
+  EXPECT_TRUE(refused([&] { plan.forward(map, alm, {.batch = 2}); }, "2 x 192"));
+  EXPECT_TRUE(refused([&] { plan.forward(Reals(391), alm, {.batch = 2, .in_stride = 200}); }, "stride 200"));
+  EXPECT_TRUE(refused([&] { plan.forward(map, alm, {.batch = 3, .in_stride = std::numeric_limits<int64_t>::max()}); },
+                      "in has 192"));
+  EXPECT_TRUE(refused([&] { plan.forward(std::vector<float>(kPixels), alm); }, "in holds float"));
+  EXPECT_TRUE(refused([&] { plan.inverse(map, alm); }, "needs std::complex<double>"));
+  EXPECT_TRUE(refused([&] { plan.forward(map, alm, {.pixel_factors = Reals(5)}); }, "pixel_factors has 5"));
+  EXPECT_TRUE(refused([&] { plan.forward(map, alm, {.l_factors = Reals(kLmax)}); }, "l_factors has 6"));
+  EXPECT_EQ(alm, Complexes(kAlms));
+}
+
+TEST_F(CppHeader, ShapesFollowTheFieldAndTheLayout) {
+  healfft_plan_desc desc = cpu_desc();
+  desc.field = HEALFFT_FIELD_TQU;
+  desc.spin = 2;
+  desc.alm_layout = HEALFFT_ALM_REAL_PACKED;
+  const Reals maps = random_reals(3 * kPixels);
+  Reals packed(3 * (kLmax + 1) * (kLmax + 1));
+  const Reals beams(3 * (kLmax + 1), 1);
+  const uint32_t per_component = HEALFFT_PIXEL_FACTORS_PER_COMPONENT | HEALFFT_L_FACTORS_PER_COMPONENT;
+  EXPECT_NO_THROW(
+      healfft::Plan(desc).forward(maps, packed, {.flags = per_component, .pixel_factors = maps, .l_factors = beams}));
+
+  desc = cpu_desc();
+  desc.transform = HEALFFT_TRANSFORM_LEGENDRE;
+  EXPECT_NO_THROW(healfft::Plan(desc).forward(Complexes((4 * kNside - 1) * (kLmax + 1)), alm));
+
+  desc = cpu_desc();
+  desc.field = HEALFFT_FIELD_COMPLEX;
+  Complexes dense((kLmax + 1) * (2 * kLmax + 1));
+  EXPECT_NO_THROW(healfft::Plan(desc).forward(Complexes(kPixels), dense));
+}
+
+TEST_F(CppHeader, SolveRecoversABandLimitedMap) {
+  Complexes truth(kAlms);
+  truth[healfft::alm_index(plan.desc(), 5, 2)] = {1, -2};
+  plan.inverse(truth, map);
+  std::vector<std::byte> workspace(plan.solve_workspace_size());
+  const auto reports = plan.solve(map, alm, {.workspace = workspace});
+  ASSERT_EQ(reports.size(), 1U);
+  EXPECT_EQ(reports[0].converged, 1);
+  for (size_t i = 0; i < kAlms; ++i) EXPECT_NEAR(std::abs(alm[i] - truth[i]), 0, 1e-8);
+
+  healfft_solve_options options = healfft_default_solve_options();
+  options.max_iterations = 1;
+  EXPECT_EQ(plan.solve(map, alm, {}, options)[0].iterations, 1);
+}
+
+TEST_F(CppHeader, ReorderAgreesWithTheIndexHelpers) {
+  Reals nested(kPixels);
+  plan.reorder(HEALFFT_ORDER_NESTED, map, nested);
+  for (int64_t pixel = 0; pixel < healfft::pixel_count(kNside); ++pixel) {
+    EXPECT_EQ(nested[healfft::ring_to_nested(kNside, pixel)], map[pixel]);
+    EXPECT_EQ(map[healfft::nested_to_ring(kNside, pixel)], nested[pixel]);
+  }
+}
+
+TEST_F(CppHeader, HelpersReturnTheirResults) {
+  EXPECT_EQ(healfft::alm_count(plan.desc()), 28);
+  EXPECT_EQ(healfft::ring_info(kNside, 2).first_pixel, 4);
+  EXPECT_EQ(healfft::ring_weights(kNside).size(), 8U);
+  EXPECT_EQ(plan.query(HEALFFT_QUERY_DEVICE), -1);
+  EXPECT_TRUE(healfft::backend_available(HEALFFT_BACKEND_CPU));
+  EXPECT_EQ(healfft::version(), healfft_version());
+  EXPECT_EQ(healfft::status_string(HEALFFT_SUCCESS), healfft_status_string(HEALFFT_SUCCESS));
+}
+
+TEST_F(CppHeader, CudaPlanRefusesHostArrays) {
+  if (!healfft::backend_available(HEALFFT_BACKEND_CUDA)) GTEST_SKIP() << healfft_last_error();
+  const healfft::Plan on_gpu(healfft_sht_desc(kNside, kLmax));
+  EXPECT_TRUE(refused([&] { on_gpu.forward(map, alm); }, "CPU plan"));
+}
+
+}  // namespace
