@@ -1,0 +1,10 @@
+// One function for each file of benchmarks. Each is called once for each back end that is available.
+#pragma once
+
+#include <cstdint>
+
+namespace bench {
+
+void add_transform_benchmarks(int32_t backend);
+
+}  // namespace bench

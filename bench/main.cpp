@@ -1,0 +1,10 @@
+#include "benchmarks.hpp"
+#include "support/harness.hpp"
+
+int main(int argc, char** argv) {
+  for (const int32_t backend : {HEALFFT_BACKEND_CUDA, HEALFFT_BACKEND_CPU}) {
+    if (!healfft::backend_available(backend)) continue;
+    bench::add_transform_benchmarks(backend);  // First, since it times planning from cold.
+  }
+  return bench::run_benchmarks(argc, argv);
+}
