@@ -1,0 +1,82 @@
+"""Runs healfft beside ducc0, healpy and s2fft, checks that they agree, and writes peers.json, .md and .png.
+
+Exits with 1 if a step failed or two results differ.
+"""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from . import machine, plot, tables
+from .library import Library
+from .measure import Run
+from .memory import Gpu, Host
+from .results import CPU, GPU, HEALPY, S2FFT, Results
+from .sections import SECTIONS
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python3 -m bench.peers", description=__doc__)
+    add = parser.add_argument
+    add("--library", type=Path, default=Path("build/libhealfft.so"), help="default: %(default)s")
+    add("--out", type=Path, default=Path("build/peers"), help="folder for the results; default: %(default)s")
+    add("--backend", choices=["cuda", "cpu"], default="cuda", help="default: %(default)s")
+    add("--sections", nargs="+", choices=SECTIONS, default=SECTIONS, metavar="NAME", help="of %(choices)s")
+    add("--without", nargs="+", choices=[HEALPY, S2FFT], default=[], help="peers to leave out")
+    sizes = [64 << step for step in range(7)]
+    add("--nside", type=int, choices=sizes, default=2048, help="the main size; others scale with it; default: 2048")
+    add("--s2fft-nside", type=int, default=32, help="s2fft's largest, since it compiles slowly; default: 32")
+    add("--threads", type=int, default=machine.available_threads(), help="for every CPU library; default: all")
+    saved = parser.add_mutually_exclusive_group()
+    saved.add_argument("--render", type=Path, metavar="JSON", help="measure nothing: draw these saved results")
+    saved.add_argument("--update", type=Path, metavar="JSON", help="start from results saved on the same hardware")
+    arguments = parser.parse_args()
+    if arguments.threads < 1:
+        parser.error("--threads must be at least 1")
+    needed = arguments.render or arguments.library
+    if not needed.is_file():
+        parser.error(f"{needed} does not exist")
+    return arguments
+
+
+def measure(arguments: argparse.Namespace) -> Results:
+    # Both are read when the library that uses them loads.
+    os.environ["OMP_NUM_THREADS"] = str(arguments.threads)
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    library = Library(arguments.library, arguments.threads)
+    on_gpu = arguments.backend == "cuda"
+    if reason := library.why_unavailable(Gpu.backend if on_gpu else Host.backend):
+        sys.exit(f"--backend {arguments.backend}: {reason}")
+    gpu = Gpu() if on_gpu else None
+    if "cpu" in arguments.sections and (reason := library.why_unavailable(Host.backend)):
+        print(f"Leaving out the cpu section: {reason}")
+        arguments.sections = [name for name in arguments.sections if name != "cpu"]
+
+    results = Results(arguments.nside, GPU if on_gpu else CPU, machine.describe(library, gpu))
+    if arguments.update:
+        fresh, results = results, Results.load(arguments.update)
+        same_hardware = all(fresh.machine.get(fact) == results.machine.get(fact) for fact in ("GPU", "CPU", "threads"))
+        if not same_hardware or fresh.nside != results.nside:
+            sys.exit(f"{arguments.update} is from other hardware, another thread count or another --nside")
+    Run(library, gpu, results, arguments.out / "peers.json").everything(
+        arguments.sections, arguments.without, arguments.s2fft_nside
+    )
+    return results
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    results = Results.load(arguments.render) if arguments.render else measure(arguments)
+    text = tables.render(results)
+    (arguments.out / "peers.md").write_text(text)
+    print(text)
+    plot.render(results, arguments.out / "peers.png")
+    if results.failures:
+        print(f"{len(results.failures)} steps failed: see the table of failures.", file=sys.stderr)
+    return 1 if results.failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

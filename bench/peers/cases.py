@@ -1,0 +1,109 @@
+"""A transform to measure, and the arrays that it takes. Every array is [batch, component, element]."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+# Towards the map and away from it. With iterations, "synthesis" is the adjoint of the iterated analysis.
+Direction = Literal["synthesis", "analysis"]
+DIRECTIONS: tuple[Direction, Direction] = ("synthesis", "analysis")
+
+
+@dataclass(frozen=True)
+class Case:
+    nside: int
+    lmax: int  # and mmax
+    transform: Literal["SHT", "ring FFT", "Legendre"] = "SHT"
+    spin: int = 0
+    tqu: bool = False
+    nested: bool = False
+    iterations: int = 0
+    single: bool = False
+    batch: int = 1
+
+    def __str__(self) -> str:
+        words = [
+            self.transform != "SHT" and self.transform,
+            f"nside {self.nside}",
+            f"{'mmax' if self.transform == 'ring FFT' else 'lmax'} {self.lmax}",
+            self.spin and ("TQU" if self.tqu else f"spin {self.spin}"),
+            self.nested and "NESTED",
+            self.iterations and f"{self.iterations} iterations",
+            self.batch > 1 and f"{self.batch} maps",
+            self.single and "f32",
+        ]
+        return ", ".join(word for word in words if isinstance(word, str))
+
+    @property
+    def pixels(self) -> int:
+        return 12 * self.nside**2
+
+    @property
+    def pixel_area(self) -> float:
+        return 4 * math.pi / self.pixels
+
+    @property
+    def components(self) -> int:
+        return 3 if self.tqu else 2 if self.spin else 1
+
+    @property
+    def rings(self) -> int:
+        return 4 * self.nside - 1
+
+    def alm_index(self, l: int, m: int) -> int:
+        return m * (2 * self.lmax + 1 - m) // 2 + l
+
+    def output_layout(self, direction: Direction) -> tuple[tuple[int, int, int], np.dtype[Any]]:
+        if self.transform == ("Legendre" if direction == "synthesis" else "ring FFT"):
+            count, is_complex = self.rings * (self.lmax + 1), True
+        elif direction == "synthesis":
+            count, is_complex = self.pixels, False
+        else:
+            count, is_complex = self.alm_index(self.lmax, self.lmax) + 1, True
+        real = np.dtype(np.float32 if self.single else np.float64)
+        return (self.batch, self.components, count), np.result_type(real, np.complex64) if is_complex else real
+
+    def new_output(self, direction: Direction) -> Array:
+        """NaN shows up an element that is not written, and takes the page faults out of the timing."""
+        shape, dtype = self.output_layout(direction)
+        return np.full(shape, np.nan, dtype)
+
+    def random_coefficients(self) -> Array:
+        """White input for synthesis, with zeros where the libraries need not agree on what is ignored."""
+        shape, dtype = self.output_layout("analysis")
+        values = np.empty(shape, dtype)
+        reals = values.view(values.real.dtype)
+        np.random.default_rng(self.nside).random(out=reals, dtype=reals.dtype)
+        reals -= 0.5
+        if self.transform == "ring FFT":
+            values.imag[..., :: self.lmax + 1] = 0
+            return values
+        values.imag[..., : self.lmax + 1] = 0
+        for m in range(self.spin):
+            values[:, -2:, self.alm_index(m, m) : self.alm_index(self.spin, m)] = 0
+        return values
+
+
+def relative_difference(values: Array, reference: Array) -> float:
+    """The L2 norm of the difference over that of the reference, in pieces that fit in cache."""
+    if values.size != reference.size:
+        raise ValueError(f"shapes {values.shape} and {reference.shape} differ")
+    values, reference = values.reshape(-1), reference.reshape(-1)
+    piece = 8192
+    error = total = 0.0
+    for start in range(0, values.size, piece):
+        expected = reference[start : start + piece]
+        difference = values[start : start + piece] - expected
+        error += float(np.vdot(difference, difference).real)
+        total += float(np.vdot(expected, expected).real)
+    return math.sqrt(error / total)
+
+
+def spread_sample(count: int, size: int) -> list[int]:
+    """One random index from each of `size` equal parts of range(count)."""
+    edges = np.linspace(0, count, min(size, count) + 1).astype(int)
+    return [int(index) for index in np.random.default_rng(count).integers(edges[:-1], edges[1:])]

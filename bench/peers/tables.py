@@ -1,0 +1,182 @@
+"""Markdown tables. A row that was not measured is left out, and so is a column or a table with nothing in it."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from .cases import DIRECTIONS, Case, Direction
+from .results import CPU, DUCC, DUCC_INTERPOLATED, ENGINES, GPU, PAGEABLE, PEERS, PINNED, Results, key
+from .sections import Sections
+
+Column = tuple[str, Callable[[Case], str]]
+
+
+def three_figures(value: float) -> str:
+    return f"{value:.{max(0, 2 - math.floor(math.log10(value)))}f}"
+
+
+def both_ways(value: Callable[[Case, Direction], float | None], show: Callable[[float], str], case: Case) -> str:
+    values = [value(case, direction) for direction in DIRECTIONS]
+    return "" if values == [None, None] else " / ".join("-" if v is None else show(v) for v in values)
+
+
+def markdown(title: str, note: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    if not rows:
+        return ""
+    filled = [index for index in range(len(header)) if any(row[index] for row in rows)]
+    lines = ["| " + " | ".join(row[i] for i in filled) + " |" for row in [header, ["---"] * len(header), *rows]]
+    return "\n".join([f"## {title}", "", *([note, ""] if note else []), *lines, "", ""])
+
+
+def table(title: str, note: str, cases: Iterable[Case], columns: Sequence[Column]) -> str:
+    """The first column decides whether a case has a row."""
+    rows = [[str(case), *(cell(case) for _, cell in columns)] for case in cases if columns[0][1](case)]
+    return markdown(title, note, ["case", *(name for name, _ in columns)], rows)
+
+
+class Columns:
+    def __init__(self, results: Results) -> None:
+        self.results = results
+
+    def times(self, *engines: str) -> list[Column]:
+        def milliseconds(engine: str, case: Case) -> str:
+            return both_ways(lambda c, d: self.results.time(c, engine, d), lambda s: three_figures(1e3 * s), case)
+
+        return [(engine, partial(milliseconds, engine)) for engine in engines]
+
+    def _ratio(self, name: str, pair: Callable[[Case, Direction], tuple[float | None, float | None]]) -> Column:
+        def value(case: Case, direction: Direction) -> float | None:
+            top, bottom = pair(case, direction)
+            return top / bottom if top and bottom else None
+
+        return name, partial(both_ways, value, three_figures)
+
+    def _best(self, case: Case, direction: Direction, engines: Sequence[str]) -> float | None:
+        return min(filter(None, (self.results.time(case, engine, direction) for engine in engines)), default=None)
+
+    def speed_up(self, name: str, engine: str) -> Column:
+        return self._ratio(name, lambda c, d: (self._best(c, d, PEERS), self.results.time(c, engine, d)))
+
+    def time_over(self, name: str, engine: str, others: Sequence[str]) -> Column:
+        return self._ratio(name, lambda c, d: (self.results.time(c, engine, d), self._best(c, d, others)))
+
+    def cost_over(self, engine: str, baseline: Case) -> Column:
+        time = self.results.time
+        return self._ratio(f"{engine} over scalar", lambda c, d: (time(c, engine, d), time(baseline, engine, d)))
+
+    def share(self) -> Column:
+        return "share of ceiling", partial(both_ways, self.results.share_of_ceiling, "{:.0%}".format)
+
+    def error(self, name: str, engine: str, single: bool = False) -> Column:
+        def value(case: Case, direction: Direction) -> float | None:
+            return self.results.errors.get(key(replace(case, single=single), engine, direction))
+
+        return name, partial(both_ways, value, "{:.1e}".format)
+
+    def difference(self) -> Column:
+        def largest(case: Case) -> str:
+            found = (self.results.differences.get(key(case, e, d)) for e in ENGINES for d in DIRECTIONS)
+            values = [value for value in found if value is not None]
+            return f"{max(values, key=lambda v: math.inf if math.isnan(v) else v):.0e}" if values else ""
+
+        return "difference", largest
+
+    def plan(self, name: str, value: Callable[[dict[str, float]], float]) -> Column:
+        plans = self.results.plans
+        return name, lambda case: three_figures(value(plans[str(case)])) if str(case) in plans else ""
+
+
+def _summary(results: Results) -> str:
+    facts = [list(fact) for fact in results.machine.items()]
+    for name, value, scale, unit in [
+        ("copy bandwidth, read + written", results.copy_bytes_per_second, 1e12, "TB/s"),
+        ("FP64 multiply-add rate", results.fp64_flops, 1e12, "TFLOP/s"),
+        (f"planning from cold, {Sections(results.nside).main}", results.cold_plan_seconds, 1, "s"),
+    ]:
+        if value:
+            facts.append([name, f"{three_figures(value / scale)} {unit}"])
+    note = (
+        "Times are in milliseconds, synthesis / analysis, in f64 unless stated, with data in each library's own memory."
+        " A difference is the largest relative L2 difference of another result from healfft's."
+    )
+    failures = [[name.replace("|", ";"), why.replace("|", ";")] for name, why in results.failures.items()]
+    return markdown("Setup", note, ["item", "value"], facts) + markdown("Failures", "", ["step", "why"], failures)
+
+
+def render(results: Results) -> str:
+    sections, c, subject = Sections(results.nside), Columns(results), results.subject
+    against_peers = [*c.times(subject, *PEERS), c.speed_up("speed-up over best peer", subject), c.difference()]
+    return (
+        "".join(
+            [
+                _summary(results),
+                table(
+                    "Against the peers",
+                    f"At nside {sections.largest.nside}, ducc0 checks a sample of rings and is not timed.",
+                    [*sections.cases, sections.largest],
+                    against_peers,
+                ),
+                table("Time against nside", "", sections.scaling, against_peers),
+                table(
+                    "Cost of options",
+                    "With iterations, the first figure is the adjoint of analysis.",
+                    sections.options,
+                    [
+                        *c.times(subject),
+                        c.cost_over(subject, sections.main),
+                        *c.times(DUCC),
+                        c.cost_over(DUCC, sections.main),
+                        c.difference(),
+                    ],
+                ),
+                table(
+                    "Stages",
+                    "The ring FFT's ceiling is its input and output at copy speed."
+                    " The Legendre stage's is its `HEALFFT_QUERY_FLOPS` at the FP64 multiply-add rate.",
+                    sections.stages,
+                    [*c.times(subject), c.share(), *c.times(DUCC), c.difference()],
+                ),
+                table(
+                    "Host to host",
+                    "The copies to and from the GPU are counted in the first two columns.",
+                    sections.transfers,
+                    [
+                        *c.times(PINNED, PAGEABLE, GPU, DUCC, DUCC_INTERPOLATED),
+                        c.speed_up("speed-up, pinned", PINNED),
+                        c.speed_up("speed-up, pageable", PAGEABLE),
+                    ],
+                ),
+                table(
+                    "CPU back end",
+                    f"Both libraries use {results.machine['threads']} threads.",
+                    sections.cpu,
+                    [
+                        *c.times(CPU, DUCC, DUCC_INTERPOLATED),
+                        c.time_over("time over ducc0's", CPU, [DUCC]),
+                        c.time_over("time over ducc0's best", CPU, [DUCC, DUCC_INTERPOLATED]),
+                        c.difference(),
+                    ],
+                ),
+                table(
+                    "Planning and memory",
+                    "Only the first plan of a run is cold.",
+                    [*sections.cases, sections.largest],
+                    [
+                        c.plan("planning, s", lambda p: p["seconds"]),
+                        c.plan(
+                            "(plan + workspace) / (input + output)", lambda p: p["overhead_bytes"] / p["data_bytes"]
+                        ),
+                        c.plan("all four, GiB", lambda p: (p["overhead_bytes"] + p["data_bytes"]) / 2**30),
+                    ],
+                ),
+                table(
+                    "Accuracy",
+                    "Relative L2 error against direct sums in long double, on a uniform sample of rings and of m.",
+                    sections.accuracy,
+                    [c.error(subject, subject), c.error(DUCC, DUCC), c.error(f"{subject}, f32", subject, single=True)],
+                ),
+            ]
+        ).rstrip()
+        + "\n"
+    )
