@@ -1,0 +1,31 @@
+// HEALPix geometry in long double.
+#pragma once
+
+#include <cstdint>
+#include <numbers>
+#include <vector>
+
+namespace healfft_test::reference {
+
+using Real = long double;
+inline constexpr Real kPi = std::numbers::pi_v<Real>;
+
+struct Ring {
+  int64_t first_pixel;
+  int64_t pixel_count;
+  Real phi0;
+  Real cos_theta;
+  Real sin_half_theta;
+  Real cos_half_theta;
+
+  Real sin_theta() const { return 2 * sin_half_theta * cos_half_theta; }
+  Real phi(int64_t pixel) const { return phi0 + 2 * kPi * pixel / pixel_count; }
+};
+
+// Rings count from 1.
+Ring ring_of(int64_t nside, int64_t ring);
+int64_t nested_to_ring(int64_t nside, int64_t nested_pixel);
+// For each RING pixel, its NESTED number.
+std::vector<int64_t> nested_numbers(int64_t nside);
+
+}  // namespace healfft_test::reference

@@ -1,0 +1,118 @@
+#include "reference/operators.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "support/plan.h"
+
+namespace healfft_test::reference {
+namespace {
+
+std::vector<int64_t> chosen_or_range(const std::vector<int64_t>& chosen, int64_t first, int64_t last) {
+  if (!chosen.empty()) return chosen;
+  std::vector<int64_t> range(last - first + 1);
+  std::iota(range.begin(), range.end(), first);
+  return range;
+}
+
+int64_t lowest_order(const Spec& spec) {
+  if (!spec.is_complex()) return 0;
+  return -spec.max_order() - (spec.transform == HEALFFT_TRANSFORM_RING_FFT ? 1 : 0);
+}
+
+// An adjoint takes the factor of the operator that it is named after.
+Real ring_factor(const Spec& spec, Op op, int64_t ring, const Values& ring_weights) {
+  const bool is_forward = op == Op::kForward || op == Op::kForwardAdjoint;
+  if (spec.transform != HEALFFT_TRANSFORM_RING_FFT) {
+    const Real weight = 1 + Real(ring_weights[std::min(ring, 4 * spec.nside - ring) - 1]);
+    return is_forward ? weight * 4 * kPi / spec.pixel_count() : 1;
+  }
+  const Real length = ring_of(spec.nside, ring).pixel_count;
+  if (spec.norm == HEALFFT_NORM_ORTHO) return 1 / std::sqrt(length);
+  return spec.norm == (is_forward ? HEALFFT_NORM_FORWARD : HEALFFT_NORM_BACKWARD) ? 1 / length : 1;
+}
+
+void scale_rings(const Spec& spec, Op op, Modes& modes) {
+  Values ring_weights(2 * spec.nside);
+  if (spec.weights == HEALFFT_WEIGHTS_RING) check(healfft_ring_weights(spec.nside, ring_weights.data()));
+  for (size_t r = 0; r < modes.rings.size(); ++r) {
+    const Real factor = ring_factor(spec, op, modes.rings[r], ring_weights);
+    for (int64_t component = 0; component < modes.components; ++component) {
+      for (size_t k = 0; k < modes.orders.size(); ++k) modes.at(component, r, k) *= factor;
+    }
+  }
+}
+
+Values transform(const Spec& spec, Op op, View input) {
+  const Entries entries = evaluate(spec, op, input, {});
+  Values output(output_shape(spec, op).scalars());
+  for (size_t i = 0; i < entries.positions.size(); ++i) output[entries.positions[i]] = entries.values[i];
+  return output;
+}
+
+Values iterate(const Spec& spec, Op op, View input, int64_t iterations) {
+  Values output = transform(spec, op, input);
+  if (op != Op::kForward && op != Op::kForwardAdjoint) return output;
+  const Op back = op == Op::kForward ? Op::kInverse : Op::kInverseAdjoint;
+  for (int64_t step = 0; step < iterations; ++step) {
+    const Values residual = add_scaled(input, -1, transform(spec, back, output));
+    output = add_scaled(output, 1, transform(spec, op, residual));
+  }
+  return output;
+}
+
+void apply_pixel_factors(const Spec& spec, const Call& call, Values& map) {
+  if (call.pixel_factors.empty()) return;
+  const size_t element_scalars = map_shape(spec).element_scalars;
+  for (size_t i = 0; i < map.size(); ++i) map[i] *= call.pixel_factors[i / element_scalars % call.pixel_factors.size()];
+}
+
+void apply_l_factors(const Spec& spec, const Call& call, Values& alm) {
+  if (call.l_factors.empty()) return;
+  const std::vector<int64_t> degrees = degrees_of_scalars(spec);
+  const size_t component_scalars = coefficient_shape(spec).component_scalars();
+  for (size_t i = 0; i < alm.size(); ++i) {
+    if (degrees[i] < 0) continue;
+    alm[i] *= call.l_factors[(i / component_scalars * (spec.lmax + 1) + degrees[i]) % call.l_factors.size()];
+  }
+}
+
+Values apply_to_item(const Spec& spec, Op op, Values input, const Call& call) {
+  if (reads_maps(op) && (call.flags & HEALFFT_ZERO_UNSEEN) != 0) {
+    std::replace_if(
+        input.begin(), input.end(), [](double value) { return std::abs(value / HEALFFT_UNSEEN - 1) <= 1e-5; }, 0);
+  }
+  (reads_maps(op) ? apply_pixel_factors : apply_l_factors)(spec, call, input);
+  Values output = iterate(spec, op, input, call.iterations);
+  (reads_maps(op) ? apply_l_factors : apply_pixel_factors)(spec, call, output);
+  return output;
+}
+
+}  // namespace
+
+Entries evaluate(const Spec& spec, Op op, View input, const Sample& sample) {
+  const bool has_pixels = spec.transform != HEALFFT_TRANSFORM_LEGENDRE;
+  const bool has_alm = spec.transform != HEALFFT_TRANSFORM_RING_FFT;
+  Modes modes(spec, chosen_or_range(sample.rings, 1, spec.ring_count()),
+              chosen_or_range(sample.orders, lowest_order(spec), spec.max_order()));
+  if (reads_maps(op)) {
+    (has_pixels ? modes_from_map : modes_from_array)(spec, input, modes);
+    scale_rings(spec, op, modes);
+    return has_alm ? alm_from_modes(spec, modes) : array_from_modes(spec, modes);
+  }
+  (has_alm ? modes_from_alm : modes_from_array)(spec, input, modes);
+  scale_rings(spec, op, modes);
+  return has_pixels ? map_from_modes(spec, modes, sample.pixels_per_ring) : array_from_modes(spec, modes);
+}
+
+Values apply(const Spec& spec, Op op, View input, const Call& call) {
+  Values output;
+  for (int64_t item = 0; item < call.batch; ++item) {
+    const Values result = apply_to_item(spec, op, copy_of(piece(input, item, call.batch)), call);
+    output.insert(output.end(), result.begin(), result.end());
+  }
+  return (call.flags & HEALFFT_ACCUMULATE) != 0 ? add_scaled(call.initial_output, 1, output) : output;
+}
+
+}  // namespace healfft_test::reference

@@ -1,0 +1,87 @@
+#include "support/draw.h"
+
+#include <bit>
+
+namespace healfft_test {
+namespace {
+
+int32_t draw_up_to(Random& random, int32_t last) { return static_cast<int32_t>(random.between(0, last)); }
+
+void draw_ring_fft(Random& random, Spec& spec) {
+  spec.mmax = random.between(1, 9 * spec.nside);
+  spec.field = draw_up_to(random, HEALFFT_FIELD_COMPLEX);
+  spec.norm = draw_up_to(random, HEALFFT_NORM_ORTHO);
+  spec.phase = draw_up_to(random, HEALFFT_PHASE_FIRST_PIXEL);
+}
+
+// lmax leaves several coefficients above the spin: a relative error means little for one value.
+void draw_harmonics(Random& random, Spec& spec) {
+  spec.field = draw_up_to(random, HEALFFT_FIELD_GRADIENT);
+  spec.spin = spec.field == HEALFFT_FIELD_TQU ? 2 : random.pick({0, 0, 1, 2, 3, 5});
+  if (spec.field == HEALFFT_FIELD_GRADIENT && spec.spin == 0) spec.spin = 1;
+  spec.lmax = spec.spin + 4 + random.between(0, 3 * spec.nside);
+  if (random.one_in(2)) spec.mmax = random.between(0, spec.lmax);
+  spec.weights = draw_up_to(random, HEALFFT_WEIGHTS_RING);
+  if (spec.is_complex()) {
+    spec.spin *= random.pick({1, -1});
+    spec.layout = random.pick({HEALFFT_ALM_DEFAULT, HEALFFT_ALM_DENSE});
+  } else {
+    spec.layout = draw_up_to(random, HEALFFT_ALM_REAL_PACKED);
+  }
+}
+
+Values draw_factors(Random& random, int64_t count, int64_t components, uint32_t flag, Call& call) {
+  if (random.one_in(2)) return {};
+  if (random.one_in(2)) {
+    call.flags |= flag;
+    count *= components;
+  }
+  return random_values(count, random.between(0, 1000), 0.5, 1.5);
+}
+
+}  // namespace
+
+Spec draw_spec(Random& random) {
+  Spec spec;
+  spec.transform = random.one_in(2) ? HEALFFT_TRANSFORM_SHT : draw_up_to(random, HEALFFT_TRANSFORM_LEGENDRE);
+  // Few distinct sizes, since cuFFT is slow to plan each new length.
+  spec.nside = random.pick({1, 2, 3, 4, 4, 12, 16});
+  spec.precision = draw_up_to(random, HEALFFT_F32);
+  spec.strategy = draw_up_to(random, HEALFFT_RINGS_BATCHED);
+  if (spec.nside > 4 && spec.strategy == HEALFFT_RINGS_PER_LENGTH) spec.strategy = HEALFFT_RINGS_AUTO;
+  spec.threads = draw_up_to(random, 3);
+  spec.batch_hint = random.pick({1, 1, 2, 7});
+  if (spec.transform != HEALFFT_TRANSFORM_LEGENDRE && std::has_single_bit(static_cast<uint64_t>(spec.nside))) {
+    spec.ordering = draw_up_to(random, HEALFFT_ORDER_NESTED);
+  }
+  (spec.transform == HEALFFT_TRANSFORM_RING_FFT ? draw_ring_fft : draw_harmonics)(random, spec);
+  return spec;
+}
+
+Call draw_linear_call(Random& random, const Spec& spec) {
+  Call call;
+  call.batch = random.pick({1, 1, 2, 3, 5, 9});
+  call.in_gap = random.pick({0, 0, 1, 6});
+  call.out_gap = random.pick({0, 0, 1, 6});
+  call.workspace = random.pick({Workspace::kNanFilled, Workspace::kNone});
+  call.placement.misaligned = random.one_in(3);
+  if (spec.transform == HEALFFT_TRANSFORM_SHT) call.iterations = random.pick({0, 0, 1, 2});
+  if (spec.transform != HEALFFT_TRANSFORM_LEGENDRE) {
+    call.pixel_factors =
+        draw_factors(random, spec.pixel_count(), map_shape(spec).components, HEALFFT_PIXEL_FACTORS_PER_COMPONENT, call);
+  }
+  if (spec.transform != HEALFFT_TRANSFORM_RING_FFT) {
+    call.l_factors =
+        draw_factors(random, spec.lmax + 1, coefficient_shape(spec).components, HEALFFT_L_FACTORS_PER_COMPONENT, call);
+  }
+  return call;
+}
+
+Call draw_call(Random& random, const Spec& spec) {
+  Call call = draw_linear_call(random, spec);
+  if (random.one_in(3)) call.flags |= HEALFFT_ACCUMULATE;
+  if (spec.transform != HEALFFT_TRANSFORM_LEGENDRE && random.one_in(3)) call.flags |= HEALFFT_ZERO_UNSEEN;
+  return call;
+}
+
+}  // namespace healfft_test

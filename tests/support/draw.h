@@ -1,0 +1,14 @@
+// Random valid combinations of options, at sizes that take no time.
+#pragma once
+
+#include "support/call.h"
+#include "support/values.h"
+
+namespace healfft_test {
+
+Spec draw_spec(Random& random);
+// Sets neither ACCUMULATE nor ZERO_UNSEEN, so the operators stay linear.
+Call draw_linear_call(Random& random, const Spec& spec);
+Call draw_call(Random& random, const Spec& spec);
+
+}  // namespace healfft_test

@@ -1,0 +1,143 @@
+#include "support/spec.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace healfft_test {
+namespace {
+
+int64_t map_components(const Spec& spec) {
+  if (spec.field == HEALFFT_FIELD_TQU) return 3;
+  return spec.is_complex() || spec.spin == 0 ? 1 : 2;
+}
+
+Shape mode_shape(const Spec& spec) { return {map_components(spec), spec.ring_count() * spec.modes_per_ring(), 2}; }
+
+}  // namespace
+
+int32_t Spec::resolved_layout() const {
+  if (layout != HEALFFT_ALM_DEFAULT) return layout;
+  return is_complex() ? HEALFFT_ALM_DENSE : HEALFFT_ALM_M_MAJOR;
+}
+
+std::ostream& operator<<(std::ostream& out, const Spec& spec) {
+  return out << "{.transform = " << spec.transform << ", .nside = " << spec.nside << ", .lmax = " << spec.lmax
+             << ", .mmax = " << spec.mmax << ", .precision = " << spec.precision << ", .field = " << spec.field
+             << ", .spin = " << spec.spin << ", .ordering = " << spec.ordering << ", .layout = " << spec.layout
+             << ", .weights = " << spec.weights << ", .norm = " << spec.norm << ", .phase = " << spec.phase
+             << ", .strategy = " << spec.strategy << ", .threads = " << spec.threads
+             << ", .batch_hint = " << spec.batch_hint << "}";
+}
+
+healfft_plan_desc to_desc(const Spec& spec, int32_t backend) {
+  healfft_plan_desc desc = healfft_sht_desc(spec.nside, spec.lmax);
+  desc.transform = spec.transform;
+  desc.mmax = spec.mmax;
+  desc.backend = backend;
+  desc.precision = spec.precision;
+  desc.field = spec.field;
+  desc.spin = spec.spin;
+  desc.ordering = spec.ordering;
+  desc.alm_layout = spec.layout;
+  desc.weights = spec.weights;
+  desc.ring_norm = spec.norm;
+  desc.ring_phase = spec.phase;
+  desc.ring_strategy = spec.strategy;
+  desc.threads = spec.threads;
+  desc.batch_hint = spec.batch_hint;
+  return desc;
+}
+
+Spec to_spec(const healfft_plan_desc& desc) {
+  return {desc.transform, desc.nside,      desc.lmax,          desc.mmax,       desc.precision,
+          desc.field,     desc.spin,       desc.ordering,      desc.alm_layout, desc.weights,
+          desc.ring_norm, desc.ring_phase, desc.ring_strategy, desc.threads,    desc.batch_hint};
+}
+
+Spec with_precision(Spec spec, int32_t precision) {
+  spec.precision = precision;
+  return spec;
+}
+
+std::ostream& operator<<(std::ostream& out, Op op) {
+  constexpr std::array kNames = {"forward", "inverse",           "forward_adjoint", "inverse_adjoint",
+                                 "solve",   "reorder to NESTED", "reorder to RING"};
+  return out << kNames.at(static_cast<size_t>(op));
+}
+
+bool reads_maps(Op op) { return op != Op::kInverse && op != Op::kForwardAdjoint; }
+
+Shape map_shape(const Spec& spec) {
+  if (spec.transform == HEALFFT_TRANSFORM_LEGENDRE) return mode_shape(spec);
+  return {map_components(spec), spec.pixel_count(), spec.is_complex() ? 2 : 1};
+}
+
+Shape coefficient_shape(const Spec& spec) {
+  if (spec.transform == HEALFFT_TRANSFORM_RING_FFT) return mode_shape(spec);
+  const int64_t components = spec.field == HEALFFT_FIELD_GRADIENT ? 1 : map_components(spec);
+  const int64_t last = alm_index(spec, spec.lmax, spec.max_order());
+  if (spec.layout == HEALFFT_ALM_REAL_PACKED) return {components, last + (spec.max_order() > 0 ? 2 : 1), 1};
+  return {components, last + 1, 2};
+}
+
+Shape input_shape(const Spec& spec, Op op) { return reads_maps(op) ? map_shape(spec) : coefficient_shape(spec); }
+
+Shape output_shape(const Spec& spec, Op op) {
+  const bool writes_maps = !reads_maps(op) || op == Op::kToNested || op == Op::kToRing;
+  return writes_maps ? map_shape(spec) : coefficient_shape(spec);
+}
+
+int64_t alm_index(const Spec& spec, int64_t l, int64_t m) {
+  const int64_t mmax = spec.max_order();
+  const int64_t m_major = m * (2 * spec.lmax + 1 - m) / 2 + l;
+  switch (spec.resolved_layout()) {
+    case HEALFFT_ALM_L_MAJOR: {
+      const int64_t growing_rows = std::min(l, mmax + 1);
+      return growing_rows * (growing_rows + 1) / 2 + (l - growing_rows) * (mmax + 1) + m;
+    }
+    case HEALFFT_ALM_DENSE:
+      return spec.is_complex() ? l * (2 * mmax + 1) + mmax + m : l * (mmax + 1) + m;
+    case HEALFFT_ALM_REAL_PACKED:
+      return m == 0 ? l : 2 * m_major - (spec.lmax + 1);
+    default:
+      return m_major;
+  }
+}
+
+int64_t alm_scalar(const Spec& spec, int64_t component, int64_t l, int64_t m) {
+  const int64_t start = component == 0 ? 0 : component * coefficient_shape(spec).component_scalars();
+  return start + alm_index(spec, l, m) * (spec.layout == HEALFFT_ALM_REAL_PACKED ? 1 : 2);
+}
+
+int64_t mode_scalar(const Spec& spec, int64_t component, int64_t ring, int64_t m) {
+  const int64_t column = spec.is_complex() ? spec.max_order() + 1 + m : m;
+  return 2 * ((component * spec.ring_count() + ring - 1) * spec.modes_per_ring() + column);
+}
+
+int64_t first_degree(const Spec& spec, int64_t component, int64_t m) {
+  const bool is_temperature = spec.field == HEALFFT_FIELD_TQU && component == 0;
+  return std::max<int64_t>(std::abs(m), is_temperature ? 0 : std::abs(spec.spin));
+}
+
+std::vector<int64_t> degrees_of_scalars(const Spec& spec) {
+  const Shape shape = coefficient_shape(spec);
+  std::vector<int64_t> degrees(shape.scalars(), -1);
+  for (int64_t component = 0; component < shape.components; ++component) {
+    for (int64_t m = spec.is_complex() ? -spec.max_order() : 0; m <= spec.max_order(); ++m) {
+      for (int64_t l = first_degree(spec, component, m); l <= spec.lmax; ++l) {
+        const int64_t real_part = alm_scalar(spec, component, l, m);
+        degrees[real_part] = l;
+        if (m != 0 || spec.is_complex()) degrees[real_part + 1] = l;
+      }
+    }
+  }
+  return degrees;
+}
+
+double error_bound(const Spec& spec) {
+  if (spec.precision == HEALFFT_F32) return 1e-6;
+  const double scalar_bound = std::max(1e-14, 1e-15 * static_cast<double>(spec.lmax));
+  return spec.spin == 0 ? scalar_bound : 2 * scalar_bound;
+}
+
+}  // namespace healfft_test

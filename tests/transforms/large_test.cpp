@@ -1,0 +1,209 @@
+// Sizes at which the library resamples, chunks and meets underflow, checked on samples of the output.
+#include <algorithm>
+#include <cmath>
+
+#include "reference/operators.h"
+#include "support/checks.h"
+#include "support/suite.h"
+
+namespace healfft_test {
+namespace {
+
+using reference::Entries;
+using Numbers = std::vector<int64_t>;
+
+constexpr int64_t kPixelsPerRing = 48;
+
+// The middle of each of `count` equal shares, moved off round numbers.
+double share(int64_t index, int64_t count) { return (static_cast<double>(index) + 0.437) / static_cast<double>(count); }
+
+// The rings of evenly spread pixels.
+Numbers uniform_rings(const Spec& spec, int64_t count) {
+  Numbers rings;
+  int64_t ring = 1;
+  for (int64_t i = 0; i < count; ++i) {
+    const auto pixel = static_cast<int64_t>(share(i, count) * static_cast<double>(spec.pixel_count()));
+    while (ring < spec.ring_count() && reference::ring_of(spec.nside, ring + 1).first_pixel <= pixel) ++ring;
+    rings.push_back(ring);
+  }
+  return rings;
+}
+
+// The orders of evenly spread coefficients, then the one that is not zero at the poles, and the last.
+Numbers uniform_orders(const Spec& spec, int64_t count) {
+  Numbers orders;
+  for (int64_t i = 0; i < count; ++i) {
+    const double fraction = spec.lmax == 0 ? share(i, count) : 1 - std::sqrt(share(i, count));
+    const auto m = static_cast<int64_t>(fraction * static_cast<double>(spec.max_order()));
+    orders.push_back(spec.is_complex() && i % 2 == 0 ? -m : m);
+  }
+  orders.insert(orders.end(), {std::abs(spec.spin), spec.max_order()});
+  return orders;
+}
+
+Numbers first_rings(const Spec& spec) { return {1, 2, 3, spec.ring_count()}; }
+
+// Spin 1 and 2 change route where sin(theta) passes 0.1.
+int64_t last_polar_ring(const Spec& spec) {
+  int64_t ring = 1;
+  while (reference::ring_of(spec.nside, ring + 1).sin_theta() < 0.1) ++ring;
+  return ring;
+}
+
+// The reference's time for a ring or an order grows with the size and the components, so it takes fewer of them.
+int64_t sample_count(const Spec& spec, int64_t work_for_one) {
+  const int64_t work = work_for_one * map_shape(spec).components * (spec.is_complex() ? 2 : 1);
+  return std::clamp<int64_t>(60'000'000 / work, 3, 24);
+}
+
+struct Group {
+  std::string name;
+  Entries expected;
+};
+
+// Each group must meet the bound by itself, in each item and each precision.
+void expect_groups_match(const Case& test_case, Op op, View item, const std::vector<Group>& groups) {
+  const Values batch = test_case.batch > 1 ? multiples_of(item, test_case.batch) : Values();
+  for (const int32_t precision : kPrecisions) {
+    Spec spec = with_precision(test_case.spec, precision);
+    spec.batch_hint = test_case.batch;
+    const Call call = {.batch = test_case.batch};
+    SCOPED_TRACE(describe(spec, op, call));
+    const Values output = Plan(test_case.backend, spec).run(op, batch.empty() ? item : batch, call);
+    EXPECT_TRUE(all_finite(output));
+    for (int64_t index = 0; index < call.batch; ++index) {
+      for (const auto& [name, expected] : groups) {
+        const Values actual = expected.pick_from(piece(output, index, call.batch));
+        EXPECT_LE(relative_error(actual, scaled(expected.values, item_factor(index))), error_bound(spec))
+            << name << " of item " << index;
+      }
+    }
+  }
+}
+
+Group synthesis_group(const char* name, const Spec& spec, View alm, const Numbers& rings) {
+  return {name, reference::evaluate(spec, Op::kInverse, alm, {.rings = rings, .pixels_per_ring = kPixelsPerRing})};
+}
+
+Cases shared_cases() {
+  constexpr int32_t kRingFft = HEALFFT_TRANSFORM_RING_FFT;
+  constexpr int32_t kComplex = HEALFFT_FIELD_COMPLEX;
+  constexpr int32_t kNested = HEALFFT_ORDER_NESTED;
+  return {{"nside256", {.nside = 256, .lmax = 767}},
+          {"nside1024", {.nside = 1024, .lmax = 2048}},
+          {"nside600", {.nside = 600, .lmax = 1300, .mmax = 1111, .weights = HEALFFT_WEIGHTS_RING}},
+          {"nside16_lmax4000", {.nside = 16, .lmax = 4000}},
+          {"nside512_lmax4096", {.nside = 512, .lmax = 4096}},
+          {"nside256_lmax60", {.nside = 256, .lmax = 60, .field = HEALFFT_FIELD_TQU, .spin = 2}, 2},
+          {"batch9", {.nside = 256, .lmax = 512}, 9},
+          {"batch3_nested", {.nside = 512, .lmax = 1024, .ordering = kNested, .layout = HEALFFT_ALM_L_MAJOR}, 3},
+          {"tqu", {.nside = 512, .lmax = 1535, .field = HEALFFT_FIELD_TQU, .spin = 2}},
+          {"gradient", {.nside = 512, .lmax = 700, .field = HEALFFT_FIELD_GRADIENT, .spin = 1}},
+          {"spin3", {.nside = 512, .lmax = 1024, .spin = 3, .layout = HEALFFT_ALM_REAL_PACKED}},
+          {"spin3_underflow", {.nside = 16, .lmax = 2500, .spin = 3}},
+          {"complex_minus2", {.nside = 512, .lmax = 600, .field = kComplex, .spin = -2}},
+          {"legendre", {.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = 512, .lmax = 1024, .spin = 2}},
+          {"rings256", {.transform = kRingFft, .nside = 256, .mmax = 1100, .field = kComplex, .ordering = kNested}, 2},
+          {"rings600", {.transform = kRingFft, .nside = 600, .mmax = 1200, .strategy = HEALFFT_RINGS_BATCHED}},
+          {"rings1024", {.transform = kRingFft, .nside = 1024, .mmax = 2048}}};
+}
+
+Cases cuda_cases() {
+  return {{"nside2048", {.nside = 2048, .lmax = 4096}},
+          {"nside2048_spin2", {.nside = 2048, .lmax = 4096, .spin = 2}},
+          {"nside1024_batch3", {.nside = 1024, .lmax = 3071}, 3},
+          {"nside1024_spin3", {.nside = 1024, .lmax = 2048, .spin = 3, .ordering = HEALFFT_ORDER_NESTED}},
+          {"tqu_batch3", {.nside = 512, .lmax = 1024, .field = HEALFFT_FIELD_TQU, .spin = 2}, 3},
+          {"rings2048", {.transform = HEALFFT_TRANSFORM_RING_FFT, .nside = 2048, .mmax = 4096}}};
+}
+
+HEALFFT_SUITE(Large, on_both(shared_cases(), cuda_cases()));
+
+TEST_P(Large, SynthesisMatchesSamples) {
+  const Values alm = random_input(spec(), Op::kInverse);
+  const int64_t count = sample_count(spec(), (spec().lmax + 1) * (spec().max_order() + 1) / 2);
+  std::vector<Group> groups = {synthesis_group("uniform rings", spec(), alm, uniform_rings(spec(), count)),
+                               synthesis_group("first rings", spec(), alm, first_rings(spec()))};
+  if (std::abs(spec().spin) == 1 || std::abs(spec().spin) == 2) {
+    const int64_t ring = last_polar_ring(spec());
+    groups.push_back(synthesis_group("last ring before the switch", spec(), alm, {ring}));
+    groups.push_back(synthesis_group("first ring after the switch", spec(), alm, {ring + 1}));
+  }
+  expect_groups_match(GetParam(), Op::kInverse, alm, groups);
+}
+
+TEST_P(Large, AnalysisMatchesSamples) {
+  const Values map = random_input(spec(), Op::kForward);
+  const int64_t count = sample_count(spec(), spec().pixel_count() / 2 + spec().ring_count() * spec().lmax);
+  const Entries expected = reference::evaluate(spec(), Op::kForward, map, {.orders = uniform_orders(spec(), count)});
+  expect_groups_match(GetParam(), Op::kForward, map, {{"uniform orders", expected}});
+}
+
+Cases without_large_spin_fields(Cases cases) {
+  std::erase_if(cases, [](const Case& test_case) { return test_case.spec.nside > 512 && test_case.spec.spin != 0; });
+  return cases;
+}
+
+HEALFFT_SUITE(LargeAdjoint, on_both(shared_cases(), without_large_spin_fields(cuda_cases())));
+
+// Unlike the samples, this sees every output.
+TEST_P(LargeAdjoint, PassesTheDotProductTest) {
+  const bool iterates = spec().transform == HEALFFT_TRANSFORM_SHT && spec().nside <= 512 && spec().lmax <= 1024;
+  expect_adjoint_pairs(Plan(backend(), spec()), {.batch = GetParam().batch, .iterations = iterates ? 1 : 0});
+}
+
+HEALFFT_SUITE(LargeSingle,
+              on_both({{"nside16", {.nside = 16, .lmax = 4000}}, {"nside256", {.nside = 256, .lmax = 4000}}},
+                      {{"nside1024", {.nside = 1024, .lmax = 4000}}, {"nside2048", {.nside = 2048, .lmax = 4096}}}));
+
+TEST_P(LargeSingle, OrderHalfTheDegree) {
+  const Values alm = single_alm(spec(), 0, 4000, 2000);
+  expect_groups_match(GetParam(), Op::kInverse, alm,
+                      {synthesis_group("uniform rings", spec(), alm, uniform_rings(spec(), 200))});
+}
+
+TEST_P(LargeSingle, Zonal) {
+  const Values alm = single_alm(spec(), 0, 4000, 0);
+  expect_groups_match(GetParam(), Op::kInverse, alm,
+                      {synthesis_group("uniform rings", spec(), alm, uniform_rings(spec(), 200)),
+                       synthesis_group("first rings", spec(), alm, first_rings(spec()))});
+}
+
+HEALFFT_SUITE(LargePolar, on_both({{"nside512", {.nside = 512, .lmax = 1024}},
+                                   {"nside512_spin2", {.nside = 512, .lmax = 1024, .spin = 2}}},
+                                  {{"nside2048", {.nside = 2048, .lmax = 4096}},
+                                   {"nside2048_spin2", {.nside = 2048, .lmax = 4096, .spin = 2}}}));
+
+// In a whole map, these few pixels could be wrong unnoticed.
+TEST_P(LargePolar, AnalysisOfTheFirstRingsAlone) {
+  const Shape shape = map_shape(spec());
+  Values map(shape.scalars());
+  Random random(3);
+  for (int64_t component = 0; component < shape.components; ++component) {
+    for (const int64_t number : first_rings(spec())) {
+      const reference::Ring ring = reference::ring_of(spec().nside, number);
+      std::generate_n(map.begin() + component * spec().pixel_count() + ring.first_pixel, ring.pixel_count,
+                      [&] { return random.uniform(-1, 1); });
+    }
+  }
+  const reference::Sample sample = {.rings = first_rings(spec()), .orders = {0, 1, 2, 3, 4, 5, 6, 7, 8, 13, 100, 999}};
+  expect_groups_match(GetParam(), Op::kForward, map,
+                      {{"low orders", reference::evaluate(spec(), Op::kForward, map, sample)}});
+}
+
+HEALFFT_SUITE(LargeIterations, on_both({{"scalar", {.nside = 512, .lmax = 1024}}},
+                                       {{"tqu", {.nside = 512, .lmax = 1024, .field = HEALFFT_FIELD_TQU, .spin = 2}},
+                                        {"nside1024", {.nside = 1024, .lmax = 3071}}}));
+
+// Inside a call, a step may skip the ring FFTs; composed here from plain calls, it cannot.
+TEST_P(LargeIterations, EqualTheirDefinition) {
+  const Plan plan(backend(), spec());
+  const Values map = random_input(spec(), Op::kForward);
+  const Values first = plan.run(Op::kForward, map);
+  const Values residual = add_scaled(map, -1, plan.run(Op::kInverse, first));
+  const Values expected = add_scaled(first, 1, plan.run(Op::kForward, residual));
+  EXPECT_LE(relative_error(plan.run(Op::kForward, map, {.iterations = 1}), expected), error_bound(spec()));
+}
+
+}  // namespace
+}  // namespace healfft_test
