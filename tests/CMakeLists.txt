@@ -1,0 +1,61 @@
+find_package(GTest REQUIRED)
+find_package(Threads REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp reference/*.cpp)
+list(FILTER support_sources EXCLUDE REGEX "_test\\.cpp$")
+add_library(healfft_test_support STATIC ${support_sources})
+target_include_directories(healfft_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(healfft_test_support PUBLIC healfft::healfft GTest::gtest Threads::Threads ${CMAKE_DL_LIBS})
+healfft_warnings(healfft_test_support)
+if(HEALFFT_CPU)
+  target_compile_definitions(healfft_test_support PUBLIC HEALFFT_TEST_CPU)
+endif()
+if(HEALFFT_CUDA)
+  target_compile_definitions(healfft_test_support PUBLIC HEALFFT_TEST_CUDA)
+  target_link_libraries(healfft_test_support PUBLIC CUDA::cudart_static)
+endif()
+
+function(healfft_test_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE healfft_test_support GTest::gtest_main)
+  # The time goes into the support library; optimising test bodies would only slow the build.
+  target_compile_options(${name} PRIVATE -O0)
+  healfft_warnings(${name})
+endfunction()
+
+file(GLOB test_sources CONFIGURE_DEPENDS reference/*_test.cpp transforms/*.cpp contract/*.cpp)
+if(HEALFFT_CUDA)
+  file(GLOB cuda_test_sources CONFIGURE_DEPENDS cuda/*.cpp)
+  list(APPEND test_sources ${cuda_test_sources})
+endif()
+healfft_test_program(healfft_tests ${test_sources})
+target_compile_definitions(healfft_tests PRIVATE HEALFFT_PROJECT_VERSION="${PROJECT_VERSION}")
+
+# A program of its own, because it replaces operator new.
+healfft_test_program(healfft_fault_tests faults/allocation_watch.cpp faults/host_memory_test.cpp)
+
+# A group is one process: starting one for each test would spend most of the time in CUDA's start-up.
+function(healfft_test_group name program filter)
+  add_test(NAME ${name} COMMAND ${program} --gtest_filter=${filter})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1800 ${ARGN})
+endfunction()
+
+healfft_test_group(helpers healfft_tests "-*/cpu*:*/cuda*")
+healfft_test_group(cpu healfft_tests "*/cpu*-*Large*")
+healfft_test_group(cpu_large healfft_tests "*Large*/cpu*")
+healfft_test_group(cpu_faults healfft_fault_tests "-*/cuda*")
+
+# A group counts as skipped if no test passed and the report ends with the skips, so that none failed.
+set(skip_if_none_ran SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests\\.\n.  SKIPPED . [0-9]+ tests?, listed below:\n(.  SKIPPED [^\n]*\n)+$")
+healfft_test_group(cuda healfft_tests "*/cuda*-*Large*:*Huge*:*Exclusive*" RESOURCE_LOCK gpu ${skip_if_none_ran})
+healfft_test_group(cuda_large healfft_tests "*Large*/cuda*" RESOURCE_LOCK gpu ${skip_if_none_ran})
+healfft_test_group(cuda_faults healfft_fault_tests "*/cuda*" RESOURCE_LOCK gpu ${skip_if_none_ran})
+healfft_test_group(cuda_alone healfft_tests "*Huge*:*Exclusive*" RUN_SERIAL ON ${skip_if_none_ran})
+
+add_test(NAME exported_symbols COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:healfft> -P
+                                       ${CMAKE_CURRENT_SOURCE_DIR}/contract/check_exports.cmake)
+
+add_subdirectory(consumer)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/internal/CMakeLists.txt)
+  add_subdirectory(internal)
+endif()

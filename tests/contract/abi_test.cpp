@@ -1,0 +1,141 @@
+// Sizes, offsets and constants that compiled programs and other languages rely on. These may grow, never change.
+#include <gtest/gtest.h>
+#include <healfft/healfft.h>
+
+#include <cstring>
+#include <set>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace {
+
+using Offsets = std::vector<size_t>;
+
+void expect_counting_from_zero(const std::vector<int>& constants) {
+  for (size_t i = 0; i < constants.size(); ++i) EXPECT_EQ(constants[i], static_cast<int>(i));
+}
+
+TEST(Abi, PlanDescLayout) {
+  using T = healfft_plan_desc;
+  EXPECT_EQ(sizeof(T), 88U);
+  EXPECT_TRUE(std::has_unique_object_representations_v<T>) << "implicit padding";
+  EXPECT_EQ((Offsets{offsetof(T, struct_size), offsetof(T, transform), offsetof(T, nside), offsetof(T, lmax),
+                     offsetof(T, mmax), offsetof(T, backend), offsetof(T, device), offsetof(T, precision),
+                     offsetof(T, field), offsetof(T, spin), offsetof(T, ordering), offsetof(T, alm_layout),
+                     offsetof(T, weights), offsetof(T, ring_norm), offsetof(T, ring_phase), offsetof(T, ring_strategy),
+                     offsetof(T, threads), offsetof(T, batch_hint)}),
+            (Offsets{0, 4, 8, 16, 24, 32, 36, 40, 44, 48, 52, 56, 60, 64, 68, 72, 76, 80}));
+}
+
+TEST(Abi, CallLayout) {
+  using T = healfft_call;
+  EXPECT_EQ(sizeof(T), 72U);
+  EXPECT_TRUE(std::has_unique_object_representations_v<T>) << "implicit padding";
+  EXPECT_EQ((Offsets{offsetof(T, struct_size), offsetof(T, flags), offsetof(T, batch), offsetof(T, in_stride),
+                     offsetof(T, out_stride), offsetof(T, iterations), offsetof(T, workspace),
+                     offsetof(T, workspace_bytes), offsetof(T, pixel_factors), offsetof(T, l_factors)}),
+            (Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 64}));
+}
+
+TEST(Abi, SolveOptionsLayout) {
+  using T = healfft_solve_options;
+  EXPECT_EQ(sizeof(T), 24U);
+  EXPECT_EQ(
+      (Offsets{offsetof(T, struct_size), offsetof(T, warm_start), offsetof(T, max_iterations), offsetof(T, tolerance)}),
+      (Offsets{0, 4, 8, 16}));
+}
+
+TEST(Abi, SolveReportLayout) {
+  using T = healfft_solve_report;
+  EXPECT_EQ(sizeof(T), 32U);
+  EXPECT_EQ(
+      (Offsets{offsetof(T, iterations), offsetof(T, converged), offsetof(T, residual), offsetof(T, normal_residual)}),
+      (Offsets{0, 8, 16, 24}));
+}
+
+TEST(Abi, RingLayout) {
+  using T = healfft_ring;
+  EXPECT_EQ(sizeof(T), 32U);
+  EXPECT_EQ((Offsets{offsetof(T, first_pixel), offsetof(T, pixel_count), offsetof(T, theta), offsetof(T, phi0)}),
+            (Offsets{0, 8, 16, 24}));
+}
+
+TEST(Abi, Constants) {
+  EXPECT_TRUE((std::is_same_v<healfft_status, int32_t>));
+  expect_counting_from_zero({HEALFFT_SUCCESS, HEALFFT_ERROR_INVALID_ARGUMENT, HEALFFT_ERROR_UNSUPPORTED,
+                             HEALFFT_ERROR_OUT_OF_MEMORY, HEALFFT_ERROR_BACKEND_UNAVAILABLE,
+                             HEALFFT_ERROR_WORKSPACE_TOO_SMALL, HEALFFT_ERROR_BACKEND_FAILURE, HEALFFT_ERROR_INTERNAL});
+  expect_counting_from_zero(
+      {HEALFFT_TRANSFORM_SHT, HEALFFT_TRANSFORM_RING_FFT, HEALFFT_TRANSFORM_LEGENDRE, HEALFFT_TRANSFORM_NONE});
+  expect_counting_from_zero({HEALFFT_BACKEND_CUDA, HEALFFT_BACKEND_CPU});
+  expect_counting_from_zero({HEALFFT_F64, HEALFFT_F32});
+  expect_counting_from_zero({HEALFFT_FIELD_REAL, HEALFFT_FIELD_COMPLEX, HEALFFT_FIELD_TQU, HEALFFT_FIELD_GRADIENT});
+  expect_counting_from_zero({HEALFFT_ORDER_RING, HEALFFT_ORDER_NESTED});
+  expect_counting_from_zero(
+      {HEALFFT_ALM_DEFAULT, HEALFFT_ALM_M_MAJOR, HEALFFT_ALM_L_MAJOR, HEALFFT_ALM_DENSE, HEALFFT_ALM_REAL_PACKED});
+  expect_counting_from_zero({HEALFFT_WEIGHTS_UNIFORM, HEALFFT_WEIGHTS_RING});
+  expect_counting_from_zero({HEALFFT_NORM_NONE, HEALFFT_NORM_BACKWARD, HEALFFT_NORM_FORWARD, HEALFFT_NORM_ORTHO});
+  expect_counting_from_zero({HEALFFT_PHASE_MERIDIAN, HEALFFT_PHASE_FIRST_PIXEL});
+  expect_counting_from_zero({HEALFFT_RINGS_AUTO, HEALFFT_RINGS_PER_LENGTH, HEALFFT_RINGS_BATCHED});
+  expect_counting_from_zero({HEALFFT_QUERY_FORWARD_IN_BYTES, HEALFFT_QUERY_FORWARD_OUT_BYTES, HEALFFT_QUERY_PLAN_BYTES,
+                             HEALFFT_QUERY_DEVICE, HEALFFT_QUERY_FLOPS});
+  EXPECT_EQ((std::vector<int>{HEALFFT_ACCUMULATE, HEALFFT_ZERO_UNSEEN, HEALFFT_PIXEL_FACTORS_PER_COMPONENT,
+                              HEALFFT_L_FACTORS_PER_COMPONENT}),
+            (std::vector<int>{1, 2, 4, 8}));
+  EXPECT_EQ(HEALFFT_UNSEEN, -1.6375e30);
+  EXPECT_GE(HEALFFT_MAX_NSIDE, 32768);
+  EXPECT_GE(HEALFFT_MAX_LMAX, 131072);
+  EXPECT_GE(HEALFFT_MAX_MMAX, 1048576);
+  EXPECT_GE(HEALFFT_MAX_THREADS, 4096);
+}
+
+TEST(Abi, Defaults) {
+  const healfft_plan_desc desc = healfft_sht_desc(4, 8);
+  const healfft_plan_desc expected_desc = {88, 0, 4, 8, -1, 0, -1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1};
+  EXPECT_EQ(std::memcmp(&desc, &expected_desc, sizeof desc), 0);
+  const healfft_call call = healfft_default_call();
+  const healfft_call expected_call = {72, 0, 1, 0, 0, 0, nullptr, 0, nullptr, nullptr};
+  EXPECT_EQ(std::memcmp(&call, &expected_call, sizeof call), 0);
+  const healfft_solve_options options = healfft_default_solve_options();
+  EXPECT_EQ(options.struct_size, 24U);
+  EXPECT_EQ(options.warm_start, 0);
+  EXPECT_EQ(options.max_iterations, 100);
+  EXPECT_EQ(options.tolerance, 1e-10);
+}
+
+template <class Struct>
+void expect_exactly_size_bytes_written(void (*initialise)(Struct*, size_t)) {
+  constexpr uint64_t kUntouched = 0xA5A5A5A5A5A5A5A5U;
+  for (const size_t size : {sizeof(Struct) - 8, sizeof(Struct), sizeof(Struct) + 16}) {
+    std::vector<uint64_t> words(32, kUntouched);
+    initialise(reinterpret_cast<Struct*>(words.data()), size);
+    uint32_t struct_size = 0;
+    std::memcpy(&struct_size, words.data(), sizeof struct_size);
+    EXPECT_EQ(struct_size, size);
+    for (size_t i = 0; i < words.size(); ++i) {
+      EXPECT_EQ(words[i] == kUntouched, 8 * i >= size) << "size " << size << ", word " << i;
+      EXPECT_TRUE(8 * i < sizeof(Struct) || 8 * i >= size || words[i] == 0) << "size " << size << ", word " << i;
+    }
+  }
+  initialise(nullptr, sizeof(Struct));
+}
+
+TEST(Abi, InitialisersServeOlderAndNewerStructs) {
+  expect_exactly_size_bytes_written(healfft_plan_desc_init);
+  expect_exactly_size_bytes_written(healfft_call_init);
+  expect_exactly_size_bytes_written(healfft_solve_options_init);
+}
+
+TEST(Abi, EachStatusHasItsOwnText) {
+  std::set<std::string> texts = {healfft_status_string(-1)};
+  for (int status = HEALFFT_SUCCESS; status <= HEALFFT_ERROR_INTERNAL; ++status) {
+    EXPECT_TRUE(texts.insert(healfft_status_string(status)).second) << status;
+  }
+  EXPECT_FALSE(texts.contains(""));
+  EXPECT_STRNE(healfft_status_string(INT32_MAX), "");
+}
+
+TEST(Abi, VersionIsTheProjects) { EXPECT_STREQ(healfft_version(), HEALFFT_PROJECT_VERSION); }
+
+}  // namespace

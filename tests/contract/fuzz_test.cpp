@@ -1,0 +1,124 @@
+// Seeded damage to valid descriptors and calls. Each result must be refused cleanly, or be right.
+#include <algorithm>
+
+#include "reference/operators.h"
+#include "support/checks.h"
+#include "support/draw.h"
+#include "support/suite.h"
+
+namespace healfft_test {
+namespace {
+
+// Tiny or beyond every limit, so that whatever is accepted is quick.
+int64_t hostile_count(Random& random) {
+  if (random.one_in(2)) return random.between(-2, 4);
+  return random.pick<int64_t>({INT64_MIN, -(1L << 32), 1L << 31, (1L << 32) + 2, 1L << 62, INT64_MAX});
+}
+
+int32_t hostile_constant(Random& random) {
+  return random.one_in(4) ? random.pick({INT32_MIN, 65537, INT32_MAX}) : static_cast<int32_t>(random.between(-2, 5));
+}
+
+void damage(Random& random, Spec& spec) {
+  if (random.one_in(3)) {
+    *random.pick({&spec.nside, &spec.lmax, &spec.mmax, &spec.batch_hint}) = hostile_count(random);
+  } else {
+    *random.pick({&spec.transform, &spec.precision, &spec.field, &spec.spin, &spec.ordering, &spec.layout,
+                  &spec.weights, &spec.norm, &spec.phase, &spec.strategy, &spec.threads}) = hostile_constant(random);
+  }
+}
+
+// The scale has a floor, since a damaged plan may have a single coefficient, or none.
+void expect_synthesis_is_right(const Plan& plan) {
+  const Spec& spec = plan.spec();
+  const Values input = random_input(spec, Op::kInverse);
+  const Values expected = reference::apply(spec, Op::kInverse, input);
+  EXPECT_LE(max_difference(plan.run(Op::kInverse, input), expected),
+            error_bound(spec) * std::max(1.0, max_magnitude(expected)))
+      << spec;
+}
+
+HEALFFT_SUITE(Fuzz, on_both());
+
+TEST_P(Fuzz, Descriptors) {
+  Random random(21);
+  int accepted = 0;
+  constexpr int kDraws = 400;
+  for (int draw = 0; draw < kDraws; ++draw) {
+    Spec damaged = draw_spec(random);
+    damaged.nside = std::min<int64_t>(damaged.nside, 4);
+    for (int64_t count = random.between(1, 3); count > 0; --count) damage(random, damaged);
+    const healfft_plan_desc desc = to_desc(damaged, backend());
+    healfft_plan* plan = nullptr;
+    const healfft_status status = healfft_plan_create(&desc, &plan);
+    if (status != HEALFFT_SUCCESS) {
+      ASSERT_TRUE(is_refusal(status, {})) << damaged;
+      ASSERT_EQ(plan, nullptr) << damaged;
+      continue;
+    }
+    healfft_plan_destroy(plan);
+    ++accepted;
+    if (damaged.transform != HEALFFT_TRANSFORM_NONE) expect_synthesis_is_right(Plan(desc));
+  }
+  EXPECT_GT(accepted, kDraws / 20);
+  EXPECT_LT(accepted, kDraws / 2);
+}
+
+// Every change is one that no plan accepts, for a batch of two or more.
+void damage(Random& random, Arguments& arguments, healfft_call& call) {
+  const auto impossible = random.pick<int64_t>({INT64_MIN, -(1L << 32), -1, 1L << 62, INT64_MAX});
+  switch (random.between(0, 7)) {
+    case 0:
+      *random.pick({&call.batch, &call.in_stride, &call.out_stride}) = impossible;
+      break;
+    case 1:
+      *random.pick({&call.in_stride, &call.out_stride}) = 1;
+      break;
+    case 2:
+      call.iterations = std::min<int64_t>(impossible, -1);
+      break;
+    case 3:
+      call.flags |= 1U << random.between(16, 31);
+      break;
+    case 4:
+      call.struct_size = random.between(0, 3);
+      break;
+    case 5:
+      arguments.in = random.pick<const void*>({nullptr, arguments.out});
+      break;
+    case 6:
+      arguments.out = nullptr;
+      break;
+    default:
+      arguments.plan = nullptr;
+  }
+}
+
+TEST_P(Fuzz, Calls) {
+  Random random(22);
+  for (int draw = 0; draw < 40; ++draw) {
+    const Plan plan(backend(), draw_spec(random));
+    const Op op = kOperators.at(draw % kOperators.size());
+    Call valid = draw_linear_call(random, plan.spec());
+    valid.batch = std::max<int64_t>(valid.batch, 2);
+    SCOPED_TRACE(describe(plan.spec(), op, valid));
+    const Values input = random_input(plan.spec(), op, valid.batch);
+    Job job(plan, op, input, valid);
+    for (int attempt = 0; attempt < 50; ++attempt) {
+      healfft_call call = job.call();
+      Arguments arguments = job.arguments();
+      arguments.call = &call;
+      for (int64_t count = random.between(1, 3); count > 0; --count) damage(random, arguments, call);
+      const healfft_status status = invoke(arguments);
+      ASSERT_TRUE(status == HEALFFT_ERROR_INVALID_ARGUMENT || status == HEALFFT_ERROR_WORKSPACE_TOO_SMALL)
+          << "attempt " << attempt << ", status " << status << ": " << healfft_last_error();
+    }
+    EXPECT_TRUE(job.output().buffer().is_clear());
+    job.enqueue();
+    EXPECT_LE(relative_error(job.result(), reference::apply(plan.spec(), op, input, valid)),
+              error_bound(plan.spec(), valid));
+  }
+}
+
+}  // namespace
+}  // namespace healfft_test
