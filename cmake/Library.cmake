@@ -1,0 +1,45 @@
+# healfft_core holds all but the C ABI, so that tests can reach inside; healfft is the shared library.
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+file(GLOB core_sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(healfft_core STATIC ${core_sources})
+target_include_directories(healfft_core PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(healfft_core PUBLIC fmt::fmt-header-only Threads::Threads)
+target_compile_options(healfft_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
+set_target_properties(healfft_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
+                                              CUDA_VISIBILITY_PRESET hidden)
+healfft_warnings(healfft_core)
+
+if(HEALFFT_CPU)
+  find_package(OpenMP REQUIRED COMPONENTS CXX)
+  find_path(FFTW_INCLUDE_DIR fftw3.h REQUIRED)
+  find_library(FFTW_LIBRARY fftw3 REQUIRED)
+  find_library(FFTW_THREADS_LIBRARY fftw3_threads REQUIRED)
+  file(GLOB cpu_sources CONFIGURE_DEPENDS src/cpu/*.cpp)
+  target_sources(healfft_core PRIVATE ${cpu_sources})
+  set_source_files_properties(${cpu_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+  target_include_directories(healfft_core SYSTEM PRIVATE ${FFTW_INCLUDE_DIR})
+  target_link_libraries(healfft_core PRIVATE OpenMP::OpenMP_CXX ${FFTW_THREADS_LIBRARY} ${FFTW_LIBRARY})
+  target_compile_definitions(healfft_core PUBLIC HEALFFT_WITH_CPU)
+endif()
+
+if(HEALFFT_CUDA)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS src/cuda/*.cpp kernels/*.cu)
+  target_sources(healfft_core PRIVATE ${cuda_sources})
+  target_compile_options(healfft_core PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+  # A private, static runtime keeps its last-error state apart from the caller's.
+  target_link_libraries(healfft_core PRIVATE CUDA::cufft CUDA::cudart_static)
+  target_compile_definitions(healfft_core PUBLIC HEALFFT_WITH_CUDA)
+endif()
+
+file(GLOB capi_sources CONFIGURE_DEPENDS capi/*.cpp)
+add_library(healfft SHARED ${capi_sources})
+add_library(healfft::healfft ALIAS healfft)
+target_include_directories(healfft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(healfft PRIVATE healfft_core)
+target_compile_definitions(healfft PRIVATE HEALFFT_VERSION="${PROJECT_VERSION}")
+target_link_options(healfft PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/capi/exports.map)
+set_target_properties(healfft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                                         LINK_DEPENDS ${PROJECT_SOURCE_DIR}/capi/exports.map)
+healfft_warnings(healfft)

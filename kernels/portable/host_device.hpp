@@ -1,0 +1,45 @@
+// Code in this folder is compiled for both back ends, so it includes no CUDA header.
+#pragma once
+
+#ifdef __CUDACC__
+#define HEALFFT_HD __host__ __device__ __forceinline__
+#else
+#define HEALFFT_HD inline __attribute__((always_inline))
+#endif
+
+#ifdef __CUDA_ARCH__
+#define HEALFFT_PRAGMA(text) _Pragma(#text)
+#define HEALFFT_UNROLL(count) HEALFFT_PRAGMA(unroll count)
+#elif defined(__CUDACC__)
+#define HEALFFT_UNROLL(count)
+#else
+#define HEALFFT_PRAGMA(text) _Pragma(#text)
+#define HEALFFT_UNROLL(count) HEALFFT_PRAGMA(GCC unroll count)
+#endif
+
+namespace healfft::core {
+
+template <class Int>
+HEALFFT_HD constexpr Int ceil_div(Int value, Int divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+template <class Int>
+HEALFFT_HD constexpr Int round_up(Int value, Int multiple) {
+  return ceil_div(value, multiple) * multiple;
+}
+
+// By value, unlike std::min: device code cannot take the address of a host constant.
+template <class T>
+HEALFFT_HD constexpr T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+HEALFFT_HD constexpr T greater(T a, T b) {
+  return a < b ? b : a;
+}
+
+HEALFFT_HD constexpr double parity_sign(int power) { return (power & 1) != 0 ? -1.0 : 1.0; }
+
+}  // namespace healfft::core

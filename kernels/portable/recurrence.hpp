@@ -1,0 +1,127 @@
+// The one recurrence behind every Legendre transform:  p[k+1] = (slope[k] t + intercept[k]) p[k] - p[k-1].
+//
+// A series is its run for one m. It comes in two families:
+//   scalar  t = x^2, and a step covers two degrees: lambda(m + 2k + 1) = x scale[k] p[k]   (Ishioka 2018)
+//   Wigner  t = x, and a step covers one: sqrt((2l + 1) / 4 pi) d^l_mn = scale[k] p[k], with l = max(m, |n|) + k
+// It is evaluated at nodes: northern latitudes, ordered from the equator to the pole, with x = cos(theta).
+// Nodes near the pole use t - 1 and slope + intercept instead, since rounding t would cost them digits.
+//
+// A series starts below the smallest double. The plan walks each node to the chunk of steps where its values begin to
+// matter and stores its state there. The node is zero until then, so the hot loops never rescale.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/portable/arrays.hpp"
+
+namespace healfft::core {
+
+constexpr int32_t kChunkSteps = 16;
+constexpr int32_t kNeverStarts = 0xffff;
+constexpr int32_t kNodeGroup = 8;  // aligned groups of this many nodes use the same form of t
+
+struct Series {
+  int64_t first_step = 0;   // in the step tables
+  int64_t first_state = 0;  // in the start tables
+  int32_t m = 0;
+  int32_t n = 0;  // Wigner's second index; 0 in the scalar family
+  int32_t chunks = 0;
+  int32_t nodes = 0;  // those further from the equator never matter
+};
+
+struct Node {
+  double t = 0;
+  double odd_factor = 0;   // of a series' second sum: x in the scalar family
+  double spin_factor = 0;  // of both sums, for a spin field
+};
+
+struct StartState {
+  alignas(16) double before;
+  double value;
+};
+
+struct Recurrence {
+  const Series* series = nullptr;  // [column][sequence]
+  const Node* nodes = nullptr;
+  double* slope = nullptr;  // [step], like the next three
+  double* intercept = nullptr;
+  double* polar_intercept = nullptr;
+  double* scale = nullptr;
+  uint16_t* start_chunk = nullptr;  // [series][node], like the next
+  StartState* start_state = nullptr;
+  int32_t sequences = 1;  // series for each m: Wigner's n = -spin and n = spin
+  int32_t node_count = 0;
+  int32_t first_polar_node = 0;
+};
+
+// Two complex coefficients for each step of a range of series: [part][field][step].
+// Projections come in parts, each from some of the nodes, that add up to the result.
+struct StepArray {
+  Pair64* data = nullptr;
+  int64_t first_step = 0;
+  int64_t steps = 0;
+  int32_t fields = 0;
+  int32_t parts = 1;
+
+  HEALFFT_HD Pair64* of(const Series& series, int32_t field, int32_t part = 0) const {
+    return data + ((int64_t{part} * fields + field) * steps + (series.first_step - first_step));
+  }
+
+  HEALFFT_HD Pair64 sum_of_parts(const Series& series, int32_t field, int32_t step) const {
+    Pair64 sum = of(series, field)[step];
+    HEALFFT_UNROLL(4)
+    for (int32_t part = 1; part < parts; ++part) {
+      const Pair64 term = of(series, field, part)[step];
+      sum = {sum.first + term.first, sum.second + term.second};
+    }
+    return sum;
+  }
+};
+
+// Sums a range of series at the nodes, or does the transpose, a projection:
+//   (even, odd) = sum over k of p[k] coefficients[k],   (north, south) = spin_factor (even +- odd_factor odd).
+struct SeriesJob {
+  Recurrence recurrence;
+  int32_t first_series = 0;
+  int32_t series_count = 0;
+  StepArray coefficients;
+  Fields values;                // each field is [column][node][north, south]
+  int64_t column_stride = 0;    // of the values
+  int64_t sequence_stride = 0;  // likewise
+  int32_t first_spin_component = 0;
+};
+
+// The values of one series of one field.
+class NodeValues {
+ public:
+  // `series` counts from the job's first.
+  HEALFFT_HD NodeValues(const SeriesJob& job, int32_t series, int32_t field)
+      : array_(job.values[field] + (series / job.recurrence.sequences * job.column_stride +
+                                    series % job.recurrence.sequences * job.sequence_stride)),
+        nodes_(job.recurrence.nodes),
+        has_spin_(field % job.values.components >= job.first_spin_component) {}
+
+  HEALFFT_HD void store_sums(int32_t node, Pair64 sums) const {
+    const Pair64 scaled = with_factors(node, sums);
+    array_.store_complex(int64_t{4} * node, scaled.first + scaled.second);
+    array_.store_complex(int64_t{4} * node + 2, scaled.first - scaled.second);
+  }
+
+  HEALFFT_HD Pair64 load_sums(int32_t node) const {
+    const Complex64 north = array_.load_complex(int64_t{4} * node);
+    const Complex64 south = array_.load_complex(int64_t{4} * node + 2);
+    return with_factors(node, {north + south, north - south});
+  }
+
+ private:
+  HEALFFT_HD Pair64 with_factors(int32_t node, Pair64 sums) const {
+    const double factor = has_spin_ ? nodes_[node].spin_factor : 1.0;
+    return {factor * sums.first, factor * nodes_[node].odd_factor * sums.second};
+  }
+
+  RealArray array_;
+  const Node* nodes_;
+  bool has_spin_;
+};
+
+}  // namespace healfft::core

@@ -1,0 +1,126 @@
+// Moves modes between the recurrence's nodes, stored by m, and the rings, stored by ring.
+//
+// If the nodes are the rings' own latitudes, that is a transpose. Otherwise it is a banded matrix, the same for every
+// m, that resamples in latitude. Both directions look alike: sinks are weighted sums of sources.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/portable/arrays.hpp"
+#include "kernels/portable/team.hpp"
+
+namespace healfft::core {
+
+constexpr int64_t kAbsent = -1;
+constexpr int32_t kBandMultiple = 8;
+
+// A latitude and its mirror image. A source beyond the equator has the two swapped; one beyond the pole is mirrored.
+struct alignas(16) Site {
+  int64_t north = kAbsent;  // offset of column 0 in a field
+  int64_t south = kAbsent;
+  double weight = 1;     // quadrature
+  int32_t columns = 0;   // higher columns are zero, and not stored
+  int32_t mirrored = 0;  // the value takes the sign (-1)^(m + spin)
+};
+
+// The sources that one tile of sinks needs.
+struct Band {
+  int64_t first_weight = 0;  // of [source][sink]
+  int32_t first_source = 0;
+  int32_t sources = 0;  // a multiple of kBandMultiple
+  int32_t columns = 0;  // the most of any sink
+};
+
+struct TransferMatrix {
+  const Site* sources = nullptr;
+  const Site* sinks = nullptr;  // padded to whole tiles
+  const Band* bands = nullptr;  // none for a transpose
+  const double* weights = nullptr;
+  int32_t source_count = 0;
+  int32_t sink_count = 0;
+};
+
+struct Plane {
+  Fields fields;
+  int64_t column_stride = 0;
+  int32_t first_column = 0;  // the one at a site's offset
+
+  HEALFFT_HD int64_t offset(int32_t column) const { return (column - first_column) * column_stride; }
+};
+
+struct TransferJob {
+  TransferMatrix matrix;
+  Plane from;
+  Plane to;
+  Orders orders;
+  int32_t fields = 0;
+  int32_t first_column = 0;
+  int32_t end_column = 0;
+  int32_t spin = 0;
+  bool weighted = false;
+  bool write_zeros = false;  // the sinks store every column
+
+  // Reading and finishing a source are apart, so that its loads can be issued early.
+  HEALFFT_HD Pair64 read(RealArray field, const Site& site, int32_t column) const {
+    Pair64 pair{};
+    if (column < lesser(site.columns, end_column)) {
+      if (site.north != kAbsent) pair.first = field.load_complex(site.north + from.offset(column));
+      if (site.south != kAbsent) pair.second = field.load_complex(site.south + from.offset(column));
+    }
+    return pair;
+  }
+
+  HEALFFT_HD double source_factor(const Site& site, int32_t m) const {
+    const double weight = weighted ? site.weight : 1.0;
+    return (site.mirrored & (m + spin)) != 0 ? -weight : weight;
+  }
+
+  static HEALFFT_HD Pair64 finish(Pair64 pair, double factor, int32_t m) {
+    if (m == 0) pair.first.im = pair.second.im = 0;
+    return {factor * pair.first, factor * pair.second};
+  }
+
+  HEALFFT_HD Pair64 load(RealArray field, const Site& site, int32_t column) const {
+    const int32_t m = orders.m(column);
+    return finish(read(field, site, column), source_factor(site, m), m);
+  }
+
+  HEALFFT_HD void store(RealArray field, const Site& site, int32_t column, Pair64 pair) const {
+    if (column >= site.columns) {
+      if (!write_zeros) return;
+      pair = {};
+    }
+    const double weight = weighted ? site.weight : 1.0;
+    if (site.north != kAbsent) field.store_complex(site.north + to.offset(column), weight * pair.first);
+    if (site.south != kAbsent) field.store_complex(site.south + to.offset(column), weight * pair.second);
+  }
+};
+
+// A task takes kSites sites by kColumns columns. Any 32 consecutive elements are 4 sites by 8 columns, so that a warp
+// reads and writes whole segments of memory on both sides.
+struct TransposeModes {
+  static constexpr int32_t kSites = 4;
+  static constexpr int32_t kColumns = 64;
+
+  TransferJob job;
+
+  HEALFFT_HD RowTasks<kColumns> rows() const {
+    return {ceil_div(job.matrix.sink_count, kSites), job.end_column - job.first_column};
+  }
+  Tasks tasks() const { return {rows().count(), job.fields}; }
+
+  template <class Team>
+  HEALFFT_HD void operator()(Team team, int32_t task, int32_t field) const {
+    const int32_t first_site = rows().row(task) * kSites;
+    const int32_t first_column = job.first_column + rows().start(task);
+    const RealArray from = job.from.fields[field];
+    const RealArray to = job.to.fields[field];
+    team.for_each(kSites * lesser(kColumns, job.end_column - first_column), [&](int32_t i) {
+      const int32_t site = first_site + i % kSites;
+      const int32_t column = first_column + i / kSites;
+      job.store(to, job.matrix.sinks[site], column, job.load(from, job.matrix.sources[site], column));
+    });
+  }
+};
+
+}  // namespace healfft::core

@@ -1,0 +1,89 @@
+#include "src/cpu/cpu_backend.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <vector>
+
+#include "src/cpu/legendre.hpp"
+#include "src/cpu/ring_stage.hpp"
+#include "src/cpu/steps.hpp"
+#include "src/error.hpp"
+#include "src/workspace.hpp"
+
+namespace healfft::core {
+namespace {
+
+constexpr size_t kMebibyte = size_t{1} << 20;
+
+struct AlignedDelete {
+  void operator()(void* memory) const { ::operator delete(memory, std::align_val_t{kAlignment}); }
+};
+
+void* aligned_new(size_t bytes) { return ::operator new(bytes, std::align_val_t{kAlignment}); }
+
+class CpuBackend final : public Backend {
+ public:
+  explicit CpuBackend(const PlanSpec& spec)
+      : cores_{spec.threads > 0 ? spec.threads : omp_get_max_threads(), simd_width(spec.tuning.widest_simd)} {}
+
+  int32_t device() const override { return -1; }
+
+  // Nothing here may depend on the thread count, or results would.
+  BackendTraits traits() const override {
+    return {.band_sinks = kCpuBandSinks,
+            .resampling_cost = 1.1,
+            .chunk_bytes = 24 * kMebibyte,
+            .pass_bytes = 128 * kMebibyte};
+  }
+
+  std::unique_ptr<RingStage> plan_ring_stage(const PlanSpec& spec, std::span<const Ring> rings) override {
+    return make_cpu_ring_stage(*this, cores_, spec, rings);
+  }
+
+  void check_stream(healfft_stream stream) const override {
+    require(stream == nullptr, "stream = {}, but a CPU plan needs NULL", static_cast<const void*>(stream));
+  }
+
+  void* borrow(healfft_stream /*stream*/, size_t bytes) const override { return aligned_new(bytes); }
+  void give_back(healfft_stream /*stream*/, void* memory) const noexcept override { AlignedDelete{}(memory); }
+
+  void download(healfft_stream /*stream*/, void* host, const void* memory, size_t bytes) const override {
+    std::memcpy(host, memory, bytes);
+  }
+
+  void run(healfft_stream /*stream*/, const Step& step) const override { run_step_on_cpu(cores_, step); }
+
+  size_t kernel_scratch_bytes(int32_t sites) const override {
+    return cores_.threads * std::max(projection_scratch_bytes(sites), resampling_scratch_bytes(sites));
+  }
+
+  void sum_series(healfft_stream /*stream*/, const SeriesJob& job) const override { sum_series_on_cpu(cores_, job); }
+
+  void project_series(healfft_stream /*stream*/, const SeriesJob& job, std::byte* scratch) const override {
+    project_series_on_cpu(cores_, job, scratch);
+  }
+
+  void resample(healfft_stream /*stream*/, const TransferJob& job, std::byte* scratch) const override {
+    resample_on_cpu(cores_, job, scratch);
+  }
+
+ private:
+  void* allocate_bytes(size_t bytes) override {
+    std::unique_ptr<void, AlignedDelete> memory(aligned_new(bytes));
+    return allocations_.emplace_back(std::move(memory)).get();
+  }
+
+  void upload_bytes(void* memory, const void* host, size_t bytes) override { std::memcpy(memory, host, bytes); }
+
+  Cores cores_;
+  std::vector<std::unique_ptr<void, AlignedDelete>> allocations_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cpu_backend(const PlanSpec& spec) { return std::make_unique<CpuBackend>(spec); }
+
+}  // namespace healfft::core

@@ -1,0 +1,23 @@
+// The heavy Legendre kernels on a CPU.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/portable/recurrence.hpp"
+#include "kernels/portable/transfer.hpp"
+#include "src/cpu/simd.hpp"
+
+namespace healfft::core {
+
+constexpr int32_t kCpuBandSinks = 16;
+
+// Scratch for one thread; a multiple of the widest vector.
+size_t projection_scratch_bytes(int32_t nodes);
+size_t resampling_scratch_bytes(int32_t sources);
+
+void sum_series_on_cpu(const Cores& cores, const SeriesJob& job);
+void project_series_on_cpu(const Cores& cores, const SeriesJob& job, std::byte* scratch);
+void resample_on_cpu(const Cores& cores, const TransferJob& job, std::byte* scratch);
+
+}  // namespace healfft::core

@@ -1,0 +1,76 @@
+// Applies a resampling matrix. A task gathers a few whole columns, then sweeps the bands over them.
+#include "src/cpu/legendre.hpp"
+#include "src/cpu/parallel.hpp"
+
+namespace healfft::core {
+namespace {
+
+constexpr int32_t kColumns = 4;  // of a task: one cache line of a ring's modes
+constexpr int32_t kReals = 4;    // in a Pair64
+constexpr int32_t kVectors = 2;  // of sinks at a time; with kReals, enough independent sums
+
+template <class S>
+HEALFFT_HD void apply_band(const TransferJob& job, const Band& band, const Site* sinks, const Pair64* sources,
+                           RealArray out, int32_t column) {
+  using Vector = typename S::Vector;
+  const auto* reals = reinterpret_cast<const double*>(sources + band.first_source);
+  const int32_t count = column < band.columns ? band.sources : 0;
+  for (int32_t first = 0; first < kCpuBandSinks; first += kVectors * S::kWidth) {
+    const auto* weights = reinterpret_cast<const Vector*>(job.matrix.weights + band.first_weight + first);
+    Vector sum[kVectors * kReals] = {};
+    HEALFFT_UNROLL(2)
+    for (int32_t k = 0; k < count; ++k, weights += kCpuBandSinks / S::kWidth) {
+      HEALFFT_UNROLL(8)
+      for (int32_t i = 0; i < kVectors * kReals; ++i) sum[i] += reals[kReals * k + i % kReals] * weights[i / kReals];
+    }
+    double sums[kVectors][kReals][S::kWidth];
+    HEALFFT_UNROLL(8)
+    for (int32_t i = 0; i < kVectors * kReals; ++i) {
+      const Vector finished = sum[i];
+      std::memcpy(sums[i / kReals][i % kReals], &finished, sizeof finished);
+    }
+    for (int32_t i = 0; i < kVectors * S::kWidth; ++i) {
+      const auto& of = sums[i / S::kWidth];
+      const int32_t lane = i % S::kWidth;
+      job.store(out, sinks[first + i], column, {{of[0][lane], of[1][lane]}, {of[2][lane], of[3][lane]}});
+    }
+  }
+}
+
+template <class S>
+HEALFFT_HD void resample_columns(const TransferJob& job, int32_t field, int32_t first_column, Pair64* gathered) {
+  const TransferMatrix& matrix = job.matrix;
+  const int32_t columns = lesser(kColumns, job.end_column - first_column);
+  const RealArray in = job.from.fields[field];
+  for (int32_t source = 0; source < matrix.source_count; ++source) {
+    for (int32_t i = 0; i < columns; ++i) {
+      gathered[int64_t{i} * matrix.source_count + source] = job.load(in, matrix.sources[source], first_column + i);
+    }
+  }
+  const RealArray out = job.to.fields[field];
+  for (int32_t first_sink = 0; first_sink < matrix.sink_count; first_sink += kCpuBandSinks) {
+    const Band& band = matrix.bands[first_sink / kCpuBandSinks];
+    if (first_column >= band.columns && !job.write_zeros) return;
+    for (int32_t i = 0; i < columns; ++i) {
+      apply_band<S>(job, band, matrix.sinks + first_sink, gathered + int64_t{i} * matrix.source_count, out,
+                    first_column + i);
+    }
+  }
+}
+
+}  // namespace
+
+size_t resampling_scratch_bytes(int32_t sources) { return sizeof(Pair64) * kColumns * sources; }
+
+void resample_on_cpu(const Cores& cores, const TransferJob& job, std::byte* scratch) {
+  const int32_t groups = ceil_div(job.end_column - job.first_column, kColumns);
+  const size_t stride = resampling_scratch_bytes(job.matrix.source_count);
+  parallel_for(cores.threads, int64_t{groups} * job.fields, [&](int64_t task, int32_t thread) {
+    const auto field = static_cast<int32_t>(task / groups);
+    const int32_t first_column = job.first_column + static_cast<int32_t>(task % groups) * kColumns;
+    auto* gathered = reinterpret_cast<Pair64*>(scratch + thread * stride);
+    run_simd(cores.simd_width, [&]<class S>(S /*simd*/) { resample_columns<S>(job, field, first_column, gathered); });
+  });
+}
+
+}  // namespace healfft::core

@@ -1,0 +1,134 @@
+#include "src/cpu/ring_stage.hpp"
+
+#include <fftw3.h>
+
+#include <algorithm>
+#include <mutex>
+#include <type_traits>
+#include <vector>
+
+#include "src/cpu/parallel.hpp"
+#include "src/error.hpp"
+#include "src/ring_groups.hpp"
+#include "src/workspace.hpp"
+
+namespace healfft::core {
+namespace {
+
+fftw_complex* as_fftw(Complex64* line) { return reinterpret_cast<fftw_complex*>(line); }
+
+// An out-of-place transform: FFTW would allocate a buffer for each one in place.
+class Fft {
+ public:
+  Fft(int32_t length, int sign, Complex64* in, Complex64* out) {
+    // The host program may be planning too.
+    static std::once_flag once;
+    std::call_once(once, fftw_make_planner_thread_safe);
+    plan_.reset(fftw_plan_dft_1d(length, as_fftw(in), as_fftw(out), sign, FFTW_ESTIMATE | FFTW_DESTROY_INPUT));
+    if (!plan_) fail(HEALFFT_ERROR_BACKEND_FAILURE, "FFTW cannot plan length {}", length);
+  }
+
+  void operator()(Complex64* in, Complex64* out) const { fftw_execute_dft(plan_.get(), as_fftw(in), as_fftw(out)); }
+
+ private:
+  struct Destroy {
+    void operator()(fftw_plan plan) const { fftw_destroy_plan(plan); }
+  };
+  std::unique_ptr<std::remove_pointer_t<fftw_plan>, Destroy> plan_;
+};
+
+class CpuRingStage final : public RingStage {
+ public:
+  CpuRingStage(Backend& backend, const Cores& cores, const PlanSpec& spec, std::span<const Ring> rings)
+      : cores_(cores), plan_(plan_ring_groups(backend, spec, rings, false)), tables_(plan_.tables<double>()) {
+    for (const RingGroup& group : plan_.groups) line_length_ = std::max<size_t>(line_length_, group.length);
+    line_length_ = round_up(line_length_, kAlignment / sizeof(Complex64));
+
+    std::vector<std::byte> memory(2 * line_length_ * sizeof(Complex64) + kAlignment);
+    auto* line = Carver(memory.data()).take<Complex64>(2 * line_length_);
+    for (const RingGroup& group : plan_.groups) {
+      group_of_ring_.insert(group_of_ring_.end(), group.rings, ffts_.size());
+      ffts_.push_back({Fft(group.length, FFTW_FORWARD, line, line + line_length_),
+                       Fft(group.length, FFTW_BACKWARD, line, line + line_length_)});
+      for (int64_t i = 0; i < group.filters; ++i) {
+        Complex64* filter = tables_.filters + group.first_filter + i * group.length;
+        std::copy_n(filter, group.length, line);
+        ffts_.back().forward(line, line + line_length_);
+        std::copy_n(line + line_length_, group.length, filter);
+      }
+    }
+  }
+
+  size_t scratch_bytes(int32_t /*fields*/) const override {
+    return sizeof(Complex64) * 2 * line_length_ * cores_.threads;
+  }
+
+  void forward(healfft_stream /*stream*/, const RingJob& job, std::byte* scratch) const override {
+    for_each_ring(job, scratch, [&](const FftRing& ring, const Ffts& ffts, int32_t field, Complex64* line) {
+      const RingLine<double> in(job, tables_, ring, field, line);
+      for (int32_t j = 0; j < ring.padded_length; ++j) in.read_pixels(j);
+      const RingLine<double> out(job, tables_, ring, field, transform(ring, ffts, ffts.forward, line));
+      for (int32_t q = 0; q <= ring.ring.quarter; ++q) out.write_modes(q);
+    });
+  }
+
+  void inverse(healfft_stream /*stream*/, const RingJob& job, std::byte* scratch) const override {
+    for_each_ring(job, scratch, [&](const FftRing& ring, const Ffts& ffts, int32_t field, Complex64* line) {
+      const int32_t half = 2 * ring.ring.quarter;
+      const RingLine<double> in(job, tables_, ring, field, line);
+      for (int32_t q = 0; q <= ring.ring.quarter; ++q) in.read_modes(q);
+      for (int32_t j = 0; j < ring.padded_length - half; ++j) in.clear_padding(j);
+      const RingLine<double> out(job, tables_, ring, field, transform(ring, ffts, ffts.backward, line));
+      for (int32_t j = 0; j < half; ++j) out.write_pixels(j);
+    });
+  }
+
+ private:
+  struct Ffts {
+    Fft forward;
+    Fft backward;
+  };
+
+  template <class Body>
+  void for_each_ring(const RingJob& job, std::byte* scratch, Body body) const {
+    const auto rings = static_cast<int64_t>(plan_.rings.size());
+    parallel_for(cores_.threads, rings * job.fields, [&](int64_t task, int32_t thread) {
+      // Longest first, so that short rings fill the gaps at the end.
+      const int64_t ring = rings - 1 - task / job.fields;
+      Complex64* line = reinterpret_cast<Complex64*>(scratch) + 2 * line_length_ * thread;
+      run_simd(std::min(cores_.simd_width, 4), [&](auto /*simd*/) {
+        body(plan_.rings[ring], ffts_[group_of_ring_[ring]], static_cast<int32_t>(task % job.fields), line);
+      });
+    });
+  }
+
+  // Applies `direct`, or the ring's convolution if it has one. Returns where the result is.
+  Complex64* transform(const FftRing& ring, const Ffts& ffts, const Fft& direct, Complex64* line) const {
+    Complex64* spectrum = line + line_length_;
+    if (ring.chirp_length == 0) {
+      direct(line, spectrum);
+      return spectrum;
+    }
+    ffts.forward(line, spectrum);
+    const Complex64* filter = tables_.filters + ring.filter;
+    for (int32_t j = 0; j < ring.padded_length; ++j) spectrum[j] = spectrum[j] * filter[j];
+    ffts.backward(spectrum, line);
+    return line;
+  }
+
+  Cores cores_;
+  RingGroups plan_;
+  RingTables<double> tables_;
+  size_t line_length_ = 0;
+  std::vector<Ffts> ffts_;  // of each group
+  std::vector<size_t> group_of_ring_;
+};
+
+}  // namespace
+
+std::unique_ptr<RingStage> make_cpu_ring_stage(Backend& backend, const Cores& cores, const PlanSpec& spec,
+                                               std::span<const Ring> rings) {
+  return std::make_unique<CpuRingStage>(backend, cores, spec, rings);
+}
+
+}  // namespace healfft::core

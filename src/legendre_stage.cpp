@@ -1,0 +1,210 @@
+#include "src/legendre_stage.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace healfft::core {
+namespace {
+
+constexpr int32_t kColumnGroup = 32;  // chunks are multiples of this, so that they write whole cache lines
+
+bool is_present(const AlmView& view) { return view.fields.array.data != nullptr; }
+
+// Makes the variant of a packing step that suits a view.
+template <template <int32_t, int32_t> class Packer, class... Args>
+Step packing_step(const AlmView& alm, const Args&... args) {
+  if (alm.real_fields() == 1) return Packer<1, 0>{alm, args...};
+  if (alm.lowest_degree() == 1) return Packer<2, 1>{alm, args...};
+  if (alm.lowest_degree() == 2) return Packer<2, 2>{alm, args...};
+  return Packer<2, 0>{alm, args...};
+}
+
+}  // namespace
+
+AlmViews AlmViews::from_item(int64_t item) const {
+  AlmViews views = *this;
+  for (AlmView* view : {&views.single, &views.pair}) {
+    if (is_present(*view)) view->fields = view->fields.from_item(item);
+  }
+  return views;
+}
+
+LegendreStage::LegendreStage(const PlanSpec& spec, const Geometry& geometry, Backend& backend)
+    : spec_(spec),
+      geometry_(geometry),
+      backend_(backend),
+      transfer_(plan_transfer(spec, geometry, backend)),
+      scalar_(plan_scalar_recurrence(spec, geometry, transfer_, backend)),
+      wigner_(plan_wigner_recurrence(spec, geometry, transfer_, backend)) {}
+
+int64_t LegendreStage::multiply_adds() const {
+  const int32_t fields = spec_.real_fields();
+  return (2 + 4 * fields) * scalar_.node_steps + 6 * wigner_.node_steps + fields * transfer_.multiply_adds;
+}
+
+SeriesJob LegendreStage::lay_out_series(const RecurrencePlan& recurrence, const Chunk& chunk, const Fields& values,
+                                        int32_t fields, bool projecting, Carver& carver) const {
+  const int32_t end_column = std::min(chunk.end_column, recurrence.columns());
+  if (end_column <= chunk.first_column) return {};
+
+  const Recurrence& tables = recurrence.tables;
+  StepArray array;
+  array.first_step = recurrence.first_step[chunk.first_column];
+  array.steps = recurrence.first_step[end_column] - array.first_step;
+  array.fields = fields;
+  if (projecting)
+    array.parts = backend_.projection_parts(recurrence.columns() * tables.sequences, tables.node_count, fields);
+  array.data = carver.take<Pair64>(array.steps * array.fields * array.parts);
+  return {tables,
+          chunk.first_column * tables.sequences,
+          (end_column - chunk.first_column) * tables.sequences,
+          array,
+          values,
+          chunk.values.column_stride,
+          values.component_stride,
+          spec_.first_spin_field()};
+}
+
+LegendreStage::Chunk LegendreStage::lay_out_chunk(int32_t first_column, int32_t end_column, int32_t items,
+                                                  bool projecting, Carver& carver) const {
+  Chunk chunk;
+  chunk.first_column = first_column;
+  chunk.end_column = end_column;
+  const int32_t most_sites = std::max(transfer_.to_nodes.source_count, transfer_.to_rings.source_count);
+  chunk.kernel_scratch = carver.take(backend_.kernel_scratch_bytes(most_sites));
+
+  const int32_t components = spec_.real_fields();
+  const auto column_stride = static_cast<int64_t>(4 * transfer_.nodes.size());
+  const int64_t field_stride = column_stride * (end_column - first_column);
+  const RealArray array{carver.take(field_stride * components * items * spec_.real_bytes()), spec_.single};
+  chunk.values = {{array, field_stride * components, field_stride, components}, column_stride, first_column};
+
+  // The Wigner family's two sequences borrow the values of Q and U, at its own nodes.
+  Fields wigner_values = chunk.values.fields;
+  if (wigner_.columns() > 0 && array.data != nullptr) {
+    wigner_values = wigner_values.slice(spec_.first_spin_field(), 1);
+    wigner_values.array = wigner_values.array + int64_t{4} * wigner_.first_node;
+  }
+  chunk.scalar = lay_out_series(scalar_, chunk, chunk.values.fields, items * components, projecting, carver);
+  chunk.wigner = lay_out_series(wigner_, chunk, wigner_values, items, projecting, carver);
+  return chunk;
+}
+
+size_t LegendreStage::chunk_bytes(int32_t first_column, int32_t end_column, int32_t items, bool projecting) const {
+  Carver carver;
+  lay_out_chunk(first_column, std::min(end_column, geometry_.orders().count), items, projecting, carver);
+  return carver.bytes();
+}
+
+size_t LegendreStage::scratch_bytes(int32_t items) const {
+  const BackendTraits traits = backend_.traits();
+  const auto map_bytes = static_cast<double>(geometry_.map_shape().component_elements * sizeof(double));
+  const size_t per_field = spec_.tuning.chunk_bytes.value_or(
+      std::max(traits.chunk_bytes, static_cast<size_t>(traits.chunk_map_fraction * map_bytes)));
+  const size_t smallest = chunk_bytes(0, kColumnGroup, items, true);
+  const size_t whole = chunk_bytes(0, geometry_.orders().count, items, true);
+  return std::clamp(per_field * items * spec_.real_fields(), smallest, whole);
+}
+
+template <class Visit>
+void LegendreStage::for_each_chunk(int32_t items, bool projecting, std::byte* scratch, Visit visit) const {
+  const size_t available = scratch_bytes(items);
+  const int32_t columns = geometry_.orders().count;
+  for (int32_t first = 0; first < columns;) {
+    // Bisects for the most groups that fit. One does: later groups are no larger than the first.
+    int32_t fitting = 1;
+    for (int32_t most = ceil_div(columns - first, kColumnGroup); fitting < most;) {
+      const int32_t middle = ceil_div(fitting + most, 2);
+      if (chunk_bytes(first, first + middle * kColumnGroup, items, projecting) <= available) {
+        fitting = middle;
+      } else {
+        most = middle - 1;
+      }
+    }
+    const int32_t end = std::min(columns, first + fitting * kColumnGroup);
+    Carver carver(scratch);
+    visit(lay_out_chunk(first, end, items, projecting, carver));
+    first = end;
+  }
+}
+
+ScalarCoefficients LegendreStage::scalar_coefficients(const Chunk& chunk, const AlmView& alm) const {
+  const int32_t first_component = alm.real_fields() == 1 ? 0 : spec_.real_fields() - 2;
+  return {scalar_.tables, chunk.scalar.coefficients, spec_.real_fields(), first_component};
+}
+
+WignerCoefficients LegendreStage::wigner_coefficients(const Chunk& chunk) const {
+  return {wigner_.tables, chunk.wigner.coefficients, wigner_.columns()};
+}
+
+void LegendreStage::pack(healfft_stream stream, const Chunk& chunk, const AlmView& alm, int32_t items) const {
+  if (!is_present(alm)) return;
+  if (chunk.scalar.series_count > 0) {
+    const auto most_steps =
+        static_cast<int32_t>(scalar_.first_step[chunk.first_column + 1] - scalar_.first_step[chunk.first_column]);
+    backend_.run(stream, packing_step<PackCoefficients>(alm, scalar_coefficients(chunk, alm), items, chunk.first_column,
+                                                        RowTasks<kPackSteps>{chunk.scalar.series_count, most_steps}));
+  }
+  if (chunk.wigner.series_count > 0 && alm.spin != 0) {
+    backend_.run(
+        stream,
+        PackWigner{
+            alm, wigner_coefficients(chunk), chunk.first_column, {chunk.wigner.series_count / 2, wigner_.most_steps}});
+  }
+}
+
+void LegendreStage::unpack(healfft_stream stream, const Chunk& chunk, const AlmView& alm, int32_t items) const {
+  if (!is_present(alm)) return;
+  const int32_t most_degrees = spec_.lmax + 1 - geometry_.order_list()[chunk.first_column];
+  const RowTasks<kPackSteps> rows{chunk.end_column - chunk.first_column, ceil_div(most_degrees, 2)};
+  backend_.run(stream, packing_step<UnpackCoefficients>(alm, scalar_coefficients(chunk, alm),
+                                                        wigner_coefficients(chunk), items, chunk.first_column, rows));
+}
+
+void LegendreStage::transfer(healfft_stream stream, const Chunk& chunk, const LegendreJob& job, bool to_rings) const {
+  const Plane modes{job.modes, 2, 0};
+  TransferJob transfer;
+  transfer.matrix = to_rings ? transfer_.to_rings : transfer_.to_nodes;
+  transfer.from = to_rings ? chunk.values : modes;
+  transfer.to = to_rings ? modes : chunk.values;
+  transfer.orders = geometry_.orders();
+  transfer.fields = job.items * spec_.real_fields();
+  transfer.first_column = chunk.first_column;
+  transfer.end_column = chunk.end_column;
+  transfer.spin = spec_.spin;
+  transfer.weighted = job.weighted;
+  transfer.write_zeros = to_rings && spec_.transform == HEALFFT_TRANSFORM_LEGENDRE;
+  if (transfer.matrix.bands == nullptr) {
+    backend_.run(stream, TransposeModes{transfer});
+  } else {
+    backend_.resample(stream, transfer, chunk.kernel_scratch);
+  }
+}
+
+void LegendreStage::synthesize(healfft_stream stream, const LegendreJob& job, std::byte* scratch) const {
+  for_each_chunk(job.items, false, scratch, [&](const Chunk& chunk) {
+    pack(stream, chunk, job.alm.single, job.items);
+    pack(stream, chunk, job.alm.pair, job.items);
+    if (chunk.scalar.series_count > 0) backend_.sum_series(stream, chunk.scalar);
+    if (chunk.wigner.series_count > 0) {
+      backend_.sum_series(stream, chunk.wigner);
+      backend_.run(stream, MixWignerValues{chunk.wigner, false});
+    }
+    transfer(stream, chunk, job, true);
+  });
+}
+
+void LegendreStage::analyze(healfft_stream stream, const LegendreJob& job, std::byte* scratch) const {
+  for_each_chunk(job.items, true, scratch, [&](const Chunk& chunk) {
+    transfer(stream, chunk, job, false);
+    if (chunk.scalar.series_count > 0) backend_.project_series(stream, chunk.scalar, chunk.kernel_scratch);
+    if (chunk.wigner.series_count > 0) {
+      backend_.run(stream, MixWignerValues{chunk.wigner, true});
+      backend_.project_series(stream, chunk.wigner, chunk.kernel_scratch);
+    }
+    unpack(stream, chunk, job.alm.single, job.items);
+    unpack(stream, chunk, job.alm.pair, job.items);
+  });
+}
+
+}  // namespace healfft::core

@@ -1,0 +1,72 @@
+// Between coefficients and ring modes:  coefficients <-> series coefficients <-> node values <-> ring modes.
+// The two arrays in the middle are scratch, so the columns go through in chunks that bound their size.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "src/recurrence_plan.hpp"
+#include "src/workspace.hpp"
+
+namespace healfft::core {
+
+// An item's coefficients: a scalar field, a pair of fields, or both. A view that is not there has no data.
+struct AlmViews {
+  AlmView single;
+  AlmView pair;
+
+  AlmViews from_item(int64_t item) const;
+};
+
+struct LegendreJob {
+  AlmViews alm;
+  Fields modes;
+  int32_t items = 0;
+  bool weighted = false;  // multiplies the modes by the quadrature weights
+};
+
+class LegendreStage {
+ public:
+  LegendreStage(const PlanSpec& spec, const Geometry& geometry, Backend& backend);
+
+  size_t scratch_bytes(int32_t items) const;
+  int64_t multiply_adds() const;
+
+  // `scratch` has scratch_bytes(job.items).
+  void synthesize(healfft_stream stream, const LegendreJob& job, std::byte* scratch) const;
+  void analyze(healfft_stream stream, const LegendreJob& job, std::byte* scratch) const;
+
+ private:
+  // A range of columns, and its share of the scratch.
+  struct Chunk {
+    int32_t first_column = 0;
+    int32_t end_column = 0;
+    SeriesJob scalar;
+    SeriesJob wigner;
+    Plane values;
+    std::byte* kernel_scratch = nullptr;
+  };
+
+  Chunk lay_out_chunk(int32_t first_column, int32_t end_column, int32_t items, bool projecting, Carver& carver) const;
+  SeriesJob lay_out_series(const RecurrencePlan& recurrence, const Chunk& chunk, const Fields& values, int32_t fields,
+                           bool projecting, Carver& carver) const;
+  size_t chunk_bytes(int32_t first_column, int32_t end_column, int32_t items, bool projecting) const;
+  template <class Visit>
+  void for_each_chunk(int32_t items, bool projecting, std::byte* scratch, Visit visit) const;
+
+  ScalarCoefficients scalar_coefficients(const Chunk& chunk, const AlmView& alm) const;
+  WignerCoefficients wigner_coefficients(const Chunk& chunk) const;
+  void pack(healfft_stream stream, const Chunk& chunk, const AlmView& alm, int32_t items) const;
+  void unpack(healfft_stream stream, const Chunk& chunk, const AlmView& alm, int32_t items) const;
+  void transfer(healfft_stream stream, const Chunk& chunk, const LegendreJob& job, bool to_rings) const;
+
+  const PlanSpec& spec_;
+  const Geometry& geometry_;
+  const Backend& backend_;
+  TransferPlan transfer_;
+  RecurrencePlan scalar_;
+  RecurrencePlan wigner_;
+};
+
+}  // namespace healfft::core

@@ -1,0 +1,58 @@
+// A plan's description after checking, with every default resolved.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <optional>
+#include <vector>
+
+#include "healfft/healfft.h"
+
+namespace healfft::core {
+
+// Choices that the planner makes itself, unless a test forces one at a size where it would not.
+struct Tuning {
+  std::optional<bool> resample;
+  std::optional<size_t> chunk_bytes;
+  std::optional<int32_t> longest_on_chip;
+  bool tensor_cores = true;
+  int32_t widest_simd = 8;
+};
+
+struct PlanSpec {
+  int32_t transform = HEALFFT_TRANSFORM_SHT;
+  int32_t nside = 1;
+  int32_t lmax = 0;
+  int32_t mmax = 0;
+  int32_t backend = HEALFFT_BACKEND_CUDA;
+  int32_t device = -1;
+  bool single = false;
+  int32_t field = HEALFFT_FIELD_REAL;
+  int32_t spin = 0;
+  bool nested = false;
+  int32_t alm_layout = HEALFFT_ALM_M_MAJOR;
+  bool ring_weights = false;
+  int32_t ring_norm = HEALFFT_NORM_NONE;
+  int32_t ring_phase = HEALFFT_PHASE_MERIDIAN;
+  int32_t ring_strategy = HEALFFT_RINGS_AUTO;
+  int32_t threads = 0;
+  int64_t batch_hint = 1;
+  Tuning tuning;
+
+  bool is_complex() const { return field == HEALFFT_FIELD_COMPLEX; }
+  size_t real_bytes() const { return single ? sizeof(float) : sizeof(double); }
+
+  // Real fields in one item: a complex map counts as two.
+  int32_t real_fields() const {
+    if (field == HEALFFT_FIELD_TQU) return 3;
+    return is_complex() || spin != 0 ? 2 : 1;
+  }
+  int32_t map_components() const { return is_complex() ? 1 : real_fields(); }
+  int32_t alm_components() const { return field == HEALFFT_FIELD_GRADIENT ? 1 : map_components(); }
+
+  // The real fields from here on are a spin pair.
+  int32_t first_spin_field() const { return real_fields() - (spin != 0 ? 2 : 0); }
+};
+
+}  // namespace healfft::core

@@ -1,0 +1,12 @@
+// Quadrature weights that make the sum over rings exact for low even degrees; see docs/conventions.md.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace healfft::core {
+
+// w for the 2 nside ring pairs, from the pole to the equator. A pixel's weight is (1 + w) 4 pi / npix.
+std::vector<double> ring_weights(int32_t nside);
+
+}  // namespace healfft::core

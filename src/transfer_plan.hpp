@@ -1,0 +1,22 @@
+// Plans the nodes of the Legendre stage, and the matrices between them and the rings.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "src/geometry.hpp"
+#include "src/latitude.hpp"
+
+namespace healfft::core {
+
+struct TransferPlan {
+  std::vector<Latitude> nodes;        // from the equator to the pole
+  std::vector<int32_t> node_columns;  // how many columns matter at each
+  TransferMatrix to_rings;
+  TransferMatrix to_nodes;
+  int64_t multiply_adds = 0;  // of one field, one way
+};
+
+TransferPlan plan_transfer(const PlanSpec& spec, const Geometry& geometry, Backend& backend);
+
+}  // namespace healfft::core
