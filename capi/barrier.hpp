@@ -1,0 +1,42 @@
+// The one place where exceptions stop and become a status.
+#pragma once
+
+#include <exception>
+#include <new>
+
+#include "src/error.hpp"
+#include "src/plan.hpp"
+
+// The library is built with hidden visibility, so its C functions opt out.
+#define HEALFFT_EXPORT extern "C" __attribute__((visibility("default")))
+
+struct healfft_plan : healfft::core::Plan {
+  using Plan::Plan;
+};
+
+namespace healfft::capi {
+
+// Keeps the message for healfft_last_error, without allocating.
+healfft_status record_failure(healfft_status status, const char* message) noexcept;
+
+template <class Work>
+healfft_status guarded(Work work) noexcept {
+  try {
+    work();
+    return HEALFFT_SUCCESS;
+  } catch (const core::Error& error) {
+    return record_failure(error.status(), error.what());
+  } catch (const std::bad_alloc&) {
+    return record_failure(HEALFFT_ERROR_OUT_OF_MEMORY, "out of host memory");
+  } catch (const std::exception& error) {
+    return record_failure(HEALFFT_ERROR_INTERNAL, error.what());
+  }
+}
+
+template <class T>
+T& dereference(const char* name, T* pointer) {
+  core::require(pointer != nullptr, "{} is NULL", name);
+  return *pointer;
+}
+
+}  // namespace healfft::capi

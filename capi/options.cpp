@@ -1,0 +1,205 @@
+#include "capi/options.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "capi/barrier.hpp"
+
+namespace healfft::capi {
+namespace {
+
+using core::fail;
+using core::PlanSpec;
+using core::require;
+
+constexpr uint32_t kLargestStruct = 4096;  // a larger struct_size is surely an uninitialised one
+constexpr uint32_t kKnownFlags =
+    HEALFFT_ACCUMULATE | HEALFFT_ZERO_UNSEEN | HEALFFT_PIXEL_FACTORS_PER_COMPONENT | HEALFFT_L_FACTORS_PER_COMPONENT;
+
+// A shorter struct is read as if the rest were zero; a longer one must leave its rest zero.
+template <class Struct>
+Struct read_struct(const char* name, const Struct* given) {
+  uint32_t size = 0;
+  std::memcpy(&size, &dereference(name, given), sizeof size);
+  require(size >= 2 * sizeof size && size % sizeof size == 0 && size <= kLargestStruct,
+          "{}->struct_size = {}: start from the struct's init function", name, size);
+  const auto* bytes = reinterpret_cast<const unsigned char*>(given);
+  for (size_t offset = sizeof(Struct); offset < size; ++offset) {
+    if (bytes[offset] == 0) continue;
+    fail(HEALFFT_ERROR_UNSUPPORTED, "{}->struct_size = {} sets a field at byte {}, which healfft {} does not know",
+         name, size, offset, HEALFFT_VERSION);
+  }
+  Struct known{};
+  std::memcpy(&known, given, std::min<size_t>(size, sizeof known));
+  return known;
+}
+
+template <class Struct>
+void write_struct(Struct defaults, Struct* target, size_t size) {
+  if (target == nullptr) return;
+  defaults.struct_size = static_cast<uint32_t>(size);
+  std::memset(target, 0, size);
+  std::memcpy(target, &defaults, std::min(size, sizeof defaults));
+}
+
+void require_not_negative(const char* name, int64_t value) { require(value >= 0, "{} = {} is negative", name, value); }
+
+void read_degrees(const healfft_plan_desc& desc, PlanSpec& spec) {
+  spec.lmax = checked_range("lmax", desc.lmax, 0, HEALFFT_MAX_LMAX);
+  require(desc.mmax <= desc.lmax, "mmax = {} exceeds lmax = {}", desc.mmax, desc.lmax);
+  spec.mmax = desc.mmax == -1 ? spec.lmax : checked_range("mmax", desc.mmax, 0, spec.lmax);
+}
+
+void read_field_and_layout(const healfft_plan_desc& desc, PlanSpec& spec) {
+  spec.field = checked_choice("field", desc.field, HEALFFT_FIELD_GRADIENT);
+  spec.alm_layout = checked_choice("alm_layout", desc.alm_layout, HEALFFT_ALM_REAL_PACKED);
+  if (spec.alm_layout == HEALFFT_ALM_DEFAULT)
+    spec.alm_layout = spec.is_complex() ? HEALFFT_ALM_DENSE : HEALFFT_ALM_M_MAJOR;
+  require(!spec.is_complex() || spec.alm_layout == HEALFFT_ALM_DENSE, "alm_layout = {}, but a COMPLEX field is DENSE",
+          desc.alm_layout);
+}
+
+void read_ring_fft_options(const healfft_plan_desc& desc, PlanSpec& spec) {
+  checked_range("lmax", desc.lmax, 0, HEALFFT_MAX_LMAX);
+  spec.mmax = checked_range("mmax", desc.mmax, 0, HEALFFT_MAX_MMAX);
+  require(spec.field == HEALFFT_FIELD_REAL || spec.is_complex(), "field = {}, but a RING_FFT takes REAL or COMPLEX",
+          spec.field);
+  require(desc.spin == 0, "spin = {}, but a RING_FFT has none", desc.spin);
+  require(desc.alm_layout == HEALFFT_ALM_DEFAULT, "alm_layout = {}, but a RING_FFT has no coefficients",
+          desc.alm_layout);
+  require(!spec.ring_weights, "weights = {}, but a RING_FFT has none", desc.weights);
+}
+
+void read_harmonic_options(const healfft_plan_desc& desc, PlanSpec& spec) {
+  read_degrees(desc, spec);
+  spec.spin = desc.spin;
+  require(spec.spin >= 0 || spec.is_complex(), "spin = {} is negative, which needs a COMPLEX field", spec.spin);
+  require(spec.spin >= -spec.lmax && spec.spin <= spec.lmax, "spin = {} exceeds lmax = {}", spec.spin, spec.lmax);
+  require(spec.field != HEALFFT_FIELD_TQU || spec.spin == 2, "spin = {}, but a TQU field has spin 2", spec.spin);
+  require(spec.field != HEALFFT_FIELD_GRADIENT || spec.spin > 0, "spin = {}, but a GRADIENT field needs spin > 0",
+          spec.spin);
+  require(spec.ring_norm == HEALFFT_NORM_NONE, "ring_norm = {}, but only a RING_FFT takes one", spec.ring_norm);
+  require(spec.ring_phase == HEALFFT_PHASE_MERIDIAN, "ring_phase = {}, but only a RING_FFT takes one", spec.ring_phase);
+  require(spec.transform != HEALFFT_TRANSFORM_LEGENDRE || !spec.nested, "ordering = {}, but a LEGENDRE plan has no map",
+          desc.ordering);
+}
+
+}  // namespace
+
+int32_t checked_range(const char* name, int64_t value, int64_t lowest, int64_t highest) {
+  require(value >= lowest && value <= highest, "{} = {} is outside {} ... {}", name, value, lowest, highest);
+  return static_cast<int32_t>(value);
+}
+
+int32_t checked_choice(const char* name, int32_t value, int32_t last) {
+  require(value >= 0 && value <= last, "{} = {} is not a known value", name, value);
+  return value;
+}
+
+int32_t checked_nside(int64_t nside) { return checked_range("nside", nside, 1, HEALFFT_MAX_NSIDE); }
+
+void require_nestable(int32_t nside) {
+  require(std::has_single_bit(static_cast<uint32_t>(nside)), "nside = {}, but NESTED ordering needs a power of two",
+          nside);
+}
+
+PlanSpec read_plan_desc(const healfft_plan_desc* given) {
+  const healfft_plan_desc desc = read_struct("desc", given);
+  PlanSpec spec;
+  spec.transform = checked_choice("transform", desc.transform, HEALFFT_TRANSFORM_NONE);
+  spec.nside = checked_nside(desc.nside);
+  spec.backend = checked_choice("backend", desc.backend, HEALFFT_BACKEND_CPU);
+  spec.single = checked_choice("precision", desc.precision, HEALFFT_F32) == HEALFFT_F32;
+  spec.nested = checked_choice("ordering", desc.ordering, HEALFFT_ORDER_NESTED) == HEALFFT_ORDER_NESTED;
+  spec.ring_weights = checked_choice("weights", desc.weights, HEALFFT_WEIGHTS_RING) == HEALFFT_WEIGHTS_RING;
+  spec.ring_norm = checked_choice("ring_norm", desc.ring_norm, HEALFFT_NORM_ORTHO);
+  spec.ring_phase = checked_choice("ring_phase", desc.ring_phase, HEALFFT_PHASE_FIRST_PIXEL);
+  spec.ring_strategy = checked_choice("ring_strategy", desc.ring_strategy, HEALFFT_RINGS_BATCHED);
+  spec.threads = checked_range("threads", desc.threads, 0, HEALFFT_MAX_THREADS);
+  require(desc.device >= -1, "device = {} is neither an ordinal nor -1", desc.device);
+  spec.device = desc.device;
+  require_not_negative("batch_hint", desc.batch_hint);
+  spec.batch_hint = std::max<int64_t>(desc.batch_hint, 1);
+  if (spec.nested) require_nestable(spec.nside);
+  read_field_and_layout(desc, spec);
+  if (spec.transform == HEALFFT_TRANSFORM_RING_FFT) {
+    read_ring_fft_options(desc, spec);
+  } else {
+    read_harmonic_options(desc, spec);
+  }
+  return spec;
+}
+
+PlanSpec read_alm_desc(const healfft_plan_desc* given) {
+  const healfft_plan_desc desc = read_struct("desc", given);
+  PlanSpec spec;
+  read_field_and_layout(desc, spec);
+  read_degrees(desc, spec);
+  return spec;
+}
+
+healfft_call read_call(const healfft_call* given) {
+  if (given == nullptr) return healfft_default_call();
+  const healfft_call call = read_struct("call", given);
+  require((call.flags & ~kKnownFlags) == 0, "flags = {} has an unknown bit", call.flags);
+  require_not_negative("batch", call.batch);
+  require_not_negative("in_stride", call.in_stride);
+  require_not_negative("out_stride", call.out_stride);
+  require_not_negative("iterations", call.iterations);
+  return call;
+}
+
+healfft_solve_options read_solve_options(const healfft_solve_options* given) {
+  if (given == nullptr) return healfft_default_solve_options();
+  const healfft_solve_options options = read_struct("options", given);
+  checked_choice("warm_start", options.warm_start, 1);
+  require_not_negative("max_iterations", options.max_iterations);
+  require(std::isfinite(options.tolerance) && options.tolerance >= 0, "tolerance = {} is not a finite number >= 0",
+          options.tolerance);
+  return options;
+}
+
+void check_call_suits(const PlanSpec& spec, const healfft_call& call) {
+  const bool is_ring_fft = spec.transform == HEALFFT_TRANSFORM_RING_FFT;
+  const bool is_legendre = spec.transform == HEALFFT_TRANSFORM_LEGENDRE;
+  require(call.iterations == 0 || !(is_ring_fft || is_legendre), "iterations = {}, but only an SHT iterates",
+          call.iterations);
+  require(!is_ring_fft || call.l_factors == nullptr, "l_factors = {}, but a RING_FFT has no coefficients",
+          static_cast<const void*>(call.l_factors));
+  require(!is_legendre || call.pixel_factors == nullptr, "pixel_factors = {}, but a LEGENDRE plan has no map",
+          call.pixel_factors);
+  require(!is_legendre || (call.flags & HEALFFT_ZERO_UNSEEN) == 0,
+          "flags = {} has ZERO_UNSEEN, but a LEGENDRE plan has no map", call.flags);
+}
+
+void check_plain_call(const char* function, const healfft_call& call, uint32_t allowed_flags) {
+  require((call.flags & ~allowed_flags) == 0, "flags = {} has one that {} does not take", call.flags, function);
+  require(call.pixel_factors == nullptr, "pixel_factors = {}, but {} takes none", call.pixel_factors, function);
+  require(call.l_factors == nullptr, "l_factors = {}, but {} takes none", static_cast<const void*>(call.l_factors),
+          function);
+}
+
+}  // namespace healfft::capi
+
+HEALFFT_EXPORT void healfft_plan_desc_init(healfft_plan_desc* desc, size_t size) {
+  healfft_plan_desc defaults{};
+  defaults.mmax = -1;
+  defaults.device = -1;
+  defaults.batch_hint = 1;
+  healfft::capi::write_struct(defaults, desc, size);
+}
+
+HEALFFT_EXPORT void healfft_call_init(healfft_call* call, size_t size) {
+  healfft_call defaults{};
+  defaults.batch = 1;
+  healfft::capi::write_struct(defaults, call, size);
+}
+
+HEALFFT_EXPORT void healfft_solve_options_init(healfft_solve_options* options, size_t size) {
+  healfft_solve_options defaults{};
+  defaults.max_iterations = 100;
+  defaults.tolerance = 1e-10;
+  healfft::capi::write_struct(defaults, options, size);
+}

@@ -1,0 +1,31 @@
+// Reads and checks the option structs.
+#pragma once
+
+#include <cstdint>
+
+#include "src/plan_spec.hpp"
+
+namespace healfft::capi {
+
+// Each returns its value, or refuses it by name.
+int32_t checked_range(const char* name, int64_t value, int64_t lowest, int64_t highest);
+int32_t checked_choice(const char* name, int32_t value, int32_t last);
+int32_t checked_nside(int64_t nside);
+void require_nestable(int32_t nside);
+
+core::PlanSpec read_plan_desc(const healfft_plan_desc* desc);
+
+// Only the fields that say how coefficients are stored.
+core::PlanSpec read_alm_desc(const healfft_plan_desc* desc);
+
+// A null struct gives the defaults.
+healfft_call read_call(const healfft_call* call);
+healfft_solve_options read_solve_options(const healfft_solve_options* options);
+
+// Refuses the options that this kind of plan does not take.
+void check_call_suits(const core::PlanSpec& spec, const healfft_call& call);
+
+// For a function that takes no flags but `allowed_flags`, and no factors.
+void check_plain_call(const char* function, const healfft_call& call, uint32_t allowed_flags = 0);
+
+}  // namespace healfft::capi

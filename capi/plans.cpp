@@ -1,0 +1,42 @@
+// Making, querying and destroying plans.
+#include "capi/barrier.hpp"
+#include "capi/options.hpp"
+
+using namespace healfft::capi;
+using namespace healfft::core;
+
+namespace {
+
+int64_t item_bytes(const Plan& plan, const ItemShape& shape) {
+  return shape.components * shape.component_reals() * static_cast<int64_t>(plan.spec().real_bytes());
+}
+
+int64_t query(const Plan& plan, int32_t key) {
+  switch (checked_choice("key", key, HEALFFT_QUERY_FLOPS)) {
+    case HEALFFT_QUERY_FORWARD_IN_BYTES:
+      return item_bytes(plan, plan.forward_input());
+    case HEALFFT_QUERY_FORWARD_OUT_BYTES:
+      return item_bytes(plan, plan.forward_output());
+    case HEALFFT_QUERY_PLAN_BYTES:
+      return static_cast<int64_t>(plan.backend().plan_bytes());
+    case HEALFFT_QUERY_DEVICE:
+      return plan.backend().device();
+    default:
+      return plan.flops();
+  }
+}
+
+}  // namespace
+
+HEALFFT_EXPORT healfft_status healfft_plan_create(const healfft_plan_desc* desc, healfft_plan** plan) {
+  return guarded([&] {
+    healfft_plan*& result = dereference("plan", plan);
+    result = new healfft_plan(read_plan_desc(desc));
+  });
+}
+
+HEALFFT_EXPORT void healfft_plan_destroy(healfft_plan* plan) { delete plan; }
+
+HEALFFT_EXPORT healfft_status healfft_plan_query(const healfft_plan* plan, int32_t key, int64_t* value) {
+  return guarded([&] { dereference("value", value) = query(dereference("plan", plan), key); });
+}
