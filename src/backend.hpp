@@ -78,7 +78,7 @@ class Backend {
 
   // The three heavy Legendre kernels. `scratch` has kernel_scratch_bytes(most nodes or sources).
   virtual size_t kernel_scratch_bytes(int32_t /*sites*/) const { return 0; }
-  virtual int32_t projection_parts(int32_t /*series*/, int32_t /*nodes*/, int32_t /*fields*/) const { return 1; }
+  virtual int32_t projection_parts(const Recurrence& /*recurrence*/, int32_t /*fields*/) const { return 1; }
   virtual void sum_series(healfft_stream stream, const SeriesJob& job) const = 0;
   virtual void project_series(healfft_stream stream, const SeriesJob& job, std::byte* scratch) const = 0;
   virtual void resample(healfft_stream stream, const TransferJob& job, std::byte* scratch) const = 0;

@@ -52,8 +52,7 @@ SeriesJob LegendreStage::lay_out_series(const RecurrencePlan& recurrence, const 
   array.first_step = recurrence.first_step[chunk.first_column];
   array.steps = recurrence.first_step[end_column] - array.first_step;
   array.fields = fields;
-  if (projecting)
-    array.parts = backend_.projection_parts(recurrence.columns() * tables.sequences, tables.node_count, fields);
+  if (projecting) array.parts = backend_.projection_parts(tables, fields);
   array.data = carver.take<Pair64>(array.steps * array.fields * array.parts);
   return {tables,
           chunk.first_column * tables.sequences,

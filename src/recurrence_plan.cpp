@@ -83,6 +83,7 @@ class RecurrenceBuilder {
     tables.start_state = backend.allocate<StartState>(states_);
 
     const auto count = static_cast<int32_t>(series_.size());
+    tables.series_count = count;
     const int32_t node_groups = ceil_div(tables.node_count, FindRecurrenceStarts::kTogether);
     backend.run(backend.planning_stream(), FillRecurrenceSteps{tables, {1, count}});
     backend.run(backend.planning_stream(),

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "kernels/portable/grid.hpp"
@@ -41,7 +42,7 @@ class EvenLegendreMatrix {
 
   std::vector<Real> times(const Vector& by_ring) const {
     std::vector<Real> by_degree(rows_);
-    for_each_row([&](int32_t row, Real norm, const std::vector<Real>& values) {
+    for_each_row([&](int32_t row, Real norm, std::span<const Real> values) {
       by_degree[row] = norm * std::transform_reduce(values.begin(), values.end(), by_ring.begin(), Real{0});
     });
     return by_degree;
@@ -49,7 +50,7 @@ class EvenLegendreMatrix {
 
   Vector transposed_times(const Vector& by_degree) const {
     Vector by_ring(versines_.size());
-    for_each_row([&](int32_t row, Real norm, const std::vector<Real>& values) {
+    for_each_row([&](int32_t row, Real norm, std::span<const Real> values) {
       const Real factor = norm * by_degree[row];
       for (size_t r = 0; r < by_ring.size(); ++r) by_ring[r] += factor * values[r];
     });
@@ -60,8 +61,10 @@ class EvenLegendreMatrix {
   // The recurrence runs on differences, P_l - P_l-1, which keeps its digits near the pole.
   template <class Visit>
   void for_each_row(Visit visit) const {
-    std::vector<Real> values(versines_.size(), 1);
-    std::vector<Real> differences(versines_.size(), 0);
+    std::vector<Real> state(2 * versines_.size());
+    const std::span values = std::span(state).first(versines_.size());
+    const std::span differences = std::span(state).last(versines_.size());
+    std::fill(values.begin(), values.end(), 1);
     for (int32_t l = 0; l < 2 * rows_; ++l) {
       if (l % 2 == 0) visit(l / 2, std::sqrt(Real{2} * l + 1), values);
       const Real kept = static_cast<Real>(l) / (l + 1);

@@ -50,6 +50,7 @@ struct Recurrence {
   uint16_t* start_chunk = nullptr;  // [series][node], like the next
   StartState* start_state = nullptr;
   int32_t sequences = 1;  // series for each m: Wigner's n = -spin and n = spin
+  int32_t series_count = 0;
   int32_t node_count = 0;
   int32_t first_polar_node = 0;
 };
@@ -89,6 +90,7 @@ struct SeriesJob {
   int64_t column_stride = 0;    // of the values
   int64_t sequence_stride = 0;  // likewise
   int32_t first_spin_component = 0;
+  int32_t share_major = 0;
 };
 
 // The values of one series of one field.

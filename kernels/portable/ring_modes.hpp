@@ -35,28 +35,17 @@ class RingModes {
         length_(ring.length()),
         shifted_(ring.shifted) {}
 
-  // The bin's own mode, m = q. Apart from fold(), so that a thread can have several loads in flight.
+  // The sum over the bin's modes.
   template <class T>
-  HEALFFT_HD Complex<T> lowest(int32_t bin) const {
-    Complex<T> mode = bin < end_ ? load<T>(bin) : Complex<T>{};
-    if (bin == 0) mode.im = 0;
-    return mode;
+  HEALFFT_HD Complex<T> fold(int32_t bin) const {
+    return add_aliases(bin, lowest<T>(bin));
   }
 
-  // The sum over the bin's modes, given the lowest. A short ring has thousands, so the sum is in double.
+  // The same for two bins, with their first loads in flight together.
   template <class T>
-  HEALFFT_HD Complex<T> fold(int32_t bin, Complex<T> lowest_mode) const {
-    if (length_ - bin >= end_) return lowest_mode;
-    const double turn = shifted_ ? -1.0 : 1.0;
-    Complex64 sum = lowest_mode.template as<double>();
-    double sign = turn;
-    HEALFFT_UNROLL(2)
-    for (int32_t centre = length_; centre - bin < end_; centre += length_, sign *= turn) {
-      const Complex64 below = load<double>(centre - bin);
-      const Complex64 above = centre + bin < end_ ? load<double>(centre + bin) : Complex64{};
-      sum = sum + sign * (above + conj(below));
-    }
-    return sum.as<T>();
+  HEALFFT_HD ComplexPair<T> fold_two(int32_t first, int32_t second) const {
+    const ComplexPair<T> lowest_modes{lowest<T>(first), lowest<T>(second)};
+    return {add_aliases(first, lowest_modes.first), add_aliases(second, lowest_modes.second)};
   }
 
   // Writes every mode of the bin, once.
@@ -72,6 +61,29 @@ class RingModes {
   }
 
  private:
+  template <class T>
+  HEALFFT_HD Complex<T> lowest(int32_t bin) const {
+    Complex<T> mode = bin < end_ ? load<T>(bin) : Complex<T>{};
+    if (bin == 0) mode.im = 0;
+    return mode;
+  }
+
+  // A short ring has thousands of aliases, so the sum is in double.
+  template <class T>
+  HEALFFT_HD Complex<T> add_aliases(int32_t bin, Complex<T> lowest_mode) const {
+    if (length_ - bin >= end_) return lowest_mode;
+    const double turn = shifted_ ? -1.0 : 1.0;
+    Complex64 sum = lowest_mode.template as<double>();
+    double sign = turn;
+    HEALFFT_UNROLL(2)
+    for (int32_t centre = length_; centre - bin < end_; centre += length_, sign *= turn) {
+      const Complex64 below = load<double>(centre - bin);
+      const Complex64 above = centre + bin < end_ ? load<double>(centre + bin) : Complex64{};
+      sum = sum + sign * (above + conj(below));
+    }
+    return sum.as<T>();
+  }
+
   template <class T>
   HEALFFT_HD Complex<T> load(int32_t m) const {
     const int64_t column = orders_.column(m);

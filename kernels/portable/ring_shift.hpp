@@ -97,8 +97,7 @@ class RingLine {
   HEALFFT_HD void read_modes(int32_t q) const {
     const int32_t mirror = half_ - q;
     const Complex<T> root = roots_[q];
-    const ComplexPair<T> lowest{modes_.lowest<T>(q), modes_.lowest<T>(mirror)};
-    const ComplexPair<T> bins{modes_.fold(q, lowest.first), modes_.fold(mirror, lowest.second)};
+    const ComplexPair<T> bins = modes_.fold_two<T>(q, mirror);
     const ComplexPair<T> spectrum = spectrum_from_bins(bins, root, shifted_, scale_);
     line_[q] = chirped_ ? conj(spectrum.first) * chirp_[q] : spectrum.first;
     if (q != 0 && mirror != q) line_[mirror] = chirped_ ? conj(spectrum.second) * chirp_[mirror] : spectrum.second;

@@ -50,9 +50,8 @@ struct AliasModes {
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t field) const {
     const Ring ring = rings[rows.row(task)];
     const RingModes row(modes, field, ring);
-    rows.for_each(team, task, 2 * ring.quarter + 1, [&](int32_t bin) {
-      row.extend(bin, (scale * ring.length()) * row.fold(bin, row.lowest<double>(bin)));
-    });
+    rows.for_each(team, task, 2 * ring.quarter + 1,
+                  [&](int32_t bin) { row.extend(bin, (scale * ring.length()) * row.fold<double>(bin)); });
   }
 };
 

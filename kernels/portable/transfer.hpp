@@ -61,11 +61,12 @@ struct TransferJob {
   bool write_zeros = false;  // the sinks store every column
 
   // Reading and finishing a source are apart, so that its loads can be issued early.
-  HEALFFT_HD Pair64 read(RealArray field, const Site& site, int32_t column) const {
-    Pair64 pair{};
+  template <class T>
+  HEALFFT_HD ComplexPair<T> read(RealArray field, const Site& site, int32_t column) const {
+    ComplexPair<T> pair{};
     if (column < lesser(site.columns, end_column)) {
-      if (site.north != kAbsent) pair.first = field.load_complex(site.north + from.offset(column));
-      if (site.south != kAbsent) pair.second = field.load_complex(site.south + from.offset(column));
+      if (site.north != kAbsent) pair.first = field.load_complex<T>(site.north + from.offset(column));
+      if (site.south != kAbsent) pair.second = field.load_complex<T>(site.south + from.offset(column));
     }
     return pair;
   }
@@ -75,14 +76,15 @@ struct TransferJob {
     return (site.mirrored & (m + spin)) != 0 ? -weight : weight;
   }
 
-  static HEALFFT_HD Pair64 finish(Pair64 pair, double factor, int32_t m) {
+  template <class T>
+  static HEALFFT_HD Pair64 finish(ComplexPair<T> pair, double factor, int32_t m) {
     if (m == 0) pair.first.im = pair.second.im = 0;
-    return {factor * pair.first, factor * pair.second};
+    return {factor * pair.first.template as<double>(), factor * pair.second.template as<double>()};
   }
 
   HEALFFT_HD Pair64 load(RealArray field, const Site& site, int32_t column) const {
     const int32_t m = orders.m(column);
-    return finish(read(field, site, column), source_factor(site, m), m);
+    return finish(read<double>(field, site, column), source_factor(site, m), m);
   }
 
   HEALFFT_HD void store(RealArray field, const Site& site, int32_t column, Pair64 pair) const {

@@ -1,0 +1,139 @@
+// What every series kernel shares: a block of one warp, its place in the job, and its run of the recurrence.
+#pragma once
+
+#include "kernels/launch.cuh"
+#include "kernels/series.hpp"
+
+namespace healfft::core {
+
+// The grid is (share and group of fields, series): long series start first, and neighbours read the same tables.
+template <int32_t kFields>
+struct SeriesWarp {
+  int32_t index;  // of the series in the job
+  Series series;
+  int32_t share;
+  int32_t shares;
+  int32_t first_field;
+  int32_t fields;
+
+  __device__ __forceinline__ explicit SeriesWarp(const SeriesJob& job) {
+    const int32_t groups = ceil_div(job.coefficients.fields, kFields);
+    shares = static_cast<int32_t>(gridDim.x) / (groups * job.series_count);
+    const auto block = static_cast<int32_t>(blockIdx.x);
+    int32_t rest;
+    if (job.share_major) {
+      share = block / (groups * job.series_count);
+      rest = block % (groups * job.series_count);
+    } else {
+      share = block % shares;
+      rest = block / shares;
+    }
+    index = rest / groups;
+    series = job.recurrence.series[job.first_series + index];
+    first_field = rest % groups * kFields;
+    fields = lesser(kFields, job.coefficients.fields - first_field);
+  }
+
+  // The last group may be short. It repeats its last field, and stores nothing for the repeats.
+  __device__ __forceinline__ int32_t field(int32_t i) const { return first_field + lesser(i, fields - 1); }
+};
+
+// A tile of 32 kNodes nodes; a lane has kNodes consecutive ones, so they are all of one form.
+template <int32_t kNodes>
+class WarpRecurrence {
+ public:
+  static_assert(kNodeGroup % kNodes == 0 && 2 * kChunkSteps == kWarp);
+  static constexpr int32_t kTileNodes = kWarp * kNodes;
+
+  struct Shared {
+    double2 factors[kChunkSteps][2];  // slope and intercept, in each form
+    StartState pending[kNodes][kWarp];
+  };
+
+  double value[kNodes];  // p[k]
+
+  __device__ __forceinline__ WarpRecurrence(const Recurrence& recurrence, const Series& series, int32_t tile,
+                                            Shared& shared)
+      : shared_(shared), chunks_(series.chunks) {
+    const auto lane = static_cast<int32_t>(threadIdx.x);
+    const int32_t first_node = tile * kTileNodes + lane * kNodes;
+    form_ = first_node >= recurrence.first_polar_node ? 1 : 0;
+    first_chunk_ = chunks_;
+#pragma unroll
+    for (int32_t i = 0; i < kNodes; ++i) {
+      const bool present = first_node + i < series.nodes;
+      t_[i] = present ? recurrence.nodes[first_node + i].t : 0;
+      start_[i] = present ? recurrence.start_chunk[series.first_state + first_node + i] : kNeverStarts;
+      if (present) shared.pending[i][lane] = recurrence.start_state[series.first_state + first_node + i];
+      before_[i] = value[i] = 0;
+    }
+#pragma unroll
+    for (int32_t i = 0; i < kNodes; ++i) {
+      first_chunk_ = lesser(first_chunk_, start_[i]);
+      if (start_[i] != kNeverStarts) last_start_ = greater(last_start_, start_[i]);
+    }
+    for (int32_t distance = kWarp / 2; distance > 0; distance /= 2) {
+      first_chunk_ = lesser(first_chunk_, __shfl_xor_sync(kWholeWarp, first_chunk_, distance));
+      last_start_ = greater(last_start_, __shfl_xor_sync(kWholeWarp, last_start_, distance));
+    }
+    slope_ = recurrence.slope + series.first_step + lane / 2;
+    intercept_ = (lane % 2 == 0 ? recurrence.intercept : recurrence.polar_intercept) + series.first_step + lane / 2;
+    fetch(first_chunk_);
+  }
+
+  // The number of chunks, if no node ever starts.
+  __device__ __forceinline__ int32_t first_chunk() const { return first_chunk_; }
+
+  // Chunks come in order. The warp must have finished reading the last one, and must synchronise before advance().
+  __device__ __forceinline__ void begin(int32_t chunk) {
+    shared_.factors[threadIdx.x / 2][threadIdx.x % 2] = fetched_;
+    fetch(chunk + 1);
+    if (chunk > last_start_) return;
+#pragma unroll
+    for (int32_t i = 0; i < kNodes; ++i) {
+      if (start_[i] != chunk) continue;
+      const StartState state = shared_.pending[i][threadIdx.x];
+      before_[i] = state.before;
+      value[i] = state.value;
+    }
+  }
+
+  // `step` counts within the chunk.
+  __device__ __forceinline__ void advance(int32_t step) {
+    const double2 factors = shared_.factors[step][form_];
+#pragma unroll
+    for (int32_t i = 0; i < kNodes; ++i) {
+      const double next = fma(fma(factors.x, t_[i], factors.y), value[i], -before_[i]);
+      before_[i] = value[i];
+      value[i] = next;
+    }
+  }
+
+ private:
+  __device__ __forceinline__ void fetch(int32_t chunk) {
+    if (chunk < chunks_) fetched_ = {__ldg(slope_ + chunk * kChunkSteps), __ldg(intercept_ + chunk * kChunkSteps)};
+  }
+
+  Shared& shared_;
+  const double* slope_;
+  const double* intercept_;
+  double2 fetched_{};
+  double t_[kNodes];
+  double before_[kNodes];
+  int32_t start_[kNodes];
+  int32_t form_;
+  int32_t chunks_;
+  int32_t first_chunk_;
+  int32_t last_start_ = 0;
+};
+
+// A projection's first tile writes its part and the others add to it. This clears what the first one skips.
+template <int32_t kFields>
+__device__ __forceinline__ void clear_chunks(const SeriesJob& job, const SeriesWarp<kFields>& warp, int32_t chunks) {
+  for (int32_t field = 0; field < warp.fields; ++field) {
+    auto* out = reinterpret_cast<Complex64*>(job.coefficients.of(warp.series, warp.field(field), warp.share));
+    for (int32_t chunk = 0; chunk < chunks; ++chunk) out[chunk * kWarp + threadIdx.x] = {};
+  }
+}
+
+}  // namespace healfft::core

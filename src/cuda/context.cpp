@@ -1,0 +1,61 @@
+#include "src/cuda/context.hpp"
+
+#include "src/cuda/status.hpp"
+
+namespace healfft::core {
+namespace {
+
+constexpr unsigned kDriverApiVersion = 12000;
+
+template <class Function>
+Function driver_function(const char* name) {
+  void* function = nullptr;
+  check(cudaGetDriverEntryPointByVersion(name, &function, kDriverApiVersion, cudaEnableDefault, nullptr),
+        "look up a driver function");
+  if (function == nullptr) fail(HEALFFT_ERROR_BACKEND_UNAVAILABLE, "the CUDA driver has no {}", name);
+  return reinterpret_cast<Function>(function);
+}
+
+void check_driver(CUresult result, const char* action) {
+  if (result == CUDA_SUCCESS) return;
+  fail(result == CUDA_ERROR_OUT_OF_MEMORY ? HEALFFT_ERROR_OUT_OF_MEMORY : HEALFFT_ERROR_BACKEND_FAILURE,
+       "the CUDA driver failed to {}: CUresult {}", action, static_cast<int>(result));
+}
+
+}  // namespace
+
+Context::Context(int32_t device)
+    : push_(driver_function<decltype(push_)>("cuCtxPushCurrent")),
+      pop_(driver_function<decltype(pop_)>("cuCtxPopCurrent")),
+      release_primary_(driver_function<decltype(release_primary_)>("cuDevicePrimaryCtxRelease")),
+      device_(device) {
+  int count = 0;
+  check(cudaGetDeviceCount(&count), "count devices");
+  require(device < count, "device = {}, but there are {} CUDA devices", device, count);
+
+  CUdevice current_device = 0;
+  check_driver(driver_function<CUresult (*)(CUcontext*)>("cuCtxGetCurrent")(&context_), "find the current context");
+  if (context_ != nullptr) {
+    check_driver(driver_function<CUresult (*)(CUdevice*)>("cuCtxGetDevice")(&current_device),
+                 "find the current device");
+  }
+  if (device_ == -1) device_ = current_device;
+  if (context_ != nullptr && current_device == device_) return;
+
+  check_driver(driver_function<CUresult (*)(CUcontext*, CUdevice)>("cuDevicePrimaryCtxRetain")(&context_, device_),
+               "start the device's primary context");
+  retained_ = true;
+}
+
+Context::~Context() {
+  if (retained_) release_primary_(device_);
+}
+
+void Context::push() const { check_driver(push_(context_), "enter the plan's context"); }
+
+void Context::pop() const noexcept {
+  CUcontext popped = nullptr;
+  pop_(&popped);
+}
+
+}  // namespace healfft::core

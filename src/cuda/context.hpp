@@ -1,0 +1,42 @@
+// The driver context that a plan belongs to.
+//
+// cudaSetDevice would displace a caller's own context, so the plan's is pushed and popped instead. The driver's
+// functions come through the runtime: linking libcuda would stop the library from loading without a driver.
+#pragma once
+
+#include <cuda.h>
+
+#include <cstdint>
+
+namespace healfft::core {
+
+class Context {
+ public:
+  // The current context if it is on `device`, else that device's primary one. -1 is the current device.
+  explicit Context(int32_t device);
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context();
+
+  int32_t device() const { return device_; }
+  void push() const;
+  void pop() const noexcept;
+
+  // For clean-up, which has no one to report to: skips the work if the context is gone.
+  template <class Work>
+  void while_current(Work work) const noexcept {
+    if (push_(context_) != CUDA_SUCCESS) return;
+    work();
+    pop();
+  }
+
+ private:
+  decltype(&cuCtxPushCurrent) push_;
+  decltype(&cuCtxPopCurrent) pop_;
+  decltype(&cuDevicePrimaryCtxRelease) release_primary_;
+  CUcontext context_ = nullptr;
+  int32_t device_;
+  bool retained_ = false;
+};
+
+}  // namespace healfft::core

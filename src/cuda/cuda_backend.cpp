@@ -1,0 +1,180 @@
+#include "src/cuda/cuda_backend.hpp"
+
+#include <limits>
+#include <vector>
+
+#include "kernels/resample.hpp"
+#include "kernels/steps.hpp"
+#include "kernels/tune.hpp"
+#include "src/cuda/context.hpp"
+#include "src/cuda/ring_stage.hpp"
+#include "src/cuda/series_launcher.hpp"
+#include "src/cuda/status.hpp"
+
+namespace healfft::core {
+namespace {
+
+constexpr size_t kMebibyte = size_t{1} << 20;
+
+void check_allocation(cudaError_t result, size_t bytes) {
+  if (result != cudaSuccess) check(result, fmt::format("allocate {} bytes", bytes).c_str());
+}
+
+class CudaBackend final : public Backend {
+ public:
+  explicit CudaBackend(const PlanSpec& spec) : context_(spec.device) {}
+  CudaBackend(const CudaBackend&) = delete;
+  CudaBackend& operator=(const CudaBackend&) = delete;
+
+  ~CudaBackend() override {
+    context_.while_current([&] {
+      for (void* memory : allocations_) cudaFree(memory);
+      if (pool_ != nullptr) cudaMemPoolDestroy(pool_);
+      if (planning_stream_ != nullptr) cudaStreamDestroy(planning_stream_);
+    });
+  }
+
+  // Apart from the constructor, so that the destructor cleans up after a failure.
+  void start(const PlanSpec& spec) {
+    const BackendScope scope(*this);
+    check(cudaStreamCreateWithFlags(&planning_stream_, cudaStreamNonBlocking), "create a stream");
+    if (attribute(cudaDevAttrMemoryPoolsSupported) != 0) create_pool();
+    check(load_step_kernels(), "load the kernels");
+    check(load_resample_kernels(has_mma_), "load the resampling kernels");
+    fast_mma_ = has_mma_ && attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 2;
+    series_ = SeriesLauncher(attribute(cudaDevAttrMultiProcessorCount), fast_mma_ && spec.tuning.tensor_cores);
+  }
+
+  void enter() const override { context_.push(); }
+  void leave() const noexcept override { context_.pop(); }
+  int32_t device() const override { return context_.device(); }
+
+  BackendTraits traits() const override {
+    return {.band_sinks = has_mma_ ? kGpuBandSinks : 0,
+            .resampling_cost = fast_mma_ ? tune("RESAMPLE_COST", 70) / 100.0 : 1.0,
+            .chunk_bytes = tune("CHUNK_MB", 320) * kMebibyte,
+            .chunk_map_fraction = 0.9,
+            .pass_bytes = tune("PASS_MB", 1536) * kMebibyte};
+  }
+
+  healfft_stream planning_stream() const override { return planning_stream_; }
+
+  std::unique_ptr<RingStage> plan_ring_stage(const PlanSpec& spec, std::span<const Ring> rings) override {
+    return make_cuda_ring_stage(*this, context_, spec, rings);
+  }
+
+  void check_stream(healfft_stream /*stream*/) const override {}
+
+  void check_can_wait(healfft_stream stream) const override {
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    check(cudaStreamIsCapturing(stream, &capture), "query the stream");
+    require(capture == cudaStreamCaptureStatusNone, "stream = {} is being captured, but this call has to wait for it",
+            static_cast<const void*>(stream));
+  }
+
+  void check_array(const char* name, const void* array) const override {
+    cudaPointerAttributes attributes{};
+    check(cudaPointerGetAttributes(&attributes, array), "look up an array");
+    require(attributes.type != cudaMemoryTypeUnregistered,
+            "{} = {} is ordinary host memory, but a CUDA plan needs device, managed or pinned memory", name, array);
+    require(attributes.type != cudaMemoryTypeDevice || attributes.device == device(),
+            "{} = {} is on device {}, but the plan is on device {}", name, array, attributes.device, device());
+  }
+
+  void* borrow(healfft_stream stream, size_t bytes) const override {
+    if (pool_ == nullptr)
+      fail(HEALFFT_ERROR_UNSUPPORTED, "workspace is NULL, but this device has no stream-ordered allocator");
+    void* memory = nullptr;
+    check_allocation(cudaMallocFromPoolAsync(&memory, bytes, pool_, stream), bytes);
+    return memory;
+  }
+
+  void give_back(healfft_stream stream, void* memory) const noexcept override { cudaFreeAsync(memory, stream); }
+
+  void wait(healfft_stream stream) const override { check(cudaStreamSynchronize(stream), "finish the stream's work"); }
+
+  void wait_for_device() const noexcept override {
+    context_.while_current([] { cudaDeviceSynchronize(); });
+  }
+
+  void download(healfft_stream stream, void* host, const void* memory, size_t bytes) const override {
+    check(cudaMemcpyAsync(host, memory, bytes, cudaMemcpyDefault, stream), "copy from the device");
+    wait(stream);
+  }
+
+  void run(healfft_stream stream, const Step& step) const override {
+    check(launch_step(stream, step), "launch a kernel");
+  }
+
+  int32_t projection_parts(const Recurrence& recurrence, int32_t fields) const override {
+    return series_.projection_parts(recurrence, fields);
+  }
+
+  void sum_series(healfft_stream stream, const SeriesJob& job) const override { series_.sum(stream, job); }
+
+  void project_series(healfft_stream stream, const SeriesJob& job, std::byte* /*scratch*/) const override {
+    series_.project(stream, job);
+  }
+
+  void resample(healfft_stream stream, const TransferJob& job, std::byte* /*scratch*/) const override {
+    check(launch_resample(stream, job), "launch the resampling");
+  }
+
+ private:
+  int attribute(cudaDeviceAttr which) const {
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, which, device()), "query the device");
+    return value;
+  }
+
+  // The default pool hands its memory back at every synchronisation, and mapping it again takes longer than a
+  // transform. This one keeps it, and never makes one stream wait for another in order to reuse it.
+  void create_pool() {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {cudaMemLocationTypeDevice, device()};
+    check(cudaMemPoolCreate(&pool_, &properties), "create a memory pool");
+    uint64_t keep = std::numeric_limits<uint64_t>::max();
+    int forbid = 0;
+    check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keep), "set up a memory pool");
+    check(cudaMemPoolSetAttribute(pool_, cudaMemPoolReuseAllowInternalDependencies, &forbid), "set up a memory pool");
+  }
+
+  void* allocate_bytes(size_t bytes) override {
+    void*& memory = allocations_.emplace_back(nullptr);
+    check_allocation(cudaMalloc(&memory, bytes), bytes);
+    return memory;
+  }
+
+  // A copy from pageable memory has read it by the time the call returns.
+  void upload_bytes(void* memory, const void* host, size_t bytes) override {
+    check(cudaMemcpyAsync(memory, host, bytes, cudaMemcpyHostToDevice, planning_stream_), "copy to the device");
+  }
+
+  Context context_;
+  cudaStream_t planning_stream_ = nullptr;
+  cudaMemPool_t pool_ = nullptr;
+  std::vector<void*> allocations_;
+  bool has_mma_ = false;
+  bool fast_mma_ = false;
+  SeriesLauncher series_;
+};
+
+}  // namespace
+
+void check_cuda_available() {
+  int count = 0;
+  const cudaError_t result = cudaGetDeviceCount(&count);
+  if (result == cudaSuccess && count > 0) return;
+  cudaGetLastError();
+  fail(HEALFFT_ERROR_BACKEND_UNAVAILABLE, "backend = {} (CUDA) has no usable driver or device: {}",
+       int{HEALFFT_BACKEND_CUDA}, cudaGetErrorString(result == cudaSuccess ? cudaErrorNoDevice : result));
+}
+
+std::unique_ptr<Backend> make_cuda_backend(const PlanSpec& spec) {
+  auto backend = std::make_unique<CudaBackend>(spec);
+  backend->start(spec);
+  return backend;
+}
+
+}  // namespace healfft::core

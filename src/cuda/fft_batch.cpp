@@ -1,0 +1,35 @@
+#include "src/cuda/fft_batch.hpp"
+
+#include "src/cuda/status.hpp"
+
+namespace healfft::core {
+
+FftBatch::FftBatch(const Context& context, bool single, int32_t length, int64_t count)
+    : context_(context), single_(single) {
+  check(cufftCreate(&handle_), "create a handle");
+  long long size = length;
+  cufftResult result = cufftSetAutoAllocation(handle_, 0);
+  if (result == CUFFT_SUCCESS) {
+    result = cufftMakePlanMany64(handle_, 1, &size, nullptr, 1, size, nullptr, 1, size, single ? CUFFT_C2C : CUFFT_Z2Z,
+                                 count, &work_bytes_);
+  }
+  if (result != CUFFT_SUCCESS) cufftDestroy(handle_);
+  check(result, "plan a batch of rings");
+}
+
+FftBatch::~FftBatch() {
+  context_.while_current([&] { cufftDestroy(handle_); });
+}
+
+void FftBatch::run(cudaStream_t stream, const void* in, void* out, int direction, void* work) const {
+  const std::scoped_lock lock(mutex_);
+  check(cufftSetStream(handle_, stream), "take the stream");
+  if (work_bytes_ > 0) check(cufftSetWorkArea(handle_, work), "take the workspace");
+  void* source = const_cast<void*>(in);
+  check(single_ ? cufftExecC2C(handle_, static_cast<cufftComplex*>(source), static_cast<cufftComplex*>(out), direction)
+                : cufftExecZ2Z(handle_, static_cast<cufftDoubleComplex*>(source), static_cast<cufftDoubleComplex*>(out),
+                               direction),
+        "transform a batch of rings");
+}
+
+}  // namespace healfft::core

@@ -1,0 +1,34 @@
+// A cuFFT plan for `count` packed complex transforms of one length, which threads and streams may share.
+#pragma once
+
+#include <cufft.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+
+#include "src/cuda/context.hpp"
+
+namespace healfft::core {
+
+class FftBatch {
+ public:
+  FftBatch(const Context& context, bool single, int32_t length, int64_t count);
+  FftBatch(const FftBatch&) = delete;
+  FftBatch& operator=(const FftBatch&) = delete;
+  ~FftBatch();
+
+  size_t work_bytes() const { return work_bytes_; }
+
+  // `in` may be `out`; otherwise it is left as it was.
+  void run(cudaStream_t stream, const void* in, void* out, int direction, void* work) const;
+
+ private:
+  const Context& context_;
+  bool single_;
+  cufftHandle handle_ = 0;
+  size_t work_bytes_ = 0;
+  mutable std::mutex mutex_;  // the stream and the work area are state of the handle
+};
+
+}  // namespace healfft::core
