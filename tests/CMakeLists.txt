@@ -37,7 +37,8 @@ healfft_test_program(healfft_fault_tests faults/allocation_watch.cpp faults/host
 # A group is one process: starting one for each test would spend most of the time in CUDA's start-up.
 function(healfft_test_group name program filter)
   add_test(NAME ${name} COMMAND ${program} --gtest_filter=${filter})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 1800 ${ARGN})
+  # Spinning OpenMP threads make thousands of tiny calls crawl on a busy machine.
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1800 ENVIRONMENT OMP_WAIT_POLICY=passive ${ARGN})
 endfunction()
 
 healfft_test_group(helpers healfft_tests "-*/cpu*:*/cuda*")

@@ -20,7 +20,7 @@ void* shifted(const void* pointer, int64_t bytes) {
   return static_cast<std::byte*>(const_cast<void*>(pointer)) + bytes;
 }
 
-void expect_field_refused(SpoiltCall& call, int64_t healfft_call::*field, const char* name, int64_t value) {
+void expect_field_refused(SpoiltCall& call, int64_t healfft_call::* field, const char* name, int64_t value) {
   EXPECT_TRUE(call.is_refused([&](Parts& parts) { parts.fields.*field = value; }, {name, std::to_string(value)}));
 }
 

@@ -57,7 +57,7 @@ TEST_P(BadPlan, SizesOutOfRange) {
 TEST_P(BadPlan, UnknownConstants) {
   struct Field {
     const char* name;
-    int32_t healfft_plan_desc::*member;
+    int32_t healfft_plan_desc::* member;
     int32_t last;
   };
   using Desc = healfft_plan_desc;

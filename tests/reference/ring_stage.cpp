@@ -34,9 +34,9 @@ Complex phase(const Spec& spec, const Ring& ring, int64_t m, int64_t pixel) {
 Complex polynomial(const std::vector<Complex>& terms, Complex z) {
   Real real = 0;
   Real imaginary = 0;
-  for (auto term = terms.rbegin(); term != terms.rend(); ++term) {
-    const Real next_real = real * z.real() + (term->real() - imaginary * z.imag());
-    imaginary = real * z.imag() + (term->imag() + imaginary * z.real());
+  for (size_t k = terms.size(); k-- > 0;) {
+    const Real next_real = real * z.real() + (terms[k].real() - imaginary * z.imag());
+    imaginary = real * z.imag() + (terms[k].imag() + imaginary * z.real());
     real = next_real;
   }
   return {real, imaginary};

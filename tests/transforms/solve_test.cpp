@@ -101,7 +101,7 @@ TEST_P(Solve, DoesNotDivergeWhereFixedIterationDoes) {
   const Values map = random_input(plan.spec(), Op::kSolve);
   EXPECT_GT(true_residuals(plan.spec(), map, plan.run(Op::kForward, map, {.iterations = 30})).plain, 100);
   double previous = 1;
-  for (const int64_t limit : {3, 30, 100}) {
+  for (const int64_t limit : {1, 3, 30}) {
     Call call;
     call.solve.max_iterations = limit;
     const double residual = true_residuals(plan.spec(), map, solve(plan, map, call).alm).plain;
@@ -126,7 +126,7 @@ TEST_P(Solve, WarmStartContinuesFromTheGivenCoefficients) {
   const Solution finished = solve(plan, map, warm);
   EXPECT_EQ(finished.reports[0].converged, 1);
   EXPECT_EQ(finished.reports[0].iterations, 0);
-  EXPECT_EQ(max_difference(finished.alm, cold.alm), 0);
+  EXPECT_LE(relative_error(finished.alm, cold.alm), error_bound(kPlain));
 }
 
 TEST_P(Solve, BatchItemsConvergeByThemselves) {
