@@ -39,7 +39,8 @@ healfft_plan_desc describe(int32_t backend, const Case& c) {
 }
 
 std::string size_and_options(const Case& c) {
-  std::string name = "n" + std::to_string(c.nside) + (c.is_ring_fft() ? "_m" : "_l") + std::to_string(c.lmax);
+  std::string name = "n";  // Apart, since GCC 12 warns wrongly about "n" + a temporary.
+  name += std::to_string(c.nside) + (c.is_ring_fft() ? "_m" : "_l") + std::to_string(c.lmax);
   if (c.spin != 0) name += c.field == HEALFFT_FIELD_TQU ? "_tqu" : "_spin" + std::to_string(c.spin);
   if (c.ordering == HEALFFT_ORDER_NESTED) name += "_nested";
   if (c.iterations > 0) name += "_iter" + std::to_string(c.iterations);

@@ -12,9 +12,9 @@ from .cases import Array
 
 Work = Callable[[], object]
 
-SAMPLING_SECONDS = 0.2
+SAMPLING_SECONDS = 0.1
 MAX_SAMPLES = 101
-LONG_CALL_SECONDS = 1.0
+LONG_CALL_SECONDS = 0.5
 
 
 def wall_seconds(work: Work) -> float:
