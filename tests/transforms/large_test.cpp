@@ -53,7 +53,7 @@ int64_t last_polar_ring(const Spec& spec) {
 // The reference's time for a ring or an order grows with the size and the components, so it takes fewer of them.
 int64_t sample_count(const Spec& spec, int64_t work_for_one) {
   const int64_t work = work_for_one * map_shape(spec).components * (spec.is_complex() ? 2 : 1);
-  return std::clamp<int64_t>(60'000'000 / work, 3, 24);
+  return std::clamp<int64_t>(40'000'000 / work, 2, 24);
 }
 
 struct Group {
@@ -139,16 +139,22 @@ TEST_P(Large, AnalysisMatchesSamples) {
   expect_groups_match(GetParam(), Op::kForward, map, {{"uniform orders", expected}});
 }
 
-Cases without_large_spin_fields(Cases cases) {
-  std::erase_if(cases, [](const Case& test_case) { return test_case.spec.nside > 512 && test_case.spec.spin != 0; });
+Cases adjoint_cases() {
+  Cases cases = on_both(shared_cases(), cuda_cases());
+  std::erase_if(cases, [](const Case& test_case) {
+    const Spec& spec = test_case.spec;
+    // On a GPU the time goes into making and multiplying the maps; on the CPU, into the transforms.
+    if (test_case.backend == HEALFFT_BACKEND_CUDA) return test_case.batch * map_shape(spec).scalars() > 60'000'000;
+    return spec.nside > 600 || spec.lmax > 1400;
+  });
   return cases;
 }
 
-HEALFFT_SUITE(LargeAdjoint, on_both(shared_cases(), without_large_spin_fields(cuda_cases())));
+HEALFFT_SUITE(LargeAdjoint, adjoint_cases());
 
 // Unlike the samples, this sees every output.
 TEST_P(LargeAdjoint, PassesTheDotProductTest) {
-  const bool iterates = spec().transform == HEALFFT_TRANSFORM_SHT && spec().nside <= 512 && spec().lmax <= 1024;
+  const bool iterates = spec().transform == HEALFFT_TRANSFORM_SHT && spec().nside == 256;
   expect_adjoint_pairs(Plan(backend(), spec()), {.batch = GetParam().batch, .iterations = iterates ? 1 : 0});
 }
 

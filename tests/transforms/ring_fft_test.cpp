@@ -103,12 +103,12 @@ TEST_P(RingFft, TakesNestedMapsAndCallOptions) {
 // An in-place shift between blocks once gave wrong rings at random in another library, from nside 5 up.
 HEALFFT_SUITE(RingFftRace, on_both(with_nsides({2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 32, 64, 256})));
 
-void expect_repeatable(const Plan& plan, Op op, View input, View expected) {
+void expect_repeatable(const Plan& plan, Op op, View input, const reference::Entries& expected) {
   SCOPED_TRACE(describe(plan.spec(), op));
   Job job(plan, op, input);
   job.enqueue();
   const Values first = job.result();
-  EXPECT_LE(relative_error(first, expected), error_bound(plan.spec()));
+  EXPECT_LE(relative_error(expected.pick_from(first), expected.values), error_bound(plan.spec()));
   Values repeated(first.size());
   for (int run = 1; run < 50; ++run) {
     job.enqueue();
@@ -117,12 +117,19 @@ void expect_repeatable(const Plan& plan, Op op, View input, View expected) {
   }
 }
 
+// Everything where that is cheap, else some of every ring.
+reference::Sample part_to_check(const Spec& spec, Op op) {
+  if (spec.nside <= 64) return {};
+  if (!reads_maps(op)) return {.pixels_per_ring = 16};
+  return {.orders = {spec.is_complex() ? -spec.mmax - 1 : 0, 1, 77, spec.nside, spec.mmax - 1, spec.mmax}};
+}
+
 TEST_P(RingFftRace, FiftyRunsGiveTheSameRightBits) {
   for (const int32_t field : kFields) {
-    Spec variant = ring_fft(spec().nside, std::min<int64_t>(2 * spec().nside, 140), field);
+    Spec variant = ring_fft(spec().nside, 2 * spec().nside, field);
     for (const Op op : {Op::kForward, Op::kInverse}) {
       const Values input = random_input(variant, op);
-      const Values expected = reference::apply(variant, op, input);
+      const reference::Entries expected = reference::evaluate(variant, op, input, part_to_check(variant, op));
       for (const int32_t strategy : {HEALFFT_RINGS_AUTO, HEALFFT_RINGS_BATCHED}) {
         variant.strategy = strategy;
         expect_repeatable(Plan(backend(), variant), op, input, expected);
