@@ -35,6 +35,7 @@ class CapRing {
   }
 
   __device__ __forceinline__ void forward() const {
+    prefetch_tables();
 #pragma unroll 1
     for (int32_t half = 0; half < 2; ++half) {
       const RingPixels pixels = ring_pixels();
@@ -46,7 +47,11 @@ class CapRing {
     const Ring ring = ring_->ring;
     const RingModes modes = ring_modes(ring);
     const T scale = ring_scale<T>(job_.scale, ring);
-    for_each_bin([&](int32_t q, Complex<T> root) {
+    const Complex<T>* roots = plan_.tables.roots + ring_->roots;
+    Complex<T> next_root = roots[lesser(fft_.entry(0), quarter_)];
+    for (int32_t q = fft_.entry(0); quarter_ != 0 && q <= quarter_; q += threads_) {
+      const Complex<T> root = next_root;
+      next_root = roots[lesser(q + threads_, quarter_)];
       const int32_t low = q == quarter_ ? 0 : q;
       const int32_t high = low == 0 ? 0 : quarter_ - low;
       const Complex<T> turn = fourth_power(root);
@@ -54,19 +59,33 @@ class CapRing {
       const ComplexPair<T> bins = bins_from_spectrum(spectrum, root, ring.shifted, scale);
       modes.extend(q, bins.first);
       if (q != quarter_) modes.extend(2 * quarter_ - q, bins.second);
-    });
+    }
   }
 
   __device__ __forceinline__ void inverse() const {
     const Ring ring = ring_->ring;
     const RingModes modes = ring_modes(ring);
     const T scale = ring_scale<T>(job_.scale, ring);
-    for_each_bin([&](int32_t q, Complex<T> root) {
-      const ComplexPair<T> spectrum =
-          spectrum_from_bins(modes.fold_two<T>(q, 2 * quarter_ - q), root, ring.shifted, scale);
-      if (q != quarter_) stash_[q] = spectrum.first;
-      if (q != 0) fft_.at(quarter_ - q) = spectrum.second;
-    });
+    prefetch(reinterpret_cast<const Complex<T>*>(job_.modes.fields[field_].template at<T>(2 * ring.first_mode)),
+             quarter_ == 0 ? 0 : ring.columns);
+    prefetch_tables();
+
+    // A short ring has more threads than bins, and may have thousands of modes. So neighbouring lanes share a bin.
+    const int32_t parts = 1 << (31 - __clz(greater(1, lesser(threads_ / (quarter_ + 1), kWarp))));
+    const int32_t part = fft_.entry(0) & (parts - 1);
+    const uint32_t partners = kWholeWarp >> (kWarp - parts) << (threadIdx.x % kWarp - part);
+    const Complex<T>* roots = plan_.tables.roots + ring_->roots;
+    for (int32_t q = fft_.entry(0) / parts; quarter_ != 0 && q <= quarter_; q += threads_) {
+      const Complex<T> root = roots[q];
+      ComplexPair<T> bins = modes.fold_two<T>(q, 2 * quarter_ - q, part, parts);
+      for (int32_t distance = 1; distance < parts; distance *= 2) {
+        bins =
+            bins + ComplexPair<T>{exchange(partners, bins.first, distance), exchange(partners, bins.second, distance)};
+      }
+      const ComplexPair<T> spectrum = spectrum_from_bins(bins, root, ring.shifted, scale);
+      if (part == 0 && q != quarter_) stash_[q] = spectrum.first;
+      if (part == 0 && q != 0) fft_.at(quarter_ - q) = spectrum.second;
+    }
     __syncthreads();
 
 #pragma unroll 1
@@ -105,11 +124,18 @@ class CapRing {
     return {modes, field_, ring};
   }
 
-  template <class Body>
-  __device__ __forceinline__ void for_each_bin(Body body) const {
-    if (quarter_ == 0) return;
-    const Complex<T>* roots = plan_.tables.roots + ring_->roots;
-    for (int32_t q = fft_.entry(0); q <= quarter_; q += threads_) body(q, roots[q]);
+  // Two blocks on a multiprocessor are too few to hide the latency of memory, so what they will need goes to L2 early.
+  __device__ __forceinline__ void prefetch(const Complex<T>* array, int32_t count) const {
+    constexpr int32_t kPerLine = 128 / sizeof(Complex<T>);
+    for (int32_t i = fft_.entry(0) * kPerLine; i < count; i += threads_ * kPerLine) {
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(array + i));
+    }
+  }
+
+  __device__ __forceinline__ void prefetch_tables() const {
+    prefetch(plan_.tables.roots + ring_->roots, quarter_);
+    prefetch(plan_.tables.chirps + ring_->chirp, quarter_);
+    prefetch(plan_.tables.filters + ring_->filter, threads_ * kFftPoints);
   }
 
   // The DFT of read(n), n < k, goes to write(n, value).
@@ -147,8 +173,9 @@ class CapRing {
 };
 
 // Short rings come first: one that folds many modes takes longest.
+// The looser bound in single precision trades registers for warps.
 template <class T, bool kForward>
-__global__ void __launch_bounds__(kMostThreads)
+__global__ void __launch_bounds__(sizeof(T) == 4 ? kMostThreads * 3 / 2 : kMostThreads)
     transform_caps(const __grid_constant__ CapPlan<T> plan, const __grid_constant__ RingJob job) {
   auto block = static_cast<int32_t>(blockIdx.x);
   const CapGroup* group = plan.groups;

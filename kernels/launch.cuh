@@ -1,4 +1,4 @@
-// Launching and loading kernels.
+// Launching and loading kernels, and what all of them share.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+
+#include "kernels/portable/complex.hpp"
 
 namespace healfft::core {
 
@@ -26,6 +28,12 @@ cudaError_t load(Kernels... kernels) {
   cudaError_t status = cudaSuccess;
   ((status = status == cudaSuccess ? cudaFuncGetAttributes(&attributes, kernels) : status), ...);
   return status;
+}
+
+// The value of the lane whose number differs in the bits of `distance`.
+template <class T>
+__device__ __forceinline__ Complex<T> exchange(uint32_t lanes, Complex<T> value, int32_t distance) {
+  return {__shfl_xor_sync(lanes, value.re, distance), __shfl_xor_sync(lanes, value.im, distance)};
 }
 
 __device__ __forceinline__ std::byte* dynamic_shared_memory() {

@@ -8,7 +8,7 @@ namespace {
 
 constexpr int32_t kWarps = 4;
 constexpr int32_t kWarpColumns = 8;
-constexpr int32_t kTiles = kGpuBandSinks / 16;
+
 constexpr int32_t kReals = 4;  // in a Pair64
 
 // A lane's two sources of one round, loaded but not yet used.
@@ -22,13 +22,19 @@ struct Fetched {
 //
 // A warp owns one band's 64 sinks in 8 columns, and takes 8 sources a round. The four reals of a north-south pair go
 // to four products, so each lane loads and stores whole pairs, and nothing passes through shared memory.
-template <class T>
-__global__ void __launch_bounds__(kWarp* kWarps, 2) resample(const __grid_constant__ TransferJob job) {
+template <class T, int32_t kTiles>
+__global__ void __launch_bounds__(kWarp* kWarps, kTiles == 4 ? 2 : 3)
+    resample(const __grid_constant__ TransferJob job) {
+  constexpr int32_t kGpuBandSinks = 16 * kTiles;
+  auto* sinks = reinterpret_cast<Site*>(dynamic_shared_memory());
   const auto group = static_cast<int32_t>(threadIdx.x / 4);
   const auto member = static_cast<int32_t>(threadIdx.x % 4);
   const int32_t first_column =
       job.first_column + static_cast<int32_t>(blockIdx.y * kWarps + threadIdx.y) * kWarpColumns;
   const Band band = job.matrix.bands[blockIdx.x];
+  const uint32_t thread = threadIdx.y * kWarp + threadIdx.x;
+  if (thread < kGpuBandSinks) sinks[thread] = job.matrix.sinks[blockIdx.x * kGpuBandSinks + thread];
+  __syncthreads();
   const bool reached = first_column < band.columns;
   if (first_column >= job.end_column || !(reached || job.write_zeros)) return;
 
@@ -50,14 +56,15 @@ __global__ void __launch_bounds__(kWarp* kWarps, 2) resample(const __grid_consta
   const double2* weights =
       reinterpret_cast<const double2*>(job.matrix.weights + band.first_weight) + member * (kGpuBandSinks / 2) + group;
   const int32_t count = reached ? band.sources : 0;
-#pragma unroll 1
-  for (int32_t done = 0; done < count; done += kBandMultiple, weights += kBandMultiple * kGpuBandSinks / 2) {
-    double2 a[kTiles][2];
+  double2 a[kTiles][2];
+  const auto fetch_weights = [&](int32_t done, int32_t tile) {
+    a[tile][0] = __ldg(weights + done * (kGpuBandSinks / 2) + 8 * tile);
+    a[tile][1] = __ldg(weights + (done + 4) * (kGpuBandSinks / 2) + 8 * tile);
+  };
 #pragma unroll
-    for (int32_t tile = 0; tile < kTiles; ++tile) {
-      a[tile][0] = __ldg(weights + 8 * tile);
-      a[tile][1] = __ldg(weights + 8 * tile + 2 * kGpuBandSinks);
-    }
+  for (int32_t tile = 0; tile < kTiles; ++tile) fetch_weights(0, tile);
+#pragma unroll 1
+  for (int32_t done = 0; done < count; done += kBandMultiple) {
     const Pair64 b_near = TransferJob::finish(next.values[0], next.factors[0], m);
     const Pair64 b_far = TransferJob::finish(next.values[1], next.factors[1], m);
     next = fetch(near, far);
@@ -69,16 +76,17 @@ __global__ void __launch_bounds__(kWarp* kWarps, 2) resample(const __grid_consta
       multiply_add(sums[tile][1], a[tile][0], a[tile][1], b_near.first.im, b_far.first.im);
       multiply_add(sums[tile][2], a[tile][0], a[tile][1], b_near.second.re, b_far.second.re);
       multiply_add(sums[tile][3], a[tile][0], a[tile][1], b_near.second.im, b_far.second.im);
+      fetch_weights(done + kBandMultiple, tile);
     }
   }
 
   RealArray out = job.to.fields[static_cast<int32_t>(blockIdx.z)];
   out.assume<T>();
-  const Site* sinks = job.matrix.sinks + blockIdx.x * kGpuBandSinks + 2 * group;
+
   const int32_t out_column = first_column + 2 * member;
 #pragma unroll
   for (int32_t row = 0; row < 2 * kTiles; ++row) {
-    const Site sink = sinks[16 * (row / 2) + row % 2];
+    const Site sink = sinks[16 * (row / 2) + 2 * group + row % 2];
     Complex64 reals[kReals];  // of two columns each
 #pragma unroll
     for (int32_t i = 0; i < kReals; ++i) reals[i] = row % 2 == 0 ? sums[row / 2][i].first : sums[row / 2][i].second;
@@ -93,16 +101,19 @@ __global__ void __launch_bounds__(kWarp* kWarps, 2) resample(const __grid_consta
 
 cudaError_t load_resample_kernels(bool& has_mma) {
   cudaFuncAttributes attributes{};
-  const cudaError_t status = cudaFuncGetAttributes(&attributes, resample<double>);
+  const cudaError_t status = cudaFuncGetAttributes(&attributes, resample<double, 4>);
   has_mma = attributes.ptxVersion >= 80;
-  return status == cudaSuccess ? load(resample<float>) : status;
+  return status == cudaSuccess ? load(resample<float, 4>) : status;
 }
 
 cudaError_t launch_resample(cudaStream_t stream, const TransferJob& job) {
+  const int kGpuBandSinks = tune("SINKS", 64);
   const dim3 grid(ceil_div(job.matrix.sink_count, kGpuBandSinks),
                   ceil_div(job.end_column - job.first_column, kWarps * kWarpColumns), job.fields);
-  return launch(job.from.fields.array.single ? resample<float> : resample<double>, grid, dim3(kWarp, kWarps), 0, stream,
-                job);
+  return launch(job.from.fields.array.single ? resample<float, 4>
+                : kGpuBandSinks == 64        ? resample<double, 4>
+                                             : resample<double, 2>,
+                grid, dim3(kWarp, kWarps), kGpuBandSinks * sizeof(Site), stream, job);
 }
 
 }  // namespace healfft::core

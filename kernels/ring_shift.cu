@@ -44,13 +44,53 @@ struct MoveLines {
   }
 };
 
+// Writes the belt of a NESTED map. Going by ring would write a quarter of each memory sector at a time, three times as
+// slowly. Here a warp owns a run of the map, which is a diamond of the sky, and gathers it from the lines.
+template <class T>
+struct WriteNestedBelt {
+  static constexpr int32_t kInFlight = 8;
+  static constexpr int32_t kSpan = kInFlight * kWarp;
+
+  LineBatch<T> batch;
+
+  HEALFFT_HD int32_t nside() const { return batch.length / 2; }
+  Tasks tasks() const { return {static_cast<int32_t>(pixel_count(nside()) / kSpan), batch.fields}; }
+
+  __device__ __forceinline__ void operator()(WarpTeam /*team*/, int32_t task, int32_t field) const {
+    MapView maps = batch.job.maps;
+    maps.assume<T>();
+    const RingPixels pixels(maps, batch.first_field + field, Ring{});
+    const T* belt = reinterpret_cast<const T*>(batch.lines + int64_t{field} * batch.ring_count * batch.length);
+    const int64_t first = int64_t{task} * kSpan + threadIdx.x;
+    T values[kInFlight];
+    bool inside[kInFlight];
+#pragma unroll
+    for (int32_t i = 0; i < kInFlight; ++i) {
+      const RingPosition position = ring_position(maps.nested_order, first + int64_t{i} * kWarp);
+      const int32_t row = position.ring - nside();
+      inside[i] = row >= 0 && row < batch.ring_count;
+      if (inside[i]) values[i] = belt[int64_t{row} * 2 * batch.length + position.j];
+    }
+#pragma unroll
+    for (int32_t i = 0; i < kInFlight; ++i) {
+      if (inside[i]) pixels.store_pixel(first + int64_t{i} * kWarp, values[i]);
+    }
+  }
+
+  // The lines must be the whole belt, and the map a whole number of spans.
+  bool applies() const {
+    return batch.job.maps.nested_order != kRingOrdered && nside() == 1 << batch.job.maps.nested_order &&
+           batch.ring_count == batch.length + 1 && pixel_count(nside()) % kSpan == 0;
+  }
+};
+
 }  // namespace
 
 template <class T>
 cudaError_t load_line_kernels() {
-  return load(run_step<MoveLines<T, LineMove::kReadPixels>>, run_step<MoveLines<T, LineMove::kWriteModes>>,
-              run_step<MoveLines<T, LineMove::kReadModes>>, run_step<MoveLines<T, LineMove::kWritePixels>>,
-              run_step<MoveLines<T, LineMove::kFilter>>);
+  return load(run_step<WriteNestedBelt<T>>, run_step<MoveLines<T, LineMove::kReadPixels>>,
+              run_step<MoveLines<T, LineMove::kWriteModes>>, run_step<MoveLines<T, LineMove::kReadModes>>,
+              run_step<MoveLines<T, LineMove::kWritePixels>>, run_step<MoveLines<T, LineMove::kFilter>>);
 }
 
 template <class T>
@@ -63,6 +103,7 @@ cudaError_t launch_line_move(cudaStream_t stream, LineMove move, const LineBatch
     case LineMove::kReadModes:
       return launch_one_step(stream, MoveLines<T, LineMove::kReadModes>{batch});
     case LineMove::kWritePixels:
+      if (const WriteNestedBelt<T> step{batch}; step.applies()) return launch_one_step(stream, step);
       return launch_one_step(stream, MoveLines<T, LineMove::kWritePixels>{batch});
     default:
       return launch_one_step(stream, MoveLines<T, LineMove::kFilter>{batch});

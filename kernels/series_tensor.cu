@@ -9,13 +9,9 @@ namespace {
 
 constexpr int32_t kReals = 4;  // in a Pair64
 
-__device__ __forceinline__ Complex64 from_neighbour(Complex64 value) {
-  return {__shfl_xor_sync(kWholeWarp, value.re, 1), __shfl_xor_sync(kWholeWarp, value.im, 1)};
-}
-
 // sums[node][column] += p[node][step] coefficients[step][column]. A warp owns one tile of one series.
-template <int32_t kNodes, int32_t kPairs>
-__global__ void __launch_bounds__(kWarp) sum_series(const __grid_constant__ SeriesJob job) {
+template <int32_t kNodes, int32_t kPairs, int32_t kWarps>
+__global__ void __launch_bounds__(kWarp, kWarps) sum_series(const __grid_constant__ SeriesJob job) {
   using Tile = WarpRecurrence<kNodes>;
   constexpr int32_t kProducts = Tile::kTileNodes / 16;
   __shared__ typename Tile::Shared shared;
@@ -50,10 +46,11 @@ __global__ void __launch_bounds__(kWarp) sum_series(const __grid_constant__ Seri
     __syncwarp();
 #pragma unroll
     for (int32_t step = 0; step < kChunkSteps; ++step) {
+      const double2 factors = tile.factors_of(step);
 #pragma unroll
       for (int32_t i = 0; i < kNodes / 2; ++i)
         staged[step][kWarp * i + threadIdx.x] = {tile.value[2 * i], tile.value[2 * i + 1]};
-      tile.advance(step);
+      tile.advance(factors);
     }
     __syncwarp();
 #pragma unroll
@@ -79,7 +76,7 @@ __global__ void __launch_bounds__(kWarp) sum_series(const __grid_constant__ Seri
 #pragma unroll
     for (int32_t product = 0; product < kProducts; ++product) {
       const Pair64& own = sums[pair][product];
-      const Complex64 traded = from_neighbour(odd ? own.first : own.second);
+      const Complex64 traded = exchange(kWholeWarp, odd ? own.first : own.second, 1);
       const int32_t slot = 8 * product + group;
       const int32_t node = warp.share * Tile::kTileNodes + slot % kWarp * kNodes + slot / kWarp * 2 + member % 2;
       if (field < warp.fields && node < warp.series.nodes)
@@ -90,8 +87,8 @@ __global__ void __launch_bounds__(kWarp) sum_series(const __grid_constant__ Seri
 
 // coefficients[step][column] += p[step][node] values[node][column].
 // A warp owns one part of one series, and adds tiles share, share + shares, ... into it.
-template <int32_t kNodes, int32_t kPairs>
-__global__ void __launch_bounds__(kWarp) project_series(const __grid_constant__ SeriesJob job) {
+template <int32_t kNodes, int32_t kPairs, int32_t kWarps>
+__global__ void __launch_bounds__(kWarp, kWarps) project_series(const __grid_constant__ SeriesJob job) {
   using Tile = WarpRecurrence<kNodes>;
   constexpr int32_t kProducts = Tile::kTileNodes / 8;
   __shared__ typename Tile::Shared shared;
@@ -150,10 +147,11 @@ __global__ void __launch_bounds__(kWarp) project_series(const __grid_constant__ 
         double at_step[kNodes];
 #pragma unroll
         for (int32_t i = 0; i < kNodes; ++i) at_step[i] = tile.value[i];
-        tile.advance(step);
+        tile.advance(tile.factors_of(step));
+        const double2 factors = tile.factors_of(step + 1);
 #pragma unroll
         for (int32_t i = 0; i < kNodes; ++i) staged[step / 2][kWarp * i + lane] = {at_step[i], tile.value[i]};
-        tile.advance(step + 1);
+        tile.advance(factors);
       }
       __syncwarp();
       Pair64 sums[kPairs] = {};
@@ -176,23 +174,23 @@ __global__ void __launch_bounds__(kWarp) project_series(const __grid_constant__ 
   }
 }
 
-template <int32_t kNodes, int32_t kPairs>
-constexpr SeriesKernel kSum{sum_series<kNodes, kPairs>, kWarp * kNodes, 2 * kPairs};
+template <int32_t kNodes, int32_t kPairs, int32_t kWarps>
+constexpr SeriesKernel kSum{sum_series<kNodes, kPairs, kWarps>, kWarp * kNodes, 2 * kPairs};
 
-template <int32_t kNodes, int32_t kPairs>
-constexpr SeriesKernel kProjection{project_series<kNodes, kPairs>, kWarp * kNodes, 2 * kPairs};
+template <int32_t kNodes, int32_t kPairs, int32_t kWarps>
+constexpr SeriesKernel kProjection{project_series<kNodes, kPairs, kWarps>, kWarp * kNodes, 2 * kPairs};
 
 }  // namespace
 
 SeriesKernel tensor_sum_kernel(int32_t fields) {
-  if (tune("TSUM4", 0)) return fields <= 2 ? kSum<4, 1> : kSum<4, 2>;
-  if (fields <= 2) return kSum<2, 1>;
-  return fields <= 4 || tune("TSUM_NO8", 0) ? kSum<2, 2> : kSum<2, 4>;
+  if (fields <= 2) return tune("TSUM", 0) ? kSum<2, 1, 12> : kSum<2, 1, 16>;
+  if (fields <= 4) return tune("TSUM", 0) ? kSum<2, 2, 12> : kSum<4, 2, 8>;
+  return kSum<2, 4, 8>;
 }
 
 SeriesKernel tensor_projection_kernel(int32_t fields) {
-  if (tune("TPROJ2", 0)) return fields <= 2 ? kProjection<2, 1> : fields <= 4 ? kProjection<2, 2> : kProjection<2, 4>;
-  return fields <= 2 ? kProjection<4, 1> : kProjection<4, 2>;
+  if (tune("TPROJ", 0)) return fields <= 2 ? kProjection<2, 1, 12> : kProjection<2, 2, 8>;
+  return fields <= 2 ? kProjection<4, 1, 8> : kProjection<4, 2, 8>;
 }
 
 }  // namespace healfft::core

@@ -5,11 +5,9 @@
 namespace healfft::core {
 namespace {
 
-constexpr int32_t kReals = 4;  // in a Pair64
-
 // A warp owns one tile of one series. Coefficients pass through shared memory, a chunk at a time.
-template <int32_t kNodes, int32_t kFields>
-__global__ void __launch_bounds__(kWarp) sum_series(const __grid_constant__ SeriesJob job) {
+template <int32_t kNodes, int32_t kFields, int32_t kWarps>
+__global__ void __launch_bounds__(kWarp, kWarps) sum_series(const __grid_constant__ SeriesJob job) {
   using Tile = WarpRecurrence<kNodes>;
   __shared__ typename Tile::Shared shared;
   __shared__ Complex64 staged[kFields][kWarp];
@@ -36,7 +34,7 @@ __global__ void __launch_bounds__(kWarp) sum_series(const __grid_constant__ Seri
     for (int32_t f = 0; f < kFields; ++f) staged[f][threadIdx.x] = fetched[f];
     fetch(chunk + 1);
     __syncwarp();
-#pragma unroll(kFields == 1 ? 16 : 4)
+#pragma unroll(kNodes* kFields <= 4 ? 16 : 8 / kFields / 2 * 2)
     for (int32_t step = 0; step < kChunkSteps; ++step) {
 #pragma unroll
       for (int32_t f = 0; f < kFields; ++f) {
@@ -44,10 +42,10 @@ __global__ void __launch_bounds__(kWarp) sum_series(const __grid_constant__ Seri
         const Complex64 odd = staged[f][2 * step + 1];
 #pragma unroll
         for (int32_t i = 0; i < kNodes; ++i) {
-          sums[f][i] = {sums[f][i].first + tile.value[i] * even, sums[f][i].second + tile.value[i] * odd};
+          sums[f][i] = sums[f][i] + tile.value[i] * Pair64{even, odd};
         }
       }
-      tile.advance(step);
+      tile.advance(tile.factors_of(step));
     }
   }
 
@@ -62,96 +60,111 @@ __global__ void __launch_bounds__(kWarp) sum_series(const __grid_constant__ Seri
   }
 }
 
-// A warp owns one part of one series, and adds tiles share, share + shares, ... into it. Each lane sums over its own
-// nodes; a round of steps then crosses shared memory, so that each lane sums one real over all lanes, in a fixed order.
-template <int32_t kNodes, int32_t kFields>
-__global__ void __launch_bounds__(kWarp) project_series(const __grid_constant__ SeriesJob job) {
+// A warp owns one part of one series, and adds tiles share, share + shares, ... into it.
+//
+// A lane sums over its own nodes, then trades with its neighbour, so that even lanes have even sums and odd lanes odd
+// ones. These cross shared memory, and lane 2 step + parity adds up its 16, in a fixed order. It does so during the
+// next chunk, one for each step, which keeps the multipliers busy.
+template <int32_t kNodes, int32_t kFields, int32_t kWarps, int32_t kUnroll>
+__global__ void __launch_bounds__(kWarp, kWarps) project_series(const __grid_constant__ SeriesJob job) {
   using Tile = WarpRecurrence<kNodes>;
-  constexpr int32_t kRoundSteps = kWarp / kReals / kFields;
   __shared__ typename Tile::Shared shared;
-  __shared__ double crossing[kWarp][kWarp + 1];
+  __shared__ Complex64 crossing[2][kFields][kChunkSteps][kWarp + 2];  // padded against bank conflicts
   const SeriesWarp<kFields> warp(job);
   const auto lane = static_cast<int32_t>(threadIdx.x);
-  const int32_t lane_field = lane / (kReals * kRoundSteps);
-  double* out = reinterpret_cast<double*>(job.coefficients.of(warp.series, warp.field(lane_field), warp.share)) +
-                lane % (kReals * kRoundSteps);
   if (warp.share * Tile::kTileNodes >= warp.series.nodes) clear_chunks(job, warp, warp.series.chunks);
 
   for (int32_t index = warp.share; index * Tile::kTileNodes < warp.series.nodes; index += warp.shares) {
     Tile tile(job.recurrence, warp.series, index, shared);
     if (index == warp.share) clear_chunks(job, warp, tile.first_chunk());
-    const bool adding = index != warp.share && lane_field < warp.fields;
-    Pair64 data[kFields][kNodes];
+    if (tile.first_chunk() == warp.series.chunks) continue;
+    Pair64 data[kFields][kNodes];  // the parity to keep, and the one to trade
+    Complex64* out[kFields];
 #pragma unroll
     for (int32_t f = 0; f < kFields; ++f) {
+      out[f] = reinterpret_cast<Complex64*>(job.coefficients.of(warp.series, warp.field(f), warp.share)) + lane;
       const NodeValues in(job, warp.index, warp.field(f));
 #pragma unroll
       for (int32_t i = 0; i < kNodes; ++i) {
         const int32_t node = index * Tile::kTileNodes + lane * kNodes + i;
-        data[f][i] = node < warp.series.nodes ? in.load_sums(node) : Pair64{};
+        const Pair64 sums = node < warp.series.nodes ? in.load_sums(node) : Pair64{};
+        data[f][i] = lane % 2 == 0 ? sums : Pair64{sums.second, sums.first};
       }
     }
 
+    // The first chunk has no chunk behind it: it adds up leftovers, and drops the result.
+    const auto behind = [&](int32_t chunk, int32_t f, int32_t step) {
+      return crossing[(chunk + 1) % 2][f][lane / 2][2 * step + lane % 2];
+    };
+    Complex64 totals[kFields] = {};
+    Complex64 earlier[kFields] = {};
     for (int32_t chunk = tile.first_chunk(); chunk < warp.series.chunks; ++chunk) {
       tile.begin(chunk);
-#pragma unroll 1
-      for (int32_t first_step = 0; first_step < kChunkSteps; first_step += kRoundSteps) {
-        __syncwarp();
-        double& result = out[kReals * (chunk * kChunkSteps + first_step)];
-        const double earlier = adding ? result : 0;
 #pragma unroll
-        for (int32_t step = 0; step < kRoundSteps; ++step) {
-#pragma unroll
-          for (int32_t f = 0; f < kFields; ++f) {
-            Pair64 sum{tile.value[0] * data[f][0].first, tile.value[0] * data[f][0].second};
-#pragma unroll
-            for (int32_t i = 1; i < kNodes; ++i) {
-              sum = {sum.first + tile.value[i] * data[f][i].first, sum.second + tile.value[i] * data[f][i].second};
-            }
-            const int32_t row = kReals * (f * kRoundSteps + step);
-            crossing[row][lane] = sum.first.re;
-            crossing[row + 1][lane] = sum.first.im;
-            crossing[row + 2][lane] = sum.second.re;
-            crossing[row + 3][lane] = sum.second.im;
-          }
-          tile.advance(first_step + step);
-        }
-        __syncwarp();
-        double totals[4];
-#pragma unroll
-        for (int32_t j = 0; j < kWarp; ++j)
-          totals[j % 4] = j < 4 ? crossing[lane][j] : totals[j % 4] + crossing[lane][j];
-        if (lane_field < warp.fields) result = earlier + ((totals[0] + totals[1]) + (totals[2] + totals[3]));
+      for (int32_t f = 0; f < kFields; ++f) {
+        totals[f] = earlier[f];
+        if (index != warp.share && f < warp.fields) earlier[f] = out[f][chunk * kWarp];
       }
+      __syncwarp();
+      double2 factors = tile.factors_of(0);
+#pragma unroll kUnroll
+      for (int32_t step = 0; step < kChunkSteps; ++step) {
+        const double2 next_factors = tile.factors_of((step + 1) % kChunkSteps);
+#pragma unroll
+        for (int32_t f = 0; f < kFields; ++f) {
+          const Complex64 term = behind(chunk, f, step);
+          Pair64 sum = tile.value[0] * data[f][0];
+#pragma unroll
+          for (int32_t i = 1; i < kNodes; ++i) sum = sum + tile.value[i] * data[f][i];
+          const Complex64 traded = exchange(kWholeWarp, sum.second, 1);
+          if (f == kFields - 1) tile.advance(factors);
+          crossing[chunk % 2][f][step][lane] = sum.first + traded;
+          totals[f] = totals[f] + term;
+        }
+        factors = next_factors;
+      }
+#pragma unroll
+      for (int32_t f = 0; f < kFields; ++f) {
+        if (chunk != tile.first_chunk() && f < warp.fields) out[f][(chunk - 1) * kWarp] = totals[f];
+      }
+      __syncwarp();
+    }
+#pragma unroll
+    for (int32_t f = 0; f < kFields; ++f) {
+      Complex64 total = earlier[f];
+      for (int32_t step = 0; step < kChunkSteps; ++step) total = total + behind(warp.series.chunks, f, step);
+      if (f < warp.fields) out[f][(warp.series.chunks - 1) * kWarp] = total;
     }
     __syncwarp();
   }
 }
 
-template <int32_t kNodes, int32_t kFields>
-constexpr SeriesKernel kSum{sum_series<kNodes, kFields>, kWarp * kNodes, kFields};
+template <int32_t kNodes, int32_t kFields, int32_t kWarps>
+constexpr SeriesKernel kSum{sum_series<kNodes, kFields, kWarps>, kWarp * kNodes, kFields};
 
-template <int32_t kNodes, int32_t kFields>
-constexpr SeriesKernel kProjection{project_series<kNodes, kFields>, kWarp * kNodes, kFields};
+template <int32_t kNodes, int32_t kFields, int32_t kWarps, int32_t kUnroll>
+constexpr SeriesKernel kProjection{project_series<kNodes, kFields, kWarps, kUnroll>, kWarp * kNodes, kFields};
 
 }  // namespace
 
 SeriesKernel vector_sum_kernel(int32_t fields, bool narrow) {
-  if (fields == 1) return narrow ? kSum<2, 1> : tune("SUM4", 0) ? kSum<4, 1> : kSum<8, 1>;
-  if (fields == 2) return tune("SUM4", 0) ? kSum<4, 2> : kSum<8, 2>;
-  return fields == 3 ? kSum<4, 3> : kSum<4, 4>;
+  const SeriesKernel variants[] = {kSum<8, 1, 8>, kSum<8, 1, 12>, kSum<4, 1, 16>, kSum<4, 1, 12>, kSum<2, 1, 16>};
+  if (fields == 1) return variants[narrow ? tune("NSUM", 4) : tune("SUM", 0)];
+  return fields == 2 ? kSum<4, 2, 12> : fields == 3 ? kSum<4, 3, 8> : kSum<2, 4, 12>;
 }
 
 SeriesKernel vector_projection_kernel(int32_t fields, bool narrow) {
-  if (fields == 1) return narrow ? kProjection<4, 1> : kProjection<8, 1>;
-  return fields == 2 ? kProjection<8, 2> : kProjection<4, 4>;
+  const SeriesKernel variants[] = {kProjection<8, 1, 8, 16>, kProjection<8, 1, 8, 4>, kProjection<4, 1, 8, 16>,
+                                   kProjection<8, 1, 12, 4>};
+  if (fields % 2 != 0 && fields < 5) return variants[narrow ? tune("NPROJ", 2) : tune("PROJ", 0)];
+  return kProjection<4, 2, 4, 4>;
 }
 
 cudaError_t load_series_kernel(const SeriesKernel& kernel) { return load(kernel.function); }
 
 cudaError_t launch_series(cudaStream_t stream, const SeriesKernel& kernel, const SeriesJob& given, int32_t shares) {
   SeriesJob job = given;
-  job.share_major = tune("SHARE_MAJOR", 0);
+  job.share_major = tune("SHARE_MAJOR", 1);
   const int32_t warps = shares * ceil_div(job.coefficients.fields, kernel.fields) * job.series_count;
   return launch(kernel.function, warps, kWarp, 0, stream, job);
 }

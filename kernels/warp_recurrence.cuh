@@ -48,6 +48,10 @@ class WarpRecurrence {
   struct Shared {
     double2 factors[kChunkSteps][2];  // slope and intercept, in each form
     StartState pending[kNodes][kWarp];
+    uint16_t start[kNodes][kWarp];
+    const StartState* anchors;
+    int32_t anchored_nodes;  // 0 if none is in this tile
+    int32_t first_anchored;  // counted from the tile's first node
   };
 
   double value[kNodes];  // p[k]
@@ -59,23 +63,34 @@ class WarpRecurrence {
     const int32_t first_node = tile * kTileNodes + lane * kNodes;
     form_ = first_node >= recurrence.first_polar_node ? 1 : 0;
     first_chunk_ = chunks_;
+    int32_t start[kNodes];
 #pragma unroll
     for (int32_t i = 0; i < kNodes; ++i) {
       const bool present = first_node + i < series.nodes;
       t_[i] = present ? recurrence.nodes[first_node + i].t : 0;
-      start_[i] = present ? recurrence.start_chunk[series.first_state + first_node + i] : kNeverStarts;
+      start[i] = present ? recurrence.start_chunk[series.first_state + first_node + i] : kNeverStarts;
       if (present) shared.pending[i][lane] = recurrence.start_state[series.first_state + first_node + i];
       before_[i] = value[i] = 0;
     }
 #pragma unroll
     for (int32_t i = 0; i < kNodes; ++i) {
-      first_chunk_ = lesser(first_chunk_, start_[i]);
-      if (start_[i] != kNeverStarts) last_start_ = greater(last_start_, start_[i]);
+      shared.start[i][lane] = static_cast<uint16_t>(start[i]);
+      first_chunk_ = lesser(first_chunk_, start[i]);
+      if (start[i] != kNeverStarts) last_start_ = greater(last_start_, start[i]);
     }
     for (int32_t distance = kWarp / 2; distance > 0; distance /= 2) {
       first_chunk_ = lesser(first_chunk_, __shfl_xor_sync(kWholeWarp, first_chunk_, distance));
       last_start_ = greater(last_start_, __shfl_xor_sync(kWholeWarp, last_start_, distance));
     }
+    const int32_t first_anchored = recurrence.first_anchored_node - tile * kTileNodes;
+    const int32_t anchored_nodes = first_anchored < kTileNodes ? recurrence.anchored_nodes(series) : 0;
+    if (anchored_nodes > 0) last_start_ = chunks_;
+    if (lane == 0) {
+      shared.anchors = recurrence.anchors + series.first_anchor;
+      shared.anchored_nodes = anchored_nodes;
+      shared.first_anchored = first_anchored;
+    }
+    __syncwarp();
     slope_ = recurrence.slope + series.first_step + lane / 2;
     intercept_ = (lane % 2 == 0 ? recurrence.intercept : recurrence.polar_intercept) + series.first_step + lane / 2;
     fetch(first_chunk_);
@@ -91,16 +106,22 @@ class WarpRecurrence {
     if (chunk > last_start_) return;
 #pragma unroll
     for (int32_t i = 0; i < kNodes; ++i) {
-      if (start_[i] != chunk) continue;
-      const StartState state = shared_.pending[i][threadIdx.x];
-      before_[i] = state.before;
-      value[i] = state.value;
+      if (shared_.start[i][threadIdx.x] == chunk) restart(i, shared_.pending[i][threadIdx.x]);
+    }
+    const int32_t anchored_nodes = shared_.anchored_nodes;
+    if (anchored_nodes == 0 || chunk % kAnchorChunks != 0) return;
+    const StartState* anchors = shared_.anchors + chunk / kAnchorChunks * anchored_nodes;
+    const int32_t first = static_cast<int32_t>(threadIdx.x) * kNodes - shared_.first_anchored;
+#pragma unroll
+    for (int32_t i = 0; i < kNodes; ++i) {
+      if (first + i >= 0 && first + i < anchored_nodes) restart(i, anchors[first + i]);
     }
   }
 
-  // `step` counts within the chunk.
-  __device__ __forceinline__ void advance(int32_t step) {
-    const double2 factors = shared_.factors[step][form_];
+  // `step` counts within the chunk. Loading is apart from advancing, so that it can come before a kernel's stores.
+  __device__ __forceinline__ double2 factors_of(int32_t step) const { return shared_.factors[step][form_]; }
+
+  __device__ __forceinline__ void advance(double2 factors) {
 #pragma unroll
     for (int32_t i = 0; i < kNodes; ++i) {
       const double next = fma(fma(factors.x, t_[i], factors.y), value[i], -before_[i]);
@@ -110,6 +131,11 @@ class WarpRecurrence {
   }
 
  private:
+  __device__ __forceinline__ void restart(int32_t node, StartState state) {
+    before_[node] = state.before;
+    value[node] = state.value;
+  }
+
   __device__ __forceinline__ void fetch(int32_t chunk) {
     if (chunk < chunks_) fetched_ = {__ldg(slope_ + chunk * kChunkSteps), __ldg(intercept_ + chunk * kChunkSteps)};
   }
@@ -120,7 +146,7 @@ class WarpRecurrence {
   double2 fetched_{};
   double t_[kNodes];
   double before_[kNodes];
-  int32_t start_[kNodes];
+
   int32_t form_;
   int32_t chunks_;
   int32_t first_chunk_;

@@ -19,7 +19,8 @@ struct WarpTeam {
 };
 
 template <class OneStep>
-__global__ void __launch_bounds__(kWarp* kTeamsPerBlock) run_step(const __grid_constant__ OneStep step, Tasks tasks) {
+__global__ void __launch_bounds__(kWarp* kTeamsPerBlock, 6)
+    run_step(const __grid_constant__ OneStep step, Tasks tasks) {
   const auto task = static_cast<int32_t>(blockIdx.x * kTeamsPerBlock + threadIdx.y);
   if (task >= tasks.count) return;
   step(WarpTeam{dynamic_shared_memory() + size_t{threadIdx.y} * tasks.scratch_bytes}, task,

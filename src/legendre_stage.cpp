@@ -14,8 +14,8 @@ bool is_present(const AlmView& view) { return view.fields.array.data != nullptr;
 template <template <int32_t, int32_t> class Packer, class... Args>
 Step packing_step(const AlmView& alm, const Args&... args) {
   if (alm.real_fields() == 1) return Packer<1, 0>{alm, args...};
-  if (alm.lowest_degree() == 1) return Packer<2, 1>{alm, args...};
-  if (alm.lowest_degree() == 2) return Packer<2, 2>{alm, args...};
+  if (alm.lowest_degree == 1) return Packer<2, 1>{alm, args...};
+  if (alm.lowest_degree == 2) return Packer<2, 2>{alm, args...};
   return Packer<2, 0>{alm, args...};
 }
 
@@ -161,7 +161,7 @@ void LegendreStage::unpack(healfft_stream stream, const Chunk& chunk, const AlmV
 }
 
 void LegendreStage::transfer(healfft_stream stream, const Chunk& chunk, const LegendreJob& job, bool to_rings) const {
-  const Plane modes{job.modes, 2, 0};
+  const Plane modes{job.modes, 2, 0, job.weighting};
   TransferJob transfer;
   transfer.matrix = to_rings ? transfer_.to_rings : transfer_.to_nodes;
   transfer.from = to_rings ? chunk.values : modes;
@@ -171,7 +171,6 @@ void LegendreStage::transfer(healfft_stream stream, const Chunk& chunk, const Le
   transfer.first_column = chunk.first_column;
   transfer.end_column = chunk.end_column;
   transfer.spin = spec_.spin;
-  transfer.weighted = job.weighted;
   transfer.write_zeros = to_rings && spec_.transform == HEALFFT_TRANSFORM_LEGENDRE;
   if (transfer.matrix.bands == nullptr) {
     backend_.run(stream, TransposeModes{transfer});

@@ -23,7 +23,7 @@ struct LegendreJob {
   AlmViews alm;
   Fields modes;
   int32_t items = 0;
-  bool weighted = false;  // multiplies the modes by the quadrature weights
+  Weighting weighting = Weighting::kNone;  // of the modes
 };
 
 class LegendreStage {

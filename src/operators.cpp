@@ -18,6 +18,8 @@ struct Arrays {
 // healfft_forward and its adjoint carry the quadrature weights, the iterations and the forward norm.
 bool is_analysis(Operator op) { return op == Operator::kForward || op == Operator::kForwardAdjoint; }
 
+Weighting weighting_of(Operator op) { return is_analysis(op) ? Weighting::kQuadrature : Weighting::kNone; }
+
 RingScale ring_scale_of(int32_t norm, Operator op) {
   if (norm == HEALFFT_NORM_ORTHO) return RingScale::kInverseRoot;
   return norm == (is_analysis(op) ? HEALFFT_NORM_FORWARD : HEALFFT_NORM_BACKWARD) ? RingScale::kInverse
@@ -26,15 +28,14 @@ RingScale ring_scale_of(int32_t norm, Operator op) {
 
 void apply_sht(const Pass& pass, const Plan& plan, Operator op, healfft_stream stream, const MapView& maps,
                const AlmViews& alm, int32_t items, int64_t iterations) {
-  const bool weighted = is_analysis(op);
-  const bool iterating = weighted && iterations > 0;
+  const bool iterating = is_analysis(op) && iterations > 0;
   if (runs_forward(op)) {
     pass.maps_to_modes(maps, pass.modes());
-    pass.modes_to_alm(pass.modes(), iterating ? pass.first_estimate() : alm, weighted);
+    pass.modes_to_alm(pass.modes(), iterating ? pass.first_estimate() : alm, weighting_of(op));
     if (iterating) copy_coefficients(plan, stream, pass.refine(iterations), alm, items);
   } else {
     if (iterating) copy_coefficients(plan, stream, alm, pass.first_estimate(), items);
-    pass.alm_to_modes(iterating ? pass.refine(iterations) : alm, pass.modes(), weighted);
+    pass.alm_to_modes(iterating ? pass.refine(iterations) : alm, pass.modes(), weighting_of(op));
     pass.modes_to_maps(pass.modes(), maps);
   }
 }
@@ -70,7 +71,7 @@ void apply_to_items(const Pass& pass, const Plan& plan, Operator op, healfft_str
     });
   } else {
     with_real_modes(pass, plan, modes(arrays.source), !forward, [&](const Fields& real) {
-      forward ? pass.modes_to_alm(real, alm(), is_analysis(op)) : pass.alm_to_modes(alm(), real, is_analysis(op));
+      forward ? pass.modes_to_alm(real, alm(), weighting_of(op)) : pass.alm_to_modes(alm(), real, weighting_of(op));
     });
   }
 }

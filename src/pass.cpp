@@ -24,12 +24,12 @@ void Pass::modes_to_maps(const Fields& modes, const MapView& maps, RingScale sca
   plan_.ring_stage()->inverse(stream_, {maps, {modes, plan_.geometry().orders()}, fields_, scale}, scratch_);
 }
 
-void Pass::modes_to_alm(const Fields& modes, const AlmViews& alm, bool weighted) const {
-  plan_.legendre_stage()->analyze(stream_, {alm, modes, items_, weighted}, scratch_);
+void Pass::modes_to_alm(const Fields& modes, const AlmViews& alm, Weighting weighting) const {
+  plan_.legendre_stage()->analyze(stream_, {alm, modes, items_, weighting}, scratch_);
 }
 
-void Pass::alm_to_modes(const AlmViews& alm, const Fields& modes, bool weighted) const {
-  plan_.legendre_stage()->synthesize(stream_, {alm, modes, items_, weighted}, scratch_);
+void Pass::alm_to_modes(const AlmViews& alm, const Fields& modes, Weighting weighting) const {
+  plan_.legendre_stage()->synthesize(stream_, {alm, modes, items_, weighting}, scratch_);
 }
 
 void Pass::split_complex_modes(const Fields& whole) const { convert_complex_modes(whole, true); }
@@ -49,19 +49,18 @@ AlmViews Pass::first_estimate() const { return coefficient_vector_views(plan_, f
 AlmViews Pass::refine(int64_t iterations) const {
   const Geometry& geometry = plan_.geometry();
   const int64_t size = items_ * coefficient_vector_size(plan_);
-  const AliasModes negated_round_trip{geometry.device_rings(),
-                                      {geometry.ring_total(), 2 * plan_.spec().nside + 1},
-                                      {modes_, geometry.orders()},
-                                      fields_,
-                                      -1};
+  const AliasModes round_trip{geometry.device_rings(),
+                              {geometry.ring_total(), 2 * plan_.spec().nside + 1},
+                              {modes_, geometry.orders()},
+                              fields_};
   double* current = first_estimate_;
   for (int64_t iteration = 0; iteration < iterations; ++iteration) {
-    alm_to_modes(coefficient_vector_views(plan_, current), modes_, false);
-    plan_.backend().run(stream_, negated_round_trip);
+    alm_to_modes(coefficient_vector_views(plan_, current), modes_, Weighting::kNone);
+    plan_.backend().run(stream_, round_trip);
     const bool first = iteration == 0;
     plan_.backend().run(stream_,
                         CombineVectors{size, first ? 2.0 : 1.0, {first_estimate_}, first ? 0.0 : 1.0, {estimate_}});
-    modes_to_alm(modes_, coefficient_vector_views(plan_, estimate_, true), true);
+    modes_to_alm(modes_, coefficient_vector_views(plan_, estimate_, true), Weighting::kCorrection);
     current = estimate_;
   }
   return coefficient_vector_views(plan_, current);

@@ -18,8 +18,8 @@ class Pass {
 
   void maps_to_modes(const MapView& maps, const Fields& modes, RingScale scale = RingScale::kNone) const;
   void modes_to_maps(const Fields& modes, const MapView& maps, RingScale scale = RingScale::kNone) const;
-  void modes_to_alm(const Fields& modes, const AlmViews& alm, bool weighted) const;
-  void alm_to_modes(const AlmViews& alm, const Fields& modes, bool weighted) const;
+  void modes_to_alm(const Fields& modes, const AlmViews& alm, Weighting weighting) const;
+  void alm_to_modes(const AlmViews& alm, const Fields& modes, Weighting weighting) const;
 
   // Between a caller's complex ring modes and modes().
   void split_complex_modes(const Fields& whole) const;

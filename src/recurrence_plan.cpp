@@ -11,6 +11,9 @@ namespace {
 // Dividing by sin(theta)^spin would cost too many digits below this.
 constexpr long double kLeastBandedSine = 0.1L;
 
+// Nodes with lmax theta below this are anchored. Beyond it, their error is a tenth of 1e-15 lmax or less.
+constexpr long double kAnchoredPhase = 48;
+
 DoubleDouble split(long double value) {
   const auto high = static_cast<double>(value);
   return {high, static_cast<double>(value - high)};
@@ -36,6 +39,12 @@ class RecurrenceBuilder {
     plan_.tables.sequences = sequences;
     plan_.tables.node_count = static_cast<int32_t>(latitudes_.size());
     plan_.tables.first_polar_node = static_cast<int32_t>(count + kNodeGroup / 2) / kNodeGroup * kNodeGroup;
+    const auto drifts_little = [&](const Latitude& node) {
+      return spec.lmax < 2 * kAnchorChunks * kChunkSteps || spec.lmax * node.colatitude() >= kAnchoredPhase;
+    };
+    const auto unanchored =
+        std::partition_point(latitudes_.begin(), latitudes_.end(), drifts_little) - latitudes_.begin();
+    plan_.tables.first_anchored_node = std::max(static_cast<int32_t>(unanchored), plan_.tables.first_polar_node);
     for (int32_t i = 1; i <= 2 * spec.lmax; ++i) {
       log2_factorials_.push_back(log2_factorials_.back() + split(std::log2(static_cast<long double>(i))));
     }
@@ -58,14 +67,15 @@ class RecurrenceBuilder {
     const auto nodes = static_cast<int32_t>(std::partition_point(node_columns_.begin(), node_columns_.end(), reached) -
                                             node_columns_.begin());
     const int32_t chunks = ceil_div(steps, kChunkSteps);
-    series_.push_back({steps_, states_, m, n, chunks, nodes});
+    const int32_t l = std::max(m, std::abs(n));
+    series_.push_back({steps_, states_, anchors_, m, n, l, chunks, nodes});
+    anchors_ += int64_t{plan_.tables.anchored_nodes(series_.back())} * ceil_div(chunks, kAnchorChunks);
     steps_ += int64_t{chunks} * kChunkSteps;
     states_ += round_up(nodes, kNodeGroup);
     plan_.most_steps = std::max(plan_.most_steps, chunks * kChunkSteps);
     plan_.node_steps += estimate_node_steps(series_.back());
     if (series_.size() % plan_.tables.sequences == 0) plan_.first_step.push_back(steps_);
 
-    const int32_t l = std::max(m, std::abs(n));
     const DoubleDouble log2_square = split(std::log2(gain * (2 * l + 1) / (4 * std::numbers::pi_v<long double>))) +
                                      log2_factorials_[size_t{2} * l] - log2_factorials_[std::abs(m - n)] -
                                      log2_factorials_[std::abs(m + n)];
@@ -81,6 +91,7 @@ class RecurrenceBuilder {
     }
     tables.start_chunk = backend.allocate<uint16_t>(states_);
     tables.start_state = backend.allocate<StartState>(states_);
+    tables.anchors = backend.allocate<StartState>(anchors_);
 
     const auto count = static_cast<int32_t>(series_.size());
     tables.series_count = count;
@@ -88,6 +99,11 @@ class RecurrenceBuilder {
     backend.run(backend.planning_stream(), FillRecurrenceSteps{tables, {1, count}});
     backend.run(backend.planning_stream(),
                 FindRecurrenceStarts{tables, backend.upload(seeds_), backend.upload(logs_), {count, node_groups}});
+    const auto is_anchored = [&](const Series& series) { return tables.anchored_nodes(series) > 0; };
+    const auto anchored = static_cast<int32_t>(std::count_if(series_.begin(), series_.end(), is_anchored));
+    const int32_t anchor_groups =
+        anchored == 0 ? 0 : ceil_div(tables.anchored_nodes(series_.front()), FillRecurrenceAnchors::kTogether);
+    backend.run(backend.planning_stream(), FillRecurrenceAnchors{tables, {anchored, anchor_groups}});
     return std::move(plan_);
   }
 
@@ -114,6 +130,7 @@ class RecurrenceBuilder {
   std::vector<SeriesSeed> seeds_;
   int64_t steps_ = 0;
   int64_t states_ = 0;
+  int64_t anchors_ = 0;
   RecurrencePlan plan_;
 };
 

@@ -122,7 +122,7 @@ class Solver {
 
   // image = A vector
   void synthesize(const Vector& vector) const {
-    pass_.alm_to_modes(with_l_factors(plan_, views(vector), call_), pass_.modes(), false);
+    pass_.alm_to_modes(with_l_factors(plan_, views(vector), call_), pass_.modes(), Weighting::kNone);
     pass_.modes_to_maps(pass_.modes(), map_view(plan_, {image_.array.data}, call_));
   }
 
@@ -134,7 +134,7 @@ class Solver {
   // gradient = A^T residual; returns its norm.
   double update_gradient(std::vector<double>& host_partials) const {
     pass_.maps_to_modes(map_view(plan_, {residual_.array.data}, call_), pass_.modes());
-    pass_.modes_to_alm(pass_.modes(), with_l_factors(plan_, views(gradient_), call_), false);
+    pass_.modes_to_alm(pass_.modes(), with_l_factors(plan_, views(gradient_), call_), Weighting::kNone);
     return norm_of(gradient_, host_partials);
   }
 

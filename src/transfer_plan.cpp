@@ -12,6 +12,8 @@
 namespace healfft::core {
 namespace {
 
+static_assert(HEALFFT_MAX_NSIDE <= UINT16_MAX, "Site::quarter");
+
 // Sites with their latitudes, from the equator to the pole.
 struct Sites {
   std::vector<Site> sites;
@@ -39,7 +41,8 @@ Sites ring_sites(const PlanSpec& spec, const Geometry& geometry) {
   Sites rings;
   for (auto& [pair, site] : by_pair) {
     rings.latitudes.push_back(Latitude::of_ring(spec.nside, pair));
-    site.weight = pixel_area * (spec.ring_weights ? 1 + weights[pair - 1] : 1);
+    site.quarter = static_cast<uint16_t>(ring_quarter(spec.nside, pair));
+    site.quadrature = pixel_area * (spec.ring_weights ? 1 + weights[pair - 1] : 1);
     site.columns = columns_at(spec, geometry, rings.latitudes.back());
     rings.sites.push_back(site);
   }
@@ -111,6 +114,7 @@ TransferMatrix resampling_matrix(Backend& backend, const ResamplingGrid& grid, c
   }
 
   // Bands are rounded up, and a kernel may read two rounds ahead.
+  weights.resize(weights.size() + static_cast<size_t>(kBandMultiple) * tile);
   std::vector<Site> source_sites(sources.size() + size_t{3} * kBandMultiple);
   std::transform(sources.begin(), sources.end(), source_sites.begin(), [](const auto& source) { return source.site; });
   return {backend.upload(source_sites), upload_padded(backend, to.sites, tile),    backend.upload(bands),

@@ -1,6 +1,7 @@
 #include "src/views.hpp"
 
 #include <bit>
+#include <cstdlib>
 
 namespace healfft::core {
 namespace {
@@ -10,7 +11,8 @@ AlmViews split_components(const PlanSpec& spec, const Fields& fields, const AlmL
   AlmViews views;
   const bool has_single = spec.real_fields() != 2;
   if (has_single) views.single = {fields, layout, Packing::kSingle};
-  if (spec.real_fields() != 1) views.pair = {fields.slice(has_single ? 1 : 0, 2), layout, pair_packing, spec.spin};
+  if (spec.real_fields() != 1)
+    views.pair = {fields.slice(has_single ? 1 : 0, 2), layout, pair_packing, spec.spin, std::abs(spec.spin)};
   return views;
 }
 

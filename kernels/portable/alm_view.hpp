@@ -59,11 +59,11 @@ struct AlmView {
   AlmLayout layout;
   Packing packing = Packing::kSingle;
   int32_t spin = 0;
+  int32_t lowest_degree = 0;        // |spin|
   const double* factors = nullptr;  // by l
   int32_t factor_stride = 0;        // from E's factors to B's
 
   HEALFFT_HD int32_t real_fields() const { return packing == Packing::kSingle ? 1 : 2; }
-  HEALFFT_HD int32_t lowest_degree() const { return spin < 0 ? -spin : spin; }
 };
 
 // The coefficients of one m of one batch item. Parts that the conventions ignore load as zero and store as zero.
@@ -79,7 +79,7 @@ class AlmColumn {
 
   // Any l will do: it is zero outside the stored range.
   HEALFFT_HD Pair64 load(int32_t l) const {
-    if (l < greater(m_, view_.lowest_degree()) || l > view_.layout.lmax) return {};
+    if (l < greater(m_, view_.lowest_degree) || l > view_.layout.lmax) return {};
     Pair64 pair{read(first_, l, m_), {}};
     if (view_.packing == Packing::kPair) pair.second = read(second(), l, m_);
     if (view_.packing == Packing::kComplex) {
@@ -92,7 +92,7 @@ class AlmColumn {
 
   // m <= l <= lmax
   HEALFFT_HD void store(int32_t l, Pair64 pair) const {
-    write_pair(l, l < view_.lowest_degree() ? Pair64{} : filtered(pair, l));
+    write_pair(l, l < view_.lowest_degree ? Pair64{} : filtered(pair, l));
   }
 
   // Zeroes the entries l < m, which only a dense layout has.

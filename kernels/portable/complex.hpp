@@ -35,6 +35,11 @@ template <class T>
 struct ComplexPair {
   Complex<T> first;
   Complex<T> second;
+
+  friend HEALFFT_HD ComplexPair operator+(ComplexPair a, ComplexPair b) {
+    return {a.first + b.first, a.second + b.second};
+  }
+  friend HEALFFT_HD ComplexPair operator*(T a, ComplexPair b) { return {a * b.first, a * b.second}; }
 };
 
 using Complex64 = Complex<double>;

@@ -65,6 +65,33 @@ HEALFFT_HD int64_t nested_pixel(int32_t order, int32_t ring, int32_t j) {
   return (int64_t{face} << 2 * order) + (spread_bits(x) | spread_bits(y) << 1U);
 }
 
+// The inverse of spread_bits(), ignoring the odd bits.
+HEALFFT_HD uint32_t gather_bits(uint32_t value) {
+  value &= 0x55555555U;
+  value = (value | value >> 1U) & 0x33333333U;
+  value = (value | value >> 2U) & 0x0f0f0f0fU;
+  value = (value | value >> 4U) & 0x00ff00ffU;
+  return (value | value >> 8U) & 0x0000ffffU;
+}
+
+struct RingPosition {
+  int32_t ring;
+  int32_t j;
+};
+
+// The inverse of nested_pixel().
+HEALFFT_HD RingPosition ring_position(int32_t order, int64_t nested) {
+  const int32_t nside = 1 << order;
+  const auto face = static_cast<int32_t>(nested >> 2 * order);
+  const auto x = static_cast<int32_t>(gather_bits(static_cast<uint32_t>(nested))) & (nside - 1);
+  const auto y = static_cast<int32_t>(gather_bits(static_cast<uint32_t>(nested >> 1))) & (nside - 1);
+  const int32_t ring = (face / 4 + 2) * nside - 1 - x - y;
+  const int32_t quarter = ring_quarter(nside, ring);
+  // In half pixels from the meridian. The equatorial faces are centred on multiples of 90 degrees, the others between.
+  const int32_t longitude = (2 * (face % 4) + (face / 4 == 1 ? 0 : 1)) * quarter + x - y;
+  return {ring, (longitude < 0 ? longitude + 8 * quarter : longitude) / 2};
+}
+
 // One ring of a plan, and where its data lies within a field.
 struct Ring {
   int64_t first_pixel = 0;

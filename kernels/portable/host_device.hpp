@@ -30,6 +30,7 @@ HEALFFT_HD constexpr Int round_up(Int value, Int multiple) {
 }
 
 // By value, unlike std::min: device code cannot take the address of a host constant.
+// Pass no negated integer: for sm_90, ptxas 13.0 drops the sign when it fuses greater(a, greater(b, -b)).
 template <class T>
 HEALFFT_HD constexpr T lesser(T a, T b) {
   return b < a ? b : a;

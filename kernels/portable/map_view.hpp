@@ -69,7 +69,12 @@ class RingPixels {
 
   template <class T>
   HEALFFT_HD void store(int32_t j, T value) const {
-    const int64_t index = pixel(j);
+    store_pixel(pixel(j), value);
+  }
+
+  // By the pixel's index in the map, whatever its ring.
+  template <class T>
+  HEALFFT_HD void store_pixel(int64_t index, T value) const {
     values_.store(index * pixel_stride_, scaled(value, index));
   }
 

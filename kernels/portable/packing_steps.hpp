@@ -46,9 +46,6 @@ class PackWindow {
   double* eps_;
 };
 
-HEALFFT_HD Pair64 operator*(double factor, Pair64 pair) { return {factor * pair.first, factor * pair.second}; }
-HEALFFT_HD Pair64 operator+(Pair64 a, Pair64 b) { return {a.first + b.first, a.second + b.second}; }
-
 // kSpin is |spin| if the fields go through the bands, else 0.
 template <int32_t kFields, int32_t kSpin>
 struct PackCoefficients {
@@ -127,7 +124,7 @@ struct UnpackCoefficients {
     const auto scalar_at = [&](int32_t i) {
       return i % 2 != 0 ? window.get(i) : *window.eps(i + 1) * window.get(i) + *window.eps(i) * window.get(i - 2);
     };
-    const int32_t wigner_degree = greater(m, alm.lowest_degree());
+    const int32_t wigner_degree = greater(m, alm.lowest_degree);
     team.for_each(degrees, [&](int32_t j) {
       const int32_t l = first_degree + j;
       const int32_t i = kPackMargin + j;

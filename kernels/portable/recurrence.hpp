@@ -8,6 +8,9 @@
 //
 // A series starts below the smallest double. The plan walks each node to the chunk of steps where its values begin to
 // matter and stores its state there. The node is zero until then, so the hot loops never rescale.
+//
+// Within a few wavelengths of the pole, rounding errors grow like steps^1.5. So the plan also runs those nodes in
+// double-double and stores their state every few chunks: an anchor, from which the node starts afresh.
 #pragma once
 
 #include <cstdint>
@@ -17,14 +20,18 @@
 namespace healfft::core {
 
 constexpr int32_t kChunkSteps = 16;
+constexpr int32_t kAnchorChunks = 4;
 constexpr int32_t kNeverStarts = 0xffff;
+constexpr int32_t kMostParts = 3;
 constexpr int32_t kNodeGroup = 8;  // aligned groups of this many nodes use the same form of t
 
 struct Series {
   int64_t first_step = 0;   // in the step tables
   int64_t first_state = 0;  // in the start tables
+  int64_t first_anchor = 0;
   int32_t m = 0;
-  int32_t n = 0;  // Wigner's second index; 0 in the scalar family
+  int32_t n = 0;             // Wigner's second index; 0 in the scalar family
+  int32_t first_degree = 0;  // max(m, |n|)
   int32_t chunks = 0;
   int32_t nodes = 0;  // those further from the equator never matter
 };
@@ -49,10 +56,16 @@ struct Recurrence {
   double* scale = nullptr;
   uint16_t* start_chunk = nullptr;  // [series][node], like the next
   StartState* start_state = nullptr;
-  int32_t sequences = 1;  // series for each m: Wigner's n = -spin and n = spin
+  StartState* anchors = nullptr;  // [series][chunk / kAnchorChunks][node - first_anchored_node]
+  int32_t sequences = 1;          // series for each m: Wigner's n = -spin and n = spin
   int32_t series_count = 0;
   int32_t node_count = 0;
   int32_t first_polar_node = 0;
+  int32_t first_anchored_node = 0;
+
+  HEALFFT_HD int32_t anchored_nodes(const Series& of) const {
+    return of.nodes > first_anchored_node ? of.nodes - first_anchored_node : 0;
+  }
 };
 
 // Two complex coefficients for each step of a range of series: [part][field][step].
@@ -69,11 +82,15 @@ struct StepArray {
   }
 
   HEALFFT_HD Pair64 sum_of_parts(const Series& series, int32_t field, int32_t step) const {
-    Pair64 sum = of(series, field)[step];
+    Pair64 terms[kMostParts] = {};
     HEALFFT_UNROLL(4)
-    for (int32_t part = 1; part < parts; ++part) {
-      const Pair64 term = of(series, field, part)[step];
-      sum = {sum.first + term.first, sum.second + term.second};
+    for (int32_t part = 0; part < kMostParts; ++part) {
+      if (part < parts) terms[part] = of(series, field, part)[step];
+    }
+    Pair64 sum = terms[0];
+    HEALFFT_UNROLL(4)
+    for (int32_t part = 1; part < kMostParts; ++part) {
+      if (part < parts) sum = sum + terms[part];
     }
     return sum;
   }

@@ -12,15 +12,24 @@ namespace healfft::core {
 
 // Both families obey  t f[k] = coupling[k] f[k+1] + centre[k] f[k] + coupling[k-1] f[k-1].
 // Writing f = scale p, with scale[k+1] = scale[k-1] coupling[k-1] / coupling[k], makes the last factor one.
-struct FillRecurrenceSteps {
-  Recurrence recurrence;
-  RowTasks<32> rows;  // one row, of all series
+class ExactSteps {
+ public:
+  struct Factors {
+    DoubleDouble slope;
+    DoubleDouble intercept;
+    DoubleDouble scale;
+  };
 
-  Tasks tasks() const { return {rows.count()}; }
+  HEALFFT_HD explicit ExactSteps(const Series& series) : series_(series) {}
 
-  template <class Team>
-  HEALFFT_HD void operator()(Team team, int32_t task, int32_t /*field*/) const {
-    rows.for_each(team, task, rows.length, [&](int32_t index) { fill(recurrence.series[index]); });
+  HEALFFT_HD Factors next() {
+    const Terms here = terms();
+    if (step_++ == 0) behind_ = here.coupling;
+    const DoubleDouble scale = scale_;
+    const DoubleDouble slope = scale / behind_;
+    scale_ = behind_ / here.coupling;
+    behind_ = scale * here.coupling;
+    return {slope, DoubleDouble{} - slope * here.centre, scale};
   }
 
  private:
@@ -35,36 +44,43 @@ struct FillRecurrenceSteps {
 
   static HEALFFT_HD DoubleDouble epsilon_squared(double l, double m) { return ratio(l * l - m * m, 4 * l * l - 1); }
 
-  static HEALFFT_HD Terms terms(const Series& series, int32_t step) {
-    const double m = series.m;
-    const double n = series.n;
-    if (series.n == 0) {
-      const double l = m + 1 + 2 * step;
+  HEALFFT_HD Terms terms() const {
+    const double m = series_.m;
+    const double n = series_.n;
+    if (series_.n == 0) {
+      const double l = m + 1 + 2 * step_;
       const DoubleDouble middle = epsilon_squared(l + 1, m);
       return {square_root(middle * epsilon_squared(l + 2, m)), epsilon_squared(l, m) + middle};
     }
-    const double next = greater(m, std::fabs(n)) + step + 1;
-    return {square_root(epsilon_squared(next, m) * ratio(next * next - n * n, next * next)),
-            ratio(m * n, next * (next - 1))};
+    const double l = series_.first_degree + step_ + 1;
+    return {square_root(epsilon_squared(l, m) * ratio(l * l - n * n, l * l)), ratio(m * n, l * (l - 1))};
   }
 
-  HEALFFT_HD void fill(const Series& series) const {
-    DoubleDouble scale{1};
-    DoubleDouble behind;  // scale[k-1] coupling[k-1], which equals scale[k+1] coupling[k]
-    for (int32_t step = 0; step < series.chunks * kChunkSteps; ++step) {
-      const Terms here = terms(series, step);
-      if (step == 0) behind = here.coupling;
-      const DoubleDouble slope = scale / behind;
-      const DoubleDouble shift = slope * here.centre;
-      const int64_t at = series.first_step + step;
-      recurrence.slope[at] = slope.high;
-      recurrence.intercept[at] = -shift.high;
-      recurrence.polar_intercept[at] = (slope - shift).high;
-      recurrence.scale[at] = scale.high;
-      const DoubleDouble next_scale = behind / here.coupling;
-      behind = scale * here.coupling;
-      scale = next_scale;
-    }
+  Series series_;
+  int32_t step_ = 0;
+  DoubleDouble scale_{1};
+  DoubleDouble behind_;  // scale[k-1] coupling[k-1], which equals scale[k+1] coupling[k]
+};
+
+struct FillRecurrenceSteps {
+  Recurrence recurrence;
+  RowTasks<32> rows;  // one row, of all series
+
+  Tasks tasks() const { return {rows.count()}; }
+
+  template <class Team>
+  HEALFFT_HD void operator()(Team team, int32_t task, int32_t /*field*/) const {
+    rows.for_each(team, task, rows.length, [&](int32_t index) {
+      const Series series = recurrence.series[index];
+      ExactSteps steps(series);
+      for (int64_t at = series.first_step; at < series.first_step + int64_t{series.chunks} * kChunkSteps; ++at) {
+        const ExactSteps::Factors factors = steps.next();
+        recurrence.slope[at] = factors.slope.high;
+        recurrence.intercept[at] = factors.intercept.high;
+        recurrence.polar_intercept[at] = (factors.slope + factors.intercept).high;
+        recurrence.scale[at] = factors.scale.high;
+      }
+    });
   }
 };
 
@@ -156,6 +172,55 @@ struct FindRecurrenceStarts {
         start_state[i] = {unit * entry[i].before, unit * entry[i].value};
         before[i] = value[i] = 0;
         --waiting;
+      }
+    }
+  }
+};
+
+// Runs the anchored nodes from their starts in double-double.
+struct FillRecurrenceAnchors {
+  static constexpr int32_t kTogether = 4;  // nodes that share the cost of the factors
+
+  Recurrence recurrence;
+  RowTasks<32> rows;  // series by groups of anchored nodes
+
+  Tasks tasks() const { return {rows.count()}; }
+
+  template <class Team>
+  HEALFFT_HD void operator()(Team team, int32_t task, int32_t /*field*/) const {
+    const Series series = recurrence.series[rows.row(task)];
+    rows.for_each(team, task, ceil_div(recurrence.anchored_nodes(series), kTogether),
+                  [&](int32_t group) { walk(series, group * kTogether); });
+  }
+
+ private:
+  HEALFFT_HD void walk(const Series& series, int32_t first) const {
+    const int32_t width = recurrence.anchored_nodes(series);
+    const int32_t count = lesser(kTogether, width - first);
+    const int32_t first_node = recurrence.first_anchored_node + first;
+    DoubleDouble before[kTogether];
+    DoubleDouble value[kTogether];
+    ExactSteps steps(series);
+    for (int32_t chunk = 0; chunk < series.chunks; ++chunk) {
+      StartState* anchors = recurrence.anchors + series.first_anchor + int64_t{chunk / kAnchorChunks} * width + first;
+      for (int32_t i = 0; i < count; ++i) {
+        const int64_t at = series.first_state + first_node + i;
+        if (recurrence.start_chunk[at] == chunk) {
+          before[i] = {recurrence.start_state[at].before};
+          value[i] = {recurrence.start_state[at].value};
+        }
+        if (chunk % kAnchorChunks == 0) anchors[i] = {before[i].high, value[i].high};
+      }
+      if (chunk % kAnchorChunks == 0 && chunk + kAnchorChunks >= series.chunks) return;
+      for (int32_t step = 0; step < kChunkSteps; ++step) {
+        const ExactSteps::Factors factors = steps.next();
+        const DoubleDouble polar_intercept = factors.slope + factors.intercept;
+        for (int32_t i = 0; i < count; ++i) {
+          const DoubleDouble t{recurrence.nodes[first_node + i].t};
+          const DoubleDouble next = (factors.slope * t + polar_intercept) * value[i] - before[i];
+          before[i] = value[i];
+          value[i] = next;
+        }
       }
     }
   }

@@ -35,17 +35,20 @@ class RingModes {
         length_(ring.length()),
         shifted_(ring.shifted) {}
 
+  HEALFFT_HD bool has_aliases(int32_t bin) const { return length_ - bin < end_; }
+
   // The sum over the bin's modes.
   template <class T>
   HEALFFT_HD Complex<T> fold(int32_t bin) const {
-    return add_aliases(bin, lowest<T>(bin));
+    return add_aliases(bin, lowest<T>(bin), 0, 1);
   }
 
   // The same for two bins, with their first loads in flight together.
+  // Threads may split the modes between them: each takes one of `parts` shares, and the shares add up.
   template <class T>
-  HEALFFT_HD ComplexPair<T> fold_two(int32_t first, int32_t second) const {
-    const ComplexPair<T> lowest_modes{lowest<T>(first), lowest<T>(second)};
-    return {add_aliases(first, lowest_modes.first), add_aliases(second, lowest_modes.second)};
+  HEALFFT_HD ComplexPair<T> fold_two(int32_t first, int32_t second, int32_t part = 0, int32_t parts = 1) const {
+    const auto own = part == 0 ? ComplexPair<T>{lowest<T>(first), lowest<T>(second)} : ComplexPair<T>{};
+    return {add_aliases(first, own.first, part, parts), add_aliases(second, own.second, part, parts)};
   }
 
   // Writes every mode of the bin, once.
@@ -70,16 +73,13 @@ class RingModes {
 
   // A short ring has thousands of aliases, so the sum is in double.
   template <class T>
-  HEALFFT_HD Complex<T> add_aliases(int32_t bin, Complex<T> lowest_mode) const {
-    if (length_ - bin >= end_) return lowest_mode;
-    const double turn = shifted_ ? -1.0 : 1.0;
-    Complex64 sum = lowest_mode.template as<double>();
-    double sign = turn;
-    HEALFFT_UNROLL(2)
-    for (int32_t centre = length_; centre - bin < end_; centre += length_, sign *= turn) {
-      const Complex64 below = load<double>(centre - bin);
-      const Complex64 above = centre + bin < end_ ? load<double>(centre + bin) : Complex64{};
-      sum = sum + sign * (above + conj(below));
+  HEALFFT_HD Complex<T> add_aliases(int32_t bin, Complex<T> start, int32_t part, int32_t parts) const {
+    if (!has_aliases(bin)) return start;
+    Complex64 sum = start.template as<double>();
+    for (int32_t turn = part + 1; turn * length_ - bin < end_; turn += parts) {
+      const Complex<T> below = load<T>(turn * length_ - bin);
+      const Complex<T> above = turn * length_ + bin < end_ ? load<T>(turn * length_ + bin) : Complex<T>{};
+      sum = sum + (shifted_ ? parity_sign(turn) : 1.0) * (above + conj(below)).template as<double>();
     }
     return sum.as<T>();
   }

@@ -35,14 +35,13 @@ struct FillRingTables {
   }
 };
 
-// Replaces modes by `scale` times the forward ring FFT of their inverse ring FFT, which needs no FFT.
+// Replaces modes by the forward ring FFT of their inverse ring FFT, over the ring's length. That needs no FFT.
 // In place, since a bin's modes depend on that bin's modes alone.
 struct AliasModes {
   const Ring* rings;
   RowTasks<kRingSpan> rows;
   ModeView modes;
   int32_t fields;
-  double scale;
 
   Tasks tasks() const { return {rows.count(), fields}; }
 
@@ -50,8 +49,9 @@ struct AliasModes {
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t field) const {
     const Ring ring = rings[rows.row(task)];
     const RingModes row(modes, field, ring);
-    rows.for_each(team, task, 2 * ring.quarter + 1,
-                  [&](int32_t bin) { row.extend(bin, (scale * ring.length()) * row.fold<double>(bin)); });
+    rows.for_each(team, task, 2 * ring.quarter + 1, [&](int32_t bin) {
+      if (row.has_aliases(bin)) row.extend(bin, row.fold<double>(bin));
+    });
   }
 };
 

@@ -56,7 +56,7 @@ HEALFFT_HD Pair64 apply_bands(int32_t signed_spin, int32_t l, int32_t m, const d
         kAdjoint ? band_entry<kSpin>(offset, l, m, eps) : band_entry<kSpin>(-offset, l + offset, m, eps + offset);
     const Pair64 term = vector(offset);
     if ((offset + kSpin) % 2 == 0) {
-      sum = {sum.first + entry * term.first, sum.second + entry * term.second};
+      sum = sum + entry * term;
     } else {
       const double mixing = mixing_sign * entry;
       sum = {sum.first + mixing * over_i(term.second), sum.second + mixing * times_i(term.first)};

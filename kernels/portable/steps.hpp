@@ -12,13 +12,13 @@
 
 namespace healfft::core {
 
-using Step = std::variant<FillRingTables, AliasModes, ConvertComplexModes, CopyMaps,  //
-                          FillRecurrenceSteps, FindRecurrenceStarts,                  //
-                          PackCoefficients<1, 0>, PackCoefficients<2, 0>,             //
-                          PackCoefficients<2, 1>, PackCoefficients<2, 2>,             //
-                          UnpackCoefficients<1, 0>, UnpackCoefficients<2, 0>,         //
-                          UnpackCoefficients<2, 1>, UnpackCoefficients<2, 2>,         //
-                          PackWigner, MixWignerValues, TransposeModes,                //
+using Step = std::variant<FillRingTables, AliasModes, ConvertComplexModes, CopyMaps,         //
+                          FillRecurrenceSteps, FindRecurrenceStarts, FillRecurrenceAnchors,  //
+                          PackCoefficients<1, 0>, PackCoefficients<2, 0>,                    //
+                          PackCoefficients<2, 1>, PackCoefficients<2, 2>,                    //
+                          UnpackCoefficients<1, 0>, UnpackCoefficients<2, 0>,                //
+                          UnpackCoefficients<2, 1>, UnpackCoefficients<2, 2>,                //
+                          PackWigner, MixWignerValues, TransposeModes,                       //
                           CopyCoefficients, CombineVectors, SumSquares>;
 
 }  // namespace healfft::core

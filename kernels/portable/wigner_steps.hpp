@@ -45,13 +45,9 @@ struct WignerCoefficients {
     return {plus + minus, over_i(plus - minus)};
   }
 
-  static HEALFFT_HD int32_t first_degree(const Series& series) {
-    return greater(series.m, greater(series.n, -series.n));
-  }
-
  private:
   static HEALFFT_HD double mirror_sign(const Series& series, int32_t step) {
-    return parity_sign(first_degree(series) + step + series.m);
+    return parity_sign(series.first_degree + step + series.m);
   }
 };
 
@@ -68,9 +64,9 @@ struct PackWigner {
     const int32_t column = first_column + rows.row(task);
     const Series series = *coefficients.sequences(column);
     const AlmColumn source(alm, item, column);
-    const int32_t first_degree = WignerCoefficients::first_degree(series);
-    rows.for_each(team, task, series.chunks * kChunkSteps,
-                  [&](int32_t step) { coefficients.store(column, item, step, source.load(first_degree + step)); });
+    rows.for_each(team, task, series.chunks * kChunkSteps, [&](int32_t step) {
+      coefficients.store(column, item, step, source.load(series.first_degree + step));
+    });
   }
 };
 

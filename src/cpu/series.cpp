@@ -34,6 +34,9 @@ class Tile {
       first_chunk_ = lesser<int32_t>(first_chunk_, start_chunk_[i]);
     }
     next_start_ = first_chunk_;
+    anchors_ = recurrence.anchors + series.first_anchor;
+    anchored_nodes_ = recurrence.anchored_nodes(series);
+    first_anchored_ = recurrence.first_anchored_node - first_node;
   }
 
   HEALFFT_HD int32_t nodes() const { return nodes_; }
@@ -42,6 +45,7 @@ class Tile {
   // Chunks come in order, from first_chunk().
   HEALFFT_HD void run(int32_t chunk, Chunk& out) {
     if (chunk == next_start_) start_nodes(chunk);
+    if (first_anchored_ < nodes_ && chunk % kAnchorChunks == 0) anchor_nodes(chunk);
     const double* slope = slope_ + int64_t{chunk} * kChunkSteps;
     const double* intercept = intercept_ + int64_t{chunk} * kChunkSteps;
     Vector t[kVectors];
@@ -70,10 +74,18 @@ class Tile {
     next_start_ = kNeverStarts;
     for (int32_t i = 0; i < nodes_; ++i) {
       if (start_chunk_[i] > chunk) next_start_ = lesser<int32_t>(next_start_, start_chunk_[i]);
-      if (start_chunk_[i] != chunk) continue;
-      before_[i / S::kWidth][i % S::kWidth] = start_state_[i].before;
-      value_[i / S::kWidth][i % S::kWidth] = start_state_[i].value;
+      if (start_chunk_[i] == chunk) restart(i, start_state_[i]);
     }
+  }
+
+  HEALFFT_HD void anchor_nodes(int32_t chunk) {
+    const StartState* anchors = anchors_ + int64_t{chunk / kAnchorChunks} * anchored_nodes_;
+    for (int32_t i = greater(0, first_anchored_); i < nodes_; ++i) restart(i, anchors[i - first_anchored_]);
+  }
+
+  HEALFFT_HD void restart(int32_t node, StartState state) {
+    before_[node / S::kWidth][node % S::kWidth] = state.before;
+    value_[node / S::kWidth][node % S::kWidth] = state.value;
   }
 
   alignas(sizeof(Vector)) Vector t_[kVectors] = {};
@@ -83,6 +95,9 @@ class Tile {
   const double* intercept_ = nullptr;
   const uint16_t* start_chunk_;
   const StartState* start_state_;
+  const StartState* anchors_ = nullptr;
+  int32_t anchored_nodes_ = 0;
+  int32_t first_anchored_ = 0;  // counted from the tile's first node
   int32_t nodes_ = 0;
   int32_t first_chunk_ = kNeverStarts;
   int32_t next_start_ = kNeverStarts;

@@ -30,7 +30,7 @@ bool SeriesLauncher::is_small(const Recurrence& recurrence) const {
 }
 
 SeriesKernel SeriesLauncher::sum_kernel(int32_t fields, bool small) const {
-  return tensor_cores_ && fields >= tune("TSUM_FROM", 3) ? tensor_sum_kernel(fields) : vector_sum_kernel(fields, small);
+  return tensor_cores_ && fields >= tune("TSUM_FROM", 2) ? tensor_sum_kernel(fields) : vector_sum_kernel(fields, small);
 }
 
 SeriesKernel SeriesLauncher::projection_kernel(int32_t fields, bool small) const {
@@ -44,7 +44,7 @@ int32_t SeriesLauncher::projection_parts(const Recurrence& recurrence, int32_t f
   const int64_t warps = int64_t{recurrence.series_count} * ceil_div(fields, kernel.fields);
   const int32_t tiles = ceil_div(recurrence.node_count, kernel.nodes);
   const int64_t wanted = ceil_div<int64_t>(tune("WARPS", 120) * multiprocessors_, warps);
-  return static_cast<int32_t>(std::min<int64_t>({wanted, tiles, tune("PARTS", 4)}));
+  return static_cast<int32_t>(std::min<int64_t>({wanted, tiles, tune("PARTS", kMostParts)}));
 }
 
 void SeriesLauncher::sum(cudaStream_t stream, const SeriesJob& job) const {
