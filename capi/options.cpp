@@ -161,6 +161,14 @@ healfft_solve_options read_solve_options(const healfft_solve_options* given) {
   return options;
 }
 
+healfft_synalm_options read_synalm_options(const healfft_synalm_options* given) {
+  if (given == nullptr) return healfft_default_synalm_options();
+  const healfft_synalm_options options = read_struct("options", given);
+  checked_choice("spectra_per_item", options.spectra_per_item, 1);
+  require_not_negative("first_item", options.first_item);
+  return options;
+}
+
 void check_call_suits(const PlanSpec& spec, const healfft_call& call) {
   const bool is_ring_fft = spec.transform == HEALFFT_TRANSFORM_RING_FFT;
   const bool is_legendre = spec.transform == HEALFFT_TRANSFORM_LEGENDRE;
@@ -202,4 +210,8 @@ HEALFFT_EXPORT void healfft_solve_options_init(healfft_solve_options* options, s
   defaults.max_iterations = 100;
   defaults.tolerance = 1e-10;
   healfft::capi::write_struct(defaults, options, size);
+}
+
+HEALFFT_EXPORT void healfft_synalm_options_init(healfft_synalm_options* options, size_t size) {
+  healfft::capi::write_struct(healfft_synalm_options{}, options, size);
 }

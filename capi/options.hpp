@@ -21,6 +21,7 @@ core::PlanSpec read_alm_desc(const healfft_plan_desc* desc);
 // A null struct gives the defaults.
 healfft_call read_call(const healfft_call* call);
 healfft_solve_options read_solve_options(const healfft_solve_options* options);
+healfft_synalm_options read_synalm_options(const healfft_synalm_options* options);
 
 // Refuses the options that this kind of plan does not take.
 void check_call_suits(const core::PlanSpec& spec, const healfft_call& call);

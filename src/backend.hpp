@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/portable/reductions.hpp"
 #include "kernels/portable/steps.hpp"
 #include "src/plan_spec.hpp"
 
@@ -75,6 +76,7 @@ class Backend {
   virtual void download(healfft_stream stream, void* host, const void* memory, size_t bytes) const = 0;
 
   virtual void run(healfft_stream stream, const Step& step) const = 0;
+  virtual void reduce(healfft_stream stream, const Reduction& reduction) const = 0;
 
   // The three heavy Legendre kernels. `scratch` has kernel_scratch_bytes(most nodes or sources).
   virtual size_t kernel_scratch_bytes(int32_t /*sites*/) const { return 0; }

@@ -203,6 +203,67 @@ healfft_status healfft_solve_workspace_size(const healfft_plan* plan, const heal
 healfft_status healfft_reorder(healfft_stream stream, const healfft_plan* plan, int32_t out_ordering, const void* in,
                                void* out, const healfft_call* call);
 
+/* Spectra, filters and ring statistics; docs/spectra.md has the formulas. These follow the contract of the transforms
+ * and take any plan that has their arrays, such as one with TRANSFORM_NONE. They need no workspace and never allocate.
+ * They take the call's batch and strides, and refuse its factors and any flag not named here.
+ *
+ * Spectra, filters and beams are doubles at either precision, in rows of lmax + 1. An item with one, two or three
+ * coefficient components has the spectra (TT), (EE, BB, EB) or (TT, EE, BB, TE, EB, TB). */
+
+/* cl^XY_l = sum over |m| <= min(l, mmax) of Re(alm^X_lm conj(other^Y_lm)) / (2l + 1). `other` has the stride of `alm`;
+ * NULL means `alm` itself. Takes ACCUMULATE. */
+healfft_status healfft_alm2cl(healfft_stream stream, const healfft_plan* plan, const void* alm, const void* other,
+                              double* cl, const healfft_call* call);
+
+/* out_lm = fl_l in_lm, with one `fl` for the whole batch. `out` may be `in`, at the same stride.
+ * Takes ACCUMULATE, and L_FACTORS_PER_COMPONENT for a row of `fl` for each component. */
+healfft_status healfft_almxfl(healfft_stream stream, const healfft_plan* plan, const void* in, const double* fl,
+                              void* out, const healfft_call* call);
+
+/* exp(-(l (l + 1) - s^2) sigma^2 / 2) with sigma = fwhm / sqrt(8 ln 2), in radians: a row for each coefficient
+ * component, whose spin is s. It serves as `fl` or l_factors, with L_FACTORS_PER_COMPONENT. */
+healfft_status healfft_gauss_beam(healfft_stream stream, const healfft_plan* plan, double fwhm, double* beam,
+                                  const healfft_call* call);
+
+typedef struct healfft_synalm_options {
+  uint32_t struct_size;     /* grows like the structs above */
+  int32_t spectra_per_item; /* 0: the batch shares one set of spectra; 1: each item has its own, at in_stride */
+  uint64_t seed;
+  int64_t first_item; /* the number of the batch's first item in a longer simulation */
+} healfft_synalm_options;
+
+/* The defaults: shared spectra, seed 0, first item 0. */
+void healfft_synalm_options_init(healfft_synalm_options* options, size_t size);
+static inline healfft_synalm_options healfft_default_synalm_options(void) {
+  healfft_synalm_options options;
+  healfft_synalm_options_init(&options, sizeof options);
+  return options;
+}
+
+/* Gaussian coefficients with the spectra `cl`. A draw depends only on the seed, item number, component, l and m.
+ * `options` may be NULL for the defaults. `status` is NULL, or one word in the plan's memory space for each set of
+ * spectra: it becomes 0, or 1 + the lowest l where the set is not finite and positive semi-definite. Takes ACCUMULATE.
+ */
+healfft_status healfft_synalm(healfft_stream stream, const healfft_plan* plan, const double* cl, void* alm,
+                              const healfft_call* call, const healfft_synalm_options* options, int32_t* status);
+
+/* The type of each result, and its value for a ring whose pixels are all skipped. */
+enum {
+  HEALFFT_REDUCE_SUM = 0,    /* double; 0 */
+  HEALFFT_REDUCE_MEAN = 1,   /* double; UNSEEN */
+  HEALFFT_REDUCE_COUNT = 2,  /* int64_t; 0 */
+  HEALFFT_REDUCE_MIN = 3,    /* double; UNSEEN */
+  HEALFFT_REDUCE_MAX = 4,    /* double; UNSEEN */
+  HEALFFT_REDUCE_ARGMIN = 5, /* int64_t; -1 */
+  HEALFFT_REDUCE_ARGMAX = 6  /* int64_t; -1 */
+};
+
+/* One statistic of each ring, as [component][4 nside - 1]; a complex map's real and imaginary parts are two components.
+ * `skip_unseen` is 0 or 1. ARGMIN and ARGMAX give a pixel in the plan's ordering, the lowest of a tie.
+ * NaN counts as both the least and the greatest value. */
+healfft_status healfft_ring_reduce(healfft_stream stream, const healfft_plan* plan, int32_t statistic,
+                                   int32_t skip_unseen, const void* map, void* out, const healfft_call* call);
+
 /* Sizes and indices. These need no plan, and all their pointers are host memory. */
 typedef struct healfft_ring {
   int64_t first_pixel; /* in RING order */

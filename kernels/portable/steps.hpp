@@ -6,6 +6,7 @@
 #include "kernels/portable/packing_steps.hpp"
 #include "kernels/portable/recurrence_steps.hpp"
 #include "kernels/portable/ring_steps.hpp"
+#include "kernels/portable/spectrum_steps.hpp"
 #include "kernels/portable/transfer.hpp"
 #include "kernels/portable/vector_steps.hpp"
 #include "kernels/portable/wigner_steps.hpp"
@@ -19,6 +20,7 @@ using Step = std::variant<FillRingTables, AliasModes, ConvertComplexModes, CopyM
                           UnpackCoefficients<1, 0>, UnpackCoefficients<2, 0>,                //
                           UnpackCoefficients<2, 1>, UnpackCoefficients<2, 2>,                //
                           PackWigner, MixWignerValues, TransposeModes,                       //
+                          FilterCoefficients, FillBeam, DrawCoefficients,                    //
                           CopyCoefficients, CombineVectors, SumSquares>;
 
 }  // namespace healfft::core

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "src/cpu/legendre.hpp"
+#include "src/cpu/reductions.hpp"
 #include "src/cpu/ring_stage.hpp"
 #include "src/cpu/steps.hpp"
 #include "src/error.hpp"
@@ -55,6 +56,10 @@ class CpuBackend final : public Backend {
   }
 
   void run(healfft_stream /*stream*/, const Step& step) const override { run_step_on_cpu(cores_, step); }
+
+  void reduce(healfft_stream /*stream*/, const Reduction& reduction) const override {
+    reduce_on_cpu(cores_, reduction);
+  }
 
   size_t kernel_scratch_bytes(int32_t sites) const override {
     return cores_.threads * std::max(projection_scratch_bytes(sites), resampling_scratch_bytes(sites));

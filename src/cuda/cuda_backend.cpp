@@ -3,6 +3,7 @@
 #include <limits>
 #include <vector>
 
+#include "kernels/reductions.hpp"
 #include "kernels/resample.hpp"
 #include "kernels/steps.hpp"
 #include "kernels/tune.hpp"
@@ -40,6 +41,7 @@ class CudaBackend final : public Backend {
     check(cudaStreamCreateWithFlags(&planning_stream_, cudaStreamNonBlocking), "create a stream");
     if (attribute(cudaDevAttrMemoryPoolsSupported) != 0) create_pool();
     check(load_step_kernels(), "load the kernels");
+    check(load_reduction_kernels(planning_stream_, spec.single, spec.alm_components()), "load the reductions");
     check(load_resample_kernels(has_mma_), "load the resampling kernels");
     fast_mma_ = has_mma_ && attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 2;
     series_ = SeriesLauncher(attribute(cudaDevAttrMultiProcessorCount), fast_mma_ && spec.tuning.tensor_cores);
@@ -104,6 +106,10 @@ class CudaBackend final : public Backend {
 
   void run(healfft_stream stream, const Step& step) const override {
     check(launch_step(stream, step), "launch a kernel");
+  }
+
+  void reduce(healfft_stream stream, const Reduction& reduction) const override {
+    check(launch_reduction(stream, reduction), "launch a reduction");
   }
 
   int32_t projection_parts(const Recurrence& recurrence, int32_t fields) const override {

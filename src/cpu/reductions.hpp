@@ -1,0 +1,11 @@
+// Runs a reduction with one thread for each segment.
+#pragma once
+
+#include "kernels/portable/reductions.hpp"
+#include "src/cpu/simd.hpp"
+
+namespace healfft::core {
+
+void reduce_on_cpu(const Cores& cores, const Reduction& reduction);
+
+}  // namespace healfft::core
