@@ -54,6 +54,17 @@ TEST(Abi, SolveReportLayout) {
       (Offsets{0, 8, 16, 24}));
 }
 
+TEST(Abi, SynalmOptionsLayout) {
+  using T = healfft_synalm_options;
+  EXPECT_EQ(sizeof(T), 24U);
+  EXPECT_EQ(
+      (Offsets{offsetof(T, struct_size), offsetof(T, spectra_per_item), offsetof(T, seed), offsetof(T, first_item)}),
+      (Offsets{0, 4, 8, 16}));
+  const T defaults = healfft_default_synalm_options();
+  const T expected = {24, 0, 0, 0};
+  EXPECT_EQ(std::memcmp(&defaults, &expected, sizeof defaults), 0);
+}
+
 TEST(Abi, RingLayout) {
   using T = healfft_ring;
   EXPECT_EQ(sizeof(T), 32U);
@@ -80,6 +91,8 @@ TEST(Abi, Constants) {
   expect_counting_from_zero({HEALFFT_RINGS_AUTO, HEALFFT_RINGS_PER_LENGTH, HEALFFT_RINGS_BATCHED});
   expect_counting_from_zero({HEALFFT_QUERY_FORWARD_IN_BYTES, HEALFFT_QUERY_FORWARD_OUT_BYTES, HEALFFT_QUERY_PLAN_BYTES,
                              HEALFFT_QUERY_DEVICE, HEALFFT_QUERY_FLOPS});
+  expect_counting_from_zero({HEALFFT_REDUCE_SUM, HEALFFT_REDUCE_MEAN, HEALFFT_REDUCE_COUNT, HEALFFT_REDUCE_MIN,
+                             HEALFFT_REDUCE_MAX, HEALFFT_REDUCE_ARGMIN, HEALFFT_REDUCE_ARGMAX});
   EXPECT_EQ((std::vector<int>{HEALFFT_ACCUMULATE, HEALFFT_ZERO_UNSEEN, HEALFFT_PIXEL_FACTORS_PER_COMPONENT,
                               HEALFFT_L_FACTORS_PER_COMPONENT}),
             (std::vector<int>{1, 2, 4, 8}));
@@ -125,6 +138,7 @@ TEST(Abi, InitialisersServeOlderAndNewerStructs) {
   expect_exactly_size_bytes_written(healfft_plan_desc_init);
   expect_exactly_size_bytes_written(healfft_call_init);
   expect_exactly_size_bytes_written(healfft_solve_options_init);
+  expect_exactly_size_bytes_written(healfft_synalm_options_init);
 }
 
 TEST(Abi, EachStatusHasItsOwnText) {

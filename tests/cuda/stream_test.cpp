@@ -5,6 +5,7 @@
 
 #include "support/checks.h"
 #include "support/device.h"
+#include "support/spectra_job.h"
 #include "support/suite.h"
 
 namespace healfft_test {
@@ -71,7 +72,8 @@ void expect_stream_order(const Plan& plan, Op op, cudaStream_t stream, Workspace
 // In the global mode a capture fails if the call synchronises, uses the legacy stream or calls cudaMalloc.
 class Graph {
  public:
-  Graph(Job& job, cudaStream_t stream) {
+  template <class AnyJob>
+  Graph(AnyJob& job, cudaStream_t stream) {
     check_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
     const healfft_status status = invoke(job.arguments(stream));
     const cudaError_t ended = cudaStreamEndCapture(stream, &graph_);
@@ -157,6 +159,46 @@ TEST_P(Streams, GraphCapturedOnFirstUseReplaysOnNewData) {
       expect_graph_replays(Plan(backend(), spec()), op, workspace);
   }
   expect_graph_replays(Plan(backend(), spec()), Op::kToNested, Workspace::kNanFilled);
+}
+
+HEALFFT_SUITE(SpectraStreams, on_cuda(field_cases(4, 9)));
+
+TEST_P(SpectraStreams, FirstCallsReturnWhileTheirProducerStillRuns) {
+  for (const int32_t precision : kPrecisions) {
+    Spec variant = with_precision(spec(), precision);
+    variant.transform = HEALFFT_TRANSFORM_NONE;
+    const Plan plan(backend(), variant);
+    const Stream stream(backend());
+    for (const Function function : kFunctions) {
+      SpectraCall call = random_call(variant, function);
+      if (function == Function::kRingReduce) call.statistic = HEALFFT_REDUCE_MAX;
+      SpectraJob job(plan, call);
+      {
+        const Gate gate(stream.get());
+        check(invoke(job.arguments(stream.get())));
+        ASSERT_TRUE(gate.is_holding()) << call << " waited for the stream";
+      }
+      EXPECT_TRUE(same_bits(job.result(stream.get()), run(plan, call))) << call;
+    }
+  }
+}
+
+TEST_P(SpectraStreams, GraphsAllocateNothingAndReplayOnNewData) {
+  Spec variant = spec();
+  variant.transform = HEALFFT_TRANSFORM_NONE;
+  const Plan plan(backend(), variant);
+  const Stream stream(backend());
+  for (const Function function : kFunctions) {
+    SpectraCall call = random_call(variant, function, {.batch = 2});
+    SpectraJob job(plan, call);
+    const Graph graph(job, stream.get());
+    EXPECT_TRUE(job.output().buffer().is_clear()) << call << " ran outside the capture";
+    EXPECT_EQ(graph.count_nodes(cudaGraphNodeTypeMemAlloc), 0) << call;
+    call.input = random_call(variant, function, call.call, 2).input;
+    job.set_input(call.input);
+    graph.launch(stream.get());
+    EXPECT_TRUE(same_bits(job.result(stream.get()), run(plan, call))) << call;
+  }
 }
 
 constexpr Spec kSht = {.nside = 32, .lmax = 64};

@@ -7,6 +7,7 @@
 #include <iterator>
 #include <numbers>
 
+#include "support/spectra_job.h"
 #include "support/suite.h"
 
 namespace healfft_test {
@@ -52,18 +53,6 @@ void subtract_mean_of_seen_temperatures(Values& maps) {
   for (double& value : temperatures) value -= is_seen(value) ? mean : 0;
 }
 
-Values cross_spectrum(View first, View second) {
-  Values spectrum(kLmax + 1);
-  for (int64_t l = 0; l <= kLmax; ++l) {
-    for (int64_t m = 0; m <= l; ++m) {
-      const int64_t i = alm_scalar(kScalar, 0, l, m);
-      spectrum[l] += (m == 0 ? 1 : 2) * (first[i] * second[i] + first[i + 1] * second[i + 1]);
-    }
-    spectrum[l] /= static_cast<double>(2 * l + 1);
-  }
-  return spectrum;
-}
-
 class RealData : public BackendTest {
  protected:
   void SetUp() override {
@@ -76,8 +65,9 @@ INSTANTIATE_TEST_SUITE_P(, RealData, testing::ValuesIn(on_both()), case_name);
 TEST_P(RealData, TemperatureSpectrum) {
   Values maps = read_maps("wmap_w.f32");
   subtract_mean_of_seen_temperatures(maps);
-  const Values alm = Plan(backend(), kScalar).run(Op::kForward, piece(maps, 0, 3), {.iterations = 3});
-  const Values spectrum = cross_spectrum(alm, alm);
+  const Plan plan(backend(), kScalar);
+  const Values alm = plan.run(Op::kForward, piece(maps, 0, 3), {.iterations = 3});
+  const Values spectrum = run(plan, {Function::kAlm2cl, alm});
   const Values expected = read_column("cl_w_tt.txt");
   for (int64_t l = 2; l <= kLmax; ++l) EXPECT_NEAR(spectrum[l] / expected.at(l), 1, 1e-6) << "l " << l;
 }
@@ -85,25 +75,21 @@ TEST_P(RealData, TemperatureSpectrum) {
 TEST_P(RealData, SixSpectraOfTheMaskedSky) {
   Values maps = read_maps("wmap_w_masked.f32");
   subtract_mean_of_seen_temperatures(maps);
-  const Values alm =
-      Plan(backend(), kPolarised).run(Op::kForward, maps, {.flags = HEALFFT_ZERO_UNSEEN, .iterations = 3});
-  constexpr std::array<std::pair<int, int>, 6> kPairs = {{{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}}};
-  for (size_t column = 0; column < kPairs.size(); ++column) {
-    const Values spectrum = cross_spectrum(piece(alm, kPairs[column].first, 3), piece(alm, kPairs[column].second, 3));
-    const Values expected = read_column("cl_w_masked_tqu.txt", column, kPairs.size());
+  const Plan plan(backend(), kPolarised);
+  const Values alm = plan.run(Op::kForward, maps, {.flags = HEALFFT_ZERO_UNSEEN, .iterations = 3});
+  const Values spectra = run(plan, {Function::kAlm2cl, alm});
+  constexpr std::array kSpectrumOfColumn = {0, 1, 2, 3, 5, 4};  // the file has TB before EB
+  for (size_t column = 0; column < kSpectrumOfColumn.size(); ++column) {
+    const View spectrum = piece(spectra, kSpectrumOfColumn[column], 6);
+    const Values expected = read_column("cl_w_masked_tqu.txt", column, 6);
     EXPECT_LE(max_difference(spectrum, expected), 3e-7 * max_magnitude(expected)) << "column " << column;
   }
 }
 
 TEST_P(RealData, SmoothedMaps) {
-  const double sigma = 10 * std::numbers::pi / 180 / std::sqrt(8 * std::numbers::ln2);
-  Call smoothing = {.flags = HEALFFT_L_FACTORS_PER_COMPONENT};
-  for (const double spin_term : {0, 4, 4}) {
-    for (int64_t l = 0; l <= kLmax; ++l) {
-      smoothing.l_factors.push_back(std::exp((spin_term - static_cast<double>(l * (l + 1))) * sigma * sigma / 2));
-    }
-  }
   const Plan plan(backend(), kPolarised);
+  const Call smoothing = {.flags = HEALFFT_L_FACTORS_PER_COMPONENT,
+                          .l_factors = run(plan, {.function = Function::kGaussBeam, .fwhm = std::numbers::pi / 18})};
   const Values alm = plan.run(Op::kForward, read_maps("wmap_w.f32"), {.iterations = 3});
   const Values smoothed = plan.run(Op::kInverse, alm, smoothing);
   const Values expected = read_maps("wmap_w_smoothed10deg.f32");
