@@ -92,6 +92,13 @@ void check_array(const std::string& name, TypedSpan<Void> array, Shape item, int
          std::to_string(item.count) + (stride == 0 ? "" : " at stride " + std::to_string(stride)));
 }
 
+// For an array whose element type the compiler has checked.
+inline void check_count(const std::string& name, size_t size, size_t item, int64_t batch = 1, int64_t stride = 0) {
+  TypedSpan<const void> array;
+  array.size = static_cast<int64_t>(size);
+  check_array(name, array, {array.type, static_cast<int64_t>(item)}, batch, stride);
+}
+
 // Calls a C function whose last argument is its result.
 template <class Result, class Function, class... Args>
 Result result_of(Function function, Args... args) {
@@ -164,6 +171,12 @@ class Plan {
   // Elements in one batch item of forward's input and output, all components.
   [[nodiscard]] size_t forward_in_count() const noexcept { return static_cast<size_t>(input_.count); }
   [[nodiscard]] size_t forward_out_count() const noexcept { return static_cast<size_t>(output_.count); }
+  // Elements in one batch item of spectra, of a beam and of ring statistics.
+  [[nodiscard]] size_t spectra_count() const noexcept { return beam_count() * (alm_components() + 1) / 2; }
+  [[nodiscard]] size_t beam_count() const noexcept { return alm_components() * static_cast<size_t>(desc_.lmax + 1); }
+  [[nodiscard]] size_t ring_statistics_count() const noexcept {
+    return real_fields() * static_cast<size_t>(4 * desc_.nside - 1);
+  }
   [[nodiscard]] int64_t query(int32_t key) const { return detail::result_of<int64_t>(healfft_plan_query, get(), key); }
 
   [[nodiscard]] size_t workspace_size(const Call& call = {}) const {
@@ -226,6 +239,76 @@ class Plan {
     return solve(nullptr, map.data, alm.data, call, options);
   }
 
+  // `other` is null or {} for the spectra of `alm` itself.
+  void alm2cl(healfft_stream stream, const void* alm, const void* other, double* cl, const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_alm2cl(stream, get(), alm, other, cl, &raw));
+  }
+  void almxfl(healfft_stream stream, const void* in, const double* fl, void* out, const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_almxfl(stream, get(), in, fl, out, &raw));
+  }
+  void gauss_beam(healfft_stream stream, double fwhm, double* beam, const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_gauss_beam(stream, get(), fwhm, beam, &raw));
+  }
+  void synalm(healfft_stream stream, const double* cl, void* alm, const Call& call = {},
+              const healfft_synalm_options& options = healfft_default_synalm_options(),
+              int32_t* status = nullptr) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_synalm(stream, get(), cl, alm, &raw, &options, status));
+  }
+  void ring_reduce(healfft_stream stream, int32_t statistic, bool skip_unseen, const void* map, void* out,
+                   const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_ring_reduce(stream, get(), statistic, skip_unseen ? 1 : 0, map, out, &raw));
+  }
+
+  void alm2cl(ConstArray alm, ConstArray other, std::span<double> cl, const Call& call = {}) const {
+    require_host();
+    detail::check_array("alm", alm, output_, call.batch, call.in_stride);
+    if (other.data) detail::check_array("other", other, output_, call.batch, call.in_stride);
+    detail::check_count("cl", cl.size(), spectra_count(), call.batch, call.out_stride);
+    alm2cl(nullptr, alm.data, other.data, cl.data(), call);
+  }
+  void almxfl(ConstArray in, std::span<const double> fl, Array out, const Call& call = {}) const {
+    check_host_arrays(in, output_, out, output_, call);
+    const bool per_component = (call.flags & HEALFFT_L_FACTORS_PER_COMPONENT) != 0;
+    detail::check_count("fl", fl.size(), beam_count() / (per_component ? 1 : alm_components()));
+    almxfl(nullptr, in.data, fl.data(), out.data, call);
+  }
+  void gauss_beam(double fwhm, std::span<double> beam, const Call& call = {}) const {
+    require_host();
+    detail::check_count("beam", beam.size(), beam_count(), call.batch, call.out_stride);
+    gauss_beam(nullptr, fwhm, beam.data(), call);
+  }
+  // Returns the status of each set of spectra.
+  std::vector<int32_t> synalm(std::span<const double> cl, Array alm, const Call& call = {},
+                              const healfft_synalm_options& options = healfft_default_synalm_options()) const {
+    require_host();
+    const int64_t sets = options.spectra_per_item != 0 ? std::max<int64_t>(call.batch, 0) : 1;
+    detail::check_count("cl", cl.size(), spectra_count(), sets, call.in_stride);
+    detail::check_array("alm", alm, output_, call.batch, call.out_stride);
+    std::vector<int32_t> status(static_cast<size_t>(sets));
+    synalm(nullptr, cl.data(), alm.data, call, options, status.data());
+    return status;
+  }
+  // `out` holds int64_t for COUNT, ARGMIN and ARGMAX, and double for the rest.
+  template <std::ranges::contiguous_range Range, class T = std::ranges::range_value_t<Range>>
+    requires std::same_as<T, double> || std::same_as<T, int64_t>
+  void ring_reduce(int32_t statistic, bool skip_unseen, ConstArray map, Range&& out, const Call& call = {}) const {
+    require_host();
+    const bool integers =
+        statistic == HEALFFT_REDUCE_COUNT || statistic == HEALFFT_REDUCE_ARGMIN || statistic == HEALFFT_REDUCE_ARGMAX;
+    if (integers != std::same_as<T, int64_t>) {
+      detail::refuse("statistic " + std::to_string(statistic) + " needs out to hold " +
+                     (integers ? "int64_t" : "double"));
+    }
+    detail::check_array("map", map, input_, call.batch, call.in_stride);
+    detail::check_count("out", std::ranges::size(out), ring_statistics_count(), call.batch, call.out_stride);
+    ring_reduce(nullptr, statistic, skip_unseen, map.data, std::ranges::data(out), call);
+  }
+
  private:
   struct Destroy {
     void operator()(healfft_plan* plan) const noexcept { healfft_plan_destroy(plan); }
@@ -236,11 +319,23 @@ class Plan {
     check(op(stream, get(), in, out, &raw));
   }
 
-  void check_host_arrays(ConstArray in, detail::Shape in_item, Array out, detail::Shape out_item,
-                         const Call& call) const {
+  [[nodiscard]] size_t real_fields() const noexcept {
+    if (desc_.field == HEALFFT_FIELD_TQU) return 3;
+    return desc_.field == HEALFFT_FIELD_COMPLEX || desc_.spin != 0 ? 2 : 1;
+  }
+  [[nodiscard]] size_t alm_components() const noexcept {
+    return desc_.field == HEALFFT_FIELD_COMPLEX || desc_.field == HEALFFT_FIELD_GRADIENT ? 1 : real_fields();
+  }
+
+  void require_host() const {
     if (desc_.backend != HEALFFT_BACKEND_CPU) {
       detail::refuse("host arrays need a CPU plan; give a CUDA plan a stream and device pointers");
     }
+  }
+
+  void check_host_arrays(ConstArray in, detail::Shape in_item, Array out, detail::Shape out_item,
+                         const Call& call) const {
+    require_host();
     detail::check_array("in", in, in_item, call.batch, call.in_stride);
     detail::check_array("out", out, out_item, call.batch, call.out_stride);
   }

@@ -1,6 +1,6 @@
 # The library as its users meet it: the C++ header, the examples and an installed copy.
 if(HEALFFT_CPU)
-  add_executable(healfft_hpp_tests cpp_header_test.cpp)
+  add_executable(healfft_hpp_tests cpp_header_test.cpp cpp_spectra_test.cpp)
   target_link_libraries(healfft_hpp_tests PRIVATE healfft::healfft GTest::gtest_main)
   healfft_warnings(healfft_hpp_tests)
   add_test(NAME cpp_header COMMAND healfft_hpp_tests)
@@ -8,6 +8,7 @@ endif()
 
 if(HEALFFT_BUILD_EXAMPLES AND HEALFFT_CPU)
   add_test(NAME example.demo COMMAND healfft_demo)
+  add_test(NAME example.masked_skies COMMAND masked_skies)
   add_test(NAME example.power_spectrum COMMAND power_spectrum)
   set_tests_properties(example.power_spectrum PROPERTIES PASS_REGULAR_EXPRESSION "C_1 = 1\\.396263\nC_2 = 0\\.000000")
 endif()
