@@ -229,7 +229,8 @@ TEST_P(StreamKinds, CaptureDoesNotSwallowAnotherThreadsCall) {
 
   check_cuda(cudaStreamBeginCapture(capturing.get(), cudaStreamCaptureModeThreadLocal));
   EXPECT_EQ(invoke(captured.arguments(capturing.get())), HEALFFT_SUCCESS);
-  EXPECT_EQ(std::async(std::launch::async, invoke, direct.arguments(running.get())).get(), HEALFFT_SUCCESS);
+  EXPECT_EQ(std::async(std::launch::async, [&] { return invoke(direct.arguments(running.get())); }).get(),
+            HEALFFT_SUCCESS);
   cudaGraph_t graph = nullptr;
   check_cuda(cudaStreamEndCapture(capturing.get(), &graph));
   check_cuda(cudaGraphDestroy(graph));
