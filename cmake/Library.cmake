@@ -1,4 +1,4 @@
-# healfft_core holds all but the C ABI, so that tests can reach inside; healfft is the shared library.
+# healfft, the shared library, is healfft_capi over healfft_core. Tests that reach inside link those two.
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -34,12 +34,16 @@ if(HEALFFT_CUDA)
 endif()
 
 file(GLOB capi_sources CONFIGURE_DEPENDS capi/*.cpp)
-add_library(healfft SHARED ${capi_sources})
+add_library(healfft_capi OBJECT ${capi_sources})
+target_link_libraries(healfft_capi PUBLIC healfft_core)
+target_compile_definitions(healfft_capi PRIVATE HEALFFT_VERSION="${PROJECT_VERSION}")
+set_target_properties(healfft_capi PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+healfft_warnings(healfft_capi)
+
+add_library(healfft SHARED)
 add_library(healfft::healfft ALIAS healfft)
 target_include_directories(healfft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(healfft PRIVATE healfft_core)
-target_compile_definitions(healfft PRIVATE HEALFFT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(healfft PRIVATE healfft_capi)
 target_link_options(healfft PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/capi/exports.map)
 set_target_properties(healfft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                                          LINK_DEPENDS ${PROJECT_SOURCE_DIR}/capi/exports.map)
-healfft_warnings(healfft)

@@ -43,7 +43,7 @@ int64_t LegendreStage::multiply_adds() const {
 }
 
 SeriesJob LegendreStage::lay_out_series(const RecurrencePlan& recurrence, const Chunk& chunk, const Fields& values,
-                                        int32_t fields, bool projecting, Carver& carver) const {
+                                        int32_t fields, Use use, Carver& carver) const {
   const int32_t end_column = std::min(chunk.end_column, recurrence.columns());
   if (end_column <= chunk.first_column) return {};
 
@@ -52,7 +52,7 @@ SeriesJob LegendreStage::lay_out_series(const RecurrencePlan& recurrence, const 
   array.first_step = recurrence.first_step[chunk.first_column];
   array.steps = recurrence.first_step[end_column] - array.first_step;
   array.fields = fields;
-  if (projecting) array.parts = backend_.projection_parts(tables, fields);
+  if (use != Use::kSum) array.parts = backend_.projection_parts(tables, use == Use::kSizing ? 1 : fields);
   array.data = carver.take<Pair64>(array.steps * array.fields * array.parts);
   return {tables,
           chunk.first_column * tables.sequences,
@@ -64,8 +64,8 @@ SeriesJob LegendreStage::lay_out_series(const RecurrencePlan& recurrence, const 
           spec_.first_spin_field()};
 }
 
-LegendreStage::Chunk LegendreStage::lay_out_chunk(int32_t first_column, int32_t end_column, int32_t items,
-                                                  bool projecting, Carver& carver) const {
+LegendreStage::Chunk LegendreStage::lay_out_chunk(int32_t first_column, int32_t end_column, int32_t items, Use use,
+                                                  Carver& carver) const {
   Chunk chunk;
   chunk.first_column = first_column;
   chunk.end_column = end_column;
@@ -84,14 +84,14 @@ LegendreStage::Chunk LegendreStage::lay_out_chunk(int32_t first_column, int32_t 
     wigner_values = wigner_values.slice(spec_.first_spin_field(), 1);
     wigner_values.array = wigner_values.array + int64_t{4} * wigner_.first_node;
   }
-  chunk.scalar = lay_out_series(scalar_, chunk, chunk.values.fields, items * components, projecting, carver);
-  chunk.wigner = lay_out_series(wigner_, chunk, wigner_values, items, projecting, carver);
+  chunk.scalar = lay_out_series(scalar_, chunk, chunk.values.fields, items * components, use, carver);
+  chunk.wigner = lay_out_series(wigner_, chunk, wigner_values, items, use, carver);
   return chunk;
 }
 
-size_t LegendreStage::chunk_bytes(int32_t first_column, int32_t end_column, int32_t items, bool projecting) const {
+size_t LegendreStage::chunk_bytes(int32_t first_column, int32_t end_column, int32_t items, Use use) const {
   Carver carver;
-  lay_out_chunk(first_column, std::min(end_column, geometry_.orders().count), items, projecting, carver);
+  lay_out_chunk(first_column, std::min(end_column, geometry_.orders().count), items, use, carver);
   return carver.bytes();
 }
 
@@ -100,13 +100,13 @@ size_t LegendreStage::scratch_bytes(int32_t items) const {
   const auto map_bytes = static_cast<double>(geometry_.map_shape().component_elements * sizeof(double));
   const size_t per_field = spec_.tuning.chunk_bytes.value_or(
       std::max(traits.chunk_bytes, static_cast<size_t>(traits.chunk_map_fraction * map_bytes)));
-  const size_t smallest = chunk_bytes(0, kColumnGroup, items, true);
-  const size_t whole = chunk_bytes(0, geometry_.orders().count, items, true);
+  const size_t smallest = chunk_bytes(0, kColumnGroup, items, Use::kSizing);
+  const size_t whole = chunk_bytes(0, geometry_.orders().count, items, Use::kSizing);
   return std::clamp(per_field * items * spec_.real_fields(), smallest, whole);
 }
 
 template <class Visit>
-void LegendreStage::for_each_chunk(int32_t items, bool projecting, std::byte* scratch, Visit visit) const {
+void LegendreStage::for_each_chunk(int32_t items, Use use, std::byte* scratch, Visit visit) const {
   const size_t available = scratch_bytes(items);
   const int32_t columns = geometry_.orders().count;
   for (int32_t first = 0; first < columns;) {
@@ -114,7 +114,7 @@ void LegendreStage::for_each_chunk(int32_t items, bool projecting, std::byte* sc
     int32_t fitting = 1;
     for (int32_t most = ceil_div(columns - first, kColumnGroup); fitting < most;) {
       const int32_t middle = ceil_div(fitting + most, 2);
-      if (chunk_bytes(first, first + middle * kColumnGroup, items, projecting) <= available) {
+      if (chunk_bytes(first, first + middle * kColumnGroup, items, use) <= available) {
         fitting = middle;
       } else {
         most = middle - 1;
@@ -122,7 +122,7 @@ void LegendreStage::for_each_chunk(int32_t items, bool projecting, std::byte* sc
     }
     const int32_t end = std::min(columns, first + fitting * kColumnGroup);
     Carver carver(scratch);
-    visit(lay_out_chunk(first, end, items, projecting, carver));
+    visit(lay_out_chunk(first, end, items, use, carver));
     first = end;
   }
 }
@@ -180,7 +180,7 @@ void LegendreStage::transfer(healfft_stream stream, const Chunk& chunk, const Le
 }
 
 void LegendreStage::synthesize(healfft_stream stream, const LegendreJob& job, std::byte* scratch) const {
-  for_each_chunk(job.items, false, scratch, [&](const Chunk& chunk) {
+  for_each_chunk(job.items, Use::kSum, scratch, [&](const Chunk& chunk) {
     pack(stream, chunk, job.alm.single, job.items);
     pack(stream, chunk, job.alm.pair, job.items);
     if (chunk.scalar.series_count > 0) backend_.sum_series(stream, chunk.scalar);
@@ -193,7 +193,7 @@ void LegendreStage::synthesize(healfft_stream stream, const LegendreJob& job, st
 }
 
 void LegendreStage::analyze(healfft_stream stream, const LegendreJob& job, std::byte* scratch) const {
-  for_each_chunk(job.items, true, scratch, [&](const Chunk& chunk) {
+  for_each_chunk(job.items, Use::kProjection, scratch, [&](const Chunk& chunk) {
     transfer(stream, chunk, job, false);
     if (chunk.scalar.series_count > 0) backend_.project_series(stream, chunk.scalar, chunk.kernel_scratch);
     if (chunk.wigner.series_count > 0) {

@@ -38,6 +38,9 @@ class LegendreStage {
   void analyze(healfft_stream stream, const LegendreJob& job, std::byte* scratch) const;
 
  private:
+  // kSizing takes as many parts as any batch would, so that the scratch of a batch holds a smaller one too.
+  enum class Use { kSum, kProjection, kSizing };
+
   // A range of columns, and its share of the scratch.
   struct Chunk {
     int32_t first_column = 0;
@@ -48,12 +51,12 @@ class LegendreStage {
     std::byte* kernel_scratch = nullptr;
   };
 
-  Chunk lay_out_chunk(int32_t first_column, int32_t end_column, int32_t items, bool projecting, Carver& carver) const;
+  Chunk lay_out_chunk(int32_t first_column, int32_t end_column, int32_t items, Use use, Carver& carver) const;
   SeriesJob lay_out_series(const RecurrencePlan& recurrence, const Chunk& chunk, const Fields& values, int32_t fields,
-                           bool projecting, Carver& carver) const;
-  size_t chunk_bytes(int32_t first_column, int32_t end_column, int32_t items, bool projecting) const;
+                           Use use, Carver& carver) const;
+  size_t chunk_bytes(int32_t first_column, int32_t end_column, int32_t items, Use use) const;
   template <class Visit>
-  void for_each_chunk(int32_t items, bool projecting, std::byte* scratch, Visit visit) const;
+  void for_each_chunk(int32_t items, Use use, std::byte* scratch, Visit visit) const;
 
   ScalarCoefficients scalar_coefficients(const Chunk& chunk, const AlmView& alm) const;
   WignerCoefficients wigner_coefficients(const Chunk& chunk) const;

@@ -76,24 +76,14 @@ void apply_to_items(const Pass& pass, const Plan& plan, Operator op, healfft_str
   }
 }
 
-size_t pass_bytes(const Plan& plan, int64_t items, bool iterating) {
-  if (items == 0) return 0;
-  Carver carver;
-  const Pass sizing(plan, nullptr, static_cast<int32_t>(items), iterating, carver);
-  return carver.bytes();
-}
-
 }  // namespace
 
 size_t workspace_bytes(const Plan& plan, const healfft_call& call) {
-  if (plan.spec().transform == HEALFFT_TRANSFORM_NONE) return 0;
-  // A shorter pass can need more, since it splits its projections into more parts.
-  const int64_t most = std::min<int64_t>(call.batch, plan.items_per_pass());
-  size_t bytes = 0;
-  for (const int64_t items : {most, call.batch % plan.items_per_pass()}) {
-    bytes = std::max(bytes, pass_bytes(plan, items, call.iterations > 0));
-  }
-  return bytes;
+  if (plan.spec().transform == HEALFFT_TRANSFORM_NONE || call.batch == 0) return 0;
+  const auto items = static_cast<int32_t>(std::min<int64_t>(call.batch, plan.items_per_pass()));
+  Carver carver;
+  const Pass sizing(plan, nullptr, items, call.iterations > 0, carver);
+  return carver.bytes();
 }
 
 void apply(const Plan& plan, Operator op, healfft_stream stream, const void* in, void* out, const healfft_call& call) {

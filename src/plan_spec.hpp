@@ -13,9 +13,9 @@ namespace healfft::core {
 
 // Choices that the planner makes itself, unless a test forces one at a size where it would not.
 struct Tuning {
-  std::optional<bool> resample;
-  std::optional<size_t> chunk_bytes;
-  std::optional<int32_t> longest_on_chip;
+  std::optional<bool> resample = {};
+  std::optional<size_t> chunk_bytes = {};
+  std::optional<int32_t> longest_on_chip = {};
   bool tensor_cores = true;
   int32_t widest_simd = 8;
 };

@@ -38,11 +38,11 @@ SeriesKernel SeriesLauncher::projection_kernel(int32_t fields, bool small) const
                                                           : vector_projection_kernel(fields, small);
 }
 
-// More parts even out the load, but each is one more array to write and add up.
+// More parts even out the load, but each is one more array to write and add up. More fields never get more parts.
 int32_t SeriesLauncher::projection_parts(const Recurrence& recurrence, int32_t fields) const {
   const SeriesKernel kernel = projection_kernel(fields, is_small(recurrence));
   const int64_t warps = int64_t{recurrence.series_count} * ceil_div(fields, kernel.fields);
-  const int32_t tiles = ceil_div(recurrence.node_count, kernel.nodes);
+  const int32_t tiles = ceil_div(recurrence.node_count, projection_kernel(1, is_small(recurrence)).nodes);
   const int64_t wanted = ceil_div<int64_t>(tune("WARPS", 120) * multiprocessors_, warps);
   return static_cast<int32_t>(std::min<int64_t>({wanted, tiles, tune("PARTS", kMostParts)}));
 }

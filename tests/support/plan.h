@@ -14,6 +14,10 @@ class Plan {
  public:
   Plan(int32_t backend, const Spec& spec) : Plan(to_desc(spec, backend)) {}
   explicit Plan(const healfft_plan_desc& desc);
+  // Takes over a plan that was made from `desc`.
+  Plan(const healfft_plan_desc& desc, healfft_plan* made) : backend_(desc.backend), spec_(to_spec(desc)) {
+    plan_.reset(made);
+  }
 
   const healfft_plan* get() const { return plan_.get(); }
   int32_t backend() const { return backend_; }

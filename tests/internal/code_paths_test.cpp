@@ -1,0 +1,74 @@
+// Forces, at sizes that the reference can check in full, the paths that large sizes or other hardware would take.
+#include "capi/barrier.hpp"
+#include "capi/options.hpp"
+#include "support/checks.h"
+#include "support/suite.h"
+
+namespace healfft_test {
+namespace {
+
+using healfft::core::Tuning;
+
+Plan tuned_plan(int32_t backend, const Spec& spec, const Tuning& tuning) {
+  const healfft_plan_desc desc = to_desc(spec, backend);
+  healfft::core::PlanSpec checked = healfft::capi::read_plan_desc(&desc);
+  checked.tuning = tuning;
+  return {desc, new healfft_plan(checked)};
+}
+
+void expect_right(int32_t backend, const Spec& spec, const Tuning& tuning, int64_t batch) {
+  Call call;
+  call.batch = batch;
+  expect_operators_match_reference(tuned_plan(backend, spec, tuning), call);
+}
+
+HEALFFT_SUITE(SmallForcedPath, on_both(field_cases(4, 70)));
+
+TEST_P(SmallForcedPath, Resampling) {
+  expect_right(backend(), spec(), {.resample = true}, 1);
+  expect_right(backend(), with_precision(spec(), HEALFFT_F32), {.resample = true}, 2);
+  expect_adjoint_pairs(tuned_plan(backend(), spec(), {.resample = true}));
+}
+
+TEST_P(SmallForcedPath, ResamplingIntoCallersModes) {
+  Spec legendre = spec();
+  legendre.transform = HEALFFT_TRANSFORM_LEGENDRE;
+  expect_right(backend(), legendre, {.resample = true, .chunk_bytes = 0}, 1);
+}
+
+TEST_P(SmallForcedPath, ChunksOfColumnsGiveTheSameBits) {
+  for (const bool resample : {false, true}) {
+    const Plan whole = tuned_plan(backend(), spec(), {.resample = resample});
+    const Plan chunked = tuned_plan(backend(), spec(), {.resample = resample, .chunk_bytes = 0});
+    for (const Op op : kOperators) {
+      const Values input = random_input(spec(), op);
+      EXPECT_TRUE(same_bits(chunked.run(op, input), whole.run(op, input))) << describe(spec(), op);
+    }
+  }
+}
+
+TEST_P(SmallForcedPath, OtherHardware) {
+  for (const int64_t batch : {1, 3, 6}) {
+    const int32_t widest_simd = batch == 3 ? 4 : 2;
+    expect_right(backend(), spec(), {.resample = batch == 6, .tensor_cores = false, .widest_simd = widest_simd}, batch);
+  }
+}
+
+HEALFFT_SUITE(ForcedPath, on_both());
+
+// Enough nodes for several tiles and parts, and enough degrees for anchors.
+TEST_P(ForcedPath, ManyTiles) {
+  for (const int32_t spin : {0, 2, 3}) {
+    const Spec legendre{.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = 300, .lmax = 600, .mmax = 3, .spin = spin};
+    expect_right(backend(), legendre, {.resample = false, .tensor_cores = false}, 1);
+    expect_right(backend(), legendre, {.resample = true}, 1);
+  }
+}
+
+TEST_P(ForcedPath, CapsPartlyOnChip) {
+  const Spec rings{.transform = HEALFFT_TRANSFORM_RING_FFT, .nside = 40, .mmax = 50};
+  expect_right(backend(), rings, {.longest_on_chip = 64}, 2);
+}
+
+}  // namespace
+}  // namespace healfft_test
