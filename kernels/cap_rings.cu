@@ -35,7 +35,6 @@ class CapRing {
   }
 
   __device__ __forceinline__ void forward() const {
-    prefetch_tables();
 #pragma unroll 1
     for (int32_t half = 0; half < 2; ++half) {
       const RingPixels pixels = ring_pixels();
@@ -68,7 +67,9 @@ class CapRing {
     const T scale = ring_scale<T>(job_.scale, ring);
     prefetch(reinterpret_cast<const Complex<T>*>(job_.modes.fields[field_].template at<T>(2 * ring.first_mode)),
              quarter_ == 0 ? 0 : ring.columns);
-    prefetch_tables();
+    prefetch(plan_.tables.roots + ring_->roots, quarter_);
+    prefetch(plan_.tables.chirps + ring_->chirp, quarter_);
+    prefetch(plan_.tables.filters + ring_->filter, threads_ * kFftPoints);
 
     // A short ring has more threads than bins, and may have thousands of modes. So neighbouring lanes share a bin.
     const int32_t parts = 1 << (31 - __clz(greater(1, lesser(threads_ / (quarter_ + 1), kWarp))));
@@ -132,12 +133,6 @@ class CapRing {
     }
   }
 
-  __device__ __forceinline__ void prefetch_tables() const {
-    prefetch(plan_.tables.roots + ring_->roots, quarter_);
-    prefetch(plan_.tables.chirps + ring_->chirp, quarter_);
-    prefetch(plan_.tables.filters + ring_->filter, threads_ * kFftPoints);
-  }
-
   // The DFT of read(n), n < k, goes to write(n, value).
   template <class Read, class Write>
   __device__ __forceinline__ void transform(Read read, Write write) const {
@@ -173,9 +168,9 @@ class CapRing {
 };
 
 // Short rings come first: one that folds many modes takes longest.
-// The looser bound in single precision trades registers for warps.
+// The looser bound in single precision trades registers for warps, where the kernel can spare them.
 template <class T, bool kForward>
-__global__ void __launch_bounds__(sizeof(T) == 4 ? kMostThreads * 3 / 2 : kMostThreads)
+__global__ void __launch_bounds__(sizeof(T) == 4 && !kForward ? kMostThreads * 3 / 2 : kMostThreads)
     transform_caps(const __grid_constant__ CapPlan<T> plan, const __grid_constant__ RingJob job) {
   auto block = static_cast<int32_t>(blockIdx.x);
   const CapGroup* group = plan.groups;

@@ -1,119 +1,211 @@
 #include "kernels/resample.hpp"
 
+#include "kernels/async_copy.cuh"
 #include "kernels/mma.cuh"
-#include "kernels/tune.hpp"
 
 namespace healfft::core {
 namespace {
 
 constexpr int32_t kWarps = 4;
 constexpr int32_t kWarpColumns = 8;
-
 constexpr int32_t kReals = 4;  // in a Pair64
+constexpr int32_t kTiles = kGpuBandSinks / 16;
+constexpr int32_t kStages = kRoundsAhead;
 
-// A lane's two sources of one round, loaded but not yet used.
+// Eight sites by eight columns in shared memory, padded so that no access has a bank conflict.
 template <class T>
-struct Fetched {
-  ComplexPair<T> values[2];
-  double factors[2];
+struct alignas(16) Patch {
+  Complex<T> values[kBandMultiple][2][kWarpColumns + 1];  // [site][north, south][column]
 };
+
+// One of the four elements of a Patch that a lane moves to or from global memory. Eight neighbouring lanes cover a
+// cache line there: 8 columns of a ring, or both hemispheres of 4 nodes.
+struct Element {
+  int32_t site;
+  int32_t hemisphere;
+  int32_t column;
+
+  __device__ __forceinline__ Element(int32_t i, bool of_rings) {
+    const auto lane = static_cast<int32_t>(threadIdx.x);
+    site = 4 * (i / 2) + (of_rings ? lane / 8 : lane / 2 % 4);
+    hemisphere = of_rings ? i % 2 : lane % 2;
+    column = of_rings ? lane % 8 : 4 * (i % 2) + lane / 8;
+  }
+};
+
+// Brings a warp the sources of each round, kStages - 1 rounds before it needs them.
+template <class T, bool kFromRings, bool kAligned>
+class SourceQueue {
+ public:
+  __device__ __forceinline__ SourceQueue(const TransferJob& job, const Band& band, int32_t first_column)
+      : job_(job),
+        sites_(job.matrix.sources.sites + band.first_source),
+        data_(job.from.fields[static_cast<int32_t>(blockIdx.z)].at<T>(job.from.offset(first_column))),
+        first_column_(first_column) {
+    load_sites();
+  }
+
+  // Starts the copies of the next round, or writes zeros past the band's end.
+  __device__ __forceinline__ void push(Patch<T>& patch, bool inside) {
+#pragma unroll
+    for (int32_t i = 0; i < 4; ++i) {
+      const Element element(i, kFromRings);
+      const Site& site = next_[i / 2];
+      const int64_t offset = site.offset(element.hemisphere);
+      const bool present =
+          inside && offset >= 0 && first_column_ + element.column < lesser(site.columns, job_.end_column);
+      const T* from = data_ + (present ? offset + element.column * job_.from.column_stride : 0);
+      Complex<T>& slot = patch.values[element.site][element.hemisphere][element.column];
+      if constexpr (kAligned) {
+        copy_async(&slot, from, present);
+      } else {
+        copy_async(&slot.re, from, present);
+        copy_async(&slot.im, from + 1, present);
+      }
+    }
+    end_copy_group();
+    sites_ += kBandMultiple;
+    load_sites();
+  }
+
+ private:
+  __device__ __forceinline__ void load_sites() {
+    next_[0] = sites_[Element(0, kFromRings).site];
+    next_[1] = sites_[Element(2, kFromRings).site];
+  }
+
+  const TransferJob& job_;
+  const Site* sites_;
+  const T* data_;
+  int32_t first_column_;
+  Site next_[2];
+};
+
+// Passes 16 sinks through two patches, so that they leave in whole cache lines.
+template <class T, bool kToRings>
+__device__ __forceinline__ void store_tile(const TransferJob& job, const Pair64 (&sums)[kReals], int32_t first_sink,
+                                           int32_t first_column, Patch<double>* patches) {
+  Sink sinks[4];
+#pragma unroll
+  for (int32_t i = 0; i < 4; ++i)
+    sinks[i] = job.sink(first_sink + i / 2 * kBandMultiple + Element(2 * (i % 2), kToRings).site);
+
+  const uint32_t group = threadIdx.x / 4;
+  const uint32_t column = 2 * (threadIdx.x % 4);
+  __syncwarp();
+#pragma unroll
+  for (int32_t i = 0; i < 4; ++i) {
+    const int32_t row = i / 2;
+    const int32_t hemisphere = i % 2;
+    const Complex64 re = row == 0 ? sums[2 * hemisphere].first : sums[2 * hemisphere].second;  // of two columns
+    const Complex64 im = row == 0 ? sums[2 * hemisphere + 1].first : sums[2 * hemisphere + 1].second;
+    Complex64* slots = patches[group / 4].values[2 * (group % 4) + row][hemisphere] + column;
+    slots[0] = {re.re, im.re};
+    slots[1] = {re.im, im.im};
+  }
+  __syncwarp();
+
+  RealArray out = job.to.fields[static_cast<int32_t>(blockIdx.z)];
+  out.assume<T>();
+#pragma unroll
+  for (int32_t i = 0; i < 8; ++i) {
+    const Element element(i % 4, kToRings);
+    job.store(out, sinks[i / 2], element.hemisphere, first_column + element.column,
+              patches[i / 4].values[element.site][element.hemisphere][element.column]);
+  }
+}
 
 // sinks[sink][column] = sum over source of weights[source][sink] sources[source][column]
 //
-// A warp owns one band's 64 sinks in 8 columns, and takes 8 sources a round. The four reals of a north-south pair go
-// to four products, so each lane loads and stores whole pairs, and nothing passes through shared memory.
-template <class T, int32_t kTiles>
-__global__ void __launch_bounds__(kWarp* kWarps, kTiles == 4 ? 2 : 3)
-    resample(const __grid_constant__ TransferJob job) {
-  constexpr int32_t kGpuBandSinks = 16 * kTiles;
-  auto* sinks = reinterpret_cast<Site*>(dynamic_shared_memory());
+// A warp owns one band's 64 sinks in 8 columns, and takes 8 sources a round. The four reals of a north-south pair go to
+// four products. Warps share nothing but the weights, through L1.
+template <class T, bool kFromRings, bool kAligned>
+__global__ void __launch_bounds__(kWarp* kWarps, 2) resample(const __grid_constant__ TransferJob job) {
+  __shared__ Patch<T> all_patches[kWarps][kStages];
+  static_assert(sizeof all_patches[0] >= 2 * sizeof(Patch<double>), "store_tile() reuses them");
   const auto group = static_cast<int32_t>(threadIdx.x / 4);
   const auto member = static_cast<int32_t>(threadIdx.x % 4);
   const int32_t first_column =
       job.first_column + static_cast<int32_t>(blockIdx.y * kWarps + threadIdx.y) * kWarpColumns;
   const Band band = job.matrix.bands[blockIdx.x];
-  const uint32_t thread = threadIdx.y * kWarp + threadIdx.x;
-  if (thread < kGpuBandSinks) sinks[thread] = job.matrix.sinks[blockIdx.x * kGpuBandSinks + thread];
-  __syncthreads();
   const bool reached = first_column < band.columns;
   if (first_column >= job.end_column || !(reached || job.write_zeros)) return;
 
-  RealArray in = job.from.fields[static_cast<int32_t>(blockIdx.z)];
-  in.assume<T>();
-  const int32_t column = first_column + group;
-  const int32_t m = job.orders.m(lesser(column, job.end_column - 1));
-  const Site* sources = job.matrix.sources + band.first_source + member;
-  const auto fetch = [&](const Site& near, const Site& far) {
-    return Fetched<T>{{job.read<T>(in, near, column), job.read<T>(in, far, column)},
-                      {job.source_factor(near, m), job.source_factor(far, m)}};
-  };
+  const int32_t rounds = reached ? band.sources / kBandMultiple : 0;
+  Patch<T>* patches = all_patches[threadIdx.y];
+  SourceQueue<T, kFromRings, kAligned> queue(job, band, first_column);
+#pragma unroll
+  for (int32_t round = 0; round < kStages - 1; ++round) queue.push(patches[round], round < rounds);
 
-  // Sites are loaded two rounds ahead and values one, to hide both latencies.
-  Pair64 sums[kTiles][kReals] = {};
-  Fetched<T> next = fetch(sources[0], sources[4]);
-  Site near = sources[kBandMultiple];
-  Site far = sources[kBandMultiple + 4];
-  const double2* weights =
-      reinterpret_cast<const double2*>(job.matrix.weights + band.first_weight) + member * (kGpuBandSinks / 2) + group;
-  const int32_t count = reached ? band.sources : 0;
+  const int32_t m = job.orders.m(lesser(first_column + group, job.end_column - 1));
+  const double* factors = job.source_factors(m) + band.first_source + member;
+  const double2* weights = reinterpret_cast<const double2*>(job.matrix.weights + band.first_weight) + threadIdx.x;
   double2 a[kTiles][2];
-  const auto fetch_weights = [&](int32_t done, int32_t tile) {
-    a[tile][0] = __ldg(weights + done * (kGpuBandSinks / 2) + 8 * tile);
-    a[tile][1] = __ldg(weights + (done + 4) * (kGpuBandSinks / 2) + 8 * tile);
+  const auto fetch_weights = [&](int32_t tile) {
+    a[tile][0] = __ldg(weights + kWarp * tile);
+    a[tile][1] = __ldg(weights + kWarp * (kTiles + tile));
   };
 #pragma unroll
-  for (int32_t tile = 0; tile < kTiles; ++tile) fetch_weights(0, tile);
+  for (int32_t tile = 0; tile < kTiles; ++tile) fetch_weights(tile);
+  double2 factor{__ldg(factors), __ldg(factors + 4)};
+
+  Pair64 sums[kTiles][kReals] = {};
 #pragma unroll 1
-  for (int32_t done = 0; done < count; done += kBandMultiple) {
-    const Pair64 b_near = TransferJob::finish(next.values[0], next.factors[0], m);
-    const Pair64 b_far = TransferJob::finish(next.values[1], next.factors[1], m);
-    next = fetch(near, far);
-    near = sources[done + 2 * kBandMultiple];
-    far = sources[done + 2 * kBandMultiple + 4];
+  for (int32_t round = 0; round < rounds; ++round) {
+    await_copy_groups<kStages - 2>();
+    __syncwarp();
+    const auto source = [&](int32_t site) {
+      const auto& values = patches[round % kStages].values[site];
+      return Pair64{values[0][group].template as<double>(), values[1][group].template as<double>()};
+    };
+    const Pair64 near = factor.x * source(member);
+    const Pair64 far = factor.y * source(member + 4);
+    queue.push(patches[(round + kStages - 1) % kStages], round + kStages - 1 < rounds);
+    factors += kBandMultiple;
+    weights += kBandMultiple * kGpuBandSinks / 2;
+    factor = {__ldg(factors), __ldg(factors + 4)};
 #pragma unroll
     for (int32_t tile = 0; tile < kTiles; ++tile) {
-      multiply_add(sums[tile][0], a[tile][0], a[tile][1], b_near.first.re, b_far.first.re);
-      multiply_add(sums[tile][1], a[tile][0], a[tile][1], b_near.first.im, b_far.first.im);
-      multiply_add(sums[tile][2], a[tile][0], a[tile][1], b_near.second.re, b_far.second.re);
-      multiply_add(sums[tile][3], a[tile][0], a[tile][1], b_near.second.im, b_far.second.im);
-      fetch_weights(done + kBandMultiple, tile);
+      multiply_add(sums[tile][0], a[tile][0], a[tile][1], near.first.re, far.first.re);
+      multiply_add(sums[tile][1], a[tile][0], a[tile][1], near.first.im, far.first.im);
+      multiply_add(sums[tile][2], a[tile][0], a[tile][1], near.second.re, far.second.re);
+      multiply_add(sums[tile][3], a[tile][0], a[tile][1], near.second.im, far.second.im);
+      fetch_weights(tile);
     }
   }
+  await_copy_groups<0>();
 
-  RealArray out = job.to.fields[static_cast<int32_t>(blockIdx.z)];
-  out.assume<T>();
-
-  const int32_t out_column = first_column + 2 * member;
 #pragma unroll
-  for (int32_t row = 0; row < 2 * kTiles; ++row) {
-    const Site sink = sinks[16 * (row / 2) + 2 * group + row % 2];
-    Complex64 reals[kReals];  // of two columns each
-#pragma unroll
-    for (int32_t i = 0; i < kReals; ++i) reals[i] = row % 2 == 0 ? sums[row / 2][i].first : sums[row / 2][i].second;
-    if (out_column < job.end_column)
-      job.store(out, sink, out_column, {{reals[0].re, reals[1].re}, {reals[2].re, reals[3].re}});
-    if (out_column + 1 < job.end_column)
-      job.store(out, sink, out_column + 1, {{reals[0].im, reals[1].im}, {reals[2].im, reals[3].im}});
+  for (int32_t tile = 0; tile < kTiles; ++tile) {
+    store_tile<T, !kFromRings>(job, sums[tile], static_cast<int32_t>(blockIdx.x) * kGpuBandSinks + 16 * tile,
+                               first_column, reinterpret_cast<Patch<double>*>(patches));
   }
+}
+
+// Only rings can be a caller's array, which may be aligned just to its reals.
+template <class T>
+auto kernel_for(const TransferJob& job) {
+  if (job.to_rings) return resample<T, false, true>;
+  const bool aligned = reinterpret_cast<uintptr_t>(job.from.fields.array.data) % sizeof(Complex<T>) == 0;
+  return aligned ? resample<T, true, true> : resample<T, true, false>;
 }
 
 }  // namespace
 
 cudaError_t load_resample_kernels(bool& has_mma) {
   cudaFuncAttributes attributes{};
-  const cudaError_t status = cudaFuncGetAttributes(&attributes, resample<double, 4>);
+  const cudaError_t status = cudaFuncGetAttributes(&attributes, resample<double, false, true>);
   has_mma = attributes.ptxVersion >= 80;
-  return status == cudaSuccess ? load(resample<float, 4>) : status;
+  if (status != cudaSuccess) return status;
+  return load(resample<double, true, true>, resample<double, true, false>, resample<float, false, true>,
+              resample<float, true, true>, resample<float, true, false>);
 }
 
 cudaError_t launch_resample(cudaStream_t stream, const TransferJob& job) {
-  const int kGpuBandSinks = tune("SINKS", 64);
-  const dim3 grid(ceil_div(job.matrix.sink_count, kGpuBandSinks),
+  const dim3 grid(job.matrix.sinks.count / kGpuBandSinks,
                   ceil_div(job.end_column - job.first_column, kWarps * kWarpColumns), job.fields);
-  return launch(job.from.fields.array.single ? resample<float, 4>
-                : kGpuBandSinks == 64        ? resample<double, 4>
-                                             : resample<double, 2>,
-                grid, dim3(kWarp, kWarps), kGpuBandSinks * sizeof(Site), stream, job);
+  return launch(job.from.fields.array.single ? kernel_for<float>(job) : kernel_for<double>(job), grid,
+                dim3(kWarp, kWarps), 0, stream, job);
 }
 
 }  // namespace healfft::core

@@ -1,7 +1,7 @@
 // Series for several fields on the FP64 tensor cores. The recurrence runs once, on the vector units, and each chunk of
 // it reaches the matrix products through shared memory. The 8 columns of a product are the 4 reals of two fields.
 #include "kernels/mma.cuh"
-#include "kernels/tune.hpp"
+
 #include "kernels/warp_recurrence.cuh"
 
 namespace healfft::core {
@@ -16,34 +16,20 @@ __global__ void __launch_bounds__(kWarp, kWarps) sum_series(const __grid_constan
   constexpr int32_t kProducts = Tile::kTileNodes / 16;
   __shared__ typename Tile::Shared shared;
   __shared__ double2 staged[kChunkSteps][Tile::kTileNodes / 2 + 2];  // two nodes each; padded against bank conflicts
+  __shared__ typename CoefficientQueue<2 * kPairs>::Shared coefficients;
   const SeriesWarp<2 * kPairs> warp(job);
   if (warp.share * Tile::kTileNodes >= warp.series.nodes) return;
   const auto group = static_cast<int32_t>(threadIdx.x / 4);
   const auto member = static_cast<int32_t>(threadIdx.x % 4);
 
   Tile tile(job.recurrence, warp.series, warp.share, shared);
-  const double* columns[kPairs];
-#pragma unroll
-  for (int32_t pair = 0; pair < kPairs; ++pair) {
-    columns[pair] = reinterpret_cast<const double*>(
-                        job.coefficients.of(warp.series, warp.field(2 * pair + group / kReals)) + member) +
-                    group % kReals;
-  }
-  double2 fetched[2][kPairs] = {};
-  const auto fetch = [&](int32_t chunk, int32_t half) {
-    if (chunk >= warp.series.chunks) return;
-    const int32_t at = kReals * (chunk * kChunkSteps + 8 * half);
-#pragma unroll
-    for (int32_t pair = 0; pair < kPairs; ++pair)
-      fetched[half][pair] = {__ldg(columns[pair] + at), __ldg(columns[pair] + at + 4 * kReals)};
-  };
-  fetch(tile.first_chunk(), 0);
-  fetch(tile.first_chunk(), 1);
+  const CoefficientQueue<2 * kPairs> queue(job, warp, coefficients);
+  queue.fetch(tile.first_chunk());
 
   Pair64 sums[kPairs][kProducts] = {};
   for (int32_t chunk = tile.first_chunk(); chunk < warp.series.chunks; ++chunk) {
     tile.begin(chunk);
-    __syncwarp();
+    queue.fetch(chunk + 1);
 #pragma unroll
     for (int32_t step = 0; step < kChunkSteps; ++step) {
       const double2 factors = tile.factors_of(step);
@@ -55,15 +41,21 @@ __global__ void __launch_bounds__(kWarp, kWarps) sum_series(const __grid_constan
     __syncwarp();
 #pragma unroll
     for (int32_t half = 0; half < 2; ++half) {
+      double2 b[kPairs];
+#pragma unroll
+      for (int32_t pair = 0; pair < kPairs; ++pair) {
+        const double* reals =
+            &coefficients[chunk % 2][2 * pair + group / kReals][2 * (8 * half + member)].re + group % kReals;
+        b[pair] = {reals[0], reals[4 * kReals]};
+      }
 #pragma unroll
       for (int32_t product = 0; product < kProducts; ++product) {
         const double2 near = staged[8 * half + member][8 * product + group];
         const double2 far = staged[8 * half + member + 4][8 * product + group];
 #pragma unroll
         for (int32_t pair = 0; pair < kPairs; ++pair)
-          multiply_add(sums[pair][product], near, far, fetched[half][pair].x, fetched[half][pair].y);
+          multiply_add(sums[pair][product], near, far, b[pair].x, b[pair].y);
       }
-      fetch(chunk + 1, half);
     }
   }
 
@@ -141,7 +133,6 @@ __global__ void __launch_bounds__(kWarp, kWarps) project_series(const __grid_con
         if (index != warp.share && 2 * pair + member / 2 < warp.fields)
           earlier[pair] = {out[pair][chunk * kWarp], out[pair][chunk * kWarp + 2]};
       }
-      __syncwarp();
 #pragma unroll
       for (int32_t step = 0; step < kChunkSteps; step += 2) {
         double at_step[kNodes];
@@ -183,13 +174,11 @@ constexpr SeriesKernel kProjection{project_series<kNodes, kPairs, kWarps>, kWarp
 }  // namespace
 
 SeriesKernel tensor_sum_kernel(int32_t fields) {
-  if (fields <= 2) return tune("TSUM", 0) ? kSum<2, 1, 12> : kSum<2, 1, 16>;
-  if (fields <= 4) return tune("TSUM", 0) ? kSum<2, 2, 12> : kSum<4, 2, 8>;
-  return kSum<2, 4, 8>;
+  if (fields <= 2) return kSum<2, 1, 16>;
+  return fields <= 4 ? kSum<4, 2, 8> : kSum<2, 4, 8>;
 }
 
 SeriesKernel tensor_projection_kernel(int32_t fields) {
-  if (tune("TPROJ", 0)) return fields <= 2 ? kProjection<2, 1, 12> : kProjection<2, 2, 8>;
   return fields <= 2 ? kProjection<4, 1, 8> : kProjection<4, 2, 8>;
 }
 

@@ -6,40 +6,28 @@ namespace healfft::core {
 namespace {
 
 // A warp owns one tile of one series. Coefficients pass through shared memory, a chunk at a time.
-template <int32_t kNodes, int32_t kFields, int32_t kWarps>
+template <int32_t kNodes, int32_t kFields, int32_t kWarps, bool kMajor>
 __global__ void __launch_bounds__(kWarp, kWarps) sum_series(const __grid_constant__ SeriesJob job) {
   using Tile = WarpRecurrence<kNodes>;
   __shared__ typename Tile::Shared shared;
-  __shared__ Complex64 staged[kFields][kWarp];
-  const SeriesWarp<kFields> warp(job);
+  __shared__ typename CoefficientQueue<kFields>::Shared staged;
+  const SeriesWarp<kFields, kMajor> warp(job);
   if (warp.share * Tile::kTileNodes >= warp.series.nodes) return;
 
   Tile tile(job.recurrence, warp.series, warp.share, shared);
-  Complex64 fetched[kFields] = {};
-  const auto fetch = [&](int32_t chunk) {
-    if (chunk >= warp.series.chunks) return;
-#pragma unroll
-    for (int32_t f = 0; f < kFields; ++f) {
-      fetched[f] = reinterpret_cast<const Complex64*>(
-          job.coefficients.of(warp.series, warp.field(f)))[chunk * kWarp + threadIdx.x];
-    }
-  };
-  fetch(tile.first_chunk());
+  const CoefficientQueue<kFields> queue(job, warp, staged);
+  queue.fetch(tile.first_chunk());
 
   Pair64 sums[kFields][kNodes] = {};
   for (int32_t chunk = tile.first_chunk(); chunk < warp.series.chunks; ++chunk) {
-    __syncwarp();
     tile.begin(chunk);
-#pragma unroll
-    for (int32_t f = 0; f < kFields; ++f) staged[f][threadIdx.x] = fetched[f];
-    fetch(chunk + 1);
-    __syncwarp();
-#pragma unroll(kNodes* kFields <= 4 ? 16 : 8 / kFields / 2 * 2)
+    queue.fetch(chunk + 1);
+#pragma unroll(kFields == 1 ? kChunkSteps : 4)
     for (int32_t step = 0; step < kChunkSteps; ++step) {
 #pragma unroll
       for (int32_t f = 0; f < kFields; ++f) {
-        const Complex64 even = staged[f][2 * step];
-        const Complex64 odd = staged[f][2 * step + 1];
+        const Complex64 even = staged[chunk % 2][f][2 * step];
+        const Complex64 odd = staged[chunk % 2][f][2 * step + 1];
 #pragma unroll
         for (int32_t i = 0; i < kNodes; ++i) {
           sums[f][i] = sums[f][i] + tile.value[i] * Pair64{even, odd};
@@ -105,7 +93,6 @@ __global__ void __launch_bounds__(kWarp, kWarps) project_series(const __grid_con
         totals[f] = earlier[f];
         if (index != warp.share && f < warp.fields) earlier[f] = out[f][chunk * kWarp];
       }
-      __syncwarp();
       double2 factors = tile.factors_of(0);
 #pragma unroll kUnroll
       for (int32_t step = 0; step < kChunkSteps; ++step) {
@@ -127,8 +114,8 @@ __global__ void __launch_bounds__(kWarp, kWarps) project_series(const __grid_con
       for (int32_t f = 0; f < kFields; ++f) {
         if (chunk != tile.first_chunk() && f < warp.fields) out[f][(chunk - 1) * kWarp] = totals[f];
       }
-      __syncwarp();
     }
+    __syncwarp();
 #pragma unroll
     for (int32_t f = 0; f < kFields; ++f) {
       Complex64 total = earlier[f];
@@ -139,8 +126,8 @@ __global__ void __launch_bounds__(kWarp, kWarps) project_series(const __grid_con
   }
 }
 
-template <int32_t kNodes, int32_t kFields, int32_t kWarps>
-constexpr SeriesKernel kSum{sum_series<kNodes, kFields, kWarps>, kWarp * kNodes, kFields};
+template <int32_t kNodes, int32_t kFields, int32_t kWarps, bool kMajor = true>
+constexpr SeriesKernel kSum{sum_series<kNodes, kFields, kWarps, kMajor>, kWarp * kNodes, kFields};
 
 template <int32_t kNodes, int32_t kFields, int32_t kWarps, int32_t kUnroll>
 constexpr SeriesKernel kProjection{project_series<kNodes, kFields, kWarps, kUnroll>, kWarp * kNodes, kFields};
@@ -148,23 +135,22 @@ constexpr SeriesKernel kProjection{project_series<kNodes, kFields, kWarps, kUnro
 }  // namespace
 
 SeriesKernel vector_sum_kernel(int32_t fields, bool narrow) {
-  const SeriesKernel variants[] = {kSum<8, 1, 8>, kSum<8, 1, 12>, kSum<4, 1, 16>, kSum<4, 1, 12>, kSum<2, 1, 16>};
+  const SeriesKernel variants[] = {kSum<8, 1, 8>, kSum<8, 1, 12>, kSum<4, 1, 16>, kSum<4, 1, 16, false>,
+                                   kSum<2, 1, 16, false>};
   if (fields == 1) return variants[narrow ? tune("NSUM", 4) : tune("SUM", 0)];
   return fields == 2 ? kSum<4, 2, 12> : fields == 3 ? kSum<4, 3, 8> : kSum<2, 4, 12>;
 }
 
 SeriesKernel vector_projection_kernel(int32_t fields, bool narrow) {
-  const SeriesKernel variants[] = {kProjection<8, 1, 8, 16>, kProjection<8, 1, 8, 4>, kProjection<4, 1, 8, 16>,
-                                   kProjection<8, 1, 12, 4>};
+  const SeriesKernel variants[] = {kProjection<8, 1, 8, 16>, kProjection<8, 1, 8, 8>, kProjection<4, 1, 8, 16>,
+                                   kProjection<2, 1, 8, 16>};
   if (fields % 2 != 0 && fields < 5) return variants[narrow ? tune("NPROJ", 2) : tune("PROJ", 0)];
   return kProjection<4, 2, 4, 4>;
 }
 
 cudaError_t load_series_kernel(const SeriesKernel& kernel) { return load(kernel.function); }
 
-cudaError_t launch_series(cudaStream_t stream, const SeriesKernel& kernel, const SeriesJob& given, int32_t shares) {
-  SeriesJob job = given;
-  job.share_major = tune("SHARE_MAJOR", 1);
+cudaError_t launch_series(cudaStream_t stream, const SeriesKernel& kernel, const SeriesJob& job, int32_t shares) {
   const int32_t warps = shares * ceil_div(job.coefficients.fields, kernel.fields) * job.series_count;
   return launch(kernel.function, warps, kWarp, 0, stream, job);
 }

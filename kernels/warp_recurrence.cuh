@@ -1,13 +1,14 @@
 // What every series kernel shares: a block of one warp, its place in the job, and its run of the recurrence.
 #pragma once
 
-#include "kernels/launch.cuh"
+#include "kernels/async_copy.cuh"
 #include "kernels/series.hpp"
 
 namespace healfft::core {
 
-// The grid is (share and group of fields, series): long series start first, and neighbours read the same tables.
-template <int32_t kFields>
+// Long series start first. Shares of one series are neighbours in the grid, and so read the same tables, unless
+// kShareMajor puts all the polar tiles last, where their short runs even out the end of the launch.
+template <int32_t kFields, bool kShareMajor = false>
 struct SeriesWarp {
   int32_t index;  // of the series in the job
   Series series;
@@ -20,14 +21,9 @@ struct SeriesWarp {
     const int32_t groups = ceil_div(job.coefficients.fields, kFields);
     shares = static_cast<int32_t>(gridDim.x) / (groups * job.series_count);
     const auto block = static_cast<int32_t>(blockIdx.x);
-    int32_t rest;
-    if (job.share_major) {
-      share = block / (groups * job.series_count);
-      rest = block % (groups * job.series_count);
-    } else {
-      share = block % shares;
-      rest = block / shares;
-    }
+    const int32_t per_share = groups * job.series_count;
+    share = kShareMajor ? block / per_share : block % shares;
+    const int32_t rest = kShareMajor ? block % per_share : block / shares;
     index = rest / groups;
     series = job.recurrence.series[job.first_series + index];
     first_field = rest % groups * kFields;
@@ -46,7 +42,7 @@ class WarpRecurrence {
   static constexpr int32_t kTileNodes = kWarp * kNodes;
 
   struct Shared {
-    double2 factors[kChunkSteps][2];  // slope and intercept, in each form
+    double2 factors[2][kChunkSteps][2];  // [chunk % 2][step][form]: slope and intercept
     StartState pending[kNodes][kWarp];
     uint16_t start[kNodes][kWarp];
     const StartState* anchors;
@@ -90,7 +86,6 @@ class WarpRecurrence {
       shared.anchored_nodes = anchored_nodes;
       shared.first_anchored = first_anchored;
     }
-    __syncwarp();
     slope_ = recurrence.slope + series.first_step + lane / 2;
     intercept_ = (lane % 2 == 0 ? recurrence.intercept : recurrence.polar_intercept) + series.first_step + lane / 2;
     fetch(first_chunk_);
@@ -99,27 +94,27 @@ class WarpRecurrence {
   // The number of chunks, if no node ever starts.
   __device__ __forceinline__ int32_t first_chunk() const { return first_chunk_; }
 
-  // Chunks come in order. The warp must have finished reading the last one, and must synchronise before advance().
+  // Chunks come in order. This synchronises the warp, waits for its copies, and starts those of the next chunk's
+  // factors. A kernel may add copies of its own to them.
   __device__ __forceinline__ void begin(int32_t chunk) {
-    shared_.factors[threadIdx.x / 2][threadIdx.x % 2] = fetched_;
+    end_copy_group();
+    await_copy_groups<0>();
+    __syncwarp();
+    factors_ = &shared_.factors[chunk % 2][0][form_];
     fetch(chunk + 1);
     if (chunk > last_start_) return;
+    if (chunk % kAnchorChunks == 0) queue_anchors(chunk);
 #pragma unroll
     for (int32_t i = 0; i < kNodes; ++i) {
-      if (shared_.start[i][threadIdx.x] == chunk) restart(i, shared_.pending[i][threadIdx.x]);
-    }
-    const int32_t anchored_nodes = shared_.anchored_nodes;
-    if (anchored_nodes == 0 || chunk % kAnchorChunks != 0) return;
-    const StartState* anchors = shared_.anchors + chunk / kAnchorChunks * anchored_nodes;
-    const int32_t first = static_cast<int32_t>(threadIdx.x) * kNodes - shared_.first_anchored;
-#pragma unroll
-    for (int32_t i = 0; i < kNodes; ++i) {
-      if (first + i >= 0 && first + i < anchored_nodes) restart(i, anchors[first + i]);
+      if (shared_.start[i][threadIdx.x] != chunk) continue;
+      const StartState state = shared_.pending[i][threadIdx.x];
+      before_[i] = state.before;
+      value[i] = state.value;
     }
   }
 
   // `step` counts within the chunk. Loading is apart from advancing, so that it can come before a kernel's stores.
-  __device__ __forceinline__ double2 factors_of(int32_t step) const { return shared_.factors[step][form_]; }
+  __device__ __forceinline__ double2 factors_of(int32_t step) const { return factors_[2 * step]; }
 
   __device__ __forceinline__ void advance(double2 factors) {
 #pragma unroll
@@ -131,19 +126,34 @@ class WarpRecurrence {
   }
 
  private:
-  __device__ __forceinline__ void restart(int32_t node, StartState state) {
-    before_[node] = state.before;
-    value[node] = state.value;
+  // To a node that has started, an anchor is just another start.
+  __device__ __forceinline__ void queue_anchors(int32_t chunk) {
+    const int32_t count = shared_.anchored_nodes;
+    if (count == 0) return;
+    const StartState* anchors = shared_.anchors + chunk / kAnchorChunks * count;
+    const int32_t first = static_cast<int32_t>(threadIdx.x) * kNodes - shared_.first_anchored;
+#pragma unroll
+    for (int32_t i = 0; i < kNodes; ++i) {
+      uint16_t& start = shared_.start[i][threadIdx.x];
+      if (first + i < 0 || first + i >= count || start > chunk) continue;
+      copy_async(&shared_.pending[i][threadIdx.x], anchors + first + i);
+      start = static_cast<uint16_t>(chunk);
+    }
+    end_copy_group();
+    await_copy_groups<0>();
   }
 
   __device__ __forceinline__ void fetch(int32_t chunk) {
-    if (chunk < chunks_) fetched_ = {__ldg(slope_ + chunk * kChunkSteps), __ldg(intercept_ + chunk * kChunkSteps)};
+    if (chunk >= chunks_) return;
+    double2& factors = shared_.factors[chunk % 2][threadIdx.x / 2][threadIdx.x % 2];
+    copy_async(&factors.x, slope_ + chunk * kChunkSteps);
+    copy_async(&factors.y, intercept_ + chunk * kChunkSteps);
   }
 
   Shared& shared_;
   const double* slope_;
   const double* intercept_;
-  double2 fetched_{};
+  const double2* factors_ = nullptr;
   double t_[kNodes];
   double before_[kNodes];
 
@@ -151,6 +161,39 @@ class WarpRecurrence {
   int32_t chunks_;
   int32_t first_chunk_;
   int32_t last_start_ = 0;
+};
+
+// Brings each chunk of a group's coefficients to shared memory during the chunk before.
+template <int32_t kFields>
+class CoefficientQueue {
+ public:
+  using Shared = Complex64[2][kFields][kWarp];  // [chunk % 2][field][2 step + parity]
+
+  template <class Warp>
+  __device__ __forceinline__ CoefficientQueue(const SeriesJob& job, const Warp& warp, Shared& shared)
+      : shared_(shared),
+        first_(reinterpret_cast<const Complex64*>(job.coefficients.of(warp.series, warp.first_field)) + threadIdx.x),
+        field_stride_(2 * job.coefficients.steps),
+        fields_(warp.fields),
+        chunks_(warp.series.chunks) {}
+
+  // WarpRecurrence::begin(chunk) waits for it.
+  __device__ __forceinline__ void fetch(int32_t chunk) const {
+    if (chunk >= chunks_) return;
+    const Complex64* from = first_ + chunk * kWarp;
+#pragma unroll
+    for (int32_t f = 0; f < kFields; ++f) {
+      copy_async(&shared_[chunk % 2][f][threadIdx.x], from);
+      if (f + 1 < fields_) from += field_stride_;
+    }
+  }
+
+ private:
+  Shared& shared_;
+  const Complex64* first_;
+  int64_t field_stride_;
+  int32_t fields_;
+  int32_t chunks_;
 };
 
 // A projection's first tile writes its part and the others add to it. This clears what the first one skips.

@@ -69,7 +69,7 @@ LegendreStage::Chunk LegendreStage::lay_out_chunk(int32_t first_column, int32_t 
   Chunk chunk;
   chunk.first_column = first_column;
   chunk.end_column = end_column;
-  const int32_t most_sites = std::max(transfer_.to_nodes.source_count, transfer_.to_rings.source_count);
+  const int32_t most_sites = std::max(transfer_.to_nodes.sources.count, transfer_.to_rings.sources.count);
   chunk.kernel_scratch = carver.take(backend_.kernel_scratch_bytes(most_sites));
 
   const int32_t components = spec_.real_fields();
@@ -171,6 +171,7 @@ void LegendreStage::transfer(healfft_stream stream, const Chunk& chunk, const Le
   transfer.first_column = chunk.first_column;
   transfer.end_column = chunk.end_column;
   transfer.spin = spec_.spin;
+  transfer.to_rings = to_rings;
   transfer.write_zeros = to_rings && spec_.transform == HEALFFT_TRANSFORM_LEGENDRE;
   if (transfer.matrix.bands == nullptr) {
     backend_.run(stream, TransposeModes{transfer});

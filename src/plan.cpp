@@ -45,7 +45,8 @@ size_t Plan::stage_scratch_bytes(int32_t items) const {
 int32_t Plan::choose_items_per_pass() const {
   const size_t mode_bytes = geometry_->mode_field_reals() * spec_.real_fields() * spec_.real_bytes();
   const size_t item_bytes = legendre_stage_ ? mode_bytes + legendre_stage_->scratch_bytes(1) : mode_bytes;
-  auto items = static_cast<int64_t>(backend_->traits().pass_bytes / std::max<size_t>(item_bytes, 1));
+  const size_t map_bytes = geometry_->map_shape().elements() * spec_.real_bytes();
+  auto items = static_cast<int64_t>(backend_->traits().pass_bytes / std::max(item_bytes, map_bytes));
   items = std::clamp(items, std::min(spec_.batch_hint, kSharingItems), kMostItemsPerPass);
   return static_cast<int32_t>(std::bit_floor(static_cast<uint64_t>(items)));
 }

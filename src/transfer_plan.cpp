@@ -1,6 +1,7 @@
 #include "src/transfer_plan.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <map>
 #include <numbers>
@@ -12,18 +13,16 @@
 namespace healfft::core {
 namespace {
 
-static_assert(HEALFFT_MAX_NSIDE <= UINT16_MAX, "Site::quarter");
-
-// Sites with their latitudes, from the equator to the pole.
-struct Sites {
-  std::vector<Site> sites;
-  std::vector<Latitude> latitudes;
-};
-
-struct PlacedSite {
-  long double position;
+struct PlannedSite {
   Site site;
+  Latitude latitude;
+  std::array<double, kWeightings> weights{1, 1, 1};
+  long double position = 0;  // on the resampling grid
+  bool beyond_pole = false;
 };
+
+// From the equator to the pole.
+using Sites = std::vector<PlannedSite>;
 
 int32_t columns_at(const PlanSpec& spec, const Geometry& geometry, const Latitude& latitude) {
   return geometry.columns_up_to(latitude.highest_order(spec.lmax, spec.spin));
@@ -40,107 +39,115 @@ Sites ring_sites(const PlanSpec& spec, const Geometry& geometry) {
   const double pixel_area = 4 * std::numbers::pi / static_cast<double>(pixel_count(spec.nside));
   Sites rings;
   for (auto& [pair, site] : by_pair) {
-    rings.latitudes.push_back(Latitude::of_ring(spec.nside, pair));
-    site.quarter = static_cast<uint16_t>(ring_quarter(spec.nside, pair));
-    site.quadrature = pixel_area * (spec.ring_weights ? 1 + weights[pair - 1] : 1);
-    site.columns = columns_at(spec, geometry, rings.latitudes.back());
-    rings.sites.push_back(site);
+    const Latitude latitude = Latitude::of_ring(spec.nside, pair);
+    const double quadrature = pixel_area * (spec.ring_weights ? 1 + weights[pair - 1] : 1);
+    site.columns = columns_at(spec, geometry, latitude);
+    rings.push_back({site, latitude, {1, quadrature, -4 * ring_quarter(spec.nside, pair) * quadrature}});
   }
   return rings;
 }
 
 Sites node_sites(const PlanSpec& spec, const Geometry& geometry, const std::vector<Latitude>& latitudes) {
-  Sites nodes{{}, latitudes};
+  Sites nodes;
   for (const Latitude& latitude : latitudes) {
-    const auto north = static_cast<int64_t>(4 * nodes.sites.size());
-    nodes.sites.push_back({north, north + 2, 1, columns_at(spec, geometry, latitude)});
+    const auto north = static_cast<int64_t>(4 * nodes.size());
+    nodes.push_back({{north, north + 2, columns_at(spec, geometry, latitude)}, latitude});
   }
   return nodes;
 }
 
-const Site* upload_padded(Backend& backend, std::vector<Site> sites, int32_t multiple) {
-  sites.resize(round_up<size_t>(sites.size(), multiple));
-  return backend.upload(sites);
-}
-
-// The sites and, as far as a window reaches, their images beyond the equator and the pole.
-std::vector<PlacedSite> with_images(const Sites& sources, const ResamplingGrid& grid) {
-  std::vector<PlacedSite> placed;
-  for (size_t i = 0; i < sources.sites.size(); ++i) {
-    const long double position = grid.position(sources.latitudes[i]);
-    placed.push_back({position, sources.sites[i]});
-    if (position < grid.half_width) {
-      placed.push_back({-position, sources.sites[i]});
-      std::swap(placed.back().site.north, placed.back().site.south);
-    }
-    if (grid.size - position < grid.half_width) {
-      placed.push_back({2 * grid.size - position, sources.sites[i]});
-      placed.back().site.mirrored = 1;
+SiteList upload_sites(Backend& backend, const Sites& planned, size_t padded_count) {
+  std::vector<Site> sites(padded_count);
+  std::vector<double> factors(padded_count * kWeightings * 2);
+  for (size_t i = 0; i < planned.size(); ++i) {
+    sites[i] = planned[i].site;
+    for (size_t row = 0; row < size_t{2} * kWeightings; ++row) {
+      const double weight = planned[i].weights[row / 2];
+      factors[row * padded_count + i] = row % 2 == 1 && planned[i].beyond_pole ? -weight : weight;
     }
   }
-  std::sort(placed.begin(), placed.end(), [](const auto& a, const auto& b) { return a.position < b.position; });
-  return placed;
+  return {backend.upload(sites), backend.upload(factors), static_cast<int32_t>(padded_count)};
 }
 
-TransferMatrix resampling_matrix(Backend& backend, const ResamplingGrid& grid, const Sites& from, const Sites& to,
+// Adds the sites' images beyond the equator and the pole, as far as a window reaches.
+Sites with_images(const Sites& sites, const ResamplingGrid& grid) {
+  Sites all = sites;
+  for (const PlannedSite& original : sites) {
+    if (original.position < grid.half_width) {
+      PlannedSite& image = all.emplace_back(original);
+      image.position = -original.position;
+      std::swap(image.site.north, image.site.south);
+    }
+    if (grid.size - original.position < grid.half_width) {
+      PlannedSite& image = all.emplace_back(original);
+      image.position = 2 * grid.size - original.position;
+      image.beyond_pole = true;
+    }
+  }
+  std::sort(all.begin(), all.end(), [](const auto& a, const auto& b) { return a.position < b.position; });
+  return all;
+}
+
+TransferMatrix resampling_matrix(Backend& backend, const ResamplingGrid& grid, const Sites& from, const Sites& sinks,
                                  int64_t& multiply_adds) {
-  const std::vector<PlacedSite> sources = with_images(from, grid);
+  const Sites sources = with_images(from, grid);
   const auto first_from = [&](long double position) {
-    const auto before = [&](const PlacedSite& source) { return source.position < position; };
+    const auto before = [&](const PlannedSite& source) { return source.position < position; };
     return static_cast<int32_t>(std::partition_point(sources.begin(), sources.end(), before) - sources.begin());
   };
 
-  const int32_t tile = backend.traits().band_sinks;
-  const auto sink_count = static_cast<int32_t>(to.sites.size());
+  const size_t tile = backend.traits().band_sinks;
+  const size_t interleaved = backend.traits().interleaved_sources;
   std::vector<Band> bands;
   std::vector<double> weights;
   multiply_adds = 0;
-  for (int32_t first_sink = 0; first_sink < sink_count; first_sink += tile) {
-    const int32_t sinks = std::min(tile, sink_count - first_sink);
-    const int32_t first = first_from(grid.position(to.latitudes[first_sink]) - grid.half_width);
-    const int32_t end = first_from(grid.position(to.latitudes[first_sink + sinks - 1]) + grid.half_width);
+  for (size_t first_sink = 0; first_sink < sinks.size(); first_sink += tile) {
+    const size_t end_sink = std::min(first_sink + tile, sinks.size());
+    const int32_t first = first_from(sinks[first_sink].position - grid.half_width);
+    const int32_t end = first_from(sinks[end_sink - 1].position + grid.half_width);
     const Band band{static_cast<int64_t>(weights.size()), first, round_up(end - first, kBandMultiple),
-                    to.sites[first_sink].columns};
+                    sinks[first_sink].site.columns};
     bands.push_back(band);
-    weights.resize(weights.size() + static_cast<size_t>(band.sources) * tile);
-    for (int32_t sink = 0; sink < sinks; ++sink) {
-      const long double position = grid.position(to.latitudes[first_sink + sink]);
-      for (int32_t source = first; source < end; ++source) {
-        weights[band.first_weight + int64_t{source - first} * tile + sink] =
-            grid.weight(position - sources[source].position);
+    weights.resize(weights.size() + band.sources * tile);
+    for (int32_t source = first; source < end; ++source) {
+      const size_t row = source - first;
+      double* origin = &weights[band.first_weight + row / interleaved * interleaved * tile + row % interleaved * 2];
+      for (size_t i = 0; i < end_sink - first_sink; ++i) {
+        origin[i / 2 * 2 * interleaved + i % 2] =
+            grid.weight(sinks[first_sink + i].position - sources[source].position);
       }
     }
-    multiply_adds += int64_t{4} * tile * band.sources * band.columns;
+    multiply_adds += int64_t{4} * band.sources * band.columns * static_cast<int64_t>(tile);
   }
 
-  // Bands are rounded up, and a kernel may read two rounds ahead.
-  weights.resize(weights.size() + static_cast<size_t>(kBandMultiple) * tile);
-  std::vector<Site> source_sites(sources.size() + size_t{3} * kBandMultiple);
-  std::transform(sources.begin(), sources.end(), source_sites.begin(), [](const auto& source) { return source.site; });
-  return {backend.upload(source_sites), upload_padded(backend, to.sites, tile),    backend.upload(bands),
-          backend.upload(weights),      static_cast<int32_t>(source_sites.size()), sink_count};
+  constexpr size_t kOverrun = size_t{kRoundsAhead + 1} * kBandMultiple;
+  weights.resize(weights.size() + kOverrun * tile);
+  return {upload_sites(backend, sources, sources.size() + kOverrun),
+          upload_sites(backend, sinks, round_up(sinks.size(), tile)), backend.upload(bands), backend.upload(weights)};
 }
 
 }  // namespace
 
 TransferPlan plan_transfer(const PlanSpec& spec, const Geometry& geometry, Backend& backend) {
-  const Sites rings = ring_sites(spec, geometry);
-  const NodeChoice choice = choose_nodes(spec, backend.traits(), rings.latitudes, geometry.order_list());
-  const Sites nodes = node_sites(spec, geometry, choice.nodes);
+  Sites rings = ring_sites(spec, geometry);
+  std::vector<Latitude> ring_latitudes;
+  for (const PlannedSite& ring : rings) ring_latitudes.push_back(ring.latitude);
+  const NodeChoice choice = choose_nodes(spec, backend.traits(), ring_latitudes, geometry.order_list());
+  Sites nodes = node_sites(spec, geometry, choice.nodes);
 
   TransferPlan plan;
   plan.nodes = choice.nodes;
-  for (const Site& site : nodes.sites) plan.node_columns.push_back(site.columns);
+  for (const PlannedSite& node : nodes) plan.node_columns.push_back(node.site.columns);
   if (choice.grid) {
+    for (PlannedSite& ring : rings) ring.position = choice.grid->position(ring.latitude);
+    for (PlannedSite& node : nodes) node.position = choice.grid->position(node.latitude);
     plan.to_nodes = resampling_matrix(backend, *choice.grid, rings, nodes, plan.multiply_adds);
     plan.to_rings = resampling_matrix(backend, *choice.grid, nodes, rings, plan.multiply_adds);
     return plan;
   }
-  const Site* ring_table = upload_padded(backend, rings.sites, TransposeModes::kSites);
-  const Site* node_table = upload_padded(backend, nodes.sites, TransposeModes::kSites);
-  const auto count = static_cast<int32_t>(rings.sites.size());
-  plan.to_nodes = {ring_table, node_table, nullptr, nullptr, count, count};
-  plan.to_rings = {node_table, ring_table, nullptr, nullptr, count, count};
+  const size_t padded_count = round_up<size_t>(rings.size(), TransposeModes::kSites);
+  plan.to_nodes = {upload_sites(backend, rings, padded_count), upload_sites(backend, nodes, padded_count)};
+  plan.to_rings = {plan.to_nodes.sinks, plan.to_nodes.sources};
   return plan;
 }
 

@@ -107,7 +107,6 @@ struct SeriesJob {
   int64_t column_stride = 0;    // of the values
   int64_t sequence_stride = 0;  // likewise
   int32_t first_spin_component = 0;
-  int32_t share_major = 0;
 };
 
 // The values of one series of one field.

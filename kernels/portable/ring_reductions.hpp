@@ -98,14 +98,22 @@ struct FindRingExtremes : RingSegments {
     const auto candidate = [&](int32_t k) {
       return skips(four.values[k]) ? identity() : Value{sign() * four.values[k], four.pixels[k]};
     };
-    return combine(combine(candidate(0), candidate(1)), combine(candidate(2), candidate(3)));
+    // The four are in order of pixel, so only one that is skipped loses a tie to a later one.
+    Value best = candidate(0);
+    HEALFFT_UNROLL(3)
+    for (int32_t k = 1; k < 4; ++k) {
+      const Value next = candidate(k);
+      best = better(best, next, best.pixel != identity().pixel);
+    }
+    return best;
   }
 
   static HEALFFT_HD Value identity() { return {static_cast<Real>(HUGE_VAL), INT64_MAX}; }
 
   // A total order, so that the grouping cannot matter: NaN first, then by key, then by pixel.
-  static HEALFFT_HD Value combine(Value a, Value b) {
-    const bool a_is_lower = a.pixel < b.pixel;
+  static HEALFFT_HD Value combine(Value a, Value b) { return better(a, b, a.pixel < b.pixel); }
+
+  static HEALFFT_HD Value better(Value a, Value b, bool a_is_lower) {
     const bool a_wins_by_key = a_is_lower ? a.key <= b.key : a.key < b.key;
     const bool a_wins_as_nan = std::isnan(a.key) && (a_is_lower || !std::isnan(b.key));
     const bool a_wins = a_wins_by_key || a_wins_as_nan;

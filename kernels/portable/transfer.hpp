@@ -12,7 +12,8 @@
 namespace healfft::core {
 
 constexpr int64_t kAbsent = -1;
-constexpr int32_t kBandMultiple = 8;
+constexpr int32_t kBandMultiple = 8;  // sources in one round of a kernel
+constexpr int32_t kRoundsAhead = 4;   // how far past a band's end a kernel may read the tables
 
 enum class Weighting : int32_t {
   kNone,
@@ -20,36 +21,45 @@ enum class Weighting : int32_t {
   kCorrection  // minus the ring's length times that, which completes AliasModes in an iteration
 };
 
-// A latitude and its mirror image. A source beyond the equator has the two swapped; one beyond the pole is mirrored.
+constexpr int32_t kWeightings = 3;
+
+// A latitude and its mirror image. A source beyond the equator has the two swapped.
 struct alignas(16) Site {
   int64_t north = kAbsent;  // offset of column 0 in a field
   int64_t south = kAbsent;
-  double quadrature = 1;
-  int32_t columns = 0;    // higher columns are zero, and not stored
-  uint16_t quarter = 0;   // of a ring's pixels
-  uint16_t mirrored = 0;  // the value takes the sign (-1)^(m + spin)
+  int32_t columns = 0;  // higher columns are zero, and not stored
 
-  HEALFFT_HD double weight(Weighting weighting) const {
-    if (weighting == Weighting::kNone) return 1;
-    return weighting == Weighting::kQuadrature ? quadrature : -4 * quarter * quadrature;
+  HEALFFT_HD int64_t offset(int32_t hemisphere) const { return hemisphere == 0 ? north : south; }
+};
+
+struct SiteList {
+  const Site* sites = nullptr;
+  const double* factors = nullptr;  // [weighting][parity of m + spin][site]; beyond the pole, odd ones are negated
+  int32_t count = 0;                // with the absent sites that pad it
+
+  HEALFFT_HD const double* factors_for(Weighting weighting, int32_t parity) const {
+    return factors + int64_t{2 * static_cast<int32_t>(weighting) + parity} * count;
   }
+};
+
+struct Sink {
+  Site site;
+  double factor;
 };
 
 // The sources that one tile of sinks needs.
 struct Band {
-  int64_t first_weight = 0;  // of [source][sink]
+  int64_t first_weight = 0;  // of [source][sink], unless the back end interleaves sources
   int32_t first_source = 0;
   int32_t sources = 0;  // a multiple of kBandMultiple
   int32_t columns = 0;  // the most of any sink
 };
 
 struct TransferMatrix {
-  const Site* sources = nullptr;
-  const Site* sinks = nullptr;  // padded to whole tiles
+  SiteList sources;
+  SiteList sinks;               // padded to whole tiles
   const Band* bands = nullptr;  // none for a transpose
   const double* weights = nullptr;
-  int32_t source_count = 0;
-  int32_t sink_count = 0;
 };
 
 struct Plane {
@@ -70,9 +80,18 @@ struct TransferJob {
   int32_t first_column = 0;
   int32_t end_column = 0;
   int32_t spin = 0;
+  bool to_rings = false;
   bool write_zeros = false;  // the sinks store every column
 
-  // Reading and finishing a source are apart, so that its loads can be issued early.
+  HEALFFT_HD const double* source_factors(int32_t m) const {
+    return matrix.sources.factors_for(from.weighting, (m + spin) & 1);
+  }
+
+  HEALFFT_HD Sink sink(int32_t index) const {
+    return {matrix.sinks.sites[index], matrix.sinks.factors_for(to.weighting, 0)[index]};
+  }
+
+  // Without the source's factor.
   template <class T>
   HEALFFT_HD ComplexPair<T> read(RealArray field, const Site& site, int32_t column) const {
     ComplexPair<T> pair{};
@@ -83,30 +102,18 @@ struct TransferJob {
     return pair;
   }
 
-  HEALFFT_HD double source_factor(const Site& site, int32_t m) const {
-    const double weight = site.weight(from.weighting);
-    return (site.mirrored & (m + spin)) != 0 ? -weight : weight;
+  HEALFFT_HD void store(RealArray field, const Sink& sink, int32_t hemisphere, int32_t column, Complex64 value) const {
+    const int64_t offset = sink.site.offset(hemisphere);
+    const bool reached = column < sink.site.columns;
+    if (offset == kAbsent || column >= end_column || !(reached || write_zeros)) return;
+    value = reached ? sink.factor * value : Complex64{};
+    if (column == 0 && orders.m(0) == 0) value.im = 0;
+    field.store_complex(offset + to.offset(column), value);
   }
 
-  template <class T>
-  static HEALFFT_HD Pair64 finish(ComplexPair<T> pair, double factor, int32_t m) {
-    if (m == 0) pair.first.im = pair.second.im = 0;
-    return {factor * pair.first.template as<double>(), factor * pair.second.template as<double>()};
-  }
-
-  HEALFFT_HD Pair64 load(RealArray field, const Site& site, int32_t column) const {
-    const int32_t m = orders.m(column);
-    return finish(read<double>(field, site, column), source_factor(site, m), m);
-  }
-
-  HEALFFT_HD void store(RealArray field, const Site& site, int32_t column, Pair64 pair) const {
-    if (column >= site.columns) {
-      if (!write_zeros) return;
-      pair = {};
-    }
-    const double weight = site.weight(to.weighting);
-    if (site.north != kAbsent) field.store_complex(site.north + to.offset(column), weight * pair.first);
-    if (site.south != kAbsent) field.store_complex(site.south + to.offset(column), weight * pair.second);
+  HEALFFT_HD void store(RealArray field, const Sink& sink, int32_t column, Pair64 pair) const {
+    store(field, sink, 0, column, pair.first);
+    store(field, sink, 1, column, pair.second);
   }
 };
 
@@ -121,7 +128,7 @@ struct TransposeModes {
   TransferJob job;
 
   HEALFFT_HD RowTasks<kColumns> rows() const {
-    return {ceil_div(job.matrix.sink_count, kSites), job.end_column - job.first_column};
+    return {job.matrix.sinks.count / kSites, job.end_column - job.first_column};
   }
   Tasks tasks() const { return {rows().count(), job.fields}; }
 
@@ -145,20 +152,19 @@ struct TransposeModes {
     RealArray to = job.to.fields[field];
     from.assume<T>();
     to.assume<T>();
-    const Site source = job.matrix.sources[site];
-    const Site sink = job.matrix.sinks[site];
+    const Site source = job.matrix.sources.sites[site];
+    Sink sink = job.sink(site);
+    sink.factor *= job.source_factors(0)[site];  // no site of a transpose lies beyond the pole
     const int32_t end =
-        lesser(first_column + kColumns, job.write_zeros ? job.end_column : lesser(job.end_column, sink.columns));
+        lesser(first_column + kColumns, job.write_zeros ? job.end_column : lesser(job.end_column, sink.site.columns));
     for (int32_t first = first_column; first < end; first += kInFlight * kSpan) {
       ComplexPair<T> values[kInFlight];
       HEALFFT_UNROLL(3)
       for (int32_t i = 0; i < kInFlight; ++i) values[i] = job.read<T>(from, source, first + i * kSpan);
       HEALFFT_UNROLL(3)
       for (int32_t i = 0; i < kInFlight; ++i) {
-        const int32_t column = first + i * kSpan;
-        if (column >= end) break;
-        const int32_t m = job.orders.m(column);
-        job.store(to, sink, column, TransferJob::finish(values[i], job.source_factor(source, m), m));
+        job.store(to, sink, first + i * kSpan,
+                  {values[i].first.template as<double>(), values[i].second.template as<double>()});
       }
     }
   }

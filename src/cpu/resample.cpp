@@ -10,7 +10,7 @@ constexpr int32_t kReals = 4;    // in a Pair64
 constexpr int32_t kVectors = 2;  // of sinks at a time; with kReals, enough independent sums
 
 template <class S>
-HEALFFT_HD void apply_band(const TransferJob& job, const Band& band, const Site* sinks, const Pair64* sources,
+HEALFFT_HD void apply_band(const TransferJob& job, const Band& band, int32_t first_sink, const Pair64* sources,
                            RealArray out, int32_t column) {
   using Vector = typename S::Vector;
   const auto* reals = reinterpret_cast<const double*>(sources + band.first_source);
@@ -32,7 +32,8 @@ HEALFFT_HD void apply_band(const TransferJob& job, const Band& band, const Site*
     for (int32_t i = 0; i < kVectors * S::kWidth; ++i) {
       const auto& of = sums[i / S::kWidth];
       const int32_t lane = i % S::kWidth;
-      job.store(out, sinks[first + i], column, {{of[0][lane], of[1][lane]}, {of[2][lane], of[3][lane]}});
+      job.store(out, job.sink(first_sink + first + i), column,
+                {{of[0][lane], of[1][lane]}, {of[2][lane], of[3][lane]}});
     }
   }
 }
@@ -42,18 +43,20 @@ HEALFFT_HD void resample_columns(const TransferJob& job, int32_t field, int32_t 
   const TransferMatrix& matrix = job.matrix;
   const int32_t columns = lesser(kColumns, job.end_column - first_column);
   const RealArray in = job.from.fields[field];
-  for (int32_t source = 0; source < matrix.source_count; ++source) {
+  const double* factors[kColumns] = {};
+  for (int32_t i = 0; i < columns; ++i) factors[i] = job.source_factors(job.orders.m(first_column + i));
+  for (int32_t source = 0; source < matrix.sources.count; ++source) {
     for (int32_t i = 0; i < columns; ++i) {
-      gathered[int64_t{i} * matrix.source_count + source] = job.load(in, matrix.sources[source], first_column + i);
+      gathered[int64_t{i} * matrix.sources.count + source] =
+          factors[i][source] * job.read<double>(in, matrix.sources.sites[source], first_column + i);
     }
   }
   const RealArray out = job.to.fields[field];
-  for (int32_t first_sink = 0; first_sink < matrix.sink_count; first_sink += kCpuBandSinks) {
+  for (int32_t first_sink = 0; first_sink < matrix.sinks.count; first_sink += kCpuBandSinks) {
     const Band& band = matrix.bands[first_sink / kCpuBandSinks];
     if (first_column >= band.columns && !job.write_zeros) return;
     for (int32_t i = 0; i < columns; ++i) {
-      apply_band<S>(job, band, matrix.sinks + first_sink, gathered + int64_t{i} * matrix.source_count, out,
-                    first_column + i);
+      apply_band<S>(job, band, first_sink, gathered + int64_t{i} * matrix.sources.count, out, first_column + i);
     }
   }
 }
@@ -64,7 +67,7 @@ size_t resampling_scratch_bytes(int32_t sources) { return sizeof(Pair64) * kColu
 
 void resample_on_cpu(const Cores& cores, const TransferJob& job, std::byte* scratch) {
   const int32_t groups = ceil_div(job.end_column - job.first_column, kColumns);
-  const size_t stride = resampling_scratch_bytes(job.matrix.source_count);
+  const size_t stride = resampling_scratch_bytes(job.matrix.sources.count);
   parallel_for(cores.threads, int64_t{groups} * job.fields, [&](int64_t task, int32_t thread) {
     const auto field = static_cast<int32_t>(task / groups);
     const int32_t first_column = job.first_column + static_cast<int32_t>(task % groups) * kColumns;

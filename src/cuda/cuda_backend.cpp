@@ -52,7 +52,8 @@ class CudaBackend final : public Backend {
   int32_t device() const override { return context_.device(); }
 
   BackendTraits traits() const override {
-    return {.band_sinks = has_mma_ ? tune("SINKS", 64) : 0,
+    return {.band_sinks = has_mma_ ? kGpuBandSinks : 0,
+            .interleaved_sources = kGpuInterleavedSources,
             .resampling_cost = fast_mma_ ? tune("RESAMPLE_COST", 70) / 100.0 : 1.0,
             .chunk_bytes = tune("CHUNK_MB", 320) * kMebibyte,
             .chunk_map_fraction = 0.9,

@@ -34,6 +34,12 @@ TEST_P(SmallForcedPath, ResamplingIntoCallersModes) {
   Spec legendre = spec();
   legendre.transform = HEALFFT_TRANSFORM_LEGENDRE;
   expect_right(backend(), legendre, {.resample = true, .chunk_bytes = 0}, 1);
+  Call misaligned;
+  misaligned.placement.misaligned = true;
+  for (const int32_t precision : kPrecisions) {
+    expect_matches_reference(tuned_plan(backend(), with_precision(legendre, precision), {.resample = true}),
+                             Op::kForward, misaligned);
+  }
 }
 
 TEST_P(SmallForcedPath, ChunksOfColumnsGiveTheSameBits) {

@@ -8,7 +8,10 @@ namespace {
 int64_t allocations_before_failure = -1;  // negative: none fails
 int64_t live_allocations = 0;
 
-bool fails_now() { return allocations_before_failure >= 0 && allocations_before_failure-- == 0; }
+bool fails_now() {
+  if (allocations_before_failure < 0) return false;
+  return allocations_before_failure-- == 0;
+}
 
 }  // namespace
 
