@@ -1,0 +1,57 @@
+# The compiled parts of the Python package. pip runs this through scikit-build-core; the C build never does.
+cmake_minimum_required(VERSION 3.22)
+project(healfft_python LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(HEALFFT_LIBRARY "" CACHE FILEPATH "A built libhealfft.so of this version, to package instead of building one")
+
+if(HEALFFT_LIBRARY)
+  file(REAL_PATH ${HEALFFT_LIBRARY} library_file)
+  add_library(healfft SHARED IMPORTED)
+  set_target_properties(healfft PROPERTIES IMPORTED_LOCATION ${library_file}
+                                           INTERFACE_INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/../include)
+  install(PROGRAMS ${library_file} DESTINATION healfft RENAME libhealfft.so.0)
+else()
+  add_subdirectory(.. library EXCLUDE_FROM_ALL)
+  # A wheel holds no links, so the file takes the soname. NVIDIA's own wheels put cuFFT in one of these folders.
+  set_property(TARGET healfft PROPERTY VERSION)
+  set_property(TARGET healfft PROPERTY INSTALL_RPATH $ORIGIN/../nvidia/cu13/lib $ORIGIN/../nvidia/cufft/lib)
+  install(TARGETS healfft LIBRARY DESTINATION healfft NAMELINK_SKIP)
+endif()
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+
+# Sets `result` to the folder of an installed Python package, without importing it.
+function(healfft_python_package package result)
+  execute_process(
+    COMMAND ${Python_EXECUTABLE} -c
+            "import importlib.util as u; print(u.find_spec('${package}').submodule_search_locations[0])"
+    OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE RESULT_VARIABLE failed ERROR_QUIET)
+  if(failed)
+    message(FATAL_ERROR "Building the Python package needs ${package}, which ${Python_EXECUTABLE} does not have")
+  endif()
+  set(${result} ${folder} PARENT_SCOPE)
+endfunction()
+
+healfft_python_package(nanobind nanobind_folder)
+find_package(nanobind CONFIG REQUIRED PATHS ${nanobind_folder}/cmake NO_DEFAULT_PATH)
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS native/module.cpp)
+
+# XLA's FFI is header-only, so the handlers link nothing of JAX's and only healfft.jax loads them.
+if(NOT XLA_FFI_INCLUDE_DIR)
+  healfft_python_package(jaxlib jaxlib_folder)
+  set(XLA_FFI_INCLUDE_DIR ${jaxlib_folder}/include)
+endif()
+add_library(healfft_xla MODULE native/xla_handlers.cpp)
+target_include_directories(healfft_xla SYSTEM PRIVATE ${XLA_FFI_INCLUDE_DIR})
+set_target_properties(healfft_xla PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
+foreach(target _native healfft_xla)
+  target_link_libraries(${target} PRIVATE healfft)
+  target_compile_options(${target} PRIVATE -Wall -Wextra)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN)
+  install(TARGETS ${target} LIBRARY DESTINATION healfft)
+endforeach()

@@ -1,0 +1,36 @@
+"""Ring FFTs and spherical harmonic transforms on HEALPix maps, on CPUs and NVIDIA GPUs.
+
+healfft.healpy has healpy's functions, and healfft.jax and healfft.torch have differentiable ones.
+"""
+
+from . import _native
+from ._cache import CacheInfo, cache_info, clear_cache, get_plan, set_cache_limit
+from ._device import backend_available, default_device, set_default_device
+from ._functions import forward, forward_adjoint, inverse, inverse_adjoint
+from ._native import BackendUnavailableError
+from ._plan import CallOptions, Plan, Solution
+from ._spec import Options
+
+__version__ = _native.version()
+UNSEEN = -1.6375e30
+
+__all__ = [
+    "UNSEEN",
+    "BackendUnavailableError",
+    "CacheInfo",
+    "CallOptions",
+    "Options",
+    "Plan",
+    "Solution",
+    "backend_available",
+    "cache_info",
+    "clear_cache",
+    "default_device",
+    "forward",
+    "forward_adjoint",
+    "get_plan",
+    "inverse",
+    "inverse_adjoint",
+    "set_cache_limit",
+    "set_default_device",
+]

@@ -1,0 +1,68 @@
+"""The four operators as functions. Precision and device follow the input, and the plan comes from the cache."""
+
+from typing import Any, Unpack
+
+from . import _spec
+from ._cache import cached_plan
+from ._device import HOST, resolve
+from ._spaces import Array, space_of
+from ._spec import Options, describe_quickly
+
+_single_by_dtype: dict[object, bool] = {}
+
+
+def _is_single(x: Any) -> bool:
+    dtype = getattr(x, "dtype", None)
+    if dtype not in _single_by_dtype:
+        name = getattr(dtype, "name", str(dtype))
+        _single_by_dtype[dtype] = name.endswith(("float16", "float32", "complex64"))
+    return _single_by_dtype[dtype]
+
+
+def _run(which: int, x: Any, nside: int, lmax: int | None, mmax: int | None, iterations: int, options: Options) -> Any:
+    space = space_of(x)
+    device = resolve(None) if space.device == HOST else space.device
+    plan = cached_plan(describe_quickly(nside, lmax, mmax, _is_single(x), options), device, space.stream())
+    return plan._transform(which, space, x, iterations=iterations)
+
+
+def forward(
+    x: Array,
+    /,
+    nside: int,
+    lmax: int | None = None,
+    mmax: int | None = None,
+    *,
+    iterations: int = 0,
+    **options: Unpack[Options],
+) -> Array:
+    """Maps to coefficients: analysis."""
+    return _run(_spec.FORWARD, x, nside, lmax, mmax, iterations, options)
+
+
+def inverse(
+    x: Array, /, nside: int, lmax: int | None = None, mmax: int | None = None, **options: Unpack[Options]
+) -> Array:
+    """Coefficients to maps: synthesis."""
+    return _run(_spec.INVERSE, x, nside, lmax, mmax, 0, options)
+
+
+def forward_adjoint(
+    x: Array,
+    /,
+    nside: int,
+    lmax: int | None = None,
+    mmax: int | None = None,
+    *,
+    iterations: int = 0,
+    **options: Unpack[Options],
+) -> Array:
+    """Coefficients to maps: the adjoint of forward."""
+    return _run(_spec.FORWARD_ADJOINT, x, nside, lmax, mmax, iterations, options)
+
+
+def inverse_adjoint(
+    x: Array, /, nside: int, lmax: int | None = None, mmax: int | None = None, **options: Unpack[Options]
+) -> Array:
+    """Maps to coefficients: the adjoint of inverse."""
+    return _run(_spec.INVERSE_ADJOINT, x, nside, lmax, mmax, 0, options)

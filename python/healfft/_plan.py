@@ -1,0 +1,382 @@
+"""Plan: the library's functions on arrays."""
+
+import math
+from typing import Any, NamedTuple, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _native, _spec
+from ._device import device_name, resolve
+from ._session import BYTE, Session, open_session
+from ._spaces import NUMPY, Array, Space, space_of
+from ._spec import Item, Options, Ordering, Spec, Statistic, choice, integer, name_of
+
+_ACCUMULATE, _ZERO_UNSEEN, _PIXEL_FACTORS_PER_COMPONENT, _L_FACTORS_PER_COMPONENT = 1, 2, 4, 8
+_QUERY_PLAN_BYTES, _QUERY_FLOPS = 2, 4
+_DOUBLE = np.dtype(np.float64)
+
+_Call = tuple[int, int, int, int, int, int, int]
+
+
+class CallOptions(TypedDict, total=False):
+    """The keyword arguments of the four operators."""
+
+    out: Array
+    iterations: int
+    pixel_factors: Array
+    l_factors: Array
+    zero_unseen: bool
+    accumulate: bool
+    workspace: Array
+
+
+class Solution(NamedTuple):
+    """The result of Plan.solve. All but `alm` are NumPy arrays with the shape of the batch."""
+
+    alm: Array
+    iterations: NDArray[np.int64]
+    converged: NDArray[np.bool_]
+    residual: NDArray[np.float64]
+    normal_residual: NDArray[np.float64]
+
+
+def is_single(dtype: DTypeLike) -> bool:
+    known = np.dtype(dtype)
+    if known.char not in "fFdD":
+        raise ValueError(f"dtype = {known} is neither float64 nor float32")
+    return known.char in "fF"
+
+
+def _plain_call(batch: tuple[int, ...], flags: int = 0) -> _Call:
+    return math.prod(batch), flags, 0, 0, 0, 0, 0
+
+
+class Plan:
+    """A transform, ready to run on one device. It never changes, so threads and streams can share it.
+
+    Methods take NumPy, CuPy or PyTorch arrays, whose leading axes are a batch, and return arrays of the same library.
+    lmax defaults to 3 nside - 1 and mmax to lmax; a ring FFT takes only mmax. The options are the C API's.
+    """
+
+    def __init__(
+        self,
+        nside: int,
+        lmax: int | None = None,
+        mmax: int | None = None,
+        *,
+        dtype: DTypeLike = np.float64,
+        device: str | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        self._create(_spec.describe(nside, lmax, mmax, is_single(dtype), options), resolve(device))
+
+    def _create(self, spec: Spec, device: int) -> None:
+        self._spec = spec
+        self._device = device
+        self._handle = _native.Handle(spec, device)
+        self._arrays = _spec.arrays_of(spec)
+        self._pinned = False
+
+    @classmethod
+    def _from_spec(cls, spec: Spec, device: int) -> "Plan":
+        plan = cls.__new__(cls)
+        plan._create(spec, device)
+        return plan
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Plan._from_spec, (self._spec, self._device)
+
+    def __repr__(self) -> str:
+        spec = self._spec
+        degrees = f"lmax={spec.lmax}, " if name_of(spec, "transform") != "ring_fft" else ""
+        names = "".join(f", {o}={name_of(spec, o)!r}" for o in _spec.CHOICES if getattr(spec, o, 0))
+        sizes = f"nside={spec.nside}, {degrees}mmax={spec.mmax}, spin={spec.spin}"
+        return f"Plan({sizes}{names}, dtype='{self.dtype}', device='{self.device}')"
+
+    @property
+    def nside(self) -> int:
+        return self._spec.nside
+
+    @property
+    def lmax(self) -> int:
+        return self._spec.lmax
+
+    @property
+    def mmax(self) -> int:
+        return self._spec.mmax
+
+    @property
+    def spin(self) -> int:
+        return self._spec.spin
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The precision, as a real type."""
+        return self._arrays.real
+
+    @property
+    def device(self) -> str:
+        return device_name(self._device)
+
+    @property
+    def forward_in_shape(self) -> tuple[int, ...]:
+        """One batch item of forward's input."""
+        return self._arrays.forward_in.shape
+
+    @property
+    def forward_out_shape(self) -> tuple[int, ...]:
+        """One batch item of forward's output."""
+        return self._arrays.forward_out.shape
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that the plan holds."""
+        return self._handle.query(_QUERY_PLAN_BYTES)
+
+    @property
+    def flops(self) -> int:
+        """An estimate for one transform of one item."""
+        return self._handle.query(_QUERY_FLOPS)
+
+    def workspace_size(self, batch: int = 1, iterations: int = 0) -> int:
+        """Bytes that suffice for any of the four operators."""
+        call = (integer("batch", batch, 0, 2**62), 0, integer("iterations", iterations), 0, 0, 0, 0)
+        return self._handle.workspace_size(call, False)
+
+    def alm_index(self, l: int, m: int) -> int:
+        """The place of (l, m) in one flattened coefficient component."""
+        self._coefficients("alm_index")
+        return _native.alm_index(self._spec, integer("l", l), integer("m", m, -(2**31)))
+
+    def forward(self, x: Array, /, **options: Unpack[CallOptions]) -> Array:
+        """Maps to coefficients: analysis."""
+        return self._transform(_spec.FORWARD, space_of(x), x, **options)
+
+    def inverse(self, x: Array, /, **options: Unpack[CallOptions]) -> Array:
+        """Coefficients to maps: synthesis."""
+        return self._transform(_spec.INVERSE, space_of(x), x, **options)
+
+    def forward_adjoint(self, x: Array, /, **options: Unpack[CallOptions]) -> Array:
+        """Coefficients to maps: the adjoint of forward."""
+        return self._transform(_spec.FORWARD_ADJOINT, space_of(x), x, **options)
+
+    def inverse_adjoint(self, x: Array, /, **options: Unpack[CallOptions]) -> Array:
+        """Maps to coefficients: the adjoint of inverse."""
+        return self._transform(_spec.INVERSE_ADJOINT, space_of(x), x, **options)
+
+    def solve(
+        self,
+        maps: Array,
+        /,
+        *,
+        start: Array = None,
+        tolerance: float = 1e-10,
+        max_iterations: int = 100,
+        pixel_factors: Array = None,
+        l_factors: Array = None,
+        zero_unseen: bool = False,
+    ) -> Solution:
+        """The alm that minimise |pixel_factors (maps - inverse(l_factors alm))|. It waits for the stream."""
+        source, target = self._arrays.of(_spec.FORWARD)
+        with self._session(space_of(maps)) as session:
+            maps, batch = self._take(session, "maps", maps, source)
+            alm = session.output(None, batch + target.shape, target.dtype)
+            if start is not None:
+                alm[...] = self._take_like(session, "start", start, target, batch)
+            flags = _ZERO_UNSEEN if zero_unseen else 0
+            call = self._call(session, batch, flags, 0, pixel_factors, l_factors, None, True)
+            addresses = session.read(maps), session.write(alm, start is not None)
+            limits = integer("max_iterations", max_iterations), float(tolerance)
+            rows = self._handle.solve(session.stream, call, *addresses, start is not None, *limits)
+        reports = np.array(rows, dtype="i8,?,f8,f8").reshape(batch)
+        return Solution(alm, *(reports[f"f{column}"].copy() for column in range(4)))
+
+    def reorder(self, maps: Array, /, to: Ordering, *, out: Array = None) -> Array:
+        """Maps in the ordering `to`, read in the other one."""
+        item = self._maps("reorder")
+        with self._session(space_of(maps)) as session:
+            maps, batch = self._take(session, "maps", maps, item)
+            out = session.output(out, batch + item.shape, item.dtype)
+            addresses = session.read(maps), session.write(out)
+            self._handle.reorder(session.stream, _plain_call(batch), choice("ordering", to), *addresses)
+        return out
+
+    def alm2cl(self, alm: Array, other: Array = None, /, *, out: Array = None, accumulate: bool = False) -> Array:
+        """Spectra of `alm`, or cross spectra with `other`: (TT), (EE, BB, EB) or (TT, EE, BB, TE, EB, TB)."""
+        item = self._coefficients("alm2cl")
+        with self._session(space_of(alm)) as session:
+            alm, batch = self._take(session, "alm", alm, item)
+            second = 0 if other is None else session.read(self._take_like(session, "other", other, item, batch))
+            out = session.output(out, batch + self._spectra().shape, _DOUBLE, accumulate)
+            call = _plain_call(batch, _ACCUMULATE if accumulate else 0)
+            self._handle.alm2cl(session.stream, call, session.read(alm), second, session.write(out, accumulate))
+        return out
+
+    def almxfl(self, alm: Array, fl: Array, /, *, out: Array = None, accumulate: bool = False) -> Array:
+        """`alm` times a function of l, or one for each component. `out` may be `alm`."""
+        item = self._coefficients("almxfl")
+        with self._session(space_of(alm)) as session:
+            alm, batch = self._take(session, "alm", alm, item)
+            factors, flags = self._l_factors(session, "fl", fl)
+            out = session.output(out, batch + item.shape, item.dtype, accumulate)
+            call = _plain_call(batch, flags | (_ACCUMULATE if accumulate else 0))
+            self._handle.almxfl(session.stream, call, session.read(alm), factors, session.write(out, accumulate))
+        return out
+
+    def gauss_beam(self, fwhm: float, /, *, out: Array = None) -> Array:
+        """A Gaussian beam for each coefficient component, with fwhm in radians. NumPy, unless `out` is given."""
+        with self._session(NUMPY if out is None else space_of(out)) as session:
+            out = session.output(out, (*self._arrays.alm_axes, self.lmax + 1), _DOUBLE)
+            self._handle.gauss_beam(session.stream, float(fwhm), session.write(out))
+        return out
+
+    def synalm(
+        self,
+        cl: Array,
+        /,
+        *,
+        seed: int,
+        count: int | None = None,
+        first_item: int = 0,
+        out: Array = None,
+        accumulate: bool = False,
+        check: bool = True,
+    ) -> Array:
+        """Gaussian coefficients: one draw for each set of spectra, or `count` draws of one set.
+
+        With `check`, it waits for the stream and refuses spectra that are no covariance; without, it clips them.
+        """
+        item = self._coefficients("synalm")
+        with self._session(space_of(cl)) as session:
+            cl, sets = self._take(session, "cl", cl, self._spectra())
+            if sets and count is not None:
+                raise ValueError(f"count = {count} needs one set of spectra, but cl has a batch of {tuple(sets)}")
+            batch = sets if count is None else (integer("count", count),)
+            out = session.output(out, batch + item.shape, item.dtype, accumulate)
+            status = session.space.take("status", np.zeros(math.prod(sets)), np.dtype(np.int32)) if check else None
+            self._handle.synalm(
+                session.stream,
+                _plain_call(batch, _ACCUMULATE if accumulate else 0),
+                session.read(cl),
+                session.write(out, accumulate),
+                bool(sets),
+                integer("seed", seed, 0, 2**64 - 1),
+                integer("first_item", first_item, 0, 2**62),
+                0 if status is None else session.write(status, True),
+            )
+        if faults := [word - 1 for word in ([] if status is None else status.tolist()) if word]:
+            raise ValueError(f"cl is not finite and positive semi-definite at l = {min(faults)}")
+        return out
+
+    def ring_reduce(
+        self, maps: Array, /, statistic: Statistic, *, skip_unseen: bool = False, out: Array = None
+    ) -> Array:
+        """One statistic of each ring, from north to south. A complex map's two parts are two components."""
+        item, which = self._maps("ring_reduce"), choice("statistic", statistic)
+        components = (2,) if item.dtype.kind == "c" else self._arrays.map_axes
+        dtype = np.dtype(np.int64 if statistic in ("count", "argmin", "argmax") else np.float64)
+        with self._session(space_of(maps)) as session:
+            maps, batch = self._take(session, "maps", maps, item)
+            out = session.output(out, (*batch, *components, 4 * self.nside - 1), dtype)
+            addresses = session.read(maps), session.write(out)
+            self._handle.ring_reduce(session.stream, _plain_call(batch), which, bool(skip_unseen), *addresses)
+        return out
+
+    def _pin(self) -> int:
+        """Keeps the C plan for the life of the process, and returns its address."""
+        self._pinned = True
+        return self._handle.keep_forever()
+
+    def _session(self, space: Space) -> Session:
+        return open_session(space, self._device, self._pin)
+
+    def _maps(self, function: str) -> Item:
+        if name_of(self._spec, "transform") == "legendre":
+            raise ValueError(f"{function} needs a plan with maps, but this one has transform='legendre'")
+        return self._arrays.forward_in
+
+    def _coefficients(self, function: str) -> Item:
+        if name_of(self._spec, "transform") == "ring_fft":
+            raise ValueError(f"{function} needs a plan with coefficients, but this one has transform='ring_fft'")
+        return self._arrays.forward_out
+
+    def _spectra(self) -> Item:
+        return Item((*(n * (n + 1) // 2 for n in self._arrays.alm_axes), self.lmax + 1), _DOUBLE)
+
+    @staticmethod
+    def _take(session: Session, name: str, array: Any, item: Item) -> tuple[Array, tuple[int, ...]]:
+        array = session.space.take(name, array, item.dtype)
+        return array, item.batch_of(name, tuple(array.shape))
+
+    def _take_like(self, session: Session, name: str, array: Any, item: Item, batch: tuple[int, ...]) -> Array:
+        array, own_batch = self._take(session, name, array, item)
+        if own_batch != batch:
+            raise ValueError(f"{name} has a batch of {own_batch}, but the first input has {batch}")
+        return array
+
+    @staticmethod
+    def _factors(session: Session, name: str, array: Any, each: Item, flag: int) -> tuple[int, int]:
+        """The address of one row or of a row for each component, and `flag` if it is the latter."""
+        array = session.space.take(name, array, each.dtype)
+        shape, shared = tuple(array.shape), each.shape[-1:]
+        if shape not in (shared, each.shape):
+            wanted = shared if shared == each.shape else f"{shared} or {each.shape}"
+            raise ValueError(f"{name} has shape {shape}, but this transform needs {wanted}")
+        return session.read(array), 0 if shape == shared else flag
+
+    def _l_factors(self, session: Session, name: str, array: Any) -> tuple[int, int]:
+        self._coefficients(name)
+        each = Item((*self._arrays.alm_axes, self.lmax + 1), _DOUBLE)
+        return self._factors(session, name, array, each, _L_FACTORS_PER_COMPONENT)
+
+    def _call(
+        self,
+        session: Session,
+        batch: tuple[int, ...],
+        flags: int,
+        iterations: int,
+        pixel_factors: Any,
+        l_factors: Any,
+        workspace: Any,
+        for_solve: bool,
+    ) -> _Call:
+        count, pixels, degrees = math.prod(batch), 0, 0
+        if pixel_factors is not None:
+            each = Item(self._maps("pixel_factors").shape, self.dtype)
+            pixels, flag = self._factors(session, "pixel_factors", pixel_factors, each, _PIXEL_FACTORS_PER_COMPONENT)
+            flags |= flag
+        if l_factors is not None:
+            degrees, flag = self._l_factors(session, "l_factors", l_factors)
+            flags |= flag
+        if workspace is None:
+            size = self._handle.workspace_size((count, flags, iterations, 0, 0, pixels, degrees), for_solve)
+            return count, flags, iterations, session.scratch(size), size, pixels, degrees
+        if session.space.device != self._device or not session.space.is_usable(workspace, BYTE):
+            raise TypeError(f"workspace must be a contiguous uint8 array of the input's library, on {self.device}")
+        return count, flags, iterations, session.write(workspace), workspace.nbytes, pixels, degrees
+
+    def _transform(
+        self,
+        which: int,
+        space: Space,
+        x: Any,
+        /,
+        *,
+        out: Array = None,
+        iterations: int = 0,
+        pixel_factors: Array = None,
+        l_factors: Array = None,
+        zero_unseen: bool = False,
+        accumulate: bool = False,
+        workspace: Array = None,
+    ) -> Array:
+        source, target = self._arrays.of(which)
+        flags = (_ACCUMULATE if accumulate else 0) | (_ZERO_UNSEEN if zero_unseen else 0)
+        with open_session(space, self._device, self._pin) as session:
+            x, batch = self._take(session, "the input", x, source)
+            out = session.output(out, batch + target.shape, target.dtype, accumulate)
+            iterations = integer("iterations", iterations)
+            call = self._call(session, batch, flags, iterations, pixel_factors, l_factors, workspace, False)
+            self._handle.transform(session.stream, call, which, session.read(x), session.write(out, accumulate))
+        return out

@@ -1,0 +1,15 @@
+"""Differentiable ring FFTs and spherical harmonic transforms for JAX, as XLA FFI calls on CUDA and the CPU."""
+
+from ._operators import forward, forward_adjoint, inverse, inverse_adjoint
+from ._s2fft import flm_forward, flm_inverse, healpix_fft, healpix_ifft
+
+__all__ = [
+    "flm_forward",
+    "flm_inverse",
+    "forward",
+    "forward_adjoint",
+    "healpix_fft",
+    "healpix_ifft",
+    "inverse",
+    "inverse_adjoint",
+]

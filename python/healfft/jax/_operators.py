@@ -1,0 +1,81 @@
+"""The four operators on JAX arrays. Precision and device follow the input."""
+
+from typing import Any, Unpack
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from .. import _spec
+from .._spaces import check_cast
+from .._spec import Options, Spec, arrays_of, describe_quickly, integer
+from ._primitive import transform
+
+
+def as_inexact(x: Any) -> jax.Array:
+    """Integers become JAX's default float, and half precision becomes single."""
+    if isinstance(x, np.ndarray) and not x.dtype.isnative:
+        x = x.astype(x.dtype.newbyteorder("="))
+    x = jnp.asarray(x)
+    if not jnp.issubdtype(x.dtype, jnp.inexact):
+        return x.astype(float)
+    return x.astype(jnp.float32) if x.dtype.itemsize < 4 else x
+
+
+def _apply(x: jax.Array, spec: Spec, which: int, iterations: int) -> jax.Array:
+    source, target = arrays_of(spec).of(which)
+    batch = source.batch_of("the input", x.shape)
+    check_cast("the input", x.dtype, source.dtype)
+    flat = x.astype(source.dtype).reshape((*batch, source.size))
+    return transform.bind(flat, spec=spec, which=which, iterations=iterations).reshape(batch + target.shape)
+
+
+_apply_compiled = jax.jit(_apply, static_argnums=(1, 2, 3))
+
+
+def _run(which: int, x: Any, nside: int, lmax: int | None, mmax: int | None, iterations: int, options: Options) -> Any:
+    x = as_inexact(x)
+    spec = describe_quickly(nside, lmax, mmax, x.dtype.char in "fF", options)
+    return _apply_compiled(x, spec, which, integer("iterations", iterations))
+
+
+def forward(
+    x: jax.typing.ArrayLike,
+    /,
+    nside: int,
+    lmax: int | None = None,
+    mmax: int | None = None,
+    *,
+    iterations: int = 0,
+    **options: Unpack[Options],
+) -> jax.Array:
+    """Maps to coefficients: analysis."""
+    return _run(_spec.FORWARD, x, nside, lmax, mmax, iterations, options)
+
+
+def inverse(
+    x: jax.typing.ArrayLike, /, nside: int, lmax: int | None = None, mmax: int | None = None, **options: Unpack[Options]
+) -> jax.Array:
+    """Coefficients to maps: synthesis."""
+    return _run(_spec.INVERSE, x, nside, lmax, mmax, 0, options)
+
+
+def forward_adjoint(
+    x: jax.typing.ArrayLike,
+    /,
+    nside: int,
+    lmax: int | None = None,
+    mmax: int | None = None,
+    *,
+    iterations: int = 0,
+    **options: Unpack[Options],
+) -> jax.Array:
+    """Coefficients to maps: the adjoint of forward."""
+    return _run(_spec.FORWARD_ADJOINT, x, nside, lmax, mmax, iterations, options)
+
+
+def inverse_adjoint(
+    x: jax.typing.ArrayLike, /, nside: int, lmax: int | None = None, mmax: int | None = None, **options: Unpack[Options]
+) -> jax.Array:
+    """Maps to coefficients: the adjoint of inverse."""
+    return _run(_spec.INVERSE_ADJOINT, x, nside, lmax, mmax, 0, options)

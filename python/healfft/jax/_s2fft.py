@@ -1,0 +1,99 @@
+"""The operators with s2fft's arguments and layouts, where L = lmax + 1."""
+
+import jax
+import jax.numpy as jnp
+
+from .._spec import Options, integer
+from ._operators import as_inexact, forward, inverse
+
+_METHODS = ("numpy", "jax", "cuda")
+_RING_FFT: Options = {"transform": "ring_fft", "field": "complex", "ring_phase": "first_pixel"}
+
+
+def _check_ring_fft(L: int, nside: int, method: str) -> None:
+    if method not in _METHODS:
+        raise ValueError(f"method = {method!r} is not one of {_METHODS}; PyTorch tensors go to healfft.torch")
+    integer("L", L, 1)
+    integer("nside", nside, 1)
+
+
+def _full_rings(L: int, nside: int) -> jax.Array:
+    """A column that marks the rings of 2L pixels, on which s2fft's `reality` keeps only the modes 0 <= m < L."""
+    ring = jnp.arange(1, 4 * nside)
+    return (4 * jnp.minimum(jnp.minimum(ring, 4 * nside - ring), nside) == 2 * L)[:, None]
+
+
+def _non_negative_orders(L: int) -> jax.Array:
+    return (jnp.arange(2 * L) >= L)[None, :]
+
+
+def healpix_fft(f: jax.typing.ArrayLike, L: int, nside: int, method: str = "jax", reality: bool = False) -> jax.Array:
+    """The Fourier modes of each ring, as (..., 4 nside - 1, 2L) with m in column L + m.
+
+    Each of s2fft's methods gives the same values; the device is that of `f`. `reality` says that `f` is real.
+    """
+    _check_ring_fft(L, nside, method)
+    f = as_inexact(f)
+    modes = forward(f.real if reality else f, nside, mmax=L - 1, **_RING_FFT)
+    return jnp.where(_full_rings(L, nside) & ~_non_negative_orders(L), 0, modes) if reality else modes
+
+
+def healpix_ifft(
+    ftm: jax.typing.ArrayLike, L: int, nside: int, method: str = "jax", reality: bool = False
+) -> jax.Array:
+    """The complex map with these ring modes, not normalised."""
+    _check_ring_fft(L, nside, method)
+    ftm = as_inexact(ftm)
+    if ftm.shape[-2:] != (4 * nside - 1, 2 * L):
+        raise ValueError(f"ftm has shape {ftm.shape}, but L and nside need (..., {4 * nside - 1}, {2 * L})")
+    if reality:
+        positive = ftm[..., L + 1 :]
+        parts = jnp.zeros_like(ftm[..., :1]), positive[..., ::-1].conj(), ftm[..., L : L + 1].real, positive
+        ftm = jnp.where(_full_rings(L, nside), jnp.concatenate([part.astype(ftm.dtype) for part in parts], -1), ftm)
+    return inverse(ftm, nside, mmax=L - 1, **_RING_FFT)
+
+
+def _check_sht(L: int, spin: int, nside: int | None, sampling: str, reality: bool) -> tuple[int, int]:
+    if sampling.lower() != "healpix":
+        raise ValueError(f"sampling = {sampling!r}, but healfft has only 'healpix'; s2fft has the others")
+    if reality and spin != 0:
+        raise ValueError(f"reality=True needs spin 0, but spin = {spin}")
+    return integer("nside", nside, 1), integer("L", L, 1) - 1
+
+
+def flm_forward(
+    f: jax.typing.ArrayLike,
+    L: int,
+    spin: int = 0,
+    nside: int | None = None,
+    sampling: str = "healpix",
+    *,
+    reality: bool = False,
+    iter: int = 0,
+) -> jax.Array:
+    """s2fft.forward: coefficients as (..., L, 2L - 1), with m in column L - 1 + m. `reality` halves the work."""
+    nside, lmax = _check_sht(L, spin, nside, sampling, reality)
+    if not reality:
+        return forward(f, nside, lmax, iterations=iter, field="complex", spin=spin)
+    half = forward(as_inexact(f).real, nside, lmax, iterations=iter, alm_layout="dense")
+    mirrored = half[..., :0:-1].conj()
+    return jnp.concatenate([jnp.where(jnp.arange(lmax, 0, -1) % 2 == 1, -mirrored, mirrored), half], axis=-1)
+
+
+def flm_inverse(
+    flm: jax.typing.ArrayLike,
+    L: int,
+    spin: int = 0,
+    nside: int | None = None,
+    sampling: str = "healpix",
+    *,
+    reality: bool = False,
+) -> jax.Array:
+    """s2fft.inverse: a complex map, or with `reality` the real map of the coefficients with m >= 0."""
+    nside, lmax = _check_sht(L, spin, nside, sampling, reality)
+    flm = as_inexact(flm)
+    if flm.shape[-2:] != (L, 2 * L - 1):
+        raise ValueError(f"flm has shape {flm.shape}, but L = {L} needs (..., {L}, {2 * L - 1})")
+    if reality:
+        return inverse(flm[..., lmax:], nside, lmax, alm_layout="dense")
+    return inverse(flm, nside, lmax, field="complex", spin=spin)

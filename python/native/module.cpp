@@ -1,0 +1,223 @@
+// healfft._native: the C API with addresses as integers, statuses as exceptions and the GIL released.
+// The Python layer checks shapes and types, and keeps the arrays alive.
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <stdexcept>
+#include <tuple>
+#include <vector>
+
+#include "description.hpp"
+
+namespace nb = nanobind;
+
+namespace healfft::python {
+namespace {
+
+using Address = uintptr_t;
+using Report = std::tuple<int64_t, bool, double, double>;
+// batch, flags, iterations, workspace, its bytes, pixel_factors, l_factors
+using Call = std::tuple<int64_t, uint32_t, int64_t, Address, size_t, Address, Address>;
+
+struct BackendUnavailable : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct OutOfMemory : std::bad_alloc {
+  explicit OutOfMemory(const char* message) : cause(message) {}
+  const char* what() const noexcept override { return cause.what(); }
+  std::runtime_error cause;
+};
+
+void check(healfft_status status) {
+  switch (status) {
+    case HEALFFT_SUCCESS:
+      return;
+    case HEALFFT_ERROR_INVALID_ARGUMENT:
+    case HEALFFT_ERROR_WORKSPACE_TOO_SMALL:
+      throw std::invalid_argument(healfft_last_error());
+    case HEALFFT_ERROR_OUT_OF_MEMORY:
+      throw OutOfMemory(healfft_last_error());
+    case HEALFFT_ERROR_BACKEND_UNAVAILABLE:
+      throw BackendUnavailable(healfft_last_error());
+    default:
+      throw std::runtime_error(healfft_last_error());
+  }
+}
+
+template <class T = void>
+T* at(Address address) {
+  return reinterpret_cast<T*>(address);
+}
+
+healfft_call to_call(const Call& given) {
+  const auto& [batch, flags, iterations, workspace, workspace_bytes, pixel_factors, l_factors] = given;
+  healfft_call call = healfft_default_call();
+  call.batch = batch;
+  call.flags = flags;
+  call.iterations = iterations;
+  call.workspace = at(workspace);
+  call.workspace_bytes = workspace_bytes;
+  call.pixel_factors = at(pixel_factors);
+  call.l_factors = at<double>(l_factors);
+  return call;
+}
+
+class Handle {
+ public:
+  Handle(const Description& description, int32_t device) {
+    const healfft_plan_desc desc = plan_desc(description, device);
+    const nb::gil_scoped_release release;
+    check(healfft_plan_create(&desc, &plan_));
+  }
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+  ~Handle() {
+    if (!kept_) healfft_plan_destroy(plan_);
+  }
+
+  // Graphs and compiled functions may still run while the interpreter shuts down.
+  Address keep_forever() {
+    kept_ = true;
+    return reinterpret_cast<Address>(plan_);
+  }
+
+  int64_t query(int32_t key) const {
+    int64_t value = 0;
+    check(healfft_plan_query(plan_, key, &value));
+    return value;
+  }
+
+  size_t workspace_size(const Call& given, bool for_solve) const {
+    const healfft_call call = to_call(given);
+    size_t bytes = 0;
+    check((for_solve ? healfft_solve_workspace_size : healfft_workspace_size)(plan_, &call, &bytes));
+    return bytes;
+  }
+
+  void transform(Address stream, const Call& given, size_t which, Address in, Address out) const {
+    const healfft_call call = to_call(given);
+    check(kOperators.at(which)(at<CUstream_st>(stream), plan_, at(in), at(out), &call));
+  }
+
+  std::vector<Report> solve(Address stream, const Call& given, Address map, Address alm, bool warm_start,
+                            int64_t max_iterations, double tolerance) const {
+    const healfft_call call = to_call(given);
+    healfft_solve_options options = healfft_default_solve_options();
+    options.warm_start = warm_start ? 1 : 0;
+    options.max_iterations = max_iterations;
+    options.tolerance = tolerance;
+    std::vector<healfft_solve_report> reports(call.batch);
+    check(healfft_solve(at<CUstream_st>(stream), plan_, at(map), at(alm), &call, &options, reports.data()));
+    std::vector<Report> result;
+    result.reserve(reports.size());
+    for (const healfft_solve_report& report : reports)
+      result.emplace_back(report.iterations, report.converged != 0, report.residual, report.normal_residual);
+    return result;
+  }
+
+  void reorder(Address stream, const Call& given, int32_t ordering, Address in, Address out) const {
+    const healfft_call call = to_call(given);
+    check(healfft_reorder(at<CUstream_st>(stream), plan_, ordering, at(in), at(out), &call));
+  }
+
+  void alm2cl(Address stream, const Call& given, Address alm, Address other, Address cl) const {
+    const healfft_call call = to_call(given);
+    check(healfft_alm2cl(at<CUstream_st>(stream), plan_, at(alm), at(other), at<double>(cl), &call));
+  }
+
+  void almxfl(Address stream, const Call& given, Address in, Address fl, Address out) const {
+    const healfft_call call = to_call(given);
+    check(healfft_almxfl(at<CUstream_st>(stream), plan_, at(in), at<double>(fl), at(out), &call));
+  }
+
+  void gauss_beam(Address stream, double fwhm, Address beam) const {
+    check(healfft_gauss_beam(at<CUstream_st>(stream), plan_, fwhm, at<double>(beam), nullptr));
+  }
+
+  void synalm(Address stream, const Call& given, Address cl, Address alm, bool spectra_per_item, uint64_t seed,
+              int64_t first_item, Address status) const {
+    const healfft_call call = to_call(given);
+    healfft_synalm_options options = healfft_default_synalm_options();
+    options.spectra_per_item = spectra_per_item ? 1 : 0;
+    options.seed = seed;
+    options.first_item = first_item;
+    check(
+        healfft_synalm(at<CUstream_st>(stream), plan_, at<double>(cl), at(alm), &call, &options, at<int32_t>(status)));
+  }
+
+  void ring_reduce(Address stream, const Call& given, int32_t statistic, bool skip_unseen, Address map,
+                   Address out) const {
+    const healfft_call call = to_call(given);
+    check(healfft_ring_reduce(at<CUstream_st>(stream), plan_, statistic, skip_unseen ? 1 : 0, at(map), at(out), &call));
+  }
+
+ private:
+  healfft_plan* plan_ = nullptr;
+  bool kept_ = false;
+};
+
+void require_backend(bool cuda) {
+  if (healfft_backend_available(cuda ? HEALFFT_BACKEND_CUDA : HEALFFT_BACKEND_CPU) == 0)
+    throw BackendUnavailable(healfft_last_error());
+}
+
+int64_t pixel_count(int64_t nside) {
+  int64_t count = 0;
+  check(healfft_pixel_count(nside, &count));
+  return count;
+}
+
+std::tuple<int64_t, int64_t, double, double> ring_info(int64_t nside, int64_t ring) {
+  healfft_ring info{};
+  check(healfft_ring_info(nside, ring, &info));
+  return {info.first_pixel, info.pixel_count, info.theta, info.phi0};
+}
+
+int64_t alm_count(const Description& description) {
+  const healfft_plan_desc desc = plan_desc(description, kHost);
+  int64_t count = 0;
+  check(healfft_alm_count(&desc, &count));
+  return count;
+}
+
+int64_t alm_index(const Description& description, int64_t l, int64_t m) {
+  const healfft_plan_desc desc = plan_desc(description, kHost);
+  int64_t index = 0;
+  check(healfft_alm_index(&desc, l, m, &index));
+  return index;
+}
+
+void define(nb::module_& module) {
+  using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+  nb::set_leak_warnings(false);  // Cached plans live until the process ends.
+  const nb::exception<BackendUnavailable> unavailable(module, "BackendUnavailableError", PyExc_RuntimeError);
+
+  nb::class_<Handle>(module, "Handle")
+      .def(nb::init<const Description&, int32_t>())
+      .def("keep_forever", &Handle::keep_forever)
+      .def("query", &Handle::query)
+      .def("workspace_size", &Handle::workspace_size)
+      .def("transform", &Handle::transform, WithoutGil())
+      .def("solve", &Handle::solve, WithoutGil())
+      .def("reorder", &Handle::reorder, WithoutGil())
+      .def("alm2cl", &Handle::alm2cl, WithoutGil())
+      .def("almxfl", &Handle::almxfl, WithoutGil())
+      .def("gauss_beam", &Handle::gauss_beam, WithoutGil())
+      .def("synalm", &Handle::synalm, WithoutGil())
+      .def("ring_reduce", &Handle::ring_reduce, WithoutGil());
+
+  module.def("require_backend", require_backend, WithoutGil());
+  module.def("pixel_count", pixel_count);
+  module.def("ring_info", ring_info);
+  module.def("alm_count", alm_count);
+  module.def("alm_index", alm_index);
+  module.def("version", healfft_version);
+}
+
+}  // namespace
+}  // namespace healfft::python
+
+NB_MODULE(_native, module) { healfft::python::define(module); }

@@ -1,0 +1,63 @@
+import os
+
+import numpy as np
+import pytest
+
+import healfft
+
+OPERATORS = ["forward", "inverse", "forward_adjoint", "inverse_adjoint"]
+
+# At nside 2, one for each way in which arrays are shaped or m > 0 is counted.
+TRANSFORMS = {
+    "scalar": {"lmax": 3},
+    "tqu_nested": {"lmax": 3, "mmax": 2, "field": "tqu", "ordering": "nested", "weights": "ring"},
+    "spin_l_major": {"lmax": 3, "spin": 1, "alm_layout": "l_major"},
+    "gradient_dense": {"lmax": 3, "spin": 2, "field": "gradient", "alm_layout": "dense"},
+    "packed": {"lmax": 3, "alm_layout": "real_packed"},
+    "complex": {"lmax": 2, "field": "complex", "spin": -1},
+    "ring_fft": {"mmax": 5, "transform": "ring_fft", "ring_norm": "ortho"},
+    "complex_ring_fft": {"mmax": 2, "transform": "ring_fft", "field": "complex"},
+    "legendre": {"lmax": 3, "transform": "legendre", "spin": 2},
+}
+
+
+def assert_close(actual, expected, tolerance=1e-12):
+    """In relative L2."""
+    actual, expected = np.asarray(actual), np.asarray(expected)
+    assert actual.shape == expected.shape
+    assert np.linalg.norm(expected) > 0
+    assert np.linalg.norm(actual - expected) / np.linalg.norm(expected) <= tolerance
+
+
+def normal(rng, shape, is_complex=False):
+    return rng.normal(size=shape) + 1j * rng.normal(size=shape) if is_complex else rng.normal(size=shape)
+
+
+def random_alm(rng, lmax, mmax=None, axes=()):
+    mmax = lmax if mmax is None else mmax
+    alm = normal(rng, (*axes, (mmax + 1) * (2 * lmax + 2 - mmax) // 2), True)
+    alm.imag[..., : lmax + 1] = 0
+    return alm
+
+
+def case(rng, name, operator, batch=()):
+    """An operator's arguments, a random input, and what a CPU plan makes of it."""
+    options = TRANSFORMS[name]
+    plan = healfft.Plan(2, device="cpu", **options)
+    if operator in ("forward", "inverse_adjoint"):
+        x = normal(rng, batch + plan.forward_in_shape, "complex" in name or name == "legendre")
+    else:
+        x = normal(rng, batch + plan.forward_out_shape, name != "packed")
+    call = {"iterations": 1} if operator.startswith("forward") and "transform" not in options else {}
+    return {"nside": 2, **options, **call}, x, getattr(plan, operator)(x, **call)
+
+
+def gpu_library(name, sees_gpu):
+    """The module, if it is installed with CUDA."""
+    try:
+        module = __import__(name)
+        if sees_gpu(module):
+            return module
+    except (ImportError, RuntimeError):
+        pass
+    (pytest.fail if os.environ.get("HEALFFT_REQUIRE_GPU") == "1" else pytest.skip)(f"needs {name} with CUDA")

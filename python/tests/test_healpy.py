@@ -1,0 +1,185 @@
+import inspect
+
+import healpy
+import numpy as np
+import pytest
+from support import assert_close, normal, random_alm
+
+import healfft.healpy as hp
+
+
+def check(name, *arguments, tolerance=1e-12, **options):
+    actual, expected = (getattr(module, name)(*arguments, **options) for module in (hp, healpy))
+    assert type(actual) is type(expected)
+    assert np.asarray(actual).dtype == np.asarray(expected).dtype
+    assert_close(actual, expected, tolerance)
+
+
+@pytest.mark.parametrize("name", sorted(set(hp.__all__) - {"UNSEEN"}))
+def test_arguments_and_defaults_are_healpys(name):
+    def parameters(module):
+        return [(p.name, p.default, p.kind) for p in inspect.signature(getattr(module, name)).parameters.values()]
+
+    assert parameters(hp) == parameters(healpy)
+
+
+def test_other_names_are_healpys_own():
+    assert hp.read_map is healpy.read_map
+    assert not hasattr(hp, "no_such_function")
+
+
+@pytest.mark.parametrize("iterations", [0, 3])
+@pytest.mark.parametrize(("nside", "lmax", "mmax"), [(2, None, None), (32, 64, 20), (64, None, None), (256, 400, 300)])
+def test_map2alm(device, rng, nside, lmax, mmax, iterations):
+    maps = normal(rng, (3, 12 * nside**2))
+    check("map2alm", maps, lmax, mmax, iterations)
+    check("map2alm", maps[0], lmax, mmax, iterations)
+    check("map2alm", maps[0], lmax, mmax, iterations, use_weights=True, tolerance=1e-9)
+
+
+@pytest.mark.parametrize("spin", [0, 1, 2, 3])
+@pytest.mark.parametrize(("nside", "lmax", "mmax"), [(4, 11, None), (256, 400, 300)])
+def test_spin_transforms(device, rng, nside, lmax, mmax, spin):
+    check("map2alm_spin", list(normal(rng, (2, 12 * nside**2))), spin, lmax, mmax)
+    check("alm2map_spin", list(random_alm(rng, lmax, mmax, (2,))), nside, spin, lmax, mmax)
+
+
+@pytest.mark.parametrize(("nside", "lmax", "mmax"), [(3, 8, 8), (256, 400, 300)])
+def test_alm2map(device, rng, nside, lmax, mmax):
+    alms = random_alm(rng, lmax, mmax, (3,))
+    check("alm2map", alms, nside, lmax, mmax)
+    check("alm2map", alms[:2], nside, lmax, mmax, pol=False)
+    check("alm2map_der1", alms[0], nside, lmax, mmax)
+
+
+@pytest.mark.parametrize("beam", [{"fwhm": 0.2}, {"sigma": 0.1, "fwhm": 1}, {"fwhm": 0.2, "pol": False}])
+def test_beams(device, rng, beam):
+    alms, maps = random_alm(rng, 16, axes=(3,)), normal(rng, (3, 768))
+    check("alm2map", alms, 8, **beam)
+    check("smoothalm", alms, inplace=False, **beam)
+    check("smoothing", maps, **beam)
+    check("smoothing", maps[0], nest=True, lmax=12, mmax=5, iter=1, **beam)
+    check("smoothing", maps, beam_window=rng.random(10))
+    smoothed, copy = healpy.smoothalm(alms, inplace=False, **beam), alms.copy()
+    assert hp.smoothalm(alms, **beam) is alms
+    hp.alm2map(copy, 8, inplace=True, **beam)
+    assert_close([alms, copy], [smoothed, smoothed])
+
+
+def test_spectra_and_filters(device, rng):
+    alms, maps = normal(rng, (2, 4, 45), True), normal(rng, (2, 3, 192))
+    check("alm2cl", alms[0])
+    check("alm2cl", *alms, lmax_out=5, nspec=7)
+    check("alm2cl", alms[0, 0], mmax=4)
+    for fl in (rng.random(4), rng.random(20), normal(rng, 9, True)):
+        check("almxfl", alms[0, 0], fl)
+    check("gauss_beam", 0.01)
+    check("gauss_beam", 0.3, 1, True)
+    check("anafast", maps[0])
+    check("anafast", *maps, lmax=8, mmax=4, nspec=4)
+    check("anafast", maps[0, :2], pol=False)
+    for actual, expected in zip(hp.anafast(*maps, alm=True), healpy.anafast(*maps, alm=True), strict=True):
+        assert_close(actual, expected)
+
+
+@pytest.mark.parametrize("degrees", [1, 20, 30, 60, 89])
+def test_galactic_cut(rng, degrees):
+    for nside in (8, 64, 128):
+        maps = normal(rng, 12 * nside**2)
+        if degrees < 89 or nside > 8:
+            check("map2alm", maps, 8, gal_cut=degrees)
+        else:
+            assert not hp.map2alm(maps, 8, gal_cut=degrees).any()
+
+
+@pytest.mark.parametrize(("shape", "pol"), [((768,), True), ((3, 768), True), ((2, 768), False)])
+def test_least_squares(device, rng, shape, pol):
+    maps = normal(rng, shape)
+    (alm, residual, steps), expected = (m.map2alm_lsq(maps, 12, 12, pol, 1e-15, 50) for m in (hp, healpy))
+    assert_close(alm, expected[0])
+    assert_close(residual, expected[1])
+    assert 0 < steps < 50
+
+
+def test_takes_what_healpy_users_hold(device, rng):
+    counts = rng.integers(-9, 9, (3, 192))
+    expected = healpy.map2alm(counts.astype(float))
+    wide = np.repeat(counts, 2, axis=1).astype(float)
+    forms = counts, counts.tolist(), tuple(counts), counts.astype(">f4"), wide[:, ::2], np.asfortranarray(counts)
+    for maps in forms:
+        assert_close(hp.map2alm(maps), expected)
+    assert_close(hp.alm2map(expected.astype(">c16"), 4), healpy.alm2map(expected, 4))
+
+
+def test_unseen_and_masked_pixels(device, rng):
+    values, hidden = normal(rng, (3, 192)), rng.random((3, 192)) < 0.2
+    maps = np.where(hidden, hp.UNSEEN, values)
+    expected, smoothed = healpy.map2alm(maps.copy()), healpy.smoothing(maps.copy(), 0.3)
+    maps.flags.writeable = False
+    for form in (maps, healpy.ma(maps), list(healpy.ma(maps)), np.ma.masked_array(values, hidden)):
+        assert_close(hp.map2alm(form), expected)
+        result = hp.smoothing(form, 0.3)
+        assert np.ma.isMaskedArray(result) == (form is not maps)
+        assert np.array_equal(np.ma.filled(result) == hp.UNSEEN, hidden)
+        assert_close(result[~hidden], smoothed[~hidden])
+
+
+def test_wmap_gives_healpys_spectra(device, data_folder):
+    maps = healpy.read_map(data_folder / "wmap_w_masked.fits", field=(0, 1, 2))
+    assert np.count_nonzero(healpy.mask_bad(maps[0])) == 4686
+    for actual, expected in zip(hp.anafast(maps, lmax=64), healpy.anafast(maps, lmax=64), strict=True):
+        assert_close(actual, expected)
+
+
+@pytest.mark.parametrize(
+    ("spectra", "new", "by_diagonal"),
+    [
+        ([4], False, [4]),
+        ([4, 1, 2], False, [4, 2, 1]),
+        ([4, 1, 2, 3], False, [4, 2, 3, 1, 0, 0]),
+        ([4, 2, 3, 1], True, [4, 2, 3, 1, 0, 0]),
+        ([4, 1, -1, 2, 0.5, 3], False, [4, 2, 3, 1, 0.5, -1]),
+        ([4, 2, 3, 1, 1, 0.5, None, -1, None, 0.7], True, [4, 2, 3, 1, 1, 0.5, 0, -1, 0, 0.7]),
+    ],
+)
+@pytest.mark.parametrize("lowest", [0, 2])
+def test_synalm_has_the_given_covariance(device, spectra, new, by_diagonal, lowest):
+    l = np.arange(401)
+    np.random.seed(1)  # noqa: NPY002
+    alms = hp.synalm([None if value is None else value * (l >= lowest) for value in spectra], new=new)
+    measured = np.average(healpy.alm2cl(alms), weights=2 * l + 1, axis=-1)
+    assert np.abs(measured - by_diagonal).max() < 5 * 4 * np.sqrt(2) / 401  # 5 sigma of the largest
+    assert alms[:, 0].all() == (lowest == 0)
+
+
+def test_synfast_repeats_with_numpys_seed(device):
+    def draw(seed):
+        np.random.seed(seed)  # noqa: NPY002
+        return hp.synfast(np.ones((4, 40)), 4, alm=True, fwhm=0.3, new=True)
+
+    maps, alms = draw(1)
+    assert_close(maps, healpy.alm2map(alms, 4, lmax=11))
+    assert np.array_equal(maps, draw(1)[0])
+    assert not np.array_equal(maps, draw(2)[0])
+    with pytest.warns(RuntimeWarning, match="l = 1"):
+        assert hp.synalm([1, -1, 1])[1] == 0
+
+
+@pytest.mark.parametrize(
+    ("error", "message", "call"),
+    [
+        (NotImplementedError, "use_weights", lambda: hp.anafast(np.ones(48), use_pixel_weights=True)),
+        (NotImplementedError, "leave it out", lambda: hp.smoothing(np.ones(48), datapath="weights")),
+        (NotImplementedError, "almxfl", lambda: hp.synfast(np.ones(4), 2, pixwin=True)),
+        (TypeError, "47 pixels", lambda: hp.map2alm(np.ones(47))),
+        (ValueError, "pol=False", lambda: hp.map2alm(np.ones((2, 48)))),
+        (ValueError, "differ in size", lambda: hp.map2alm([np.ones(48), np.ones(12)])),
+        (ValueError, "7 coefficients", lambda: hp.alm2map(np.ones(7), 2)),
+        (ValueError, "two arrays", lambda: hp.map2alm_spin(np.ones(48), 1)),
+        (TypeError, "5 spectra", lambda: hp.synalm(np.ones((5, 3)))),
+        (ValueError, "not finite at l = 1", lambda: hp.synalm([1, np.nan])),
+    ],
+)
+def test_refusals_name_the_cause_or_the_alternative(error, message, call):
+    with pytest.raises(error, match=message):
+        call()

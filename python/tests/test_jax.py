@@ -1,0 +1,116 @@
+from functools import partial
+
+import healpy
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+import s2fft
+from jax.test_util import check_grads
+from s2fft.utils import healpix_ffts
+from support import OPERATORS, TRANSFORMS, assert_close, case, gpu_library, normal
+
+import healfft
+import healfft.jax as hj
+
+jax.config.update("jax_enable_x64", True)
+
+
+@pytest.fixture(autouse=True)
+def jax_device(device):
+    if device == "cuda":
+        gpu_library("jax", lambda module: module.devices("cuda"))
+    with jax.default_device(jax.devices(device)[0]):
+        yield jax.devices(device)[0]
+
+
+@pytest.mark.parametrize("operator", OPERATORS)
+@pytest.mark.parametrize("name", TRANSFORMS)
+def test_values_and_transposes(jax_device, rng, name, operator):
+    arguments, x, expected = case(rng, name, operator, (2,))
+    function = partial(getattr(hj, operator), **arguments)
+    cotangent = normal(rng, expected.shape, np.iscomplexobj(expected))
+    result, (transposed,) = jax.jit(lambda x, y: (function(x), jax.linear_transpose(function, x)(y)))(x, cotangent)
+    assert result.devices() == {jax_device}
+    assert_close(result, expected)
+    scale = np.linalg.norm(expected) * np.linalg.norm(cotangent)
+    assert abs(np.sum(np.asarray(transposed) * x).real - np.sum(cotangent * expected).real) <= 1e-14 * scale
+
+
+@pytest.mark.parametrize(
+    ("name", "operator"),
+    [("scalar", "forward"), ("tqu_nested", "inverse"), ("complex", "forward"), ("ring_fft", "inverse")],
+)
+def test_gradients_to_second_order(rng, name, operator):
+    arguments, x, _ = case(rng, name, operator)
+    check_grads(jax.jit(lambda x: getattr(hj, operator)(x, **arguments) ** 2), (x,), order=2)
+
+
+def test_jacobians_and_hessian(rng):
+    function, x = partial(hj.inverse, nside=2, lmax=3, alm_layout="real_packed"), normal(rng, 16)
+    matrix = healfft.inverse(np.eye(16), 2, 3, alm_layout="real_packed").T
+    assert_close(jax.jacfwd(function)(x), matrix)
+    assert_close(jax.jacrev(function)(x), matrix)
+    assert_close(jax.hessian(lambda x: jnp.sum(function(x) ** 2))(x), 2 * matrix.T @ matrix)
+
+
+def test_vmap_is_one_call(rng):
+    maps = normal(rng, (3, 48, 2))
+    function = jax.jit(jax.vmap(jax.vmap(lambda x: hj.forward(x, 2), in_axes=1)))
+    assert_close(function(maps), healfft.forward(maps.swapaxes(1, 2), 2))
+    program = function.lower(maps).as_text()
+    assert program.count("custom_call @healfft") == 1
+    assert "while" not in program
+
+
+def test_input_types_and_eager_mode(rng):
+    counts = rng.integers(9, size=48)
+    with jax.disable_jit():
+        assert_close(hj.forward(counts, 2), healfft.forward(counts, 2))
+    assert hj.forward(np.zeros((0, 48)), 2).shape == (0, 21)
+    with jax.enable_x64(False):
+        single = hj.forward(counts, 2)
+        assert jax.grad(lambda x: hj.forward(x, 2)[1].real)(jnp.ones(48)).dtype == np.float32
+    assert single.dtype == np.complex64
+    assert_close(single, healfft.forward(counts, 2), 1e-6)
+    with pytest.raises(ValueError, match=r"\(\.\.\., 48\)"):
+        hj.forward(np.ones(47), 2)
+    with pytest.raises(ValueError, match="spin = 9 exceeds"):
+        hj.forward(np.ones((2, 48)), 2, spin=9)
+
+
+def test_a_compiled_function_keeps_its_plan(rng):
+    maps, function = normal(rng, 108), jax.jit(lambda x: hj.forward(x, 3, 7))
+    before, plan = function(maps), healfft.get_plan(3, 7)
+    healfft.clear_cache()
+    assert healfft.get_plan(3, 7) is plan
+    assert np.array_equal(function(maps), before)
+
+
+@pytest.mark.parametrize("reality", [False, True])
+@pytest.mark.parametrize(("nside", "L"), [(4, 8), (5, 13)])
+def test_ring_ffts_match_s2fft(rng, nside, L, reality):
+    f, ftm = normal(rng, 12 * nside**2, not reality), normal(rng, (4 * nside - 1, 2 * L), True)
+    expected = healpix_ffts.healpix_fft(f, L, nside, "numpy", reality)
+    assert_close(jax.jit(lambda f: hj.healpix_fft(f, L, nside, reality=reality))(f), expected)
+    expected = healpix_ffts.healpix_ifft(ftm.copy(), L, nside, "numpy", reality)
+    assert_close(jax.jit(lambda ftm: hj.healpix_ifft(ftm, L, nside, reality=reality))(ftm), expected)
+
+
+# Where its spin recurrence meets an exact zero, as at spin 2 or nside 4, s2fft differs from healpy by far more.
+@pytest.mark.filterwarnings("ignore::RuntimeWarning:s2fft")
+@pytest.mark.parametrize(
+    ("spin", "reality", "iterations"), [(0, True, 0), (0, False, 2), (1, False, 0), (-1, False, 0)]
+)
+def test_shts_match_s2fft(rng, spin, reality, iterations):
+    arguments, f = (10, spin, 5, "healpix"), normal(rng, 300, not reality)
+    flm = s2fft.forward(f, *arguments, "numpy", reality, iter=iterations)
+    assert_close(hj.flm_forward(f, *arguments, reality=reality, iter=iterations), flm)
+    assert_close(hj.flm_inverse(flm, *arguments, reality=reality), s2fft.inverse(flm, *arguments, "numpy", reality))
+
+
+@pytest.mark.parametrize("spin", [1, 2])
+def test_spin_flm_match_healpy(rng, spin):
+    f, (l, m) = normal(rng, 192, True), healpy.Alm.getlm(7)
+    e, b = healpy.map2alm_spin([f.real, f.imag], spin, 7)
+    assert_close(np.asarray(hj.flm_forward(f, 8, spin, 4))[l, 7 + m], -(e + 1j * b))
