@@ -1,17 +1,18 @@
 // Series on the vector units: a step costs 2 multiply-adds a node, and 4 more for each field.
-#include "kernels/tune.hpp"
+// kWarps is how many warps a multiprocessor should hold, which sets each one's share of the registers.
+
 #include "kernels/warp_recurrence.cuh"
 
 namespace healfft::core {
 namespace {
 
 // A warp owns one tile of one series. Coefficients pass through shared memory, a chunk at a time.
-template <int32_t kNodes, int32_t kFields, int32_t kWarps, bool kMajor>
+template <int32_t kNodes, int32_t kFields, int32_t kWarps, bool kShareMajor>
 __global__ void __launch_bounds__(kWarp, kWarps) sum_series(const __grid_constant__ SeriesJob job) {
   using Tile = WarpRecurrence<kNodes>;
   __shared__ typename Tile::Shared shared;
   __shared__ typename CoefficientQueue<kFields>::Shared staged;
-  const SeriesWarp<kFields, kMajor> warp(job);
+  const SeriesWarp<kFields, kShareMajor> warp(job);
   if (warp.share * Tile::kTileNodes >= warp.series.nodes) return;
 
   Tile tile(job.recurrence, warp.series, warp.share, shared);
@@ -53,7 +54,7 @@ __global__ void __launch_bounds__(kWarp, kWarps) sum_series(const __grid_constan
 // A lane sums over its own nodes, then trades with its neighbour, so that even lanes have even sums and odd lanes odd
 // ones. These cross shared memory, and lane 2 step + parity adds up its 16, in a fixed order. It does so during the
 // next chunk, one for each step, which keeps the multipliers busy.
-template <int32_t kNodes, int32_t kFields, int32_t kWarps, int32_t kUnroll>
+template <int32_t kNodes, int32_t kFields, int32_t kWarps>
 __global__ void __launch_bounds__(kWarp, kWarps) project_series(const __grid_constant__ SeriesJob job) {
   using Tile = WarpRecurrence<kNodes>;
   __shared__ typename Tile::Shared shared;
@@ -94,7 +95,7 @@ __global__ void __launch_bounds__(kWarp, kWarps) project_series(const __grid_con
         if (index != warp.share && f < warp.fields) earlier[f] = out[f][chunk * kWarp];
       }
       double2 factors = tile.factors_of(0);
-#pragma unroll kUnroll
+#pragma unroll(kFields == 1 ? kChunkSteps : 4)
       for (int32_t step = 0; step < kChunkSteps; ++step) {
         const double2 next_factors = tile.factors_of((step + 1) % kChunkSteps);
 #pragma unroll
@@ -126,26 +127,23 @@ __global__ void __launch_bounds__(kWarp, kWarps) project_series(const __grid_con
   }
 }
 
-template <int32_t kNodes, int32_t kFields, int32_t kWarps, bool kMajor = true>
-constexpr SeriesKernel kSum{sum_series<kNodes, kFields, kWarps, kMajor>, kWarp * kNodes, kFields};
+template <int32_t kNodes, int32_t kFields, int32_t kWarps, bool kShareMajor = true>
+constexpr SeriesKernel kSum{sum_series<kNodes, kFields, kWarps, kShareMajor>, kWarp * kNodes, kFields};
 
-template <int32_t kNodes, int32_t kFields, int32_t kWarps, int32_t kUnroll>
-constexpr SeriesKernel kProjection{project_series<kNodes, kFields, kWarps, kUnroll>, kWarp * kNodes, kFields};
+template <int32_t kNodes, int32_t kFields, int32_t kWarps>
+constexpr SeriesKernel kProjection{project_series<kNodes, kFields, kWarps>, kWarp * kNodes, kFields};
 
 }  // namespace
 
 SeriesKernel vector_sum_kernel(int32_t fields, bool narrow) {
-  const SeriesKernel variants[] = {kSum<8, 1, 8>, kSum<8, 1, 12>, kSum<4, 1, 16>, kSum<4, 1, 16, false>,
-                                   kSum<2, 1, 16, false>};
-  if (fields == 1) return variants[narrow ? tune("NSUM", 4) : tune("SUM", 0)];
-  return fields == 2 ? kSum<4, 2, 12> : fields == 3 ? kSum<4, 3, 8> : kSum<2, 4, 12>;
+  if (fields == 1) return narrow ? kSum<2, 1, 16, false> : kSum<8, 1, 8>;
+  if (fields == 2) return kSum<4, 2, 12>;
+  return fields == 3 ? kSum<4, 3, 8> : kSum<2, 4, 12>;
 }
 
 SeriesKernel vector_projection_kernel(int32_t fields, bool narrow) {
-  const SeriesKernel variants[] = {kProjection<8, 1, 8, 16>, kProjection<8, 1, 8, 8>, kProjection<4, 1, 8, 16>,
-                                   kProjection<2, 1, 8, 16>};
-  if (fields % 2 != 0 && fields < 5) return variants[narrow ? tune("NPROJ", 2) : tune("PROJ", 0)];
-  return kProjection<4, 2, 4, 4>;
+  if (fields == 1 || fields == 3) return narrow ? kProjection<4, 1, 8> : kProjection<8, 1, 8>;
+  return kProjection<4, 2, 4>;
 }
 
 cudaError_t load_series_kernel(const SeriesKernel& kernel) { return load(kernel.function); }

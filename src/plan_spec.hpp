@@ -16,6 +16,7 @@ struct Tuning {
   std::optional<bool> resample = {};
   std::optional<size_t> chunk_bytes = {};
   std::optional<int32_t> longest_on_chip = {};
+  std::optional<int32_t> multiprocessors = {};
   bool tensor_cores = true;
   int32_t widest_simd = 8;
 };

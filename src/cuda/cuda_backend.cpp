@@ -6,7 +6,6 @@
 #include "kernels/reductions.hpp"
 #include "kernels/resample.hpp"
 #include "kernels/steps.hpp"
-#include "kernels/tune.hpp"
 #include "src/cuda/context.hpp"
 #include "src/cuda/ring_stage.hpp"
 #include "src/cuda/series_launcher.hpp"
@@ -44,7 +43,8 @@ class CudaBackend final : public Backend {
     check(load_reduction_kernels(planning_stream_, spec.single, spec.alm_components()), "load the reductions");
     check(load_resample_kernels(has_mma_), "load the resampling kernels");
     fast_mma_ = has_mma_ && attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 2;
-    series_ = SeriesLauncher(attribute(cudaDevAttrMultiProcessorCount), fast_mma_ && spec.tuning.tensor_cores);
+    series_ = SeriesLauncher(spec.tuning.multiprocessors.value_or(attribute(cudaDevAttrMultiProcessorCount)),
+                             fast_mma_ && spec.tuning.tensor_cores);
   }
 
   void enter() const override { context_.push(); }
@@ -54,10 +54,10 @@ class CudaBackend final : public Backend {
   BackendTraits traits() const override {
     return {.band_sinks = has_mma_ ? kGpuBandSinks : 0,
             .interleaved_sources = kGpuInterleavedSources,
-            .resampling_cost = fast_mma_ ? tune("RESAMPLE_COST", 70) / 100.0 : 1.0,
-            .chunk_bytes = tune("CHUNK_MB", 320) * kMebibyte,
+            .resampling_cost = fast_mma_ ? 0.7 : 1.0,
+            .chunk_bytes = 320 * kMebibyte,
             .chunk_map_fraction = 0.9,
-            .pass_bytes = tune("PASS_MB", 1536) * kMebibyte};
+            .pass_bytes = 1536 * kMebibyte};
   }
 
   healfft_stream planning_stream() const override { return planning_stream_; }

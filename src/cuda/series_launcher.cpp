@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/tune.hpp"
 #include "src/cuda/status.hpp"
 
 namespace healfft::core {
@@ -10,6 +9,9 @@ namespace {
 
 constexpr int32_t kWidestTile = 256;
 constexpr int32_t kMostSharingFields = 8;
+// For each multiprocessor: the warps that keep it busy, and those that also even out their different lengths.
+constexpr int32_t kBusyWarps = 16;
+constexpr int32_t kBalancedWarps = 120;
 
 }  // namespace
 
@@ -26,16 +28,15 @@ SeriesLauncher::SeriesLauncher(int32_t multiprocessors, bool tensor_cores)
 // Whether the widest tiles would leave the device short of warps.
 bool SeriesLauncher::is_small(const Recurrence& recurrence) const {
   return int64_t{recurrence.series_count} * ceil_div(recurrence.node_count, kWidestTile) <
-         tune("SMALL", 16) * multiprocessors_;
+         kBusyWarps * multiprocessors_;
 }
 
 SeriesKernel SeriesLauncher::sum_kernel(int32_t fields, bool small) const {
-  return tensor_cores_ && fields >= tune("TSUM_FROM", 2) ? tensor_sum_kernel(fields) : vector_sum_kernel(fields, small);
+  return tensor_cores_ && fields > 1 ? tensor_sum_kernel(fields) : vector_sum_kernel(fields, small);
 }
 
 SeriesKernel SeriesLauncher::projection_kernel(int32_t fields, bool small) const {
-  return tensor_cores_ && fields >= tune("TPROJ_FROM", 2) ? tensor_projection_kernel(fields)
-                                                          : vector_projection_kernel(fields, small);
+  return tensor_cores_ && fields > 1 ? tensor_projection_kernel(fields) : vector_projection_kernel(fields, small);
 }
 
 // More parts even out the load, but each is one more array to write and add up. More fields never get more parts.
@@ -43,8 +44,8 @@ int32_t SeriesLauncher::projection_parts(const Recurrence& recurrence, int32_t f
   const SeriesKernel kernel = projection_kernel(fields, is_small(recurrence));
   const int64_t warps = int64_t{recurrence.series_count} * ceil_div(fields, kernel.fields);
   const int32_t tiles = ceil_div(recurrence.node_count, projection_kernel(1, is_small(recurrence)).nodes);
-  const int64_t wanted = ceil_div<int64_t>(tune("WARPS", 120) * multiprocessors_, warps);
-  return static_cast<int32_t>(std::min<int64_t>({wanted, tiles, tune("PARTS", kMostParts)}));
+  const int64_t wanted = ceil_div<int64_t>(kBalancedWarps * multiprocessors_, warps);
+  return static_cast<int32_t>(std::min<int64_t>({wanted, tiles, kMostParts}));
 }
 
 void SeriesLauncher::sum(cudaStream_t stream, const SeriesJob& job) const {

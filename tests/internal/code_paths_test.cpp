@@ -19,6 +19,8 @@ Plan tuned_plan(int32_t backend, const Spec& spec, const Tuning& tuning) {
 void expect_right(int32_t backend, const Spec& spec, const Tuning& tuning, int64_t batch) {
   Call call;
   call.batch = batch;
+  // These cases run under compute-sanitizer too, which has to see the true ends of each array.
+  call.placement.guarded = false;
   expect_operators_match_reference(tuned_plan(backend, spec, tuning), call);
 }
 
@@ -60,20 +62,26 @@ TEST_P(SmallForcedPath, OtherHardware) {
   }
 }
 
-HEALFFT_SUITE(ForcedPath, on_both());
+HEALFFT_SUITE(SmallForcedSize, on_both());
 
-// Enough nodes for several tiles and parts, and enough degrees for anchors.
-TEST_P(ForcedPath, ManyTiles) {
+// Enough nodes for several tiles and parts, and enough degrees for anchors. A small GPU takes the widest tiles.
+TEST_P(SmallForcedSize, ManyTiles) {
   for (const int32_t spin : {0, 2, 3}) {
-    const Spec legendre{.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = 300, .lmax = 600, .mmax = 3, .spin = spin};
-    expect_right(backend(), legendre, {.resample = false, .tensor_cores = false}, 1);
-    expect_right(backend(), legendre, {.resample = true}, 1);
+    const Spec legendre{.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = 280, .lmax = 140, .mmax = 7, .spin = spin};
+    expect_right(backend(), legendre, {.resample = false, .multiprocessors = 1}, 1);
+    expect_right(backend(), legendre, {.resample = true, .tensor_cores = false}, 1);
   }
 }
 
-TEST_P(ForcedPath, CapsPartlyOnChip) {
+TEST_P(SmallForcedSize, CapsPartlyOnChip) {
   const Spec rings{.transform = HEALFFT_TRANSFORM_RING_FFT, .nside = 40, .mmax = 50};
   expect_right(backend(), rings, {.longest_on_chip = 64}, 2);
+}
+
+TEST_P(SmallForcedSize, NestedBelt) {
+  expect_right(backend(),
+               {.transform = HEALFFT_TRANSFORM_RING_FFT, .nside = 8, .mmax = 5, .ordering = HEALFFT_ORDER_NESTED}, {},
+               1);
 }
 
 }  // namespace
