@@ -61,6 +61,35 @@ void read_field_and_layout(const healfft_plan_desc& desc, PlanSpec& spec) {
           desc.alm_layout);
 }
 
+std::vector<int32_t> read_subset(const char* name, const int64_t* list, const char* count_name, int64_t count,
+                                 int32_t lowest, int32_t highest) {
+  if (list == nullptr) {
+    require(count == 0, "{} is NULL, but {} = {}", name, count_name, count);
+    return {};
+  }
+  checked_range(count_name, count, 1, highest - lowest + 1);
+  for (int64_t i = 0; i < count; ++i) {
+    require(list[i] >= lowest && list[i] <= highest, "{}[{}] = {} is outside {} ... {}", name, i, list[i], lowest,
+            highest);
+    if (i > 0) require(list[i] > list[i - 1], "{}[{}] = {} does not ascend from {}", name, i, list[i], list[i - 1]);
+  }
+  return {list, list + count};
+}
+
+void read_rings(const healfft_plan_desc& desc, PlanSpec& spec) {
+  spec.rings = read_subset("rings", desc.rings, "ring_count", desc.ring_count, 1, core::ring_count(spec.nside));
+  require(spec.rings.empty() || !spec.nested, "ordering = {}, but a subset of rings needs RING ordering",
+          desc.ordering);
+}
+
+void read_orders(const healfft_plan_desc& desc, PlanSpec& spec) {
+  spec.orders = read_subset("orders", desc.orders, "order_count", desc.order_count, 0, spec.mmax);
+  if (spec.orders.empty()) return;
+  require(!spec.is_complex(), "field = {}, but a COMPLEX field takes no subset of orders", spec.field);
+  require(spec.alm_layout == HEALFFT_ALM_M_MAJOR || spec.alm_layout == HEALFFT_ALM_REAL_PACKED,
+          "alm_layout = {}, but a subset of orders needs M_MAJOR or REAL_PACKED", desc.alm_layout);
+}
+
 void read_ring_fft_options(const healfft_plan_desc& desc, PlanSpec& spec) {
   checked_range("lmax", desc.lmax, 0, HEALFFT_MAX_LMAX);
   spec.mmax = checked_range("mmax", desc.mmax, 0, HEALFFT_MAX_MMAX);
@@ -129,6 +158,8 @@ PlanSpec read_plan_desc(const healfft_plan_desc* given) {
   } else {
     read_harmonic_options(desc, spec);
   }
+  read_rings(desc, spec);
+  read_orders(desc, spec);
   return spec;
 }
 
@@ -137,6 +168,7 @@ PlanSpec read_alm_desc(const healfft_plan_desc* given) {
   PlanSpec spec;
   read_field_and_layout(desc, spec);
   read_degrees(desc, spec);
+  read_orders(desc, spec);
   return spec;
 }
 

@@ -59,6 +59,9 @@ class Backend {
     return memory;
   }
 
+  // Host memory that copy() reaches at full speed. It too lasts as long as the back end, but is not in plan_bytes().
+  virtual std::byte* allocate_pinned(size_t bytes) = 0;
+
   size_t plan_bytes() const { return plan_bytes_; }
   virtual healfft_stream planning_stream() const { return nullptr; }
   virtual std::unique_ptr<RingStage> plan_ring_stage(const PlanSpec& spec, std::span<const Ring> rings) = 0;
@@ -73,8 +76,13 @@ class Backend {
 
   virtual void wait(healfft_stream /*stream*/) const {}
   virtual void wait_for_device() const noexcept {}
-  // Waits for the stream.
-  virtual void download(healfft_stream stream, void* host, const void* memory, size_t bytes) const = 0;
+  // In stream order. Either side may be host memory.
+  virtual void copy(healfft_stream stream, void* to, const void* from, size_t bytes) const = 0;
+
+  void download(healfft_stream stream, void* host, const void* memory, size_t bytes) const {
+    copy(stream, host, memory, bytes);
+    wait(stream);
+  }
 
   virtual void run(healfft_stream stream, const Step& step) const = 0;
   virtual void reduce(healfft_stream stream, const Reduction& reduction) const = 0;

@@ -10,6 +10,26 @@ namespace {
 
 constexpr int64_t kModeRowMultiple = 8;  // starts each row on a cache line
 
+std::vector<int32_t> subset_or_all(const std::vector<int32_t>& subset, int32_t first, int32_t count) {
+  if (!subset.empty()) return subset;
+  std::vector<int32_t> all(count);
+  std::iota(all.begin(), all.end(), first);
+  return all;
+}
+
+// With its tables where the back end can read them.
+Orders upload_orders(const std::vector<int32_t>& list, Backend& backend) {
+  const auto count = static_cast<int32_t>(list.size());
+  if (list.back() == count - 1) return {count};
+  std::vector<int32_t> columns(list.back() + 1, -1);
+  std::vector<int64_t> sums{0};
+  for (int32_t column = 0; column < count; ++column) {
+    columns[list[column]] = column;
+    sums.push_back(sums.back() + list[column]);
+  }
+  return {count, backend.upload(list), backend.upload(columns), backend.upload(sums), sums.back(), list.front()};
+}
+
 }  // namespace
 
 AlmLayout full_alm_layout(const PlanSpec& spec) {
@@ -19,14 +39,14 @@ AlmLayout full_alm_layout(const PlanSpec& spec) {
 Geometry::Geometry(const PlanSpec& spec, Backend& backend) : alm_layout_(full_alm_layout(spec)) {
   // A complex ring's lowest mode is m = -(mmax + 1), so its real and imaginary parts need one more.
   if (spec.transform == HEALFFT_TRANSFORM_RING_FFT && spec.is_complex()) ++alm_layout_.orders.count;
-  order_list_.resize(orders().count);
-  std::iota(order_list_.begin(), order_list_.end(), 0);
+  order_list_ = subset_or_all(spec.orders, 0, orders().count);
+  alm_layout_.orders = upload_orders(order_list_, backend);
 
   // An SHT's ring modes are its own, so each ring keeps only those that harmonics reach.
   const bool trimmed = spec.transform == HEALFFT_TRANSFORM_SHT;
   int64_t pixels = 0;
   int64_t modes = 0;
-  for (int32_t number = 1; number <= ring_count(spec.nside); ++number) {
+  for (const int32_t number : subset_or_all(spec.rings, 1, ring_count(spec.nside))) {
     const int32_t columns =
         trimmed ? columns_up_to(Latitude::of_ring(spec.nside, number).highest_order(spec.lmax, spec.spin))
                 : orders().count;

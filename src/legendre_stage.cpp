@@ -97,9 +97,13 @@ size_t LegendreStage::chunk_bytes(int32_t first_column, int32_t end_column, int3
 
 size_t LegendreStage::scratch_bytes(int32_t items) const {
   const BackendTraits traits = backend_.traits();
-  const auto map_bytes = static_cast<double>(geometry_.map_shape().component_elements * sizeof(double));
-  const size_t per_field = spec_.tuning.chunk_bytes.value_or(
-      std::max(traits.chunk_bytes, static_cast<size_t>(traits.chunk_map_fraction * map_bytes)));
+  // A plan with some of the rings or orders gets that share of the scratch.
+  const auto whole_pixels = static_cast<double>(pixel_count(spec_.nside));
+  const double share = static_cast<double>(geometry_.map_shape().component_elements) / whole_pixels *
+                       geometry_.orders().count / (spec_.mmax + 1);
+  const double aim =
+      std::max(static_cast<double>(traits.chunk_bytes), traits.chunk_map_fraction * whole_pixels * sizeof(double));
+  const size_t per_field = spec_.tuning.chunk_bytes.value_or(static_cast<size_t>(share * aim));
   const size_t smallest = chunk_bytes(0, kColumnGroup, items, Use::kSizing);
   const size_t whole = chunk_bytes(0, geometry_.orders().count, items, Use::kSizing);
   return std::clamp(per_field * items * spec_.real_fields(), smallest, whole);

@@ -17,10 +17,10 @@ Plan::Plan(const PlanSpec& spec) : spec_(spec), backend_(make_backend(spec)) {
   const BackendScope scope(*backend_);
   geometry_ = std::make_unique<Geometry>(spec_, *backend_);
   const bool is_sht = spec.transform == HEALFFT_TRANSFORM_SHT;
-  if (is_sht || spec.transform == HEALFFT_TRANSFORM_RING_FFT) {
+  if ((is_sht && spec.stages != Stages::kLegendreOnly) || spec.transform == HEALFFT_TRANSFORM_RING_FFT) {
     ring_stage_ = backend_->plan_ring_stage(spec_, geometry_->rings());
   }
-  if (is_sht || spec.transform == HEALFFT_TRANSFORM_LEGENDRE) {
+  if ((is_sht && spec.stages != Stages::kRingOnly) || spec.transform == HEALFFT_TRANSFORM_LEGENDRE) {
     legendre_stage_ = std::make_unique<LegendreStage>(spec_, *geometry_, *backend_);
   }
   items_per_pass_ = choose_items_per_pass();

@@ -14,12 +14,16 @@ namespace healfft::core {
 // Choices that the planner makes itself, unless a test forces one at a size where it would not.
 struct Tuning {
   std::optional<bool> resample = {};
+  std::optional<bool> share_orders = {};
   std::optional<size_t> chunk_bytes = {};
   std::optional<int32_t> longest_on_chip = {};
   std::optional<int32_t> multiprocessors = {};
   bool tensor_cores = true;
   int32_t widest_simd = 8;
 };
+
+// An SHT that is split between processes plans its two stages apart.
+enum class Stages { kBoth, kRingOnly, kLegendreOnly };
 
 struct PlanSpec {
   int32_t transform = HEALFFT_TRANSFORM_SHT;
@@ -39,6 +43,9 @@ struct PlanSpec {
   int32_t ring_strategy = HEALFFT_RINGS_AUTO;
   int32_t threads = 0;
   int64_t batch_hint = 1;
+  std::vector<int32_t> rings;   // ascending; empty means all
+  std::vector<int32_t> orders;  // likewise
+  Stages stages = Stages::kBoth;
   Tuning tuning;
 
   bool is_complex() const { return field == HEALFFT_FIELD_COMPLEX; }

@@ -85,6 +85,12 @@ typedef struct healfft_plan_desc {
   int32_t ring_strategy; /* how rings are grouped into FFT batches */
   int32_t threads;       /* CPU; 0 means the OpenMP default */
   int64_t batch_hint;    /* the batch size to tune for; any batch size runs */
+  /* Subsets: the arrays then hold only these rings and these m. NULL and 0 mean all. Each list is host memory,
+   * strictly ascending and not empty, and is copied. */
+  const int64_t* rings; /* from 1 to 4 nside - 1; needs RING ordering */
+  int64_t ring_count;
+  const int64_t* orders; /* from 0 to mmax; coefficients are M_MAJOR or REAL_PACKED */
+  int64_t order_count;
 } healfft_plan_desc;
 
 enum {

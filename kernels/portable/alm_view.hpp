@@ -23,12 +23,13 @@ struct AlmLayout {
   HEALFFT_HD int64_t index(int32_t l, int32_t m, int32_t column) const {
     if (kind == HEALFFT_ALM_DENSE) return int64_t{l} * dense_width() + (both_signs ? mmax : 0) + m;
     if (kind == HEALFFT_ALM_L_MAJOR) return before_row(l) + m;
-    return before_column(column) + (kind == HEALFFT_ALM_REAL_PACKED && m > 0 ? 2 : 1) * int64_t{l - m};
+    return before_column(column, orders.sum_before(column)) +
+           (kind == HEALFFT_ALM_REAL_PACKED && m > 0 ? 2 : 1) * int64_t{l - m};
   }
 
   HEALFFT_HD int64_t size() const {
     if (kind == HEALFFT_ALM_DENSE) return int64_t{lmax + 1} * dense_width();
-    return kind == HEALFFT_ALM_L_MAJOR ? before_row(lmax + 1) : before_column(orders.count);
+    return kind == HEALFFT_ALM_L_MAJOR ? before_row(lmax + 1) : before_column(orders.count, orders.sum());
   }
 
  private:
@@ -39,10 +40,10 @@ struct AlmLayout {
     return growing * (growing + 1) / 2 + (l - growing) * (mmax + 1);
   }
 
-  HEALFFT_HD int64_t before_column(int32_t column) const {
-    const int64_t coefficients = int64_t{column} * (lmax + 1) - orders.sum_before(column);
+  HEALFFT_HD int64_t before_column(int32_t column, int64_t sum_of_orders) const {
+    const int64_t coefficients = int64_t{column} * (lmax + 1) - sum_of_orders;
     if (kind != HEALFFT_ALM_REAL_PACKED) return coefficients;
-    return 2 * coefficients - (column > 0 && orders.m(0) == 0 ? lmax + 1 : 0);
+    return 2 * coefficients - (column > 0 && orders.lowest == 0 ? lmax + 1 : 0);
   }
 };
 

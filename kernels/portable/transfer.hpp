@@ -107,7 +107,7 @@ struct TransferJob {
     const bool reached = column < sink.site.columns;
     if (offset == kAbsent || column >= end_column || !(reached || write_zeros)) return;
     value = reached ? sink.factor * value : Complex64{};
-    if (column == 0 && orders.m(0) == 0) value.im = 0;
+    if (column == 0 && orders.lowest == 0) value.im = 0;
     field.store_complex(offset + to.offset(column), value);
   }
 

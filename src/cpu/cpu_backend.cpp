@@ -40,6 +40,8 @@ class CpuBackend final : public Backend {
             .pass_bytes = 128 * kMebibyte};
   }
 
+  std::byte* allocate_pinned(size_t bytes) override { return static_cast<std::byte*>(allocate_bytes(bytes)); }
+
   std::unique_ptr<RingStage> plan_ring_stage(const PlanSpec& spec, std::span<const Ring> rings) override {
     return make_cpu_ring_stage(*this, cores_, spec, rings);
   }
@@ -51,8 +53,8 @@ class CpuBackend final : public Backend {
   void* borrow(healfft_stream /*stream*/, size_t bytes) const override { return aligned_new(bytes); }
   void give_back(healfft_stream /*stream*/, void* memory) const noexcept override { AlignedDelete{}(memory); }
 
-  void download(healfft_stream /*stream*/, void* host, const void* memory, size_t bytes) const override {
-    std::memcpy(host, memory, bytes);
+  void copy(healfft_stream /*stream*/, void* to, const void* from, size_t bytes) const override {
+    std::memcpy(to, from, bytes);
   }
 
   void run(healfft_stream /*stream*/, const Step& step) const override { run_step_on_cpu(cores_, step); }

@@ -29,6 +29,7 @@ class CudaBackend final : public Backend {
   ~CudaBackend() override {
     context_.while_current([&] {
       for (void* memory : allocations_) cudaFree(memory);
+      for (void* memory : pinned_) cudaFreeHost(memory);
       if (pool_ != nullptr) cudaMemPoolDestroy(pool_);
       if (planning_stream_ != nullptr) cudaStreamDestroy(planning_stream_);
     });
@@ -58,6 +59,12 @@ class CudaBackend final : public Backend {
             .chunk_bytes = 320 * kMebibyte,
             .chunk_map_fraction = 0.9,
             .pass_bytes = 1536 * kMebibyte};
+  }
+
+  std::byte* allocate_pinned(size_t bytes) override {
+    void*& memory = pinned_.emplace_back(nullptr);
+    check(cudaMallocHost(&memory, bytes), fmt::format("pin {} bytes of host memory", bytes).c_str());
+    return static_cast<std::byte*>(memory);
   }
 
   healfft_stream planning_stream() const override { return planning_stream_; }
@@ -100,9 +107,8 @@ class CudaBackend final : public Backend {
     context_.while_current([] { cudaDeviceSynchronize(); });
   }
 
-  void download(healfft_stream stream, void* host, const void* memory, size_t bytes) const override {
-    check(cudaMemcpyAsync(host, memory, bytes, cudaMemcpyDefault, stream), "copy from the device");
-    wait(stream);
+  void copy(healfft_stream stream, void* to, const void* from, size_t bytes) const override {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copy memory");
   }
 
   void run(healfft_stream stream, const Step& step) const override {
@@ -162,6 +168,7 @@ class CudaBackend final : public Backend {
   cudaStream_t planning_stream_ = nullptr;
   cudaMemPool_t pool_ = nullptr;
   std::vector<void*> allocations_;
+  std::vector<void*> pinned_;
   bool has_mma_ = false;
   bool fast_mma_ = false;
   SeriesLauncher series_;

@@ -18,14 +18,16 @@ void expect_counting_from_zero(const std::vector<int>& constants) {
 
 TEST(Abi, PlanDescLayout) {
   using T = healfft_plan_desc;
-  EXPECT_EQ(sizeof(T), 88U);
+  EXPECT_EQ(sizeof(T), 120U);
   EXPECT_TRUE(std::has_unique_object_representations_v<T>) << "implicit padding";
-  EXPECT_EQ((Offsets{offsetof(T, struct_size), offsetof(T, transform), offsetof(T, nside), offsetof(T, lmax),
-                     offsetof(T, mmax), offsetof(T, backend), offsetof(T, device), offsetof(T, precision),
-                     offsetof(T, field), offsetof(T, spin), offsetof(T, ordering), offsetof(T, alm_layout),
-                     offsetof(T, weights), offsetof(T, ring_norm), offsetof(T, ring_phase), offsetof(T, ring_strategy),
-                     offsetof(T, threads), offsetof(T, batch_hint)}),
-            (Offsets{0, 4, 8, 16, 24, 32, 36, 40, 44, 48, 52, 56, 60, 64, 68, 72, 76, 80}));
+  EXPECT_EQ(
+      (Offsets{offsetof(T, struct_size), offsetof(T, transform),  offsetof(T, nside),      offsetof(T, lmax),
+               offsetof(T, mmax),        offsetof(T, backend),    offsetof(T, device),     offsetof(T, precision),
+               offsetof(T, field),       offsetof(T, spin),       offsetof(T, ordering),   offsetof(T, alm_layout),
+               offsetof(T, weights),     offsetof(T, ring_norm),  offsetof(T, ring_phase), offsetof(T, ring_strategy),
+               offsetof(T, threads),     offsetof(T, batch_hint), offsetof(T, rings),      offsetof(T, ring_count),
+               offsetof(T, orders),      offsetof(T, order_count)}),
+      (Offsets{0, 4, 8, 16, 24, 32, 36, 40, 44, 48, 52, 56, 60, 64, 68, 72, 76, 80, 88, 96, 104, 112}));
 }
 
 TEST(Abi, CallLayout) {
@@ -105,7 +107,8 @@ TEST(Abi, Constants) {
 
 TEST(Abi, Defaults) {
   const healfft_plan_desc desc = healfft_sht_desc(4, 8);
-  const healfft_plan_desc expected_desc = {88, 0, 4, 8, -1, 0, -1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1};
+  const healfft_plan_desc expected_desc = {120, 0, 4, 8, -1, 0, -1, 0,       0, 0,       0,
+                                           0,   0, 0, 0, 0,  0, 1,  nullptr, 0, nullptr, 0};
   EXPECT_EQ(std::memcmp(&desc, &expected_desc, sizeof desc), 0);
   const healfft_call call = healfft_default_call();
   const healfft_call expected_call = {72, 0, 1, 0, 0, 0, nullptr, 0, nullptr, nullptr};
