@@ -22,6 +22,27 @@ int32_t order_for_pixel(int64_t nside, const char* name, int64_t pixel) {
   return std::countr_zero(static_cast<uint32_t>(side));
 }
 
+// A subset's columns are those of the full layout, with the gaps closed.
+int64_t elements_below_order(const PlanSpec& spec, int32_t end) {
+  const AlmLayout full = full_alm_layout(spec);
+  int64_t elements = 0;
+  for (const int32_t m : spec.orders) {
+    if (m < end) elements += full.index(m + 1, m + 1, m + 1) - full.index(m, m, m);
+  }
+  return elements;
+}
+
+int64_t alm_count(const PlanSpec& spec) {
+  return spec.orders.empty() ? full_alm_layout(spec).size() : elements_below_order(spec, spec.mmax + 1);
+}
+
+int64_t alm_index(const PlanSpec& spec, int32_t l, int32_t m) {
+  const AlmLayout full = full_alm_layout(spec);
+  if (spec.orders.empty()) return full.index(l, m, std::abs(m));
+  require(std::ranges::binary_search(spec.orders, m), "m = {} is not one of the orders", m);
+  return elements_below_order(spec, m) + full.index(l, m, m) - full.index(m, m, m);
+}
+
 }  // namespace
 
 HEALFFT_EXPORT healfft_status healfft_pixel_count(int64_t nside, int64_t* count) {
@@ -64,7 +85,7 @@ HEALFFT_EXPORT healfft_status healfft_ring_weights(int64_t nside, double* weight
 }
 
 HEALFFT_EXPORT healfft_status healfft_alm_count(const healfft_plan_desc* desc, int64_t* count) {
-  return guarded([&] { dereference("count", count) = full_alm_layout(read_alm_desc(desc)).size(); });
+  return guarded([&] { dereference("count", count) = alm_count(read_alm_desc(desc)); });
 }
 
 HEALFFT_EXPORT healfft_status healfft_alm_index(const healfft_plan_desc* desc, int64_t l, int64_t m, int64_t* index) {
@@ -73,6 +94,6 @@ HEALFFT_EXPORT healfft_status healfft_alm_index(const healfft_plan_desc* desc, i
     const int32_t degree = checked_range("l", l, 0, spec.lmax);
     const int32_t highest = std::min(degree, spec.mmax);
     const int32_t order = checked_range("m", m, spec.is_complex() ? -highest : 0, highest);
-    dereference("index", index) = full_alm_layout(spec).index(degree, order, std::abs(order));
+    dereference("index", index) = alm_index(spec, degree, order);
   });
 }

@@ -109,6 +109,8 @@ HEALFFT_EXPORT healfft_status healfft_reorder(healfft_stream stream, const healf
     const Plan& checked = dereference("plan", plan);
     const bool to_nested = checked_choice("out_ordering", out_ordering, HEALFFT_ORDER_NESTED) == HEALFFT_ORDER_NESTED;
     require_nestable(checked.spec().nside);
+    require(checked.spec().rings.empty(), "plan has ring_count = {}, but healfft_reorder needs whole maps",
+            checked.spec().rings.size());
     const healfft_call known_call = read_call(call);
     check_plain_call("healfft_reorder", known_call);
     const ItemShape& shape = checked.geometry().map_shape();

@@ -113,9 +113,9 @@ template <class Real>
 cudaError_t load_precision(cudaStream_t stream, int32_t components) {
   const cudaError_t status = load_each<SumRings<Real>, FindRingExtremes<Real>, FindBadDegree>(stream);
   if (status != cudaSuccess) return status;
-  if (components == 1) return load_by_running<SumProducts<Real, 1>>(stream);
-  if (components == 2) return load_by_running<SumProducts<Real, 2>>(stream);
-  return load_by_running<SumProducts<Real, 3>>(stream);
+  if (components == 1) return load_each<SumProducts<Real, 1>, SumProducts<Real, 1, true>>(stream);
+  if (components == 2) return load_each<SumProducts<Real, 2>, SumProducts<Real, 2, true>>(stream);
+  return load_each<SumProducts<Real, 3>, SumProducts<Real, 3, true>>(stream);
 }
 
 }  // namespace

@@ -22,11 +22,17 @@ Spectra spectra_of(const PlanSpec& spec, const Batch& batch) {
           batch.stride == 0 ? spectra_shape(spec).elements() : batch.stride};
 }
 
+template <class Real, int32_t kComponents>
+Reduction sum_products_of(const StoredAlm& alm, void* other, const Spectra& spectra, int32_t items) {
+  if (lists_orders(alm.layout)) return SumProducts<Real, kComponents, true>{alm, other, spectra, items};
+  return SumProducts<Real, kComponents>{alm, other, spectra, items};
+}
+
 template <class Real>
 Reduction sum_products(const StoredAlm& alm, void* other, const Spectra& spectra, int32_t items) {
-  if (alm.fields.components == 1) return SumProducts<Real, 1>{alm, other, spectra, items};
-  if (alm.fields.components == 2) return SumProducts<Real, 2>{alm, other, spectra, items};
-  return SumProducts<Real, 3>{alm, other, spectra, items};
+  if (alm.fields.components == 1) return sum_products_of<Real, 1>(alm, other, spectra, items);
+  if (alm.fields.components == 2) return sum_products_of<Real, 2>(alm, other, spectra, items);
+  return sum_products_of<Real, 3>(alm, other, spectra, items);
 }
 
 }  // namespace

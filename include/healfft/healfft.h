@@ -89,7 +89,7 @@ typedef struct healfft_plan_desc {
    * strictly ascending and not empty, and is copied. */
   const int64_t* rings; /* from 1 to 4 nside - 1; needs RING ordering */
   int64_t ring_count;
-  const int64_t* orders; /* from 0 to mmax; coefficients are M_MAJOR or REAL_PACKED */
+  const int64_t* orders; /* from 0 to mmax; not for a COMPLEX field; coefficients are M_MAJOR or REAL_PACKED */
   int64_t order_count;
 } healfft_plan_desc;
 
@@ -110,7 +110,7 @@ typedef struct healfft_call {
   int64_t iterations; /* SHT: refinement steps of healfft_forward and of its adjoint */
   void* workspace;    /* any alignment and contents; NULL: taken and returned in stream order */
   size_t workspace_bytes;
-  const void* pixel_factors; /* npix reals of the plan's precision, in its ordering, or NULL */
+  const void* pixel_factors; /* a real of the plan's precision for each of its pixels, in its ordering, or NULL */
   const double* l_factors;   /* lmax + 1 values, or NULL */
 } healfft_call;
 
@@ -205,7 +205,8 @@ healfft_status healfft_solve(healfft_stream stream, const healfft_plan* plan, co
 healfft_status healfft_solve_workspace_size(const healfft_plan* plan, const healfft_call* call, size_t* bytes);
 
 /* Writes the plan's maps (all components) in `out_ordering`, reading them in the other one; the plan's own ordering
- * plays no part. nside is a power of two. Takes the call's batch and strides, and refuses its flags and factors. */
+ * plays no part. nside is a power of two, and the plan lists no rings. Takes the call's batch and strides, and refuses
+ * its flags and factors. */
 healfft_status healfft_reorder(healfft_stream stream, const healfft_plan* plan, int32_t out_ordering, const void* in,
                                void* out, const healfft_call* call);
 
@@ -217,7 +218,7 @@ healfft_status healfft_reorder(healfft_stream stream, const healfft_plan* plan, 
  * coefficient components has the spectra (TT), (EE, BB, EB) or (TT, EE, BB, TE, EB, TB). */
 
 /* cl^XY_l = sum over |m| <= min(l, mmax) of Re(alm^X_lm conj(other^Y_lm)) / (2l + 1). `other` has the stride of `alm`;
- * NULL means `alm` itself. Takes ACCUMULATE. */
+ * NULL means `alm` itself. A plan that lists orders sums only those. Takes ACCUMULATE. */
 healfft_status healfft_alm2cl(healfft_stream stream, const healfft_plan* plan, const void* alm, const void* other,
                               double* cl, const healfft_call* call);
 
@@ -264,8 +265,8 @@ enum {
   HEALFFT_REDUCE_ARGMAX = 6  /* int64_t; -1 */
 };
 
-/* One statistic of each ring, as [component][4 nside - 1]; a complex map's real and imaginary parts are two components.
- * `skip_unseen` is 0 or 1. ARGMIN and ARGMAX give a pixel in the plan's ordering, the lowest of a tie.
+/* One statistic of each of the plan's rings, as [component][ring]; a complex map's real and imaginary parts are two
+ * components. `skip_unseen` is 0 or 1. ARGMIN and ARGMAX give an index into the plan's own map, the lowest of a tie.
  * NaN counts as both the least and the greatest value. */
 healfft_status healfft_ring_reduce(healfft_stream stream, const healfft_plan* plan, int32_t statistic,
                                    int32_t skip_unseen, const void* map, void* out, const healfft_call* call);
@@ -285,8 +286,8 @@ healfft_status healfft_ring_to_nested(int64_t nside, int64_t ring_pixel, int64_t
 healfft_status healfft_nested_to_ring(int64_t nside, int64_t nested_pixel, int64_t* ring_pixel);
 /* The 2 nside values w_ring of WEIGHTS_RING, from the pole to the equator. */
 healfft_status healfft_ring_weights(int64_t nside, double* weights);
-/* Elements in one coefficient component, and where (l, m) is in it. Both read only lmax, mmax, field and alm_layout.
- * REAL_PACKED counts reals, and the index is that of the real part. */
+/* Elements in one coefficient component, and where (l, m) is in it. Both read only lmax, mmax, field, alm_layout and
+ * the orders. REAL_PACKED counts reals, and the index is that of the real part. */
 healfft_status healfft_alm_count(const healfft_plan_desc* desc, int64_t* count);
 healfft_status healfft_alm_index(const healfft_plan_desc* desc, int64_t l, int64_t m, int64_t* index);
 

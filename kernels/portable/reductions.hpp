@@ -4,7 +4,7 @@
 //   using Value;
 //   int32_t items;                         at most kMaxReductionItems
 //   int32_t rows() const;
-//   int32_t length(row) const;             elements in the segment, fewer than 2^kSegmentBits
+//   int32_t length(row) const;             elements in the segment: maybe none, and fewer than 2^kSegmentBits
 //   Value load(item, row, i) const;        element i, made on the spot
 //   static Value identity();
 //   static Value combine(Value, Value);    commutative
@@ -25,6 +25,9 @@ static_assert(2 * HEALFFT_MAX_LMAX + 1 < 1 << kSegmentBits && 4 * HEALFFT_MAX_NS
 
 using Reduction = std::variant<SumProducts<double, 1>, SumProducts<double, 2>, SumProducts<double, 3>,  //
                                SumProducts<float, 1>, SumProducts<float, 2>, SumProducts<float, 3>,     //
+                               SumProducts<double, 1, true>, SumProducts<float, 1, true>,               //
+                               SumProducts<double, 2, true>, SumProducts<float, 2, true>,               //
+                               SumProducts<double, 3, true>, SumProducts<float, 3, true>,               //
                                SumRings<double>, SumRings<float>,                                       //
                                FindRingExtremes<double>, FindRingExtremes<float>, FindBadDegree>;
 

@@ -10,7 +10,8 @@ namespace healfft::core {
 // C_l^ij = sum over m of Re(a^i_lm conj(b^j_lm)) / (2l + 1), for all i <= j from one reading of each coefficient.
 // A row is kDegrees neighbouring l, and an element is one m of them: in an m-major layout, one l alone would use only
 // part of each memory sector. Rows count down from lmax, so that the longest start first.
-template <class Real, int32_t kComponents>
+// kListed is lists_orders(alm.layout): without it, no element waits for a table.
+template <class Real, int32_t kComponents, bool kListed = false>
 struct SumProducts {
   static constexpr int32_t kDegrees = kComponents == 1 ? 4 : 2;
   static constexpr int32_t kSpectra = spectrum_count(kComponents);
@@ -25,11 +26,16 @@ struct SumProducts {
   int32_t items = 0;
 
   HEALFFT_HD int32_t rows() const { return ceil_div(alm.layout.lmax + 1, kDegrees); }
-  HEALFFT_HD int32_t length(int32_t row) const { return (alm.layout.both_signs ? 2 : 1) * highest_order(row) + 1; }
+  HEALFFT_HD int32_t length(int32_t row) const {
+    return kListed ? columns_up_to(degree(row, 0)) : (alm.layout.both_signs ? 2 : 1) * highest_order(row) + 1;
+  }
 
   HEALFFT_HD Value load(int32_t item, int32_t row, int32_t element) const {
-    const int32_t m = element - (alm.layout.both_signs ? highest_order(row) : 0);
-    const int64_t top = item * alm.fields.item_stride + alm.offset(degree(row, 0), m);
+    const AlmLayout& layout = alm.layout;
+    const int32_t l = degree(row, 0);
+    const int32_t m = kListed ? layout.orders.m(element) : element - (layout.both_signs ? highest_order(row) : 0);
+    const int64_t top =
+        item * alm.fields.item_stride + (kListed ? listed_offset(layout, l, m, element) : plain_offset(layout, l, m));
     const Block a = load_block(alm.fields.array.data, top, row, m);
     const Block b = other == nullptr ? a : load_block(other, top, row, m);
     Value value;
@@ -64,7 +70,21 @@ struct SumProducts {
   };
 
   HEALFFT_HD int32_t degree(int32_t row, int32_t k) const { return alm.layout.lmax - row * kDegrees - k; }
-  HEALFFT_HD int32_t highest_order(int32_t row) const { return lesser(degree(row, 0), alm.layout.mmax); }
+  HEALFFT_HD int32_t highest_order(int32_t row) const { return lesser(degree(row, 0), alm.layout.orders.count - 1); }
+
+  // std::upper_bound, which device code lacks.
+  HEALFFT_HD int32_t columns_up_to(int32_t m) const {
+    int32_t low = 0;
+    for (int32_t high = alm.layout.orders.count; low < high;) {
+      const int32_t middle = (low + high) / 2;
+      if (alm.layout.orders.m(middle) <= m) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
 
   // Nothing here uses a value, so all the loads are in flight together. A degree that lacks m repeats the one above.
   HEALFFT_HD Block load_block(void* data, int64_t at, int32_t row, int32_t m) const {

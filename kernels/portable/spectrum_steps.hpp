@@ -29,8 +29,7 @@ struct FilterCoefficients {
     const RealArray sink = to.fields[field];
     const double* filter = factors + component * factor_stride;
     const int32_t lowest = to.spin_of(component);
-    tile.for_each(team, [&](int32_t l, int32_t m) {
-      const int64_t at = to.offset(l, m);
+    tile.for_each(team, [&](int32_t l, int32_t m, int64_t at) {
       to.store(sink, at, m, l >= lowest && has_order(l, m) ? filter[l] * from.load(source, at, m) : Complex64{});
     });
   }
@@ -78,16 +77,16 @@ struct DrawCoefficients {
     team.for_each(tile.degrees(), [&](int32_t i) {
       factors[i] = cholesky(covariance_at(spectra, alm, item, tile.first_degree() + i));
     });
-    tile.for_each(team, [&](int32_t l, int32_t m) { draw(factors[l - tile.first_degree()], item, l, m); });
+    tile.for_each(team,
+                  [&](int32_t l, int32_t m, int64_t at) { draw(factors[l - tile.first_degree()], item, l, m, at); });
   }
 
  private:
-  HEALFFT_HD void draw(const Triangle& factor, int32_t item, int32_t l, int32_t m) const {
+  HEALFFT_HD void draw(const Triangle& factor, int32_t item, int32_t l, int32_t m, int64_t at) const {
     const auto exists = [&](int32_t component) { return l >= alm.spin_of(component) && has_order(l, m); };
     const auto unit = [&](int32_t component) {
       return exists(component) ? unit_draw(item, component, l, m) : Complex64{};
     };
-    const int64_t at = alm.offset(l, m);
     const auto store = [&](int32_t component, Complex64 value) {
       alm.store(alm.array(item, component), at, m, exists(component) ? value : Complex64{});
     };

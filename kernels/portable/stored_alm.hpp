@@ -1,4 +1,4 @@
-// A caller's coefficients as they are stored, one component at a time. It needs a layout with every order.
+// A caller's coefficients as they are stored, one component at a time.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,22 @@ HEALFFT_HD bool runs_along_l(const AlmLayout& layout) {
   return layout.kind == HEALFFT_ALM_M_MAJOR || layout.kind == HEALFFT_ALM_REAL_PACKED;
 }
 
-HEALFFT_HD int32_t stored_orders(const AlmLayout& layout) { return (layout.both_signs ? 2 : 1) * layout.mmax + 1; }
+HEALFFT_HD int32_t stored_orders(const AlmLayout& layout) {
+  return layout.both_signs ? 2 * layout.mmax + 1 : layout.orders.count;
+}
+
+// Whether finding a column's m takes a table. Such a layout runs along l, and has only m >= 0.
+HEALFFT_HD bool lists_orders(const AlmLayout& layout) { return layout.orders.order_of_column != nullptr; }
+
+// Where (l, m) starts, in reals, if the layout lists no orders. The copy shows the compiler that there is no table.
+HEALFFT_HD int64_t plain_offset(const AlmLayout& layout, int32_t l, int32_t m) {
+  const AlmLayout plain{layout.kind, layout.lmax, layout.mmax, layout.both_signs, {}};
+  return plain.reals_per_element() * plain.index(l, m, m);
+}
+
+HEALFFT_HD int64_t listed_offset(const AlmLayout& layout, int32_t l, int32_t m, int32_t column) {
+  return layout.reals_per_element() * layout.index(l, m, column);
+}
 
 struct StoredAlm {
   Fields fields;
@@ -32,13 +47,7 @@ struct StoredAlm {
     return fields.array + (item * fields.item_stride + component * fields.component_stride);
   }
 
-  // Where (l, m) starts, in reals. The copy shows the compiler that there is no table of orders to read.
-  HEALFFT_HD int64_t offset(int32_t l, int32_t m) const {
-    const AlmLayout plain{layout.kind, layout.lmax, layout.mmax, layout.both_signs, {}};
-    return plain.reals_per_element() * plain.index(l, m, m);
-  }
-
-  // offset(l, m) - offset(l - 1, m)
+  // Reals from (l - 1, m) to (l, m).
   HEALFFT_HD int32_t degree_step(int32_t l, int32_t m) const {
     const int32_t row = layout.kind == HEALFFT_ALM_DENSE ? stored_orders(layout) : lesser(l, layout.mmax + 1);
     return runs_along_l(layout) ? (is_packed() && m == 0 ? 1 : 2) : 2 * row;
@@ -67,7 +76,7 @@ class AlmTile {
   static constexpr int32_t kAcross = 16;
 
   HEALFFT_HD AlmTile(const AlmLayout& layout, int32_t task)
-      : along_l_(runs_along_l(layout)), dense_(layout.kind == HEALFFT_ALM_DENSE) {
+      : layout_(layout), along_l_(runs_along_l(layout)), dense_(layout.kind == HEALFFT_ALM_DENSE) {
     const RowTasks<kAlong> tiles = all(layout);
     const int32_t column = along_l_ ? tiles.row(task) * kAcross : tiles.start(task);
     first_degree_ = along_l_ ? tiles.start(task) : tiles.row(task) * kAcross;
@@ -80,11 +89,25 @@ class AlmTile {
 
   HEALFFT_HD int32_t first_degree() const { return first_degree_; }
   HEALFFT_HD int32_t degrees() const { return degrees_; }
-  HEALFFT_HD bool is_empty() const { return !dense_ && first_order_ >= first_degree_ + degrees_; }
+  HEALFFT_HD bool is_empty() const { return !dense_ && layout_.orders.m(first_order_) >= first_degree_ + degrees_; }
 
-  // Calls body(l, m) for each stored entry: in a dense layout, for |m| > l too.
+  // Calls body(l, m, its offset in reals) for each stored entry: in a dense layout, for |m| > l too.
   template <class Team, class Body>
   HEALFFT_HD void for_each(Team team, Body body) const {
+    if (lists_orders(layout_)) {
+      for_each_entry(team, [&](int32_t l, int32_t column) {
+        const int32_t m = layout_.orders.m(column);
+        if (m <= l) body(l, m, listed_offset(layout_, l, m, column));
+      });
+    } else {
+      for_each_entry(team, [&](int32_t l, int32_t m) { body(l, m, plain_offset(layout_, l, m)); });
+    }
+  }
+
+ private:
+  // No column is above its m, so this leaves out nothing that a listed layout stores.
+  template <class Team, class Body>
+  HEALFFT_HD void for_each_entry(Team team, Body body) const {
     team.for_each(kAlong * (along_l_ ? orders_ : degrees_), [&](int32_t i) {
       const int32_t along = i % kAlong;
       const int32_t across = i / kAlong;
@@ -94,16 +117,16 @@ class AlmTile {
     });
   }
 
- private:
   static HEALFFT_HD RowTasks<kAlong> all(const AlmLayout& layout) {
     if (runs_along_l(layout)) return {ceil_div(stored_orders(layout), kAcross), layout.lmax + 1};
     return {ceil_div(layout.lmax + 1, kAcross), stored_orders(layout)};
   }
 
+  const AlmLayout& layout_;
   bool along_l_;
   bool dense_;
   int32_t first_degree_;
-  int32_t first_order_;
+  int32_t first_order_;  // a column, if the layout lists its orders
   int32_t degrees_;
   int32_t orders_;
 };
