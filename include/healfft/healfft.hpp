@@ -9,6 +9,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <ranges>
 #include <span>
@@ -99,6 +100,34 @@ inline void check_count(const std::string& name, size_t size, size_t item, int64
   check_array(name, array, {array.type, static_cast<int64_t>(item)}, batch, stride);
 }
 
+// A descriptor that the C API has accepted, with its own copy of the lists.
+// Copies share them and there is no move, so the pointers never dangle.
+class OwnedDesc : public healfft_plan_desc {
+ public:
+  explicit OwnedDesc(const healfft_plan_desc& given) : healfft_plan_desc{} {
+    const size_t size = std::min<size_t>(given.struct_size, sizeof given);
+    std::memcpy(static_cast<healfft_plan_desc*>(this), &given, size);
+    struct_size = sizeof given;
+    ring_list_ = take_over(rings, ring_count);
+    order_list_ = take_over(orders, order_count);
+  }
+  OwnedDesc(const OwnedDesc&) = default;
+  OwnedDesc& operator=(const OwnedDesc&) = default;
+
+ private:
+  using List = std::shared_ptr<const std::vector<int64_t>>;
+
+  static List take_over(const int64_t*& entries, int64_t count) {
+    if (entries == nullptr) return nullptr;
+    List list = std::make_shared<const std::vector<int64_t>>(entries, entries + count);
+    entries = list->data();
+    return list;
+  }
+
+  List ring_list_;
+  List order_list_;
+};
+
 // Calls a C function whose last argument is its result.
 template <class Result, class Function, class... Args>
 Result result_of(Function function, Args... args) {
@@ -157,16 +186,17 @@ class Plan {
   using Reports = std::vector<healfft_solve_report>;
 
   explicit Plan(const healfft_plan_desc& desc)
-      : desc_(desc), handle_(detail::result_of<healfft_plan*>(healfft_plan_create, &desc)) {
-    const bool single = desc.precision == HEALFFT_F32;
-    input_.type = {single, desc.field == HEALFFT_FIELD_COMPLEX || desc.transform == HEALFFT_TRANSFORM_LEGENDRE};
-    output_.type = {single, desc.alm_layout != HEALFFT_ALM_REAL_PACKED};
+      : handle_(detail::result_of<healfft_plan*>(healfft_plan_create, &desc)), desc_(desc) {
+    const bool single = desc_.precision == HEALFFT_F32;
+    input_.type = {single, desc_.field == HEALFFT_FIELD_COMPLEX || desc_.transform == HEALFFT_TRANSFORM_LEGENDRE};
+    output_.type = {single, desc_.alm_layout != HEALFFT_ALM_REAL_PACKED};
     input_.count = query(HEALFFT_QUERY_FORWARD_IN_BYTES) / input_.type.bytes();
     output_.count = query(HEALFFT_QUERY_FORWARD_OUT_BYTES) / output_.type.bytes();
   }
 
   // NULL after a move, and then every call throws.
   [[nodiscard]] const healfft_plan* get() const noexcept { return handle_.get(); }
+  // Its `rings` and `orders` point to copies that last as long as this object.
   [[nodiscard]] const healfft_plan_desc& desc() const noexcept { return desc_; }
   // Elements in one batch item of forward's input and output, all components.
   [[nodiscard]] size_t forward_in_count() const noexcept { return static_cast<size_t>(input_.count); }
@@ -175,7 +205,7 @@ class Plan {
   [[nodiscard]] size_t spectra_count() const noexcept { return beam_count() * (alm_components() + 1) / 2; }
   [[nodiscard]] size_t beam_count() const noexcept { return alm_components() * static_cast<size_t>(desc_.lmax + 1); }
   [[nodiscard]] size_t ring_statistics_count() const noexcept {
-    return real_fields() * static_cast<size_t>(4 * desc_.nside - 1);
+    return real_fields() * static_cast<size_t>(desc_.rings != nullptr ? desc_.ring_count : 4 * desc_.nside - 1);
   }
   [[nodiscard]] int64_t query(int32_t key) const { return detail::result_of<int64_t>(healfft_plan_query, get(), key); }
 
@@ -323,8 +353,11 @@ class Plan {
     if (desc_.field == HEALFFT_FIELD_TQU) return 3;
     return desc_.field == HEALFFT_FIELD_COMPLEX || desc_.spin != 0 ? 2 : 1;
   }
+  [[nodiscard]] size_t map_components() const noexcept {
+    return desc_.field == HEALFFT_FIELD_COMPLEX ? 1 : real_fields();
+  }
   [[nodiscard]] size_t alm_components() const noexcept {
-    return desc_.field == HEALFFT_FIELD_COMPLEX || desc_.field == HEALFFT_FIELD_GRADIENT ? 1 : real_fields();
+    return desc_.field == HEALFFT_FIELD_GRADIENT ? 1 : map_components();
   }
 
   void require_host() const {
@@ -344,12 +377,12 @@ class Plan {
   void check_factors(const Call& call) const {
     if (call.pixel_factors.data && desc_.transform != HEALFFT_TRANSFORM_LEGENDRE) {
       const bool per_component = (call.flags & HEALFFT_PIXEL_FACTORS_PER_COMPONENT) != 0;
-      const int64_t count = per_component ? input_.count : pixel_count(desc_.nside);
+      const int64_t count = input_.count / static_cast<int64_t>(per_component ? 1 : map_components());
       detail::check_array("pixel_factors", call.pixel_factors, {{input_.type.single, false}, count});
     }
     if (call.l_factors.data() && desc_.transform != HEALFFT_TRANSFORM_RING_FFT) {
       const bool per_component = (call.flags & HEALFFT_L_FACTORS_PER_COMPONENT) != 0;
-      const int64_t count = (desc_.lmax + 1) * (per_component ? output_.count / alm_count(desc_) : 1);
+      const int64_t count = (desc_.lmax + 1) * static_cast<int64_t>(per_component ? alm_components() : 1);
       detail::check_array("l_factors", ConstArray(call.l_factors), {detail::ElementType::of<double>(), count});
     }
   }
@@ -369,8 +402,8 @@ class Plan {
     return raw;
   }
 
-  healfft_plan_desc desc_;
   std::unique_ptr<healfft_plan, Destroy> handle_;
+  detail::OwnedDesc desc_;  // after the handle, whose creation checks the lists
   detail::Shape input_;
   detail::Shape output_;
 };

@@ -167,6 +167,57 @@ TEST_F(CppHeader, ShapesFollowTheFieldAndTheLayout) {
   EXPECT_NO_THROW(healfft::Plan(desc).forward(Complexes(kPixels), dense));
 }
 
+// Rings 2, 8 and 15 have 8, 16 and 4 pixels; orders 1 and 4 have 6 and 3 degrees.
+healfft::Plan subset_plan() {
+  const std::vector<int64_t> rings = {2, 8, 15};
+  const std::vector<int64_t> orders = {1, 4};
+  healfft_plan_desc desc = cpu_desc();
+  desc.spin = 1;
+  desc.rings = rings.data();
+  desc.ring_count = std::ssize(rings);
+  desc.orders = orders.data();
+  desc.order_count = std::ssize(orders);
+  return healfft::Plan(desc);
+}
+
+TEST_F(CppHeader, ShapesFollowTheSubsets) {
+  const healfft::Plan subset = subset_plan();
+  EXPECT_EQ(subset.forward_in_count(), 2 * 28U);
+  EXPECT_EQ(subset.forward_out_count(), 2 * 9U);
+  EXPECT_EQ(subset.ring_statistics_count(), 2 * 3U);
+  const Reals maps = random_reals(56);
+  Complexes alms(18);
+  Reals sums(6);
+  const uint32_t per_component = HEALFFT_PIXEL_FACTORS_PER_COMPONENT | HEALFFT_L_FACTORS_PER_COMPONENT;
+  EXPECT_NO_THROW(subset.forward(maps, alms, {.pixel_factors = Reals(28), .l_factors = Reals(7)}));
+  EXPECT_NO_THROW(subset.forward(maps, alms, {.flags = per_component, .pixel_factors = maps, .l_factors = Reals(14)}));
+  EXPECT_NO_THROW(subset.ring_reduce(HEALFFT_REDUCE_SUM, false, maps, sums));
+  EXPECT_TRUE(refused([&] { subset.forward(maps, alms, {.pixel_factors = map}); }, "needs 1 x 28"));
+  EXPECT_TRUE(refused([&] { subset.forward(Reals(2 * kPixels), alms); }, "needs 1 x 56"));
+}
+
+TEST_F(CppHeader, TheDescriptorOwnsItsLists) {
+  const auto expect_lists = [](const healfft_plan_desc& desc) {
+    EXPECT_EQ(std::vector(desc.rings, desc.rings + desc.ring_count), (std::vector<int64_t>{2, 8, 15}));
+    EXPECT_EQ(healfft::alm_count(desc), 9);
+    EXPECT_EQ(healfft::alm_index(desc, 5, 4), 7);
+  };
+  plan = subset_plan();
+  expect_lists(plan.desc());
+  expect_lists(healfft::Plan(std::move(plan)).desc());
+  expect_lists(plan.desc());  // NOLINT(bugprone-use-after-move): the plan that took the handle has gone
+}
+
+TEST_F(CppHeader, ListsAreReadOnlyWhereTheCApiAcceptsThem) {
+  const int64_t ring = 2;
+  healfft_plan_desc desc = cpu_desc();
+  desc.rings = &ring;
+  desc.ring_count = -1;
+  EXPECT_TRUE(refused([&] { const healfft::Plan bad(desc); }, "ring_count"));
+  desc.struct_size = offsetof(healfft_plan_desc, rings);
+  EXPECT_EQ(healfft::Plan(desc).ring_statistics_count(), 15U);
+}
+
 TEST_F(CppHeader, SolveRecoversABandLimitedMap) {
   Complexes truth(kAlms);
   truth[healfft::alm_index(plan.desc(), 5, 2)] = {1, -2};
