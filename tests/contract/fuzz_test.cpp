@@ -19,8 +19,17 @@ int32_t hostile_constant(Random& random) {
   return random.one_in(4) ? random.pick({INT32_MIN, 65537, INT32_MAX}) : static_cast<int32_t>(random.between(-2, 5));
 }
 
+void damage(Random& random, NumberList& list) {
+  std::vector<int64_t> numbers(list.begin(), list.end());
+  if (numbers.empty() || random.one_in(2)) numbers.push_back(0);
+  numbers.at(random.between(0, std::ssize(numbers) - 1)) = hostile_count(random);
+  list = numbers;
+}
+
 void damage(Random& random, Spec& spec) {
-  if (random.one_in(3)) {
+  if (random.one_in(6)) {
+    damage(random, *random.pick({&spec.rings, &spec.orders}));
+  } else if (random.one_in(3)) {
     *random.pick({&spec.nside, &spec.lmax, &spec.mmax, &spec.batch_hint}) = hostile_count(random);
   } else {
     *random.pick({&spec.transform, &spec.precision, &spec.field, &spec.spin, &spec.ordering, &spec.layout,
@@ -47,6 +56,7 @@ TEST_P(Fuzz, Descriptors) {
   for (int draw = 0; draw < kDraws; ++draw) {
     Spec damaged = draw_spec(random);
     damaged.nside = std::min<int64_t>(damaged.nside, 4);
+    if (random.one_in(2)) draw_subsets(random, damaged);
     for (int64_t count = random.between(1, 3); count > 0; --count) damage(random, damaged);
     const healfft_plan_desc desc = to_desc(damaged, backend());
     healfft_plan* plan = nullptr;
@@ -62,6 +72,22 @@ TEST_P(Fuzz, Descriptors) {
   }
   EXPECT_GT(accepted, kDraws / 20);
   EXPECT_LT(accepted, kDraws / 2);
+}
+
+// The scale has the same floor, since the orders may barely reach the rings.
+TEST_P(Fuzz, Subsets) {
+  Random random(23);
+  for (int draw = 0; draw < 200; ++draw) {
+    Spec subset = draw_spec(random);
+    draw_subsets(random, subset);
+    const Op op = kOperators.at(draw % kOperators.size());
+    const Call call = draw_linear_call(random, subset);
+    const Values input = random_input(subset, op, call.batch);
+    const Values expected = reference::apply(subset, op, input, call);
+    EXPECT_LE(max_difference(Plan(backend(), subset).run(op, input, call), expected),
+              error_bound(subset, call) * std::max(1.0, max_magnitude(expected)))
+        << describe(subset, op, call);
+  }
 }
 
 // Every change is one that no plan accepts, for a batch of two or more.

@@ -5,6 +5,7 @@
 
 #include "faults/allocation_watch.h"
 #include "support/checks.h"
+#include "support/spectra_job.h"
 #include "support/suite.h"
 
 namespace healfft_test {
@@ -49,6 +50,7 @@ Cases each_kind_of_plan() {
   return {{"scalar", {.nside = 4, .lmax = 8, .weights = HEALFFT_WEIGHTS_RING}},
           {"tqu", {.nside = 16, .lmax = 8, .field = HEALFFT_FIELD_TQU, .spin = 2, .ordering = HEALFFT_ORDER_NESTED}},
           {"complex", {.nside = 3, .lmax = 6, .field = HEALFFT_FIELD_COMPLEX, .spin = -3}},
+          {"subsets", {.lmax = 8, .spin = 2, .rings = {2, 8, 9}, .orders = {1, 2, 5}}},
           {"rings", {.transform = HEALFFT_TRANSFORM_RING_FFT, .mmax = 8, .strategy = HEALFFT_RINGS_BATCHED}}};
 }
 
@@ -74,6 +76,25 @@ TEST_P(HostFaults, DuringACall) {
     job.enqueue();
     EXPECT_TRUE(same_bits(job.result(), expected));
   }
+}
+
+TEST_P(HostFaults, SpectraAllocateNothing) {
+  const Plan plan(backend(), spec());
+  for (const Function function : kFunctions) {
+    if (function != Function::kRingReduce && spec().transform == HEALFFT_TRANSFORM_RING_FFT) continue;
+    const SpectraCall call = random_call(spec(), function, {.batch = 2});
+    const SpectraJob job(plan, call);
+    const SpectraArguments arguments = job.arguments();
+    EXPECT_EQ(expect_each_failure_is_clean(backend(), [&] { return invoke(arguments); }), 0) << call;
+    EXPECT_TRUE(same_bits(job.result(), run(plan, call))) << call;
+  }
+}
+
+TEST(HelperFaults, IndicesOfSomeOrders) {
+  const healfft_plan_desc desc = to_desc({.lmax = 8, .orders = {1, 2, 5}}, HEALFFT_BACKEND_CPU);
+  int64_t result = 0;
+  EXPECT_GT(expect_each_failure_is_clean(desc.backend, [&] { return healfft_alm_count(&desc, &result); }), 0);
+  EXPECT_GT(expect_each_failure_is_clean(desc.backend, [&] { return healfft_alm_index(&desc, 6, 5, &result); }), 0);
 }
 
 TEST(HelperFaults, RingWeights) {

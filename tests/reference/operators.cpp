@@ -2,18 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "reference/subset.h"
 #include "support/plan.h"
 
 namespace healfft_test::reference {
 namespace {
 
 std::vector<int64_t> chosen_or_range(const std::vector<int64_t>& chosen, int64_t first, int64_t last) {
-  if (!chosen.empty()) return chosen;
-  std::vector<int64_t> range(last - first + 1);
-  std::iota(range.begin(), range.end(), first);
-  return range;
+  return chosen.empty() ? number_range(first, last) : chosen;
 }
 
 int64_t lowest_order(const Spec& spec) {
@@ -44,11 +41,20 @@ void scale_rings(const Spec& spec, Op op, Modes& modes) {
   }
 }
 
-Values transform(const Spec& spec, Op op, View input) {
-  const Entries entries = evaluate(spec, op, input, {});
+Values whole_transform(const Spec& spec, Op op, View input, const Sample& sample) {
+  const Entries entries = evaluate(spec, op, input, sample);
   Values output(output_shape(spec, op).scalars());
   for (size_t i = 0; i < entries.positions.size(); ++i) output[entries.positions[i]] = entries.values[i];
   return output;
+}
+
+// A subset's operator is the whole one, with zeros for the input that it lacks.
+Values transform(const Spec& spec, Op op, View input) {
+  if (!spec.has_subset()) return whole_transform(spec, op, input, {});
+  Sample sample = {.rings = spec.own_rings()};
+  if (reads_maps(op)) sample.orders.assign(spec.orders.begin(), spec.orders.end());
+  const Values whole_input = embedded(spec, input_side(op), input);
+  return own_part(spec, output_side(op), whole_transform(without_subsets(spec), op, whole_input, sample));
 }
 
 Values iterate(const Spec& spec, Op op, View input, int64_t iterations) {

@@ -18,7 +18,7 @@ struct Sample {
   int64_t pixels_per_ring = std::numeric_limits<int64_t>::max();
 };
 
-// One item with no call options.
+// One item, with no subsets and no call options.
 Entries evaluate(const Spec& spec, Op op, View input, const Sample& sample);
 
 }  // namespace healfft_test::reference

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "reference/grid.h"
-#include "support/values.h"
+#include "reference/subset.h"
 
 namespace healfft_test::reference {
 namespace {
@@ -123,18 +123,19 @@ double statistic_of(int32_t statistic, const std::vector<int64_t>& pixels, Value
 }
 
 Values ring_reduce(const Spec& spec, View maps, const SpectraCall& call) {
-  std::vector<int64_t> numbers(spec.pixel_count());
+  const int64_t component_pixels = spec.pixel_count();
+  std::vector<int64_t> numbers(component_pixels);
   std::iota(numbers.begin(), numbers.end(), 0);
   if (spec.ordering == HEALFFT_ORDER_NESTED) numbers = nested_numbers(spec.nside);
   Values results;
   for (int64_t field = 0; field < call.output_shape(spec).components; ++field) {
     const auto value_of = [&](int64_t pixel) {
-      return maps[spec.is_complex() ? 2 * pixel + field : field * spec.pixel_count() + pixel];
+      return maps[spec.is_complex() ? 2 * pixel + field : field * component_pixels + pixel];
     };
-    for (int64_t number = 1; number <= spec.ring_count(); ++number) {
-      const Ring ring = ring_of(spec.nside, number);
-      std::vector<int64_t> pixels(numbers.begin() + ring.first_pixel,
-                                  numbers.begin() + ring.first_pixel + ring.pixel_count);
+    auto next = numbers.begin();
+    for (const int64_t ring : spec.own_rings()) {
+      std::vector<int64_t> pixels(next, next + ring_of(spec.nside, ring).pixel_count);
+      next += std::ssize(pixels);
       std::ranges::sort(pixels);
       if (call.skip_unseen != 0) {
         std::erase_if(pixels, [&](int64_t pixel) { return std::abs(value_of(pixel) / HEALFFT_UNSEEN - 1) <= 1e-5; });
@@ -148,13 +149,18 @@ Values ring_reduce(const Spec& spec, View maps, const SpectraCall& call) {
 Values item_result(const Spec& spec, const SpectraCall& call, int64_t item) {
   if (call.function == Function::kGaussBeam) return gauss_beam(spec, call.fwhm);
   const View input = piece(call.input, item % call.input_items(), call.input_items());
+  const Spec whole = without_subsets(spec);
+  constexpr Side kSide = Side::kCoefficients;
   switch (call.function) {
-    case Function::kAlm2cl:
-      return alm2cl(spec, input, call.second.empty() ? input : piece(call.second, item, call.call.batch));
+    case Function::kAlm2cl: {
+      const View other = call.second.empty() ? input : piece(call.second, item, call.call.batch);
+      return alm2cl(whole, embedded(spec, kSide, input), embedded(spec, kSide, other));
+    }
     case Function::kAlmxfl:
       return almxfl(spec, input, call.second);
     case Function::kSynalm:
-      return synalm(spec, input, call.draw.seed, static_cast<uint64_t>(call.draw.first_item) + item);
+      return own_part(spec, kSide,
+                      synalm(whole, input, call.draw.seed, static_cast<uint64_t>(call.draw.first_item) + item));
     default:
       return ring_reduce(spec, input, call);
   }

@@ -60,7 +60,7 @@ void expect_operators_match_reference(const Plan& plan, const Call& call) {
 
 void expect_both_precisions_match_reference(int32_t backend, const Spec& spec) {
   const auto pixels = static_cast<double>(spec.pixel_count());
-  const double weight = 4 * std::numbers::pi / pixels;
+  const double weight = std::numbers::pi / static_cast<double>(3 * spec.nside * spec.nside);
   const Values alm = random_input(spec, Op::kInverse);
   Values map = random_input(spec, Op::kForward);
   // Where a_00 is nearly the whole result, it must not cancel by chance: that would leave no digits to compare.

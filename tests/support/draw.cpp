@@ -39,7 +39,24 @@ Values draw_factors(Random& random, int64_t count, int64_t components, uint32_t 
   return random_values(count, random.between(0, 1000), 0.5, 1.5);
 }
 
+// A run or a scattering, and never empty.
+std::vector<int64_t> draw_list(Random& random, int64_t lowest, int64_t highest) {
+  const int64_t first = random.between(lowest, highest);
+  if (random.one_in(2)) return number_range(first, random.between(first, highest));
+  std::vector<int64_t> list = number_range(lowest, highest);
+  std::erase_if(list, [&](int64_t number) { return number != first && !random.one_in(3); });
+  return list;
+}
+
 }  // namespace
+
+void draw_subsets(Random& random, Spec& spec) {
+  if (spec.ordering == HEALFFT_ORDER_RING && !random.one_in(4)) spec.rings = draw_list(random, 1, 4 * spec.nside - 1);
+  const int32_t layout = spec.resolved_layout();
+  if ((layout == HEALFFT_ALM_M_MAJOR || layout == HEALFFT_ALM_REAL_PACKED) && !random.one_in(4)) {
+    spec.orders = draw_list(random, 0, spec.max_order());
+  }
+}
 
 Spec draw_spec(Random& random) {
   Spec spec;

@@ -7,6 +7,8 @@
 namespace healfft_test {
 
 Spec draw_spec(Random& random);
+// Gives it some rings, some orders, both or neither, as far as its options allow.
+void draw_subsets(Random& random, Spec& spec);
 // Sets neither ACCUMULATE nor ZERO_UNSEEN, so the operators stay linear.
 Call draw_linear_call(Random& random, const Spec& spec);
 Call draw_call(Random& random, const Spec& spec);

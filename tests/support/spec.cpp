@@ -13,7 +13,26 @@ int64_t map_components(const Spec& spec) {
 
 Shape mode_shape(const Spec& spec) { return {map_components(spec), spec.ring_count() * spec.modes_per_ring(), 2}; }
 
+int64_t place_in(const NumberList& list, int64_t number) { return std::ranges::find(list, number) - list.begin(); }
+
+int64_t subset_alm_index(const Spec& spec, int64_t l, int64_t m) {
+  const auto width = [&](int64_t order) { return spec.layout == HEALFFT_ALM_REAL_PACKED && order > 0 ? 2 : 1; };
+  int64_t index = width(m) * (l - m);
+  for (const int64_t order : spec.orders) index += order < m ? width(order) * (spec.lmax + 1 - order) : 0;
+  return index;
+}
+
 }  // namespace
+
+int64_t Spec::pixel_count() const {
+  int64_t count = rings.empty() ? 12 * nside * nside : 0;
+  for (const int64_t ring : rings) count += 4 * std::min({ring, nside, 4 * nside - ring});
+  return count;
+}
+
+int64_t Spec::modes_per_ring() const {
+  return orders.empty() ? (is_complex() ? 2 : 1) * (max_order() + 1) : std::ssize(orders);
+}
 
 int32_t Spec::resolved_layout() const {
   if (layout != HEALFFT_ALM_DEFAULT) return layout;
@@ -26,7 +45,8 @@ std::ostream& operator<<(std::ostream& out, const Spec& spec) {
              << ", .spin = " << spec.spin << ", .ordering = " << spec.ordering << ", .layout = " << spec.layout
              << ", .weights = " << spec.weights << ", .norm = " << spec.norm << ", .phase = " << spec.phase
              << ", .strategy = " << spec.strategy << ", .threads = " << spec.threads
-             << ", .batch_hint = " << spec.batch_hint << "}";
+             << ", .batch_hint = " << spec.batch_hint << ", .rings = " << spec.rings << ", .orders = " << spec.orders
+             << "}";
 }
 
 healfft_plan_desc to_desc(const Spec& spec, int32_t backend) {
@@ -45,13 +65,20 @@ healfft_plan_desc to_desc(const Spec& spec, int32_t backend) {
   desc.ring_strategy = spec.strategy;
   desc.threads = spec.threads;
   desc.batch_hint = spec.batch_hint;
+  desc.rings = spec.rings.data();
+  desc.ring_count = std::ssize(spec.rings);
+  desc.orders = spec.orders.data();
+  desc.order_count = std::ssize(spec.orders);
   return desc;
 }
 
 Spec to_spec(const healfft_plan_desc& desc) {
-  return {desc.transform, desc.nside,      desc.lmax,          desc.mmax,       desc.precision,
-          desc.field,     desc.spin,       desc.ordering,      desc.alm_layout, desc.weights,
-          desc.ring_norm, desc.ring_phase, desc.ring_strategy, desc.threads,    desc.batch_hint};
+  Spec spec = {desc.transform, desc.nside,      desc.lmax,          desc.mmax,       desc.precision,
+               desc.field,     desc.spin,       desc.ordering,      desc.alm_layout, desc.weights,
+               desc.ring_norm, desc.ring_phase, desc.ring_strategy, desc.threads,    desc.batch_hint};
+  spec.rings = std::vector(desc.rings, desc.rings + desc.ring_count);
+  spec.orders = std::vector(desc.orders, desc.orders + desc.order_count);
+  return spec;
 }
 
 Spec with_precision(Spec spec, int32_t precision) {
@@ -75,8 +102,9 @@ Shape map_shape(const Spec& spec) {
 Shape coefficient_shape(const Spec& spec) {
   if (spec.transform == HEALFFT_TRANSFORM_RING_FFT) return mode_shape(spec);
   const int64_t components = spec.field == HEALFFT_FIELD_GRADIENT ? 1 : map_components(spec);
-  const int64_t last = alm_index(spec, spec.lmax, spec.max_order());
-  if (spec.layout == HEALFFT_ALM_REAL_PACKED) return {components, last + (spec.max_order() > 0 ? 2 : 1), 1};
+  const int64_t last_order = spec.orders.empty() ? spec.max_order() : spec.orders.back();
+  const int64_t last = alm_index(spec, spec.lmax, last_order);
+  if (spec.layout == HEALFFT_ALM_REAL_PACKED) return {components, last + (last_order > 0 ? 2 : 1), 1};
   return {components, last + 1, 2};
 }
 
@@ -88,6 +116,7 @@ Shape output_shape(const Spec& spec, Op op) {
 }
 
 int64_t alm_index(const Spec& spec, int64_t l, int64_t m) {
+  if (!spec.orders.empty()) return subset_alm_index(spec, l, m);
   const int64_t mmax = spec.max_order();
   const int64_t m_major = m * (2 * spec.lmax + 1 - m) / 2 + l;
   switch (spec.resolved_layout()) {
@@ -110,8 +139,10 @@ int64_t alm_scalar(const Spec& spec, int64_t component, int64_t l, int64_t m) {
 }
 
 int64_t mode_scalar(const Spec& spec, int64_t component, int64_t ring, int64_t m) {
-  const int64_t column = spec.is_complex() ? spec.max_order() + 1 + m : m;
-  return 2 * ((component * spec.ring_count() + ring - 1) * spec.modes_per_ring() + column);
+  const int64_t row = spec.rings.empty() ? ring - 1 : place_in(spec.rings, ring);
+  const int64_t column =
+      spec.orders.empty() ? (spec.is_complex() ? spec.max_order() + 1 : 0) + m : place_in(spec.orders, m);
+  return 2 * ((component * spec.ring_count() + row) * spec.modes_per_ring() + column);
 }
 
 int64_t first_degree(const Spec& spec, int64_t component, int64_t m) {
@@ -123,7 +154,7 @@ std::vector<int64_t> degrees_of_scalars(const Spec& spec) {
   const Shape shape = coefficient_shape(spec);
   std::vector<int64_t> degrees(shape.scalars(), -1);
   for (int64_t component = 0; component < shape.components; ++component) {
-    for (int64_t m = spec.is_complex() ? -spec.max_order() : 0; m <= spec.max_order(); ++m) {
+    for (const int64_t m : spec.own_orders()) {
       for (int64_t l = first_degree(spec, component, m); l <= spec.lmax; ++l) {
         const int64_t real_part = alm_scalar(spec, component, l, m);
         degrees[real_part] = l;

@@ -9,6 +9,8 @@
 #include <ostream>
 #include <vector>
 
+#include "support/number_list.h"
+
 namespace healfft_test {
 
 // The real scalars of an array, packed, whatever the plan's precision. A complex number is two of them.
@@ -31,12 +33,19 @@ struct Spec {
   int32_t strategy = HEALFFT_RINGS_AUTO;
   int32_t threads = 0;
   int64_t batch_hint = 1;
+  NumberList rings = {};  // empty: all
+  NumberList orders = {};
 
-  int64_t pixel_count() const { return 12 * nside * nside; }
-  int64_t ring_count() const { return 4 * nside - 1; }
+  // Counts, shapes and indices are those of the subsets.
+  bool has_subset() const { return !rings.empty() || !orders.empty(); }
+  std::vector<int64_t> own_rings() const { return rings.or_range(1, 4 * nside - 1); }
+  std::vector<int64_t> own_orders() const { return orders.or_range(is_complex() ? -max_order() : 0, max_order()); }
+  int64_t pixel_count() const;
+  int64_t ring_count() const { return rings.empty() ? 4 * nside - 1 : std::ssize(rings); }
   int64_t max_order() const { return mmax < 0 ? lmax : mmax; }
   bool is_complex() const { return field == HEALFFT_FIELD_COMPLEX; }
-  int64_t modes_per_ring() const { return (is_complex() ? 2 : 1) * (max_order() + 1); }
+  bool has_order_zero() const { return orders.empty() || orders.front() == 0; }
+  int64_t modes_per_ring() const;
   int32_t resolved_layout() const;
   size_t scalar_bytes() const { return precision == HEALFFT_F32 ? sizeof(float) : sizeof(double); }
 };

@@ -31,7 +31,9 @@ long double two_sided_product(const Shape& shape, const std::vector<int64_t>& ze
 long double mode_product(const Spec& spec, View first, View second) {
   if (spec.is_complex()) return plain_product(first, second);
   std::vector<int64_t> zero_orders;
-  for (int64_t ring = 1; ring <= spec.ring_count(); ++ring) zero_orders.push_back(mode_scalar(spec, 0, ring, 0));
+  if (spec.has_order_zero()) {
+    for (const int64_t ring : spec.own_rings()) zero_orders.push_back(mode_scalar(spec, 0, ring, 0));
+  }
   return two_sided_product({1, spec.ring_count() * spec.modes_per_ring(), 2}, zero_orders, first, second);
 }
 
@@ -147,7 +149,7 @@ long double coefficient_product(const Spec& spec, View first, View second) {
   if (spec.transform == HEALFFT_TRANSFORM_RING_FFT) return mode_product(spec, first, second);
   if (spec.is_complex() || spec.layout == HEALFFT_ALM_REAL_PACKED) return plain_product(first, second);
   std::vector<int64_t> zero_orders;
-  for (int64_t l = 0; l <= spec.lmax; ++l) zero_orders.push_back(alm_scalar(spec, 0, l, 0));
+  for (int64_t l = 0; l <= spec.lmax && spec.has_order_zero(); ++l) zero_orders.push_back(alm_scalar(spec, 0, l, 0));
   return two_sided_product(coefficient_shape(spec), zero_orders, first, second);
 }
 

@@ -1,0 +1,100 @@
+// Subsets of rings and orders on the paths that large sizes take: resampling, chunks and many tiles.
+#include "internal/tuned_plan.h"
+#include "support/checks.h"
+#include "support/suite.h"
+
+namespace healfft_test {
+namespace {
+
+// These cases run under compute-sanitizer too, which has to see the true ends of each array.
+Call bare_call(int64_t batch) { return {.batch = batch, .placement = {.guarded = false}}; }
+
+Spec with_subsets(Spec spec, NumberList rings, NumberList orders) {
+  spec.rings = rings;
+  if (!spec.is_complex()) spec.orders = orders;
+  return spec;
+}
+
+// lmax is large enough that a ring's window misses most of the resampling grid.
+constexpr int64_t kLmax = 150;
+
+HEALFFT_SUITE(ForcedSubset, on_both(field_cases(8, kLmax)));
+
+TEST_P(ForcedSubset, Resampling) {
+  const std::vector<Spec> subsets = {with_subsets(spec(), number_range(6, 9), number_range(1, kLmax, 4)),
+                                     with_subsets(spec(), {1, 16, 21}, number_range(0, kLmax, 7)),
+                                     with_subsets(spec(), {16}, number_range(120, kLmax)),
+                                     with_subsets(spec(), {30, 31}, number_range(0, 40)),
+                                     with_subsets(spec(), {2, 14}, {149})};
+  for (size_t i = 0; i < subsets.size(); ++i) {
+    for (const int32_t transform : {HEALFFT_TRANSFORM_SHT, HEALFFT_TRANSFORM_LEGENDRE}) {
+      Spec subset = with_precision(subsets[i], kPrecisions.at((i + transform / 2) % 2));
+      subset.transform = transform;
+      const Plan plan = tuned_plan(backend(), subset, {.resample = true});
+      expect_matches_reference(plan, Op::kForward);
+      expect_matches_reference(plan, Op::kInverse);
+      expect_adjoint_pairs(plan);
+    }
+  }
+}
+
+TEST_P(ForcedSubset, ChunksOfColumnsGiveTheSameBits) {
+  const Spec subset = with_subsets(spec(), {1, 5, 12, 20, 29}, number_range(1, kLmax, 2));
+  for (const bool resample : {false, true}) {
+    const Plan whole = tuned_plan(backend(), subset, {.resample = resample, .chunk_bytes = size_t{1} << 30});
+    const Plan chunked = tuned_plan(backend(), subset, {.resample = resample, .chunk_bytes = 0});
+    for (const Op op : kOperators) {
+      const Values input = random_input(subset, op);
+      EXPECT_TRUE(same_bits(chunked.run(op, input), whole.run(op, input))) << describe(subset, op);
+    }
+  }
+}
+
+HEALFFT_SUITE(SmallForcedSubset, on_both({{"scalar", {.spin = 0}}, {"spin2", {.spin = 2}}, {"spin3", {.spin = 3}}}));
+
+// Several tiles of rings and of nodes, and a gap between them that no window crosses.
+TEST_P(SmallForcedSubset, TwoBands) {
+  std::vector<int64_t> rings = number_range(1, 70);
+  for (const int64_t ring : number_range(540, 700)) rings.push_back(ring);
+  const Spec legendre = {.transform = HEALFFT_TRANSFORM_LEGENDRE,
+                         .nside = 280,
+                         .lmax = 300,
+                         .spin = spec().spin,
+                         .rings = rings,
+                         .orders = {1, 6, 200}};
+  for (const bool resample : {false, true}) {
+    const Plan plan = tuned_plan(backend(), legendre, {.resample = resample, .multiprocessors = 1});
+    expect_matches_reference(plan, Op::kForward, bare_call(1));
+    expect_matches_reference(plan, Op::kInverse, bare_call(1));
+  }
+}
+
+TEST_P(SmallForcedSubset, ResampledChunksWithIterations) {
+  const Spec subset = {.lmax = 70, .spin = spec().spin, .rings = {1, 6, 8, 13}, .orders = number_range(1, 70, 2)};
+  Call call = bare_call(2);
+  call.iterations = 1;
+  expect_operators_match_reference(tuned_plan(backend(), subset, {.resample = true, .chunk_bytes = 0}), call);
+}
+
+// The nodes near these rings are out of reach of every order, too.
+TEST_P(SmallForcedSubset, ResamplingNothing) {
+  const Spec subset = {.nside = 64, .lmax = 1000, .spin = spec().spin, .rings = {1, 254}, .orders = {990, 1000}};
+  const Plan plan = tuned_plan(backend(), subset, {.resample = true});
+  for (const Op op : kOperators) {
+    EXPECT_EQ(max_magnitude(plan.run(op, random_input(subset, op), bare_call(1))), 0) << op;
+  }
+}
+
+HEALFFT_SUITE(SmallForcedRings, on_both());
+
+TEST_P(SmallForcedRings, CapsPartlyOnChip) {
+  const Spec subset = {.transform = HEALFFT_TRANSFORM_RING_FFT,
+                       .nside = 40,
+                       .mmax = 300,
+                       .rings = {3, 35, 122, 140, 159},
+                       .orders = number_range(5, 300, 7)};
+  expect_operators_match_reference(tuned_plan(backend(), subset, {.longest_on_chip = 64}), bare_call(2));
+}
+
+}  // namespace
+}  // namespace healfft_test
