@@ -1,7 +1,9 @@
 // Ring FFTs and SHTs within the plan's memory space: plain calls with a caller's workspace.
 // Names read backend/transform/size[_options]/operator, such as cuda/sht/n2048_l4096_spin2/synthesis.
+#include <numeric>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "benchmarks.hpp"
 #include "support/device.hpp"
@@ -20,13 +22,21 @@ struct Case {
   int32_t ordering = HEALFFT_ORDER_RING;
   int64_t batch = 1;
   int64_t iterations = 0;
+  bool band = false;  // a tenth of the rings, around the equator
 
   [[nodiscard]] bool is_ring_fft() const { return transform == HEALFFT_TRANSFORM_RING_FFT; }
 };
 
 enum class Direction { kToMap, kFromMap };
 
-healfft_plan_desc describe(int32_t backend, const Case& c) {
+std::vector<int64_t> band_rings(int64_t nside) {
+  const int64_t each_side = nside / 5;
+  std::vector<int64_t> rings(2 * each_side + 1);
+  std::iota(rings.begin(), rings.end(), 2 * nside - each_side);
+  return rings;
+}
+
+const TimedPlan& plan_for(int32_t backend, const Case& c) {
   healfft_plan_desc desc = c.is_ring_fft() ? healfft_ring_fft_desc(c.nside, c.lmax) : healfft_sht_desc(c.nside, c.lmax);
   desc.transform = c.transform;
   desc.backend = backend;
@@ -35,7 +45,18 @@ healfft_plan_desc describe(int32_t backend, const Case& c) {
   desc.spin = c.spin;
   desc.ordering = c.ordering;
   if (c.batch > 1) desc.batch_hint = c.batch;
-  return desc;
+  const std::vector<int64_t> rings = band_rings(c.nside);
+  if (c.band) {
+    desc.rings = rings.data();
+    desc.ring_count = std::ssize(rings);
+  }
+  return shared_plan(desc);
+}
+
+int64_t own_pixels(const healfft_plan_desc& desc) {
+  int64_t pixels = desc.rings == nullptr ? healfft::pixel_count(desc.nside) : 0;
+  for (int64_t i = 0; i < desc.ring_count; ++i) pixels += healfft::ring_info(desc.nside, desc.rings[i]).pixel_count;
+  return pixels;
 }
 
 std::string size_and_options(const Case& c) {
@@ -43,6 +64,7 @@ std::string size_and_options(const Case& c) {
   name += std::to_string(c.nside) + (c.is_ring_fft() ? "_m" : "_l") + std::to_string(c.lmax);
   if (c.spin != 0) name += c.field == HEALFFT_FIELD_TQU ? "_tqu" : "_spin" + std::to_string(c.spin);
   if (c.ordering == HEALFFT_ORDER_NESTED) name += "_nested";
+  if (c.band) name += "_band";
   if (c.iterations > 0) name += "_iter" + std::to_string(c.iterations);
   if (c.precision == HEALFFT_F32) name += "_f32";
   if (c.batch > 1) name += "_x" + std::to_string(c.batch);
@@ -62,7 +84,7 @@ std::string name_of(int32_t backend, const Case& c, Direction direction) {
 
 Measurement measure(int32_t backend, const Case& c, Direction direction) {
   const bool to_map = direction == Direction::kToMap;
-  const TimedPlan& timed = shared_plan(describe(backend, c));
+  const TimedPlan& timed = plan_for(backend, c);
   const healfft::Plan& plan = timed.plan;
   const auto batch_bytes = [&](bool map_side) {
     return static_cast<size_t>(c.batch *
@@ -91,7 +113,7 @@ Measurement measure(int32_t backend, const Case& c, Direction direction) {
       name_of(backend, {.transform = c.transform, .nside = c.nside, .lmax = c.lmax}, direction);
   return {
       .seconds = seconds,
-      .pixels = static_cast<double>(c.batch * healfft::pixel_count(c.nside)),
+      .pixels = static_cast<double>(c.batch * own_pixels(plan.desc())),
       .bytes = static_cast<double>(in.size() + out.size()),
       .flops = static_cast<double>(plan.query(HEALFFT_QUERY_FLOPS) * c.batch * (2 * c.iterations + 1)),
       .plan_seconds = timed.seconds,
@@ -114,7 +136,7 @@ void add_cold_planning(int32_t backend, const Case& c) {
                   [=] { return Measurement{.seconds = wall_seconds([=] { start_backend(backend); })}; });
   }
   add_benchmark(backend_name(backend) + "/cold/plan_" + size_and_options(c), [=] {
-    const TimedPlan& timed = shared_plan(describe(backend, c));
+    const TimedPlan& timed = plan_for(backend, c);
     if (!timed.first_in_process) throw std::runtime_error("another plan came first, so this one is not cold");
     return Measurement{.seconds = timed.seconds, .plan_seconds = timed.seconds};
   });
@@ -126,6 +148,7 @@ void add_cuda_cases() {
   for (const Case& c : std::initializer_list<Case>{
            {},
            {.iterations = 3},
+           {.band = true},
            {.spin = 2},
            {.field = HEALFFT_FIELD_TQU, .spin = 2},
            {.spin = 3},
@@ -155,6 +178,7 @@ void add_cpu_cases() {
     add_case(kCpu, {.transform = HEALFFT_TRANSFORM_RING_FFT, .nside = nside});
     add_case(kCpu, {.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = nside});
   }
+  add_case(kCpu, {.nside = 1024, .band = true});
   add_case(kCpu, {.nside = 64, .precision = HEALFFT_F32, .batch = 256});
 }
 
