@@ -66,7 +66,7 @@ class CapRing {
     const RingModes modes = ring_modes(ring);
     const T scale = ring_scale<T>(job_.scale, ring);
     prefetch(reinterpret_cast<const Complex<T>*>(job_.modes.fields[field_].template at<T>(2 * ring.first_mode)),
-             quarter_ == 0 ? 0 : ring.columns);
+             quarter_ == 0 || job_.modes.is_by_column() ? 0 : ring.columns);
     prefetch(plan_.tables.roots + ring_->roots, quarter_);
     prefetch(plan_.tables.chirps + ring_->chirp, quarter_);
     prefetch(plan_.tables.filters + ring_->filter, threads_ * kFftPoints);

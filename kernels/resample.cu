@@ -12,10 +12,19 @@ constexpr int32_t kReals = 4;  // in a Pair64
 constexpr int32_t kTiles = kGpuBandSinks / 16;
 constexpr int32_t kStages = kRoundsAhead;
 
-// Eight sites by eight columns in shared memory, padded so that no access has a bank conflict.
-template <class T>
-struct alignas(16) Patch {
-  Complex<T> values[kBandMultiple][2][kWarpColumns + 1];  // [site][north, south][column]
+// Eight sites by eight columns in shared memory. It follows the order of global memory, or an asynchronous copy would
+// split into one request for each element, and it is padded against bank conflicts.
+template <class T, bool kOfRings>
+class alignas(16) Patch {
+ public:
+  __device__ __forceinline__ Complex<T>& at(int32_t site, int32_t hemisphere, int32_t column) {
+    const int32_t row = 2 * site + hemisphere;
+    return values_[kOfRings ? row * (kWarpColumns + 1) + column : column * (kRows + 1) + row];
+  }
+
+ private:
+  static constexpr int32_t kRows = 2 * kBandMultiple;
+  Complex<T> values_[kRows * (kWarpColumns + 1)];
 };
 
 // One of the four elements of a Patch that a lane moves to or from global memory. Eight neighbouring lanes cover a
@@ -46,7 +55,7 @@ class SourceQueue {
   }
 
   // Starts the copies of the next round, or writes zeros past the band's end.
-  __device__ __forceinline__ void push(Patch<T>& patch, bool inside) {
+  __device__ __forceinline__ void push(Patch<T, kFromRings>& patch, bool inside) {
 #pragma unroll
     for (int32_t i = 0; i < 4; ++i) {
       const Element element(i, kFromRings);
@@ -55,7 +64,7 @@ class SourceQueue {
       const bool present =
           inside && offset >= 0 && first_column_ + element.column < lesser(site.columns, job_.end_column);
       const T* from = data_ + (present ? offset + element.column * job_.from.column_stride : 0);
-      Complex<T>& slot = patch.values[element.site][element.hemisphere][element.column];
+      Complex<T>& slot = patch.at(element.site, element.hemisphere, element.column);
       if constexpr (kAligned) {
         copy_async(&slot, from, present);
       } else {
@@ -84,7 +93,7 @@ class SourceQueue {
 // Passes 16 sinks through two patches, so that they leave in whole cache lines.
 template <class T, bool kToRings>
 __device__ __forceinline__ void store_tile(const TransferJob& job, const Pair64 (&sums)[kReals], int32_t first_sink,
-                                           int32_t first_column, Patch<double>* patches) {
+                                           int32_t first_column, Patch<double, true>* patches) {
   Sink sinks[4];
 #pragma unroll
   for (int32_t i = 0; i < 4; ++i)
@@ -99,7 +108,7 @@ __device__ __forceinline__ void store_tile(const TransferJob& job, const Pair64 
     const int32_t hemisphere = i % 2;
     const Complex64 re = row == 0 ? sums[2 * hemisphere].first : sums[2 * hemisphere].second;  // of two columns
     const Complex64 im = row == 0 ? sums[2 * hemisphere + 1].first : sums[2 * hemisphere + 1].second;
-    Complex64* slots = patches[group / 4].values[2 * (group % 4) + row][hemisphere] + column;
+    Complex64* slots = &patches[group / 4].at(2 * (group % 4) + row, hemisphere, column);
     slots[0] = {re.re, im.re};
     slots[1] = {re.im, im.im};
   }
@@ -111,7 +120,7 @@ __device__ __forceinline__ void store_tile(const TransferJob& job, const Pair64 
   for (int32_t i = 0; i < 8; ++i) {
     const Element element(i % 4, kToRings);
     job.store(out, sinks[i / 2], element.hemisphere, first_column + element.column,
-              patches[i / 4].values[element.site][element.hemisphere][element.column]);
+              patches[i / 4].at(element.site, element.hemisphere, element.column));
   }
 }
 
@@ -121,8 +130,8 @@ __device__ __forceinline__ void store_tile(const TransferJob& job, const Pair64 
 // four products. Warps share nothing but the weights, through L1.
 template <class T, bool kFromRings, bool kAligned>
 __global__ void __launch_bounds__(kWarp* kWarps, 2) resample(const __grid_constant__ TransferJob job) {
-  __shared__ Patch<T> all_patches[kWarps][kStages];
-  static_assert(sizeof all_patches[0] >= 2 * sizeof(Patch<double>), "store_tile() reuses them");
+  __shared__ Patch<T, kFromRings> all_patches[kWarps][kStages];
+  static_assert(sizeof all_patches[0] >= 2 * sizeof(Patch<double, true>), "store_tile() reuses them");
   const auto group = static_cast<int32_t>(threadIdx.x / 4);
   const auto member = static_cast<int32_t>(threadIdx.x % 4);
   const int32_t first_column =
@@ -132,7 +141,7 @@ __global__ void __launch_bounds__(kWarp* kWarps, 2) resample(const __grid_consta
   if (first_column >= job.end_column || !(reached || job.write_zeros)) return;
 
   const int32_t rounds = reached ? band.sources / kBandMultiple : 0;
-  Patch<T>* patches = all_patches[threadIdx.y];
+  Patch<T, kFromRings>* patches = all_patches[threadIdx.y];
   SourceQueue<T, kFromRings, kAligned> queue(job, band, first_column);
 #pragma unroll
   for (int32_t round = 0; round < kStages - 1; ++round) queue.push(patches[round], round < rounds);
@@ -155,8 +164,8 @@ __global__ void __launch_bounds__(kWarp* kWarps, 2) resample(const __grid_consta
     await_copy_groups<kStages - 2>();
     __syncwarp();
     const auto source = [&](int32_t site) {
-      const auto& values = patches[round % kStages].values[site];
-      return Pair64{values[0][group].template as<double>(), values[1][group].template as<double>()};
+      auto& patch = patches[round % kStages];
+      return Pair64{patch.at(site, 0, group).template as<double>(), patch.at(site, 1, group).template as<double>()};
     };
     const Pair64 near = factor.x * source(member);
     const Pair64 far = factor.y * source(member + 4);
@@ -178,7 +187,7 @@ __global__ void __launch_bounds__(kWarp* kWarps, 2) resample(const __grid_consta
 #pragma unroll
   for (int32_t tile = 0; tile < kTiles; ++tile) {
     store_tile<T, !kFromRings>(job, sums[tile], static_cast<int32_t>(blockIdx.x) * kGpuBandSinks + 16 * tile,
-                               first_column, reinterpret_cast<Patch<double>*>(patches));
+                               first_column, reinterpret_cast<Patch<double, true>*>(patches));
   }
 }
 

@@ -44,6 +44,43 @@ struct MoveLines {
   }
 };
 
+// The shift and the transpose in one, for modes that are stored by column. A warp owns a span of bins in four rings
+// that are neighbours there, so that it moves whole memory sectors on both sides.
+template <class T, LineMove kMove>
+struct MoveColumns {
+  static constexpr int32_t kRings = 4;
+  static constexpr int32_t kSpan = 72;  // a power of two, and the Nyquist bin
+
+  LineBatch<T> batch;
+
+  HEALFFT_HD RowTasks<kSpan> rows() const { return {ceil_div(batch.ring_count + 1, kRings), batch.length / 2 + 1}; }
+  Tasks tasks() const { return {rows().count(), batch.fields}; }
+
+  __device__ __forceinline__ void operator()(WarpTeam /*team*/, int32_t task, int32_t field) const {
+    const auto lane = static_cast<int32_t>(threadIdx.x);
+    const int32_t slot = rows().row(task) * kRings + lane % kRings;
+    if (slot == 1 || slot > batch.ring_count) return;
+    const int32_t row = batch.ring_count / 2 + (slot % 2 == 0 ? -slot / 2 : slot / 2);
+    RingJob job = batch.job;
+    job.assume<T>();
+    const RingLine<T> line(job, batch.tables, batch.rings[row], batch.first_field + field,
+                           batch.lines + (int64_t{field} * batch.ring_count + row) * batch.length);
+    const int32_t end = lesser(rows().start(task) + kSpan, rows().length);
+    for (int32_t q = rows().start(task) + lane / kRings; q < end; q += kWarp / kRings) {
+      if constexpr (kMove == LineMove::kWriteModes) {
+        line.write_modes(q);
+      } else {
+        line.read_modes(q);
+      }
+    }
+  }
+
+  // The lines must be the whole belt.
+  bool applies() const {
+    return batch.ring_count == batch.job.modes.pairs + 1 && batch.length == batch.job.modes.pairs;
+  }
+};
+
 // Writes the belt of a NESTED map. Going by ring would write a quarter of each memory sector at a time, three times as
 // slowly. Here a warp owns a run of the map, which is a diamond of the sky, and gathers it from the lines.
 template <class T>
@@ -88,7 +125,8 @@ struct WriteNestedBelt {
 
 template <class T>
 cudaError_t load_line_kernels() {
-  return load(run_step<WriteNestedBelt<T>>, run_step<MoveLines<T, LineMove::kReadPixels>>,
+  return load(run_step<WriteNestedBelt<T>>, run_step<MoveColumns<T, LineMove::kWriteModes>>,
+              run_step<MoveColumns<T, LineMove::kReadModes>>, run_step<MoveLines<T, LineMove::kReadPixels>>,
               run_step<MoveLines<T, LineMove::kWriteModes>>, run_step<MoveLines<T, LineMove::kReadModes>>,
               run_step<MoveLines<T, LineMove::kWritePixels>>, run_step<MoveLines<T, LineMove::kFilter>>);
 }
@@ -99,8 +137,10 @@ cudaError_t launch_line_move(cudaStream_t stream, LineMove move, const LineBatch
     case LineMove::kReadPixels:
       return launch_one_step(stream, MoveLines<T, LineMove::kReadPixels>{batch});
     case LineMove::kWriteModes:
+      if (const MoveColumns<T, LineMove::kWriteModes> step{batch}; step.applies()) return launch_one_step(stream, step);
       return launch_one_step(stream, MoveLines<T, LineMove::kWriteModes>{batch});
     case LineMove::kReadModes:
+      if (const MoveColumns<T, LineMove::kReadModes> step{batch}; step.applies()) return launch_one_step(stream, step);
       return launch_one_step(stream, MoveLines<T, LineMove::kReadModes>{batch});
     case LineMove::kWritePixels:
       if (const WriteNestedBelt<T> step{batch}; step.applies()) return launch_one_step(stream, step);

@@ -104,21 +104,15 @@ class SharedFft {
     for (int32_t j = 0; j < kFftPoints; ++j) at(first + j * stride) = x[j];
   }
 
-  // w, w^2, w^4 and w^8. Passes fetch them before their barrier, so that the two waits overlap.
-  struct Powers {
-    Complex<T> w1, w2, w4, w8;
-  };
-
+  // Multiplies each frequency f by w^f, from stored values of w, w^2, w^4 and w^8.
   template <bool kInverse>
-  __device__ __forceinline__ Powers powers(int32_t stride) const {
+  __device__ __forceinline__ void twiddle(Points& x, int32_t stride) const {
     const Complex<T>* stored = twiddles_ + twiddle_index(stride, thread_ & (stride - 1), 0);
     const auto power = [&](int32_t bit) { return kInverse ? conj(stored[bit * stride]) : stored[bit * stride]; };
-    return {power(0), power(1), power(2), power(3)};
-  }
-
-  // Multiplies each frequency f by w^f.
-  __device__ __forceinline__ static void twiddle(Points& x, const Powers& stored) {
-    const auto [w1, w2, w4, w8] = stored;
+    const Complex<T> w1 = power(0);
+    const Complex<T> w2 = power(1);
+    const Complex<T> w4 = power(2);
+    const Complex<T> w8 = power(3);
     const Complex<T> high[] = {{}, w8, w4, w4 * w8};
 #pragma unroll
     for (int32_t a = 0; a < 4; ++a) {
@@ -134,17 +128,15 @@ class SharedFft {
   template <bool kHalfZero>
   __device__ __forceinline__ int32_t forward_passes(Points& x) const {
     int32_t stride = threads_;
-    const Powers outermost = powers<false>(stride);
     small_dft<kFftPoints, false, kHalfZero>(x);
-    twiddle(x, outermost);
+    twiddle<false>(x, stride);
     store(x, thread_, stride);
 #pragma unroll 1
     while (stride > kFftPoints) {
       stride /= kFftPoints;
-      const Powers stored = powers<false>(stride);
       load(x, first_of(stride), stride);
       small_dft<kFftPoints, false>(x);
-      twiddle(x, stored);
+      twiddle<false>(x, stride);
       store(x, first_of(stride), stride);
     }
     load(x, kFftPoints * thread_, 1);
@@ -152,9 +144,8 @@ class SharedFft {
   }
 
   __device__ __forceinline__ void inverse_pass(Points& x, int32_t stride) const {
-    const Powers stored = powers<true>(stride);
     load(x, first_of(stride), stride);
-    twiddle(x, stored);
+    twiddle<true>(x, stride);
     small_dft<kFftPoints, true>(x);
   }
 

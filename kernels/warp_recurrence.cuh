@@ -1,24 +1,25 @@
-// What every series kernel shares: a block of one warp, its place in the job, and its run of the recurrence.
+// What every series kernel shares: a warp's place in the job, and its run of the recurrence.
 #pragma once
 
 #include "kernels/async_copy.cuh"
+#include "kernels/portable/node_values.hpp"
 #include "kernels/series.hpp"
 
 namespace healfft::core {
 
 // Long series start first. Shares of one series are neighbours in the grid, and so read the same tables, unless
 // kShareMajor puts all the polar tiles last, where their short runs even out the end of the launch.
-template <int32_t kFields, bool kShareMajor = false>
+template <int32_t kTracks, bool kShareMajor = false>
 struct SeriesWarp {
   int32_t index;  // of the series in the job
   Series series;
   int32_t share;
   int32_t shares;
-  int32_t first_field;
-  int32_t fields;
+  int32_t first_track;
+  int32_t tracks;  // not positive if a series with few members leaves this group with none
 
   __device__ __forceinline__ explicit SeriesWarp(const SeriesJob& job) {
-    const int32_t groups = ceil_div(job.coefficients.fields, kFields);
+    const int32_t groups = ceil_div(job.coefficients.tracks, kTracks);
     shares = static_cast<int32_t>(gridDim.x) / (groups * job.series_count);
     const auto block = static_cast<int32_t>(blockIdx.x);
     const int32_t per_share = groups * job.series_count;
@@ -26,12 +27,16 @@ struct SeriesWarp {
     const int32_t rest = kShareMajor ? block % per_share : block / shares;
     index = rest / groups;
     series = job.recurrence.series[job.first_series + index];
-    first_field = rest % groups * kFields;
-    fields = lesser(kFields, job.coefficients.fields - first_field);
+    first_track = rest % groups * kTracks;
+    tracks = lesser(kTracks, job.fields * series.members - first_track);
   }
 
-  // The last group may be short. It repeats its last field, and stores nothing for the repeats.
-  __device__ __forceinline__ int32_t field(int32_t i) const { return first_field + lesser(i, fields - 1); }
+  // The last group may be short. It repeats its last track, and stores nothing for the repeats.
+  __device__ __forceinline__ int32_t track(int32_t i) const { return first_track + lesser(i, tracks - 1); }
+  template <class T>
+  __device__ __forceinline__ NodeValues<T> values(const SeriesJob& job, int32_t i) const {
+    return {job, index, series, track(i)};
+  }
 };
 
 // A tile of 32 kNodes nodes; a lane has kNodes consecutive ones, so they are all of one form.
@@ -164,17 +169,17 @@ class WarpRecurrence {
 };
 
 // Brings each chunk of a group's coefficients to shared memory during the chunk before.
-template <int32_t kFields>
+template <int32_t kTracks>
 class CoefficientQueue {
  public:
-  using Shared = Complex64[2][kFields][kWarp];  // [chunk % 2][field][2 step + parity]
+  using Shared = Complex64[2][kTracks][kWarp];  // [chunk % 2][track][2 step + parity]
 
   template <class Warp>
   __device__ __forceinline__ CoefficientQueue(const SeriesJob& job, const Warp& warp, Shared& shared)
       : shared_(shared),
-        first_(reinterpret_cast<const Complex64*>(job.coefficients.of(warp.series, warp.first_field)) + threadIdx.x),
-        field_stride_(2 * job.coefficients.steps),
-        fields_(warp.fields),
+        first_(reinterpret_cast<const Complex64*>(job.coefficients.of(warp.series, warp.first_track)) + threadIdx.x),
+        track_stride_(2 * job.coefficients.steps),
+        tracks_(warp.tracks),
         chunks_(warp.series.chunks) {}
 
   // WarpRecurrence::begin(chunk) waits for it.
@@ -182,25 +187,49 @@ class CoefficientQueue {
     if (chunk >= chunks_) return;
     const Complex64* from = first_ + chunk * kWarp;
 #pragma unroll
-    for (int32_t f = 0; f < kFields; ++f) {
-      copy_async(&shared_[chunk % 2][f][threadIdx.x], from);
-      if (f + 1 < fields_) from += field_stride_;
+    for (int32_t t = 0; t < kTracks; ++t) {
+      copy_async(&shared_[chunk % 2][t][threadIdx.x], from);
+      if (t + 1 < tracks_) from += track_stride_;
     }
   }
 
  private:
   Shared& shared_;
   const Complex64* first_;
-  int64_t field_stride_;
-  int32_t fields_;
+  int64_t track_stride_;
+  int32_t tracks_;
   int32_t chunks_;
 };
 
+// Calls take(track, i, sums) for each track of the group at each node first_node + i kStride, with all loads first.
+template <int32_t kNodes, int32_t kStride, int32_t kTracks, class Take>
+__device__ __forceinline__ void load_sums(const SeriesJob& job, const SeriesWarp<kTracks>& warp, int32_t first_node,
+                                          Take take) {
+  with_value_type(job, [&]<class T>(T /*zero*/) {
+    NodeFactors factors[kNodes];
+    ComplexPair<T> loaded[kTracks][kNodes];
+#pragma unroll
+    for (int32_t i = 0; i < kNodes; ++i) factors[i] = NodeFactors::at(job, first_node + i * kStride);
+#pragma unroll
+    for (int32_t t = 0; t < kTracks; ++t) {
+      const NodeValues<T> in = warp.template values<T>(job, t);
+#pragma unroll
+      for (int32_t i = 0; i < kNodes; ++i) loaded[t][i] = in.load(first_node + i * kStride);
+    }
+#pragma unroll
+    for (int32_t t = 0; t < kTracks; ++t) {
+      const NodeValues<T> in = warp.template values<T>(job, t);
+#pragma unroll
+      for (int32_t i = 0; i < kNodes; ++i) take(t, i, in.sums_of(loaded[t][i], factors[i]));
+    }
+  });
+}
+
 // A projection's first tile writes its part and the others add to it. This clears what the first one skips.
-template <int32_t kFields>
-__device__ __forceinline__ void clear_chunks(const SeriesJob& job, const SeriesWarp<kFields>& warp, int32_t chunks) {
-  for (int32_t field = 0; field < warp.fields; ++field) {
-    auto* out = reinterpret_cast<Complex64*>(job.coefficients.of(warp.series, warp.field(field), warp.share));
+template <int32_t kTracks>
+__device__ __forceinline__ void clear_chunks(const SeriesJob& job, const SeriesWarp<kTracks>& warp, int32_t chunks) {
+  for (auto track = static_cast<int32_t>(threadIdx.y); track < warp.tracks; track += static_cast<int32_t>(blockDim.y)) {
+    auto* out = reinterpret_cast<Complex64*>(job.coefficients.of(warp.series, warp.track(track), warp.share));
     for (int32_t chunk = 0; chunk < chunks; ++chunk) out[chunk * kWarp + threadIdx.x] = {};
   }
 }

@@ -1,5 +1,6 @@
 // Between coefficients and ring modes:  coefficients <-> series coefficients <-> node values <-> ring modes.
-// The two arrays in the middle are scratch, so the columns go through in chunks that bound their size.
+// The two arrays in the middle are scratch, so the columns go through in chunks that bound their size. Where the nodes
+// are the rings, a ring stage that can shift by column takes the node values as its modes, and the last arrow goes.
 #pragma once
 
 #include <array>
@@ -33,6 +34,9 @@ class LegendreStage {
   size_t scratch_bytes(int32_t items) const;
   int64_t multiply_adds() const;
 
+  // Whether a job's modes are stored by column. Then analyze() overwrites them.
+  bool works_in_modes() const { return transfer_.folded_rings.has_value(); }
+
   // `scratch` has scratch_bytes(job.items).
   void synthesize(healfft_stream stream, const LegendreJob& job, std::byte* scratch) const;
   void analyze(healfft_stream stream, const LegendreJob& job, std::byte* scratch) const;
@@ -51,12 +55,13 @@ class LegendreStage {
     std::byte* kernel_scratch = nullptr;
   };
 
-  Chunk lay_out_chunk(int32_t first_column, int32_t end_column, int32_t items, Use use, Carver& carver) const;
+  Chunk lay_out_chunk(int32_t first_column, int32_t end_column, const LegendreJob& job, Use use, Carver& carver) const;
   SeriesJob lay_out_series(const RecurrencePlan& recurrence, const Chunk& chunk, const Fields& values, int32_t fields,
                            Use use, Carver& carver) const;
+  Plane lay_out_values(int32_t first_column, int32_t end_column, const LegendreJob& job, Carver& carver) const;
   size_t chunk_bytes(int32_t first_column, int32_t end_column, int32_t items, Use use) const;
   template <class Visit>
-  void for_each_chunk(int32_t items, Use use, std::byte* scratch, Visit visit) const;
+  void for_each_chunk(const LegendreJob& job, Use use, std::byte* scratch, Visit visit) const;
 
   ScalarCoefficients scalar_coefficients(const Chunk& chunk, const AlmView& alm) const;
   WignerCoefficients wigner_coefficients(const Chunk& chunk) const;
@@ -70,6 +75,7 @@ class LegendreStage {
   TransferPlan transfer_;
   RecurrencePlan scalar_;
   RecurrencePlan wigner_;
+  int32_t largest_group_ = 0;  // the first of the kColumnGroup columns that need the most scratch
 };
 
 }  // namespace healfft::core

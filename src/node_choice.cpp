@@ -7,6 +7,8 @@
 #include <limits>
 #include <numbers>
 
+#include "src/order_groups.hpp"
+
 namespace healfft::core {
 namespace {
 
@@ -19,11 +21,14 @@ constexpr double kRequiredGain = 1.05;  // resampling has overheads that the mod
 // Multiply-adds for one field and an average m, from a sample of the orders.
 class CostModel {
  public:
-  CostModel(const PlanSpec& spec, const std::vector<int32_t>& orders) : lmax_(spec.lmax), spin_(spec.spin) {
+  CostModel(const PlanSpec& spec, const BackendTraits& traits, const std::vector<int32_t>& orders)
+      : lmax_(spec.lmax), spin_(spec.spin) {
     constexpr size_t kSamples = 16;
     for (size_t i = 0; i < kSamples; ++i) sample_.push_back(orders[(2 * i + 1) * orders.size() / (2 * kSamples)]);
-    const double sharing = static_cast<double>(std::min<int64_t>(spec.batch_hint, 4) * spec.real_fields());
-    per_degree_ = std::abs(spec.spin) > kMaxBandedSpin ? 12 : 2 + 1 / sharing;
+    const double members = static_cast<double>(orders.size()) / static_cast<double>(group_orders(spec, orders).size());
+    const double tracks = members * static_cast<double>(std::min<int64_t>(spec.batch_hint, 4) * spec.real_fields());
+    per_degree_ =
+        std::abs(spec.spin) > kMaxBandedSpin ? 12 : (tracks >= 2 ? traits.shared_sum_cost : 1) * 2 + 1 / tracks;
   }
 
   double recurrence(const std::vector<Latitude>& nodes) const {
@@ -96,7 +101,7 @@ NodeChoice choose_nodes(const PlanSpec& spec, const BackendTraits& traits, const
   NodeChoice best{rings, std::nullopt};
   if (traits.band_sinks == 0 || spec.tuning.resample == false) return best;
 
-  const CostModel model(spec, orders);
+  const CostModel model(spec, traits, orders);
   double least =
       spec.tuning.resample == true ? std::numeric_limits<double>::max() : model.recurrence(rings) / kRequiredGain;
   for (const double oversampling : kOversamplings) {

@@ -6,7 +6,7 @@ Pass::Pass(const Plan& plan, healfft_stream stream, int32_t items, bool iteratin
     : plan_(plan), stream_(stream), items_(items), fields_(items * plan.spec().real_fields()) {
   const PlanSpec& spec = plan.spec();
   if (spec.transform == HEALFFT_TRANSFORM_SHT || spec.is_complex()) {
-    const int64_t reals = plan.geometry().mode_field_reals();
+    const int64_t reals = plan.mode_field_reals();
     modes_ = {{carver.take(fields_ * reals * spec.real_bytes()), spec.single}, reals};
   }
   scratch_ = carver.take(plan.stage_scratch_bytes(items));
@@ -17,11 +17,11 @@ Pass::Pass(const Plan& plan, healfft_stream stream, int32_t items, bool iteratin
 }
 
 void Pass::maps_to_modes(const MapView& maps, const Fields& modes, RingScale scale) const {
-  plan_.ring_stage()->forward(stream_, {maps, {modes, plan_.geometry().orders()}, fields_, scale}, scratch_);
+  plan_.ring_stage()->forward(stream_, {maps, plan_.mode_view(modes), fields_, scale}, scratch_);
 }
 
 void Pass::modes_to_maps(const Fields& modes, const MapView& maps, RingScale scale) const {
-  plan_.ring_stage()->inverse(stream_, {maps, {modes, plan_.geometry().orders()}, fields_, scale}, scratch_);
+  plan_.ring_stage()->inverse(stream_, {maps, plan_.mode_view(modes), fields_, scale}, scratch_);
 }
 
 void Pass::modes_to_alm(const Fields& modes, const AlmViews& alm, Weighting weighting) const {
@@ -49,10 +49,8 @@ AlmViews Pass::first_estimate() const { return coefficient_vector_views(plan_, f
 AlmViews Pass::refine(int64_t iterations) const {
   const Geometry& geometry = plan_.geometry();
   const int64_t size = items_ * coefficient_vector_size(plan_);
-  const AliasModes round_trip{geometry.device_rings(),
-                              {geometry.ring_total(), 2 * plan_.spec().nside + 1},
-                              {modes_, geometry.orders()},
-                              fields_};
+  const AliasModes round_trip{
+      geometry.device_rings(), {geometry.ring_total(), 2 * plan_.spec().nside + 1}, plan_.mode_view(modes_), fields_};
   double* current = first_estimate_;
   for (int64_t iteration = 0; iteration < iterations; ++iteration) {
     alm_to_modes(coefficient_vector_views(plan_, current), modes_, Weighting::kNone);

@@ -37,13 +37,22 @@ const ItemShape& Plan::forward_output() const {
   return spec_.transform == HEALFFT_TRANSFORM_RING_FFT ? geometry_->mode_shape() : geometry_->alm_shape();
 }
 
+ModeView Plan::mode_view(const Fields& modes) const {
+  return {modes, geometry_->orders(), legendre_stage_ && legendre_stage_->works_in_modes() ? 2 * spec_.nside : 0};
+}
+
+int64_t Plan::mode_field_reals() const {
+  const ModeView view = mode_view({});
+  return view.is_by_column() ? int64_t{view.column_stride()} * view.orders.count : geometry_->mode_field_reals();
+}
+
 size_t Plan::stage_scratch_bytes(int32_t items) const {
   return std::max(ring_stage_ ? ring_stage_->scratch_bytes(items * spec_.real_fields()) : 0,
                   legendre_stage_ ? legendre_stage_->scratch_bytes(items) : 0);
 }
 
 int32_t Plan::choose_items_per_pass() const {
-  const size_t mode_bytes = geometry_->mode_field_reals() * spec_.real_fields() * spec_.real_bytes();
+  const size_t mode_bytes = mode_field_reals() * spec_.real_fields() * spec_.real_bytes();
   const size_t item_bytes = legendre_stage_ ? mode_bytes + legendre_stage_->scratch_bytes(1) : mode_bytes;
   const size_t map_bytes = geometry_->map_shape().elements() * spec_.real_bytes();
   auto items = static_cast<int64_t>(backend_->traits().pass_bytes / std::max(item_bytes, map_bytes));

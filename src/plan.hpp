@@ -28,6 +28,10 @@ class Plan {
   const ItemShape& forward_input() const;
   const ItemShape& forward_output() const;
 
+  // Ring modes as the plan's stages store them, and the reals in one real field of those.
+  ModeView mode_view(const Fields& modes) const;
+  int64_t mode_field_reals() const;
+
   // The most batch items that go through the stages together.
   int32_t items_per_pass() const { return items_per_pass_; }
   size_t stage_scratch_bytes(int32_t items) const;

@@ -15,6 +15,7 @@ namespace healfft::core {
 struct Tuning {
   std::optional<bool> resample = {};
   std::optional<bool> share_orders = {};
+  std::optional<bool> fuse_transpose = {};
   std::optional<size_t> chunk_bytes = {};
   std::optional<int32_t> longest_on_chip = {};
   std::optional<int32_t> multiprocessors = {};

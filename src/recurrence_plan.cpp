@@ -5,14 +5,10 @@
 #include <cstdlib>
 #include <numbers>
 
+#include "src/order_groups.hpp"
+
 namespace healfft::core {
 namespace {
-
-// Dividing by sin(theta)^spin would cost too many digits below this.
-constexpr long double kLeastBandedSine = 0.1L;
-
-// Nodes with lmax theta below this are anchored. Beyond it, their error is a tenth of 1e-15 lmax or less.
-constexpr long double kAnchoredPhase = 48;
 
 DoubleDouble split(long double value) {
   const auto high = static_cast<double>(value);
@@ -39,12 +35,11 @@ class RecurrenceBuilder {
     plan_.tables.sequences = sequences;
     plan_.tables.node_count = static_cast<int32_t>(latitudes_.size());
     plan_.tables.first_polar_node = static_cast<int32_t>(count + kNodeGroup / 2) / kNodeGroup * kNodeGroup;
-    const auto drifts_little = [&](const Latitude& node) {
-      return spec.lmax < 2 * kAnchorChunks * kChunkSteps || spec.lmax * node.colatitude() >= kAnchoredPhase;
-    };
+    const auto drifts_little = [&](const Latitude& node) { return spec.lmax * node.colatitude() >= kAnchoredPhase; };
     const auto unanchored =
         std::partition_point(latitudes_.begin(), latitudes_.end(), drifts_little) - latitudes_.begin();
     plan_.tables.first_anchored_node = std::max(static_cast<int32_t>(unanchored), plan_.tables.first_polar_node);
+    plan_.tables.first_unanchored_order = first_unanchored_order(spec);
     for (int32_t i = 1; i <= 2 * spec.lmax; ++i) {
       log2_factorials_.push_back(log2_factorials_.back() + split(std::log2(static_cast<long double>(i))));
     }
@@ -60,21 +55,30 @@ class RecurrenceBuilder {
     }
   }
 
-  // The series starts at sqrt(gain) times the normalised d^l_mn of the lowest l.
-  void add_series(int32_t m, int32_t n, int32_t steps, long double gain) {
-    const int32_t column = plan_.columns();
+  // Before the series that serves it. `distance` is from that series' m.
+  void add_column(int32_t distance) {
+    const auto column = static_cast<int32_t>(members_.size());
     const auto reached = [&](int32_t columns) { return column < columns; };
-    const auto nodes = static_cast<int32_t>(std::partition_point(node_columns_.begin(), node_columns_.end(), reached) -
-                                            node_columns_.begin());
-    const int32_t chunks = ceil_div(steps, kChunkSteps);
+    const auto nodes =
+        std::partition_point(node_columns_.begin(), node_columns_.end(), reached) - node_columns_.begin();
+    members_.push_back({static_cast<int32_t>(series_.size()), distance, static_cast<int32_t>(nodes)});
+  }
+
+  // The series starts at sqrt(gain) times the normalised d^l_mn of the lowest l.
+  void add_series(const OrderGroup& group, int32_t n, long double gain) {
+    const int32_t m = group.m;
+    const int32_t nodes = members_[group.first_column].nodes;
+    const int32_t chunks = ceil_div(group.steps, kChunkSteps);
     const int32_t l = std::max(m, std::abs(n));
-    series_.push_back({steps_, states_, anchors_, m, n, l, chunks, nodes});
+    series_.push_back({steps_, states_, anchors_, m, n, l, chunks, nodes, group.first_column, group.members});
     anchors_ += int64_t{plan_.tables.anchored_nodes(series_.back())} * ceil_div(chunks, kAnchorChunks);
     steps_ += int64_t{chunks} * kChunkSteps;
     states_ += round_up(nodes, kNodeGroup);
     plan_.most_steps = std::max(plan_.most_steps, chunks * kChunkSteps);
+    plan_.tables.most_members = std::max(plan_.tables.most_members, group.members);
     plan_.node_steps += estimate_node_steps(series_.back());
-    if (series_.size() % plan_.tables.sequences == 0) plan_.first_step.push_back(steps_);
+    plan_.member_steps += group.members * estimate_node_steps(series_.back());
+    plan_.first_step.push_back(steps_);
 
     const DoubleDouble log2_square = split(std::log2(gain * (2 * l + 1) / (4 * std::numbers::pi_v<long double>))) +
                                      log2_factorials_[size_t{2} * l] - log2_factorials_[std::abs(m - n)] -
@@ -85,7 +89,11 @@ class RecurrenceBuilder {
   RecurrencePlan finish(Backend& backend) {
     Recurrence& tables = plan_.tables;
     tables.series = backend.upload(series_);
+    tables.members = backend.upload(members_);
     tables.nodes = backend.upload(nodes_);
+    plan_.first_series.clear();
+    for (const Member& member : members_) plan_.first_series.push_back(member.series);
+    plan_.first_series.push_back(static_cast<int32_t>(series_.size()));
     for (double** table : {&tables.slope, &tables.intercept, &tables.polar_intercept, &tables.scale}) {
       *table = backend.allocate<double>(steps_);
     }
@@ -126,6 +134,7 @@ class RecurrenceBuilder {
   std::vector<DoubleDouble> log2_factorials_{DoubleDouble{}};
   std::vector<Node> nodes_;
   std::vector<NodeLogs> logs_;
+  std::vector<Member> members_;
   std::vector<Series> series_;
   std::vector<SeriesSeed> seeds_;
   int64_t steps_ = 0;
@@ -133,6 +142,17 @@ class RecurrenceBuilder {
   int64_t anchors_ = 0;
   RecurrencePlan plan_;
 };
+
+// As far as a pack window can reach past lmax, in a series whose steps are rounded up to whole chunks.
+OrderLadder upload_ladder(int32_t lmax, Backend& backend) {
+  const int32_t degrees = lmax + 2 * kChunkSteps + 4 * kPackMargin;
+  std::vector<double> root_products{0};
+  std::vector<double> inverse_roots{0};
+  for (int64_t n = 1; n <= int64_t{2} * degrees; ++n)
+    root_products.push_back(std::sqrt(static_cast<double>(n * (n - 1))));
+  for (int64_t k = 1; k <= degrees; ++k) inverse_roots.push_back(static_cast<double>(1 / std::sqrt(4.0L * k * k - 1)));
+  return {backend.upload(root_products), backend.upload(inverse_roots)};
+}
 
 }  // namespace
 
@@ -147,11 +167,17 @@ RecurrencePlan plan_scalar_recurrence(const PlanSpec& spec, const Geometry& geom
     const long double sine_squared = node.versine * (1 + node.cosine);
     const long double divisor = spin == 1 ? node.sine() : sine_squared;
     return Node{static_cast<double>(polar ? -sine_squared : node.cosine * node.cosine),
-                static_cast<double>(node.cosine), index < first_wigner ? static_cast<double>(1 / divisor) : 0.0};
+                static_cast<double>(node.cosine), index < first_wigner ? static_cast<double>(1 / divisor) : 0.0,
+                static_cast<double>(1 / node.sine())};
   });
-  // p[0] = lambda(m + 1) / x = sqrt(2m + 3) lambda(m)
-  for (const int32_t m : geometry.order_list()) builder.add_series(m, 0, (spec.lmax + spin - m) / 2 + 1, 2 * m + 3);
-  return builder.finish(backend);
+  const std::vector<int32_t>& orders = geometry.order_list();
+  for (const OrderGroup& group : group_orders(spec, orders)) {
+    for (int32_t i = 0; i < group.members; ++i) builder.add_column(std::abs(orders[group.first_column + i] - group.m));
+    builder.add_series(group, 0, 2 * group.m + 3);  // p[0] = lambda(m + 1) / x = sqrt(2m + 3) lambda(m)
+  }
+  RecurrencePlan plan = builder.finish(backend);
+  if (plan.tables.most_members > 1) plan.ladder = upload_ladder(spec.lmax, backend);
+  return plan;
 }
 
 RecurrencePlan plan_wigner_recurrence(const PlanSpec& spec, const Geometry& geometry, const TransferPlan& transfer,
@@ -165,8 +191,9 @@ RecurrencePlan plan_wigner_recurrence(const PlanSpec& spec, const Geometry& geom
   });
   for (int32_t column = 0; column < transfer.node_columns[first_node]; ++column) {
     const int32_t m = geometry.order_list()[column];
+    builder.add_column(0);
     for (const int32_t n : {-spec.spin, spec.spin})
-      builder.add_series(m, n, spec.lmax + 1 - std::max(m, std::abs(n)), 1);
+      builder.add_series({column, 1, m, spec.lmax + 1 - std::max(m, std::abs(n))}, n, 1);
   }
   return builder.finish(backend);
 }

@@ -148,6 +148,13 @@ TransferPlan plan_transfer(const PlanSpec& spec, const Geometry& geometry, Backe
   const size_t padded_count = round_up<size_t>(rings.size(), TransposeModes::kSites);
   plan.to_nodes = {upload_sites(backend, rings, padded_count), upload_sites(backend, nodes, padded_count)};
   plan.to_rings = {plan.to_nodes.sinks, plan.to_nodes.sources};
+
+  const bool owns_modes = spec.transform == HEALFFT_TRANSFORM_SHT && spec.stages == Stages::kBoth;
+  if (owns_modes && geometry.ring_total() == ring_count(spec.nside) &&
+      spec.tuning.fuse_transpose.value_or(backend.traits().shifts_by_column)) {
+    for (double& weight : rings.front().weights) weight /= 2;
+    plan.folded_rings = upload_sites(backend, rings, padded_count);
+  }
   return plan;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "src/geometry.hpp"
@@ -14,6 +15,8 @@ struct TransferPlan {
   std::vector<int32_t> node_columns;  // how many columns matter at each
   TransferMatrix to_rings;
   TransferMatrix to_nodes;
+  // If the nodes' values can be the ring modes themselves: the rings, with half weight for the equator's two copies.
+  std::optional<SiteList> folded_rings;
   int64_t multiply_adds = 0;  // of one field, one way
 };
 

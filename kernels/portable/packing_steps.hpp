@@ -1,23 +1,26 @@
 // Between a caller's coefficients and those of the scalar recurrence's steps.
 //
-// With l = m + 2k, step k has  even = scale (epsilon(l+1) a_l + epsilon(l+2) a_l+2)  and  odd = scale a_l+1.
-// A task takes kPackSteps steps of one m. Its team holds a window of degrees in scratch: those, and a margin each side.
+// The spin bands come first, then the ladder to the order m of the column's series. There, with l = m + 2k, step k has
+//   even = scale (epsilon(l+1) a_l + epsilon(l+2) a_l+2)  and  odd = scale a_l+1.
+// A task takes kPackSteps steps of one column. Its team holds a window of degrees: those, and a margin each side.
 #pragma once
 
 #include <cstdint>
 
+#include "kernels/portable/order_ladder.hpp"
 #include "kernels/portable/spin_bands.hpp"
 #include "kernels/portable/wigner_steps.hpp"
 
 namespace healfft::core {
 
 constexpr int32_t kPackWindow = 128;
-constexpr int32_t kPackMargin = 4;
+constexpr int32_t kPackMargin = 6;
 constexpr int32_t kPackSteps = kPackWindow / 2 - kPackMargin;
 
 // Where an AlmView's one or two real fields lie among the scalar recurrence's coefficients.
 struct ScalarCoefficients {
   Recurrence recurrence;  // no series if the spin is above kMaxBandedSpin
+  OrderLadder ladder;
   StepArray array;
   int32_t components = 1;  // of an item
   int32_t first_component = 0;
@@ -25,25 +28,59 @@ struct ScalarCoefficients {
   HEALFFT_HD int32_t field(int32_t item) const { return item * components + first_component; }
 };
 
+// Consecutive degrees of kFields fields, in a team's scratch. Each rewrite spoils a few more entries at its two ends.
 template <int32_t kFields>
 class PackWindow {
  public:
-  static constexpr int32_t kBytes = kPackWindow * (sizeof(double) + kFields * sizeof(Complex64));
+  static constexpr int32_t kBytes = kPackWindow * (sizeof(double) + 2 * kFields * sizeof(Complex64));
 
-  HEALFFT_HD explicit PackWindow(std::byte* scratch)
+  HEALFFT_HD PackWindow(std::byte* scratch, int32_t first_degree, int32_t size)
       : values_(reinterpret_cast<Complex64*>(scratch)),
-        eps_(reinterpret_cast<double*>(values_ + kFields * kPackWindow)) {}
+        spare_(values_ + kFields * kPackWindow),
+        eps_(reinterpret_cast<double*>(spare_ + kFields * kPackWindow)),
+        first_degree_(first_degree),
+        size_(size) {}
 
-  HEALFFT_HD double* eps(int32_t i) const { return eps_ + i; }
+  HEALFFT_HD int32_t size() const { return size_; }
+  HEALFFT_HD int32_t degree(int32_t i) const { return first_degree_ + i; }
+  HEALFFT_HD const double* eps(int32_t i) const { return eps_ + i; }
+  HEALFFT_HD void set_eps(int32_t i, int32_t m) const { eps_[i] = epsilon(degree(i), m); }
   HEALFFT_HD Pair64 get(int32_t i) const { return {values_[i], kFields == 2 ? values_[kPackWindow + i] : Complex64{}}; }
-  HEALFFT_HD void set(int32_t i, Pair64 pair) const {
-    values_[i] = pair.first;
-    if (kFields == 2) values_[kPackWindow + i] = pair.second;
+  HEALFFT_HD void set(int32_t i, Pair64 pair) const { write(values_, i, pair); }
+
+  // Replaces entry i by formula(i), which may read as far as `reach` from it.
+  template <class Team, class Formula>
+  HEALFFT_HD void rewrite(Team team, int32_t reach, Formula formula) {
+    team.for_each(size_, [&](int32_t i) { write(spare_, i, i >= reach && i < size_ - reach ? formula(i) : Pair64{}); });
+    Complex64* written = spare_;
+    spare_ = values_;
+    values_ = written;
+  }
+
+  template <class Team>
+  HEALFFT_HD void change_order(Team team, const OrderLadder& ladder, int32_t from, int32_t to) {
+    while (from != to) {
+      const int32_t next = from < to ? from + 1 : from - 1;
+      rewrite(team, 1, [&](int32_t i) {
+        const int32_t l = degree(i);
+        if (l < next) return Pair64{};
+        return ladder.entry(from, next, l, false) * get(i - 1) + ladder.entry(from, next, l + 1, true) * get(i + 1);
+      });
+      from = next;
+    }
   }
 
  private:
+  static HEALFFT_HD void write(Complex64* values, int32_t i, Pair64 pair) {
+    values[i] = pair.first;
+    if (kFields == 2) values[kPackWindow + i] = pair.second;
+  }
+
   Complex64* values_;
+  Complex64* spare_;
   double* eps_;
+  int32_t first_degree_;
+  int32_t size_;
 };
 
 // kSpin is |spin| if the fields go through the bands, else 0.
@@ -60,36 +97,36 @@ struct PackCoefficients {
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t item) const {
     const int32_t column = first_column + rows.row(task);
-    const Series series = scalar.recurrence.series[column];
+    const Series series = scalar.recurrence.series[scalar.recurrence.members[column].series];
     const int32_t first_step = rows.start(task);
     const int32_t steps = lesser(kPackSteps, series.chunks * kChunkSteps - first_step);
     if (steps <= 0) return;
 
-    const PackWindow<kFields> window(team.scratch);
+    PackWindow<kFields> window(team.scratch, series.m + 2 * first_step - kPackMargin, 2 * (steps + kPackMargin));
     const AlmColumn source(alm, item, column);
-    const int32_t window_degree = series.m + 2 * first_step - kPackMargin;
-    team.for_each(2 * (steps + kPackMargin), [&](int32_t i) {
-      const int32_t l = window_degree + i;
+    const int32_t m = source.m();
+    team.for_each(window.size(), [&](int32_t i) {
+      const int32_t l = window.degree(i);
       window.set(i, kSpin == 0 ? source.load(l) : band_norm(alm.spin, l) * source.load(l));
-      *window.eps(i) = epsilon(l, series.m);
+      window.set_eps(i, kSpin == 0 ? series.m : m);
     });
-
-    const auto scalar_at = [&](int32_t i) {
-      if constexpr (kSpin == 0) {
-        return window.get(i);
-      } else {
-        return apply_bands<kSpin, false>(alm.spin, window_degree + i, series.m, window.eps(i),
+    if constexpr (kSpin != 0) {
+      window.rewrite(team, kSpin, [&](int32_t i) {
+        return apply_bands<kSpin, false>(alm.spin, window.degree(i), m, window.eps(i),
                                          [&](int32_t offset) { return window.get(i + offset); });
-      }
-    };
-    Pair64* out = scalar.array.of(series, scalar.field(item)) + first_step;
+      });
+      if (m != series.m) team.for_each(window.size(), [&](int32_t i) { window.set_eps(i, series.m); });
+    }
+    window.change_order(team, scalar.ladder, m, series.m);
+
+    Pair64* out = scalar.array.of(series, series.track(scalar.field(item), column)) + first_step;
     team.for_each(steps, [&](int32_t k) {
       const int32_t i = kPackMargin + 2 * k;
       const double scale = scalar.recurrence.scale[series.first_step + first_step + k];
-      const Pair64 even = scale * *window.eps(i + 1) * scalar_at(i) + scale * *window.eps(i + 2) * scalar_at(i + 2);
-      const Pair64 odd = scale * scalar_at(i + 1);
+      const Pair64 even = scale * *window.eps(i + 1) * window.get(i) + scale * *window.eps(i + 2) * window.get(i + 2);
+      const Pair64 odd = scale * window.get(i + 1);
       out[k] = {even.first, odd.first};
-      if (kFields == 2) out[scalar.array.steps + k] = {even.second, odd.second};
+      if (kFields == 2) out[series.members * scalar.array.steps + k] = {even.second, odd.second};
     });
   }
 };
@@ -117,17 +154,22 @@ struct UnpackCoefficients {
     if (degrees <= 0) return;
     if (first_step == 0) sink.clear_unused(team);
 
-    const PackWindow<kFields> window(team.scratch);
     const bool has_scalar = scalar.recurrence.series != nullptr;
-    if (has_scalar) fill(team, window, column, item, first_step - kPackMargin / 2, ceil_div(degrees, 2) + kPackMargin);
+    const Series series = has_scalar ? scalar.recurrence.series[scalar.recurrence.members[column].series] : Series{};
+    PackWindow<kFields> window(team.scratch, series.m + 2 * first_step - kPackMargin,
+                               2 * (ceil_div(degrees, 2) + kPackMargin));
+    if (has_scalar) fill(team, window, series, series.track(scalar.field(item), column), first_step - kPackMargin / 2);
+    if (has_scalar && m != series.m) {
+      window.rewrite(team, 0, [&](int32_t i) { return i < 2 ? window.get(i) : from_steps(window, i); });
+      window.change_order(team, scalar.ladder, series.m, m);
+      if (kSpin != 0) team.for_each(window.size(), [&](int32_t i) { window.set_eps(i, m); });
+    }
 
-    const auto scalar_at = [&](int32_t i) {
-      return i % 2 != 0 ? window.get(i) : *window.eps(i + 1) * window.get(i) + *window.eps(i) * window.get(i - 2);
-    };
+    const auto scalar_at = [&](int32_t i) { return m == series.m ? from_steps(window, i) : window.get(i); };
     const int32_t wigner_degree = greater(m, alm.lowest_degree);
     team.for_each(degrees, [&](int32_t j) {
       const int32_t l = first_degree + j;
-      const int32_t i = kPackMargin + j;
+      const int32_t i = l - window.degree(0);
       Pair64 value{};
       if constexpr (kSpin == 0) {
         if (has_scalar) value = scalar_at(i);
@@ -146,23 +188,26 @@ struct UnpackCoefficients {
  private:
   // Puts each step's even and odd projections at its two degrees.
   template <class Team>
-  HEALFFT_HD void fill(Team team, PackWindow<kFields> window, int32_t column, int32_t item, int32_t first_step,
-                       int32_t steps) const {
-    const Series series = scalar.recurrence.series[column];
-    team.for_each(steps, [&](int32_t k) {
+  HEALFFT_HD void fill(Team team, const PackWindow<kFields>& window, const Series& series, int32_t track,
+                       int32_t first_step) const {
+    team.for_each(window.size() / 2, [&](int32_t k) {
       const int32_t step = first_step + k;
       Pair64 first{};
       Pair64 second{};
       if (step >= 0 && step < series.chunks * kChunkSteps) {
         const double scale = scalar.recurrence.scale[series.first_step + step];
-        first = scale * scalar.array.sum_of_parts(series, scalar.field(item), step);
-        if (kFields == 2) second = scale * scalar.array.sum_of_parts(series, scalar.field(item) + 1, step);
+        first = scale * scalar.array.sum_of_parts(series, track, step);
+        if (kFields == 2) second = scale * scalar.array.sum_of_parts(series, track + series.members, step);
       }
       window.set(2 * k, {first.first, second.first});
       window.set(2 * k + 1, {first.second, second.second});
-      *window.eps(2 * k) = epsilon(series.m + 2 * step, series.m);
-      *window.eps(2 * k + 1) = epsilon(series.m + 2 * step + 1, series.m);
+      window.set_eps(2 * k, series.m);
+      window.set_eps(2 * k + 1, series.m);
     });
+  }
+
+  static HEALFFT_HD Pair64 from_steps(const PackWindow<kFields>& window, int32_t i) {
+    return i % 2 != 0 ? window.get(i) : *window.eps(i + 1) * window.get(i) + *window.eps(i) * window.get(i - 2);
   }
 };
 

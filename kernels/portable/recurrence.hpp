@@ -6,6 +6,9 @@
 // It is evaluated at nodes: northern latitudes, ordered from the equator to the pole, with x = cos(theta).
 // Nodes near the pole use t - 1 and slope + intercept instead, since rounding t would cost them digits.
 //
+// A scalar series can serve the orders m - 1 ... m + 2, its members: see order_ladder.hpp. A track is one member of one
+// field, and all the tracks of a series share its run.
+//
 // A series starts below the smallest double. The plan walks each node to the chunk of steps where its values begin to
 // matter and stores its state there. The node is zero until then, so the hot loops never rescale.
 //
@@ -34,12 +37,24 @@ struct Series {
   int32_t first_degree = 0;  // max(m, |n|)
   int32_t chunks = 0;
   int32_t nodes = 0;  // those further from the equator never matter
+  int32_t first_column = 0;
+  int32_t members = 1;
+
+  HEALFFT_HD int32_t track(int32_t field, int32_t column) const { return field * members + column - first_column; }
 };
 
-struct Node {
+// How a column is served.
+struct alignas(16) Member {
+  int32_t series = 0;    // the first, in the Wigner family
+  int32_t distance = 0;  // of its m from the series'
+  int32_t nodes = 0;     // no more than the series has
+};
+
+struct alignas(16) Node {
   double t = 0;
   double odd_factor = 0;   // of a series' second sum: x in the scalar family
   double spin_factor = 0;  // of both sums, for a spin field
+  double cosecant = 0;     // of both sums, once for each step of a member's distance
 };
 
 struct StartState {
@@ -48,7 +63,8 @@ struct StartState {
 };
 
 struct Recurrence {
-  const Series* series = nullptr;  // [column][sequence]
+  const Series* series = nullptr;   // in order of m, then of sequence
+  const Member* members = nullptr;  // [column]
   const Node* nodes = nullptr;
   double* slope = nullptr;  // [step], like the next three
   double* intercept = nullptr;
@@ -58,34 +74,36 @@ struct Recurrence {
   StartState* start_state = nullptr;
   StartState* anchors = nullptr;  // [series][chunk / kAnchorChunks][node - first_anchored_node]
   int32_t sequences = 1;          // series for each m: Wigner's n = -spin and n = spin
+  int32_t most_members = 1;
   int32_t series_count = 0;
   int32_t node_count = 0;
   int32_t first_polar_node = 0;
   int32_t first_anchored_node = 0;
+  int32_t first_unanchored_order = 0;
 
   HEALFFT_HD int32_t anchored_nodes(const Series& of) const {
-    return of.nodes > first_anchored_node ? of.nodes - first_anchored_node : 0;
+    return of.m < first_unanchored_order && of.nodes > first_anchored_node ? of.nodes - first_anchored_node : 0;
   }
 };
 
-// Two complex coefficients for each step of a range of series: [part][field][step].
+// Two complex coefficients for each step of a range of series: [part][track][step].
 // Projections come in parts, each from some of the nodes, that add up to the result.
 struct StepArray {
   Pair64* data = nullptr;
   int64_t first_step = 0;
   int64_t steps = 0;
-  int32_t fields = 0;
+  int32_t tracks = 0;  // fields times the most members
   int32_t parts = 1;
 
-  HEALFFT_HD Pair64* of(const Series& series, int32_t field, int32_t part = 0) const {
-    return data + ((int64_t{part} * fields + field) * steps + (series.first_step - first_step));
+  HEALFFT_HD Pair64* of(const Series& series, int32_t track, int32_t part = 0) const {
+    return data + ((int64_t{part} * tracks + track) * steps + (series.first_step - first_step));
   }
 
-  HEALFFT_HD Pair64 sum_of_parts(const Series& series, int32_t field, int32_t step) const {
+  HEALFFT_HD Pair64 sum_of_parts(const Series& series, int32_t track, int32_t step) const {
     Pair64 terms[kMostParts] = {};
     HEALFFT_UNROLL(4)
     for (int32_t part = 0; part < kMostParts; ++part) {
-      if (part < parts) terms[part] = of(series, field, part)[step];
+      if (part < parts) terms[part] = of(series, track, part)[step];
     }
     Pair64 sum = terms[0];
     HEALFFT_UNROLL(4)
@@ -97,49 +115,19 @@ struct StepArray {
 };
 
 // Sums a range of series at the nodes, or does the transpose, a projection:
-//   (even, odd) = sum over k of p[k] coefficients[k],   (north, south) = spin_factor (even +- odd_factor odd).
+//   (even, odd) = sum over k of p[k] coefficients[k],   (north, south) = factor (even +- odd_factor odd).
 struct SeriesJob {
   Recurrence recurrence;
   int32_t first_series = 0;
   int32_t series_count = 0;
+  int32_t first_column = 0;
+  int32_t fields = 0;
   StepArray coefficients;
-  Fields values;                // each field is [column][node][north, south]
-  int64_t column_stride = 0;    // of the values
-  int64_t sequence_stride = 0;  // likewise
+  Fields values;                    // each field is [column][node][north, south]
+  int64_t column_stride = 0;        // of the values
+  int64_t sequence_stride = 0;      // likewise
+  const double* weights = nullptr;  // of each node; none means 1
   int32_t first_spin_component = 0;
-};
-
-// The values of one series of one field.
-class NodeValues {
- public:
-  // `series` counts from the job's first.
-  HEALFFT_HD NodeValues(const SeriesJob& job, int32_t series, int32_t field)
-      : array_(job.values[field] + (series / job.recurrence.sequences * job.column_stride +
-                                    series % job.recurrence.sequences * job.sequence_stride)),
-        nodes_(job.recurrence.nodes),
-        has_spin_(field % job.values.components >= job.first_spin_component) {}
-
-  HEALFFT_HD void store_sums(int32_t node, Pair64 sums) const {
-    const Pair64 scaled = with_factors(node, sums);
-    array_.store_complex(int64_t{4} * node, scaled.first + scaled.second);
-    array_.store_complex(int64_t{4} * node + 2, scaled.first - scaled.second);
-  }
-
-  HEALFFT_HD Pair64 load_sums(int32_t node) const {
-    const Complex64 north = array_.load_complex(int64_t{4} * node);
-    const Complex64 south = array_.load_complex(int64_t{4} * node + 2);
-    return with_factors(node, {north + south, north - south});
-  }
-
- private:
-  HEALFFT_HD Pair64 with_factors(int32_t node, Pair64 sums) const {
-    const double factor = has_spin_ ? nodes_[node].spin_factor : 1.0;
-    return {factor * sums.first, factor * nodes_[node].odd_factor * sums.second};
-  }
-
-  RealArray array_;
-  const Node* nodes_;
-  bool has_spin_;
 };
 
 }  // namespace healfft::core

@@ -12,9 +12,20 @@
 
 namespace healfft::core {
 
+// A field is [ring][column], or else the Legendre stage's own [column][ring pair][north, south]. There the pairs run
+// from the equator to the pole, and the equator is stored as both of its pair.
 struct ModeView {
   Fields fields;
   Orders orders;
+  int32_t pairs = 0;  // 2 nside if it is stored by column
+
+  HEALFFT_HD bool is_by_column() const { return pairs != 0; }
+  HEALFFT_HD int32_t column_stride() const { return is_by_column() ? 4 * pairs : 2; }
+
+  HEALFFT_HD int64_t offset(const Ring& ring) const {
+    if (!is_by_column()) return 2 * ring.first_mode;
+    return ring.number <= pairs ? 4 * (pairs - ring.number) : 4 * (ring.number - pairs) + 2;
+  }
 };
 
 enum class RingScale : int32_t { kNone, kInverseRoot, kInverse };
@@ -29,11 +40,13 @@ HEALFFT_HD T ring_scale(RingScale scale, const Ring& ring) {
 class RingModes {
  public:
   HEALFFT_HD RingModes(const ModeView& view, int32_t field, const Ring& ring)
-      : row_(view.fields[field] + 2 * ring.first_mode),
+      : row_(view.fields[field] + view.offset(ring)),
         orders_(view.orders),
+        stride_(view.column_stride()),
         end_(ring.columns == 0 ? 0 : view.orders.m(ring.columns - 1) + 1),
         length_(ring.length()),
-        shifted_(ring.shifted) {}
+        shifted_(ring.shifted),
+        stored_twice_(ring.number == view.pairs) {}
 
   HEALFFT_HD bool has_aliases(int32_t bin) const { return length_ - bin < end_; }
 
@@ -87,20 +100,24 @@ class RingModes {
   template <class T>
   HEALFFT_HD Complex<T> load(int32_t m) const {
     const int64_t column = orders_.column(m);
-    return column < 0 ? Complex<T>{} : row_.load_complex<T>(2 * column);
+    return column < 0 ? Complex<T>{} : row_.load_complex<T>(column * stride_);
   }
 
   template <class T>
   HEALFFT_HD void store(int32_t m, Complex<T> value) const {
     const int64_t column = orders_.column(m);
-    if (column >= 0) row_.store_complex(2 * column, value);
+    if (column < 0) return;
+    row_.store_complex(column * stride_, value);
+    if (stored_twice_) row_.store_complex(column * stride_ + 2, value);
   }
 
   RealArray row_;
   Orders orders_;
+  int32_t stride_;
   int32_t end_;
   int32_t length_;
   bool shifted_;
+  bool stored_twice_;
 };
 
 }  // namespace healfft::core

@@ -13,6 +13,7 @@
 namespace healfft::core {
 
 constexpr int32_t kMaxBandedSpin = 2;
+constexpr long double kLeastBandedSine = 0.1L;  // dividing by sin(theta)^s would cost too many digits below it
 
 // x lambda(l) = epsilon(l + 1) lambda(l + 1) + epsilon(l) lambda(l - 1)
 HEALFFT_HD double epsilon(int32_t degree, int32_t m) {

@@ -17,7 +17,7 @@
 namespace healfft::core {
 
 constexpr int32_t kMaxFields = 65535;
-constexpr int32_t kMaxTeamScratchBytes = 8192;
+constexpr int32_t kMaxTeamScratchBytes = 9216;
 
 struct Tasks {
   int32_t count = 0;

@@ -57,7 +57,7 @@ struct PackWigner {
   int32_t first_column;
   RowTasks<128> rows;  // columns by steps
 
-  Tasks tasks() const { return {rows.count(), coefficients.array.fields}; }
+  Tasks tasks() const { return {rows.count(), coefficients.array.tracks}; }
 
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t item) const {
@@ -76,7 +76,7 @@ struct MixWignerValues {
   bool adjoint;
 
   HEALFFT_HD RowTasks<128> rows() const { return {job.series_count / 2, job.recurrence.node_count}; }
-  Tasks tasks() const { return {rows().count(), job.coefficients.fields}; }
+  Tasks tasks() const { return {rows().count(), job.fields}; }
 
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t item) const {

@@ -1,8 +1,9 @@
-// Sums and projects series. A tile of nodes writes a chunk of the recurrence to L1, and each field then reads it.
+// Sums and projects series. A tile of nodes writes a chunk of the recurrence to L1, and each track then reads it.
 #include <algorithm>
 #include <array>
 #include <new>
 
+#include "kernels/portable/node_values.hpp"
 #include "src/cpu/legendre.hpp"
 #include "src/cpu/parallel.hpp"
 
@@ -10,7 +11,7 @@ namespace healfft::core {
 namespace {
 
 constexpr int32_t kVectors = 4;     // in a tile: enough independent chains to hide the latency of a multiply-add
-constexpr int32_t kMostFields = 4;  // that share a recurrence
+constexpr int32_t kMostTracks = 4;  // that share a recurrence
 constexpr int32_t kSums = 4;        // reals in a Pair64
 
 // The recurrence at kVectors vectors of consecutive nodes, all of one form.
@@ -36,7 +37,7 @@ class Tile {
     next_start_ = first_chunk_;
     anchors_ = recurrence.anchors + series.first_anchor;
     anchored_nodes_ = recurrence.anchored_nodes(series);
-    first_anchored_ = recurrence.first_anchored_node - first_node;
+    first_anchored_ = anchored_nodes_ > 0 ? recurrence.first_anchored_node - first_node : kNodes;
   }
 
   HEALFFT_HD int32_t nodes() const { return nodes_; }
@@ -161,47 +162,61 @@ HEALFFT_HD void project_chunk(const typename Tile<S>::Chunk& values, const TileS
   }
 }
 
-// One series, for up to kMostFields fields.
+// One series, for up to kMostTracks tracks. A series with few members leaves some tasks with none.
 struct Task {
   const SeriesJob& job;
   int32_t index;
-  int32_t first_field;
-  int32_t fields;
+  int32_t first_track;
+  int32_t tracks;
 
   static int64_t count(const SeriesJob& job) {
-    return int64_t{job.series_count} * ceil_div(job.coefficients.fields, kMostFields);
+    return int64_t{job.series_count} * ceil_div(job.coefficients.tracks, kMostTracks);
   }
 
   Task(const SeriesJob& series_job, int64_t task) : job(series_job) {
-    const int32_t groups = ceil_div(job.coefficients.fields, kMostFields);
+    const int32_t groups = ceil_div(job.coefficients.tracks, kMostTracks);
     index = static_cast<int32_t>(task / groups);
-    first_field = static_cast<int32_t>(task % groups) * kMostFields;
-    fields = lesser(kMostFields, job.coefficients.fields - first_field);
+    first_track = static_cast<int32_t>(task % groups) * kMostTracks;
+    tracks = lesser(kMostTracks, job.fields * series().members - first_track);
   }
 
   const Series& series() const { return job.recurrence.series[job.first_series + index]; }
-  NodeValues values(int32_t field) const { return {job, index, first_field + field}; }
-  Pair64* coefficients(int32_t field, int32_t chunk) const {
-    return job.coefficients.of(series(), first_field + field) + int64_t{chunk} * kChunkSteps;
+
+  Pair64* coefficients(int32_t track, int32_t chunk) const {
+    return job.coefficients.of(series(), first_track + track) + int64_t{chunk} * kChunkSteps;
+  }
+
+  template <class T, class S>
+  HEALFFT_HD void store(int32_t track, int32_t first_node, int32_t nodes, const TileSums<S>& sums) const {
+    const NodeValues<T> out(job, index, series(), first_track + track);
+    for (int32_t i = 0; i < nodes; ++i)
+      out.store_sums(first_node + i, sums.get(i), NodeFactors::at(job, first_node + i));
+  }
+
+  template <class T, class S>
+  HEALFFT_HD void load(int32_t track, int32_t first_node, int32_t nodes, TileSums<S>& sums) const {
+    const NodeValues<T> in(job, index, series(), first_track + track);
+    for (int32_t i = 0; i < nodes; ++i)
+      sums.set(i, in.sums_of(in.load(first_node + i), NodeFactors::at(job, first_node + i)));
   }
 };
 
 template <class S>
 HEALFFT_HD void sum_one_series(const Task& task) {
+  if (task.tracks <= 0) return;
   const Series& series = task.series();
   alignas(sizeof(typename S::Vector)) typename Tile<S>::Chunk values;
-  TileSums<S> sums[kMostFields];
+  TileSums<S> sums[kMostTracks];
   for (int32_t node = 0; node < series.nodes;) {
     Tile<S> tile(task.job.recurrence, series, node);
-    for (int32_t field = 0; field < task.fields; ++field) sums[field] = {};
+    for (int32_t track = 0; track < task.tracks; ++track) sums[track] = {};
     for (int32_t chunk = tile.first_chunk(); chunk < series.chunks; ++chunk) {
       tile.run(chunk, values);
-      for (int32_t field = 0; field < task.fields; ++field)
-        add_chunk<S>(values, task.coefficients(field, chunk), sums[field]);
+      for (int32_t track = 0; track < task.tracks; ++track)
+        add_chunk<S>(values, task.coefficients(track, chunk), sums[track]);
     }
-    for (int32_t field = 0; field < task.fields; ++field) {
-      const NodeValues out = task.values(field);
-      for (int32_t i = 0; i < tile.nodes(); ++i) out.store_sums(node + i, sums[field].get(i));
+    for (int32_t track = 0; track < task.tracks; ++track) {
+      with_value_type(task.job, [&]<class T>(T /*zero*/) { task.store<T>(track, node, tile.nodes(), sums[track]); });
     }
     node += tile.nodes();
   }
@@ -215,40 +230,40 @@ constexpr size_t tile_capacity(int32_t nodes) {
 
 template <class S>
 constexpr size_t scratch_for(int32_t nodes) {
-  return tile_capacity<S>(nodes) * (sizeof(Tile<S>) + kMostFields * sizeof(TileSums<S>));
+  return tile_capacity<S>(nodes) * (sizeof(Tile<S>) + kMostTracks * sizeof(TileSums<S>));
 }
 
 // Chunks are the outer loop here, so that lanes are summed once for each step, not once for each tile.
 template <class S>
 HEALFFT_HD void project_one_series(const Task& task, std::byte* scratch) {
+  if (task.tracks <= 0) return;
   const Series& series = task.series();
   auto* tiles = reinterpret_cast<Tile<S>*>(scratch);
   auto* data = reinterpret_cast<TileSums<S>*>(tiles + tile_capacity<S>(series.nodes));
   int64_t tile_count = 0;
   for (int32_t node = 0; node < series.nodes; node += tiles[tile_count++].nodes()) {
     const Tile<S>& tile = *new (tiles + tile_count) Tile<S>(task.job.recurrence, series, node);
-    for (int32_t field = 0; field < task.fields; ++field) {
-      const NodeValues in = task.values(field);
-      TileSums<S>& sums = *new (data + tile_count * task.fields + field) TileSums<S>{};
-      for (int32_t i = 0; i < tile.nodes(); ++i) sums.set(i, in.load_sums(node + i));
+    for (int32_t track = 0; track < task.tracks; ++track) {
+      TileSums<S>& sums = *new (data + tile_count * task.tracks + track) TileSums<S>{};
+      with_value_type(task.job, [&]<class T>(T /*zero*/) { task.load<T>(track, node, tile.nodes(), sums); });
     }
   }
 
   alignas(sizeof(typename S::Vector)) typename Tile<S>::Chunk values;
-  alignas(sizeof(typename S::Vector)) typename S::Vector totals[kMostFields][kChunkSteps][kSums];
+  alignas(sizeof(typename S::Vector)) typename S::Vector totals[kMostTracks][kChunkSteps][kSums];
   for (int32_t chunk = 0; chunk < series.chunks; ++chunk) {
-    std::memset(totals, 0, task.fields * sizeof totals[0]);
+    std::memset(totals, 0, task.tracks * sizeof totals[0]);
     for (int64_t i = 0; i < tile_count; ++i) {
       if (tiles[i].first_chunk() > chunk) continue;
       tiles[i].run(chunk, values);
-      for (int32_t field = 0; field < task.fields; ++field)
-        project_chunk<S>(values, data[i * task.fields + field], totals[field]);
+      for (int32_t track = 0; track < task.tracks; ++track)
+        project_chunk<S>(values, data[i * task.tracks + track], totals[track]);
     }
-    for (int32_t field = 0; field < task.fields; ++field) {
-      auto* out = reinterpret_cast<double*>(task.coefficients(field, chunk));
+    for (int32_t track = 0; track < task.tracks; ++track) {
+      auto* out = reinterpret_cast<double*>(task.coefficients(track, chunk));
       for (int32_t i = 0; i < kChunkSteps * kSums; ++i) {
         double sum = 0;
-        for (int32_t lane = 0; lane < S::kWidth; ++lane) sum += totals[field][i / kSums][i % kSums][lane];
+        for (int32_t lane = 0; lane < S::kWidth; ++lane) sum += totals[track][i / kSums][i % kSums][lane];
         out[i] = sum;
       }
     }

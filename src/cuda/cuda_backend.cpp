@@ -56,9 +56,11 @@ class CudaBackend final : public Backend {
     return {.band_sinks = has_mma_ ? kGpuBandSinks : 0,
             .interleaved_sources = kGpuInterleavedSources,
             .resampling_cost = fast_mma_ ? 0.7 : 1.0,
+            .shared_sum_cost = fast_mma_ ? 0.55 : 1.0,
             .chunk_bytes = 320 * kMebibyte,
-            .chunk_map_fraction = 0.9,
-            .pass_bytes = 1536 * kMebibyte};
+            .chunk_fraction = 0.9,
+            .pass_bytes = 1536 * kMebibyte,
+            .shifts_by_column = true};
   }
 
   std::byte* allocate_pinned(size_t bytes) override {

@@ -18,8 +18,8 @@ class SeriesLauncher {
 
  private:
   bool is_small(const Recurrence& recurrence) const;
-  SeriesKernel sum_kernel(int32_t fields, bool small) const;
-  SeriesKernel projection_kernel(int32_t fields, bool small) const;
+  SeriesKernel sum_kernel(int32_t tracks, bool small) const;
+  SeriesKernel projection_kernel(int32_t tracks, bool small, int32_t nodes) const;
 
   int32_t multiprocessors_ = 1;
   bool tensor_cores_ = false;

@@ -55,6 +55,26 @@ TEST_P(SmallForcedPath, ChunksOfColumnsGiveTheSameBits) {
   }
 }
 
+TEST_P(SmallForcedPath, OrdersShareSeries) {
+  for (const bool resample : {false, true}) {
+    const Tuning tuning{.resample = resample, .share_orders = true, .chunk_bytes = 0};
+    expect_right(backend(), spec(), tuning, resample ? 1 : 3);
+    expect_adjoint_pairs(tuned_plan(backend(), spec(), tuning));
+  }
+  expect_right(backend(), spec(), {.share_orders = true, .tensor_cores = false}, 1);
+}
+
+TEST_P(SmallForcedPath, TransposeApartOrInTheShift) {
+  Spec weighted = spec();
+  weighted.weights = HEALFFT_WEIGHTS_RING;
+  Call iterating{.batch = 2, .iterations = 1};
+  iterating.placement.guarded = false;
+  for (const bool fuse : {false, true}) {
+    const Tuning tuning{.resample = false, .fuse_transpose = fuse, .chunk_bytes = 0};
+    expect_operators_match_reference(tuned_plan(backend(), weighted, tuning), iterating);
+  }
+}
+
 TEST_P(SmallForcedPath, OtherHardware) {
   for (const int64_t batch : {1, 3, 6}) {
     const int32_t widest_simd = batch == 3 ? 4 : 2;
@@ -70,6 +90,15 @@ TEST_P(SmallForcedSize, ManyTiles) {
     const Spec legendre{.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = 280, .lmax = 140, .mmax = 7, .spin = spin};
     expect_right(backend(), legendre, {.resample = false, .multiprocessors = 1}, 1);
     expect_right(backend(), legendre, {.resample = true, .tensor_cores = false}, 1);
+  }
+}
+
+// Teams of two and of four warps, the second with several tiles for each part.
+TEST_P(SmallForcedSize, TeamsOfWarps) {
+  for (const int64_t nside : {100, 600}) {
+    const Spec legendre{.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = nside, .lmax = 40, .mmax = 21};
+    expect_right(backend(), legendre, {.resample = false, .share_orders = true, .multiprocessors = 1}, 1);
+    expect_right(backend(), legendre, {.resample = false, .multiprocessors = 1}, 2);
   }
 }
 

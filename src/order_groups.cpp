@@ -1,0 +1,72 @@
+#include "src/order_groups.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <numeric>
+
+#include "kernels/portable/recurrence.hpp"
+#include "kernels/portable/spin_bands.hpp"
+
+namespace healfft::core {
+namespace {
+
+constexpr int32_t kKernelTracks = 4;  // that the fastest kernels take at once
+constexpr int32_t kLeastSharingDegree = 256;
+
+// How far from a series' own order a member may lie, if the lowest of them is m.
+//
+// A member is divided by sin(theta)^distance, which magnifies rounding, and m matters down to sin(theta) = m / lmax.
+// A gain of lmax costs no more than the recurrence itself does. It would also magnify the jump at an anchor.
+int32_t greatest_distance(const PlanSpec& spec, int32_t m) {
+  if (m == 0 || m < first_unanchored_order(spec)) return 0;
+  const double cosecant = static_cast<double>(spec.lmax) / m;
+  const double banded_cosecant = std::min(cosecant, static_cast<double>(1 / kLeastBandedSine));
+  const int32_t spin = std::abs(spec.spin);
+  const auto is_safe = [&](int32_t distance) {
+    return std::max(std::pow(cosecant, distance), std::pow(banded_cosecant, distance + spin)) <= spec.lmax;
+  };
+  return is_safe(2) ? 2 : (is_safe(1) ? 1 : 0);
+}
+
+std::vector<OrderGroup> groups_of(const PlanSpec& spec, const std::vector<int32_t>& orders, int32_t most_members) {
+  const auto count = static_cast<int32_t>(orders.size());
+  std::vector<OrderGroup> groups;
+  for (int32_t first = 0; first < count; first += groups.back().members) {
+    const int32_t lowest = orders[first];
+    const int32_t distance = greatest_distance(spec, lowest);
+    const int32_t limit = std::min({count, first + most_members, round_up(first + 1, kColumnGroup)});
+    int32_t end = first + 1;
+    while (end < limit && distance > 0 && orders[end] <= lowest + 1 + distance) ++end;
+    const int32_t highest = orders[end - 1];
+    const int32_t m = highest - lowest >= 2 ? lowest + 1 : lowest;
+    const int32_t highest_degree = spec.lmax + std::abs(spec.spin) + highest - m;
+    groups.push_back({first, end - first, m, (highest_degree - m) / 2 + 1});
+  }
+  return groups;
+}
+
+double total_steps(const std::vector<OrderGroup>& groups) {
+  return std::accumulate(groups.begin(), groups.end(), 0.0,
+                         [](double sum, const OrderGroup& group) { return sum + group.steps; });
+}
+
+}  // namespace
+
+int32_t first_unanchored_order(const PlanSpec& spec) {
+  return spec.lmax < 2 * kAnchorChunks * kChunkSteps ? 0 : kAnchoredPhase + std::abs(spec.spin);
+}
+
+std::vector<OrderGroup> group_orders(const PlanSpec& spec, const std::vector<int32_t>& orders) {
+  std::vector<OrderGroup> alone = groups_of(spec, orders, 1);
+  // Just enough members to fill the kernels; a batch fills them by itself.
+  const int64_t fields = std::min<int64_t>(spec.batch_hint, 2 * kKernelTracks) * spec.real_fields();
+  const auto most_members = static_cast<int32_t>(kKernelTracks / std::gcd(fields, kKernelTracks));
+  if (!spec.tuning.share_orders.value_or(spec.lmax >= kLeastSharingDegree)) return alone;
+  std::vector<OrderGroup> shared = groups_of(spec, orders, most_members);
+  // A step of a kernel costs the same whether or not its tracks are all used.
+  const bool pays = total_steps(shared) * std::sqrt(most_members) < total_steps(alone);
+  return spec.tuning.share_orders.value_or(pays) ? shared : alone;
+}
+
+}  // namespace healfft::core
