@@ -85,6 +85,26 @@ TEST_P(SmallForcedSubset, ResamplingNothing) {
   }
 }
 
+HEALFFT_SUITE(ForcedSubsetCost,
+              on_both({{"legendre", {.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = 1024, .lmax = 2048}}}));
+
+// A resampling matrix does not depend on the orders, and whether a subset gets one depends on the hardware.
+TEST_P(ForcedSubsetCost, TablesFallWithTheRingsAndWithTheOrders) {
+  const auto bytes = [](NumberList rings, NumberList orders) {
+    const Plan plan = tuned_plan(backend(), with_subsets(spec(), rings, orders), {.resample = false});
+    return static_cast<double>(plan.query(HEALFFT_QUERY_PLAN_BYTES));
+  };
+  const double whole = bytes({}, {});
+  const double one_ring = bytes({2048}, {});
+  EXPECT_LT(one_ring, whole / 2);
+  EXPECT_NEAR((bytes(number_range(1844, 2252), {}) - one_ring) / (whole - one_ring), 0.1, 0.05);
+
+  // Neighbouring orders share their tables, so this tenth comes in runs.
+  std::vector<int64_t> orders = number_range(0, 2048);
+  std::erase_if(orders, [](int64_t m) { return m / 16 % 10 != 4; });
+  EXPECT_NEAR(bytes({}, orders) / whole, 0.1, 0.05);
+}
+
 HEALFFT_SUITE(SmallForcedRings, on_both());
 
 TEST_P(SmallForcedRings, CapsPartlyOnChip) {

@@ -71,9 +71,7 @@ Costs costs_of(int32_t backend, Spec spec, NumberList rings, NumberList orders) 
   const Plan plan(backend, spec);
   size_t workspace = 0;
   check(healfft_workspace_size(plan.get(), nullptr, &workspace));
-  return {{"flops", plan.query(HEALFFT_QUERY_FLOPS)},
-          {"plan bytes", plan.query(HEALFFT_QUERY_PLAN_BYTES)},
-          {"workspace", workspace}};
+  return {{"flops", plan.query(HEALFFT_QUERY_FLOPS)}, {"workspace", workspace}};
 }
 
 // Even one ring needs the recurrence of every order, and one order the FFT of every ring: `least` is that fixed part.
