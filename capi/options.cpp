@@ -3,46 +3,18 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
 
 #include "capi/barrier.hpp"
+#include "capi/sized_struct.hpp"
 
 namespace healfft::capi {
 namespace {
 
-using core::fail;
 using core::PlanSpec;
 using core::require;
 
-constexpr uint32_t kLargestStruct = 4096;  // a larger struct_size is surely an uninitialised one
 constexpr uint32_t kKnownFlags =
     HEALFFT_ACCUMULATE | HEALFFT_ZERO_UNSEEN | HEALFFT_PIXEL_FACTORS_PER_COMPONENT | HEALFFT_L_FACTORS_PER_COMPONENT;
-
-// A shorter struct is read as if the rest were zero; a longer one must leave its rest zero.
-template <class Struct>
-Struct read_struct(const char* name, const Struct* given) {
-  uint32_t size = 0;
-  std::memcpy(&size, &dereference(name, given), sizeof size);
-  require(size >= 2 * sizeof size && size % sizeof size == 0 && size <= kLargestStruct,
-          "{}->struct_size = {}: start from the struct's init function", name, size);
-  const auto* bytes = reinterpret_cast<const unsigned char*>(given);
-  for (size_t offset = sizeof(Struct); offset < size; ++offset) {
-    if (bytes[offset] == 0) continue;
-    fail(HEALFFT_ERROR_UNSUPPORTED, "{}->struct_size = {} sets a field at byte {}, which healfft {} does not know",
-         name, size, offset, HEALFFT_VERSION);
-  }
-  Struct known{};
-  std::memcpy(&known, given, std::min<size_t>(size, sizeof known));
-  return known;
-}
-
-template <class Struct>
-void write_struct(Struct defaults, Struct* target, size_t size) {
-  if (target == nullptr) return;
-  defaults.struct_size = static_cast<uint32_t>(size);
-  std::memset(target, 0, size);
-  std::memcpy(target, &defaults, std::min(size, sizeof defaults));
-}
 
 void require_not_negative(const char* name, int64_t value) { require(value >= 0, "{} = {} is negative", name, value); }
 
@@ -59,21 +31,6 @@ void read_field_and_layout(const healfft_plan_desc& desc, PlanSpec& spec) {
     spec.alm_layout = spec.is_complex() ? HEALFFT_ALM_DENSE : HEALFFT_ALM_M_MAJOR;
   require(!spec.is_complex() || spec.alm_layout == HEALFFT_ALM_DENSE, "alm_layout = {}, but a COMPLEX field is DENSE",
           desc.alm_layout);
-}
-
-std::vector<int32_t> read_subset(const char* name, const int64_t* list, const char* count_name, int64_t count,
-                                 int32_t lowest, int32_t highest) {
-  if (list == nullptr) {
-    require(count == 0, "{} is NULL, but {} = {}", name, count_name, count);
-    return {};
-  }
-  checked_range(count_name, count, 1, highest - lowest + 1);
-  for (int64_t i = 0; i < count; ++i) {
-    require(list[i] >= lowest && list[i] <= highest, "{}[{}] = {} is outside {} ... {}", name, i, list[i], lowest,
-            highest);
-    if (i > 0) require(list[i] > list[i - 1], "{}[{}] = {} does not ascend from {}", name, i, list[i], list[i - 1]);
-  }
-  return {list, list + count};
 }
 
 void read_rings(const healfft_plan_desc& desc, PlanSpec& spec) {
@@ -132,6 +89,21 @@ int32_t checked_nside(int64_t nside) { return checked_range("nside", nside, 1, H
 void require_nestable(int32_t nside) {
   require(std::has_single_bit(static_cast<uint32_t>(nside)), "nside = {}, but NESTED ordering needs a power of two",
           nside);
+}
+
+std::vector<int32_t> read_subset(const char* name, const int64_t* list, const char* count_name, int64_t count,
+                                 int32_t lowest, int32_t highest) {
+  if (list == nullptr) {
+    require(count == 0, "{} is NULL, but {} = {}", name, count_name, count);
+    return {};
+  }
+  checked_range(count_name, count, 1, highest - lowest + 1);
+  for (int64_t i = 0; i < count; ++i) {
+    require(list[i] >= lowest && list[i] <= highest, "{}[{}] = {} is outside {} ... {}", name, i, list[i], lowest,
+            highest);
+    if (i > 0) require(list[i] > list[i - 1], "{}[{}] = {} does not ascend from {}", name, i, list[i], list[i - 1]);
+  }
+  return {list, list + count};
 }
 
 PlanSpec read_plan_desc(const healfft_plan_desc* given) {

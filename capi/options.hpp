@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "src/plan_spec.hpp"
 
@@ -12,6 +13,10 @@ int32_t checked_range(const char* name, int64_t value, int64_t lowest, int64_t h
 int32_t checked_choice(const char* name, int32_t value, int32_t last);
 int32_t checked_nside(int64_t nside);
 void require_nestable(int32_t nside);
+
+// A strictly ascending list that is not empty; or NULL and 0, which give an empty one.
+std::vector<int32_t> read_subset(const char* name, const int64_t* list, const char* count_name, int64_t count,
+                                 int32_t lowest, int32_t highest);
 
 core::PlanSpec read_plan_desc(const healfft_plan_desc* desc);
 
