@@ -2,23 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "src/borrowed_workspace.hpp"
-#include "src/pass.hpp"
+#include "src/sht_sequence.hpp"
 
 namespace healfft::core {
 namespace {
-
-// A call's arrays, named from healfft_forward's point of view whichever way the operator runs.
-struct Arrays {
-  Batch source;
-  Batch target;
-};
-
-// healfft_forward and its adjoint carry the quadrature weights, the iterations and the forward norm.
-bool is_analysis(Operator op) { return op == Operator::kForward || op == Operator::kForwardAdjoint; }
-
-Weighting weighting_of(Operator op) { return is_analysis(op) ? Weighting::kQuadrature : Weighting::kNone; }
 
 RingScale ring_scale_of(int32_t norm, Operator op) {
   if (norm == HEALFFT_NORM_ORTHO) return RingScale::kInverseRoot;
@@ -26,19 +16,21 @@ RingScale ring_scale_of(int32_t norm, Operator op) {
                                                                                   : RingScale::kNone;
 }
 
-void apply_sht(const Pass& pass, const Plan& plan, Operator op, healfft_stream stream, const MapView& maps,
-               const AlmViews& alm, int32_t items, int64_t iterations) {
-  const bool iterating = is_analysis(op) && iterations > 0;
-  if (runs_forward(op)) {
-    pass.maps_to_modes(maps, pass.modes());
-    pass.modes_to_alm(pass.modes(), iterating ? pass.first_estimate() : alm, weighting_of(op));
-    if (iterating) copy_coefficients(plan, stream, pass.refine(iterations), alm, items);
-  } else {
-    if (iterating) copy_coefficients(plan, stream, alm, pass.first_estimate(), items);
-    pass.alm_to_modes(iterating ? pass.refine(iterations) : alm, pass.modes(), weighting_of(op));
-    pass.modes_to_maps(pass.modes(), maps);
+// One pass has both stages, so the modes stay where they are.
+struct UnsplitSides {
+  const Pass& pass;
+
+  template <class Work>
+  void on_rings(Work work) const {
+    work(pass);
   }
-}
+  template <class Work>
+  void on_orders(Work work) const {
+    work(pass);
+  }
+  void to_orders() const {}
+  void to_rings() const {}
+};
 
 // A single stage sees a caller's complex modes as those of two real fields.
 template <class Stage>
@@ -49,34 +41,47 @@ void with_real_modes(const Pass& pass, const Plan& plan, const Fields& modes, bo
   if (writing) pass.merge_complex_modes(modes);
 }
 
-void apply_to_items(const Pass& pass, const Plan& plan, Operator op, healfft_stream stream, const Arrays& arrays,
-                    const healfft_call& call, int64_t first_item, int32_t items) {
-  const bool forward = runs_forward(op);
-  const auto maps = [&] {
-    MapView view = map_view(plan, arrays.source, call).from_item(first_item);
-    view.zero_unseen = forward && (call.flags & HEALFFT_ZERO_UNSEEN) != 0;
-    return view;
-  };
-  const auto alm = [&] { return alm_views(plan, arrays.target, call).from_item(first_item); };
+void apply_to_items(const Pass& pass, const Operation& operation) {
+  const Plan& plan = pass.plan();
+  const bool forward = runs_forward(operation.op);
   const auto modes = [&](const Batch& batch) {
-    return batch_fields(plan, plan.geometry().mode_shape(), batch).from_item(first_item);
+    return batch_fields(plan, plan.geometry().mode_shape(), batch).from_item(operation.first_item);
   };
 
   if (plan.spec().transform == HEALFFT_TRANSFORM_SHT) {
-    apply_sht(pass, plan, op, stream, maps(), alm(), items, call.iterations);
+    run_sht(UnsplitSides{pass}, operation);
   } else if (plan.spec().transform == HEALFFT_TRANSFORM_RING_FFT) {
-    const RingScale scale = ring_scale_of(plan.spec().ring_norm, op);
-    with_real_modes(pass, plan, modes(arrays.target), forward, [&](const Fields& real) {
-      forward ? pass.maps_to_modes(maps(), real, scale) : pass.modes_to_maps(real, maps(), scale);
+    const MapView maps = operation.maps(plan);
+    const RingScale scale = ring_scale_of(plan.spec().ring_norm, operation.op);
+    with_real_modes(pass, plan, modes(operation.target), forward, [&](const Fields& real) {
+      forward ? pass.maps_to_modes(maps, real, scale) : pass.modes_to_maps(real, maps, scale);
     });
   } else {
-    with_real_modes(pass, plan, modes(arrays.source), !forward, [&](const Fields& real) {
-      forward ? pass.modes_to_alm(real, alm(), weighting_of(op)) : pass.alm_to_modes(alm(), real, weighting_of(op));
+    const AlmViews alm = operation.alm(plan);
+    const Weighting weighting = weighting_of(operation.op);
+    with_real_modes(pass, plan, modes(operation.source), !forward, [&](const Fields& real) {
+      forward ? pass.modes_to_alm(real, alm, weighting) : pass.alm_to_modes(alm, real, weighting);
     });
   }
 }
 
 }  // namespace
+
+Operation::Operation(Operator which, const void* in, void* out, const healfft_call& options)
+    : op(which),
+      call(options),
+      source{in, call.in_stride},
+      target{out, call.out_stride, (call.flags & HEALFFT_ACCUMULATE) != 0} {
+  if (!runs_forward(op)) std::swap(source, target);
+}
+
+MapView Operation::maps(const Plan& plan) const {
+  MapView view = map_view(plan, source, call).from_item(first_item);
+  view.zero_unseen = runs_forward(op) && (call.flags & HEALFFT_ZERO_UNSEEN) != 0;
+  return view;
+}
+
+AlmViews Operation::alm(const Plan& plan) const { return alm_views(plan, target, call).from_item(first_item); }
 
 size_t workspace_bytes(const Plan& plan, const healfft_call& call) {
   if (plan.spec().transform == HEALFFT_TRANSFORM_NONE || call.batch == 0) return 0;
@@ -88,14 +93,12 @@ size_t workspace_bytes(const Plan& plan, const healfft_call& call) {
 
 void apply(const Plan& plan, Operator op, healfft_stream stream, const void* in, void* out, const healfft_call& call) {
   const BorrowedWorkspace workspace(plan.backend(), stream, call, workspace_bytes(plan, call));
-  const Batch input{in, call.in_stride};
-  const Batch output{out, call.out_stride, (call.flags & HEALFFT_ACCUMULATE) != 0};
-  const Arrays arrays = runs_forward(op) ? Arrays{input, output} : Arrays{output, input};
-  for (int64_t first = 0; first < call.batch; first += plan.items_per_pass()) {
-    const auto items = static_cast<int32_t>(std::min<int64_t>(call.batch - first, plan.items_per_pass()));
+  for (Operation operation(op, in, out, call); operation.first_item < call.batch;
+       operation.first_item += plan.items_per_pass()) {
+    const auto items =
+        static_cast<int32_t>(std::min<int64_t>(call.batch - operation.first_item, plan.items_per_pass()));
     Carver carver(workspace.memory());
-    const Pass pass(plan, stream, items, call.iterations > 0, carver);
-    apply_to_items(pass, plan, op, stream, arrays, call, first, items);
+    apply_to_items(Pass(plan, stream, items, call.iterations > 0, carver), operation);
   }
 }
 

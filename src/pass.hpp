@@ -8,10 +8,26 @@
 
 namespace healfft::core {
 
+// Of the ring modes of some items.
+size_t mode_bytes(const Plan& plan, int32_t items);
+
+struct PassArrays {
+  std::byte* modes = nullptr;
+  std::byte* scratch = nullptr;
+  double* first_estimate = nullptr;
+  double* estimate = nullptr;
+
+  // The arrays that only an iteration needs.
+  void take_estimates(const Plan& plan, int32_t items, Carver& carver);
+};
+
 class Pass {
  public:
-  // Takes its arrays from `carver`. `iterating` adds those that refine() needs.
+  // Takes its arrays from `carver`.
   Pass(const Plan& plan, healfft_stream stream, int32_t items, bool iterating, Carver& carver);
+  Pass(const Plan& plan, healfft_stream stream, int32_t items, const PassArrays& arrays);
+
+  const Plan& plan() const { return plan_; }
 
   // The pass's own ring modes. Real RING_FFT and LEGENDRE plans have none: they use the caller's.
   const Fields& modes() const { return modes_; }
@@ -25,10 +41,13 @@ class Pass {
   void split_complex_modes(const Fields& whole) const;
   void merge_complex_modes(const Fields& whole) const;
 
-  // With x0 in first_estimate(), starts at x = x0 and repeats x += x0 - S^T W S x. Overwrites modes().
-  // Both analysis and its adjoint are this polynomial in S^T W S, on one side or the other of a single transform.
+  // The parts of an iteration; see run_sht().
   AlmViews first_estimate() const;
-  AlmViews refine(int64_t iterations) const;
+  AlmViews estimate() const;
+  void copy_alm(const AlmViews& from, const AlmViews& to) const;
+  void alias_modes() const;
+  // Adds the first estimate to the estimate, or to itself the first time, and subtracts the analysis of modes().
+  void correct_estimate(bool first) const;
 
  private:
   void convert_complex_modes(const Fields& whole, bool to_parts) const;
@@ -38,9 +57,7 @@ class Pass {
   int32_t items_;
   int32_t fields_;
   Fields modes_;
-  std::byte* scratch_ = nullptr;
-  double* first_estimate_ = nullptr;
-  double* estimate_ = nullptr;
+  PassArrays arrays_;
 };
 
 }  // namespace healfft::core

@@ -31,10 +31,10 @@ int32_t vector_components(const PlanSpec& spec) { return spec.is_complex() ? 2 :
 
 }  // namespace
 
-Fields batch_fields(const Plan& plan, const ItemShape& shape, const Batch& batch) {
+Fields batch_fields(const PlanSpec& spec, const ItemShape& shape, const Batch& batch) {
   const int64_t stride = batch.stride == 0 ? shape.elements() : batch.stride;
   // Stages write only through the views of outputs.
-  const RealArray array{const_cast<void*>(batch.data), plan.spec().single, batch.accumulate};
+  const RealArray array{const_cast<void*>(batch.data), spec.single, batch.accumulate};
   return {array, stride * shape.reals_per_element, shape.component_reals(), shape.components};
 }
 

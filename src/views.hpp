@@ -14,7 +14,10 @@ struct Batch {
   bool accumulate = false;
 };
 
-Fields batch_fields(const Plan& plan, const ItemShape& shape, const Batch& batch);
+Fields batch_fields(const PlanSpec& spec, const ItemShape& shape, const Batch& batch);
+inline Fields batch_fields(const Plan& plan, const ItemShape& shape, const Batch& batch) {
+  return batch_fields(plan.spec(), shape, batch);
+}
 
 // Both apply the call's factors.
 MapView map_view(const Plan& plan, const Batch& batch, const healfft_call& call);
