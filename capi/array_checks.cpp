@@ -22,7 +22,8 @@ void ArrayChecks::output(const char* name, const void* array, const core::ItemSh
 
 void ArrayChecks::batch(const char* name, const void* array, const char* stride_name, int64_t stride,
                         const core::ItemShape& shape, size_t real_bytes, bool written) {
-  if (real_bytes == 0) real_bytes = plan_.spec().real_bytes();
+  if (shape.elements() == 0) return;
+  if (real_bytes == 0) real_bytes = spec_.real_bytes();
   const int64_t most_elements = kMostBytes / static_cast<int64_t>(real_bytes * shape.reals_per_element);
   require(stride == 0 || stride >= shape.elements(), "{} = {} is shorter than an item of {}, {} elements", stride_name,
           stride, name, shape.elements());
@@ -40,7 +41,7 @@ void ArrayChecks::other(const char* name, const void* array, int64_t count, size
   const Range range{name, begin, begin + count * element_bytes, written};
   require(begin % element_bytes == 0, "{} = {} is not aligned to {} bytes", name, array, element_bytes);
   require(range.end > begin, "{} = {} runs past the end of memory", name, array);
-  plan_.backend().check_array(name, array);
+  backend_.check_array(name, array);
   for (size_t i = 0; i < count_; ++i) {
     const Range& earlier = ranges_[i];
     const bool apart = earlier.end <= range.begin || range.end <= earlier.begin;
@@ -51,13 +52,11 @@ void ArrayChecks::other(const char* name, const void* array, int64_t count, size
 }
 
 void ArrayChecks::call_arrays() {
-  const core::PlanSpec& spec = plan_.spec();
-  const core::ItemShape& map = plan_.geometry().map_shape();
   const bool each_map = (call_.flags & HEALFFT_PIXEL_FACTORS_PER_COMPONENT) != 0;
   const bool each_alm = (call_.flags & HEALFFT_L_FACTORS_PER_COMPONENT) != 0;
-  other("pixel_factors", call_.pixel_factors, each_map ? map.elements() : map.component_elements, spec.real_bytes(),
-        false);
-  other("l_factors", call_.l_factors, int64_t{spec.lmax + 1} * (each_alm ? spec.alm_components() : 1), sizeof(double),
+  other("pixel_factors", call_.pixel_factors, each_map ? map_shape_.elements() : map_shape_.component_elements,
+        spec_.real_bytes(), false);
+  other("l_factors", call_.l_factors, int64_t{spec_.lmax + 1} * (each_alm ? spec_.alm_components() : 1), sizeof(double),
         false);
   require(call_.workspace == nullptr || call_.workspace_bytes <= static_cast<size_t>(kMostBytes),
           "workspace_bytes = {} is larger than any memory", call_.workspace_bytes);

@@ -1,10 +1,7 @@
-// The one place where exceptions stop and become a status.
+// Where exceptions stop and become a status.
 #pragma once
 
-#include <exception>
-#include <new>
-
-#include "src/error.hpp"
+#include "src/failure.hpp"
 #include "src/plan.hpp"
 
 // The library is built with hidden visibility, so its C functions opt out.
@@ -21,16 +18,7 @@ healfft_status record_failure(healfft_status status, const char* message) noexce
 
 template <class Work>
 healfft_status guarded(Work work) noexcept {
-  try {
-    work();
-    return HEALFFT_SUCCESS;
-  } catch (const core::Error& error) {
-    return record_failure(error.status(), error.what());
-  } catch (const std::bad_alloc&) {
-    return record_failure(HEALFFT_ERROR_OUT_OF_MEMORY, "out of host memory");
-  } catch (const std::exception& error) {
-    return record_failure(HEALFFT_ERROR_INTERNAL, error.what());
-  }
+  return core::catch_failure(work, record_failure);
 }
 
 template <class T>
