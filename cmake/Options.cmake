@@ -46,9 +46,10 @@ function(healfft_default_cuda_architectures result)
 endfunction()
 
 # An option that is on by default where `package` is installed. Turning it on without the package is an error.
+# Further arguments go to find_package.
 macro(healfft_option_needing option description package)
   if(NOT DEFINED ${option} AND PROJECT_IS_TOP_LEVEL)
-    find_package(${package} QUIET)
+    find_package(${package} QUIET ${ARGN})
     if(NOT ${package}_FOUND)
       message(STATUS "healfft: package ${package} not found, so ${option} is off")
     endif()
@@ -57,7 +58,7 @@ macro(healfft_option_needing option description package)
     option(${option} "${description}" OFF)
   endif()
   if(${option})
-    find_package(${package} REQUIRED)
+    find_package(${package} REQUIRED ${ARGN})
   endif()
 endmacro()
 
@@ -70,6 +71,7 @@ option(HEALFFT_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(HEALFFT_WERROR "Treat compiler warnings as errors" OFF)
 healfft_option_needing(HEALFFT_BUILD_TESTS "Build the tests" GTest)
 healfft_option_needing(HEALFFT_BUILD_BENCH "Build healfft_bench" benchmark)
+healfft_option_needing(HEALFFT_MPI "Build libhealfft_mpi" MPI COMPONENTS C)
 
 if(NOT HEALFFT_CUDA AND NOT HEALFFT_CPU)
   message(FATAL_ERROR "healfft needs a back end: turn on HEALFFT_CUDA or HEALFFT_CPU")

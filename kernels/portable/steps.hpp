@@ -3,6 +3,7 @@
 
 #include <variant>
 
+#include "kernels/portable/exchange_steps.hpp"
 #include "kernels/portable/packing_steps.hpp"
 #include "kernels/portable/recurrence_steps.hpp"
 #include "kernels/portable/ring_steps.hpp"
@@ -20,6 +21,7 @@ using Step = std::variant<FillRingTables, AliasModes, ConvertComplexModes, CopyM
                           UnpackCoefficients<1, 0>, UnpackCoefficients<2, 0>,                //
                           UnpackCoefficients<2, 1>, UnpackCoefficients<2, 2>,                //
                           PackWigner, MixWignerValues, TransposeModes,                       //
+                          PackModes, PackShare,                                              //
                           FilterCoefficients, FillBeam, DrawCoefficients,                    //
                           CopyCoefficients, CombineVectors, SumSquares>;
 

@@ -1,0 +1,77 @@
+#include "src/split/agreement.hpp"
+
+#include <cstdio>
+#include <limits>
+
+namespace healfft::core {
+namespace {
+
+constexpr int64_t kNobody = std::numeric_limits<int64_t>::max();
+
+// Every settlement has this size, so that ranks in different functions still meet.
+constexpr size_t kMostTerms = 14;
+
+void check(Transport::Fault fault) {
+  if (fault != nullptr) throw Error(HEALFFT_ERROR_BACKEND_FAILURE, fault);
+}
+
+}  // namespace
+
+healfft_status Agreement::note(healfft_status status, const char* message) noexcept {
+  if (failure_.status == HEALFFT_SUCCESS) {
+    failure_.status = status;
+    std::snprintf(failure_.message.data(), failure_.message.size(), "%s", message);
+  }
+  return status;
+}
+
+void Agreement::note(Transport::Fault fault) noexcept {
+  if (fault != nullptr) note(HEALFFT_ERROR_BACKEND_FAILURE, fault);
+}
+
+void Agreement::take_minimum(std::span<int64_t> values) const {
+  check(transport_.minimum(transport_, values.data(), static_cast<int32_t>(values.size())));
+}
+
+void Agreement::settle(std::initializer_list<Term> terms) {
+  // The least of the complements is the complement of the greatest.
+  std::array<int64_t, 3 + 2 * kMostTerms> bounds{};
+  size_t size = 0;
+  const auto add = [&](int64_t value) {
+    bounds.at(size++) = value;
+    bounds.at(size++) = ~value;
+  };
+  bounds[size++] = failure_.status == HEALFFT_SUCCESS ? kNobody : transport_.rank;
+  add(static_cast<int64_t>(function_));
+  for (const Term& term : terms) add(term.value);
+  take_minimum(bounds);
+
+  if (const int64_t least = bounds[1], most = ~bounds[2]; least != most) {
+    const auto ranks = first_ranks_with(static_cast<int64_t>(function_), least, most);
+    fail(HEALFFT_ERROR_INVALID_ARGUMENT, "rank {} called {}, but rank {} called {}", ranks[0],
+         name_of(static_cast<Collective>(least)), ranks[1], name_of(static_cast<Collective>(most)));
+  }
+  if (bounds[0] != kNobody) throw_failure_of(static_cast<int32_t>(bounds[0]));
+  size_t next = 3;
+  for (const Term& term : terms) {
+    const int64_t least = bounds[next++];
+    const int64_t most = ~bounds[next++];
+    if (least == most) continue;
+    const auto ranks = first_ranks_with(term.value, least, most);
+    fail(HEALFFT_ERROR_INVALID_ARGUMENT, "{} = {} on rank {}, but {} on rank {}", term.name, least, ranks[0], most,
+         ranks[1]);
+  }
+}
+
+void Agreement::throw_failure_of(int32_t rank) {
+  check(transport_.broadcast(transport_, &failure_, sizeof failure_, rank));
+  fail(failure_.status, "rank {}: {}", rank, failure_.message.data());
+}
+
+std::array<int64_t, 2> Agreement::first_ranks_with(int64_t own, int64_t least, int64_t most) const {
+  std::array<int64_t, 2> ranks{own == least ? transport_.rank : kNobody, own == most ? transport_.rank : kNobody};
+  take_minimum(ranks);
+  return ranks;
+}
+
+}  // namespace healfft::core

@@ -1,0 +1,79 @@
+#include "src/split/dealing.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "kernels/portable/grid.hpp"
+
+namespace healfft::core {
+namespace {
+
+constexpr int32_t kOrderRun = 4;          // aligned neighbours share a recurrence, and a cache line of each ring
+constexpr int32_t kLeastRunsPerRank = 4;  // with fewer, the odd run out unbalances the ranks
+constexpr double kChirpCost = 4;          // of a cap ring's two padded FFTs, relative to a direct one
+constexpr double kTransferDegrees = 250;  // moving an order to the rings costs as much as this many of its degrees
+
+// The owner of each of the items, which come largest first. A round takes the next one for each rank, which keeps
+// the ranks' memory even; within it the costliest goes to the rank with the least work, which evens out the time.
+std::vector<int32_t> deal(const std::vector<double>& costs, int32_t ranks) {
+  std::vector<int32_t> owners(costs.size());
+  std::vector<int32_t> items(costs.size());
+  std::vector<int32_t> idlest(ranks);
+  std::vector<double> work(ranks);
+  std::iota(items.begin(), items.end(), 0);
+  std::iota(idlest.begin(), idlest.end(), 0);
+  for (auto round = items.begin(); round != items.end();) {
+    const auto end = round + std::min<ptrdiff_t>(ranks, items.end() - round);
+    std::sort(round, end, [&](int32_t a, int32_t b) { return costs[a] != costs[b] ? costs[a] > costs[b] : a < b; });
+    std::sort(idlest.begin(), idlest.end(),
+              [&](int32_t a, int32_t b) { return work[a] != work[b] ? work[a] < work[b] : a < b; });
+    for (auto rank = idlest.begin(); round != end; ++round, ++rank) {
+      owners[*round] = *rank;
+      work[*rank] += costs[*round];
+    }
+  }
+  return owners;
+}
+
+double ring_cost(int32_t nside, int32_t ring) {
+  const int32_t quarter = ring_quarter(nside, ring);
+  return (quarter < nside ? kChirpCost : 1) * quarter * std::log2(4 * quarter);
+}
+
+// A latitude joins the recurrence at the degree m / sin(theta). This is the rest of its degrees, summed over theta.
+double order_cost(int32_t lmax, int32_t m) {
+  const double sine = (m + 0.5) / (lmax + 1);
+  return (lmax + 1 + kTransferDegrees) * std::acos(sine) - (m + 0.5) * std::acosh(1 / sine);
+}
+
+}  // namespace
+
+std::vector<int32_t> deal_rings(const PlanSpec& spec, int32_t ranks, int32_t rank) {
+  const int32_t pairs = 2 * spec.nside;
+  const auto item_of = [&](int32_t ring) { return pairs - pair_number(spec.nside, ring); };
+  std::vector<double> costs(pairs);
+  for (int32_t ring = 1; ring <= ring_count(spec.nside); ++ring) costs[item_of(ring)] += ring_cost(spec.nside, ring);
+
+  const std::vector<int32_t> owners = deal(costs, ranks);
+  std::vector<int32_t> rings;
+  for (int32_t ring = 1; ring <= ring_count(spec.nside); ++ring) {
+    if (owners[item_of(ring)] == rank) rings.push_back(ring);
+  }
+  return rings;
+}
+
+std::vector<int32_t> deal_orders(const PlanSpec& spec, int32_t ranks, int32_t rank) {
+  const int32_t run = (spec.mmax + 1) / kOrderRun / kLeastRunsPerRank >= ranks ? kOrderRun : 1;
+  std::vector<double> costs(spec.mmax / run + 1);
+  for (int32_t m = 0; m <= spec.mmax; ++m) costs[m / run] += order_cost(spec.lmax, m);
+
+  const std::vector<int32_t> owners = deal(costs, ranks);
+  std::vector<int32_t> orders;
+  for (int32_t m = 0; m <= spec.mmax; ++m) {
+    if (owners[m / run] == rank) orders.push_back(m);
+  }
+  return orders;
+}
+
+}  // namespace healfft::core

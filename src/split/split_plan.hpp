@@ -1,0 +1,89 @@
+// One rank's part of an SHT that several share. It has a plan for each stage: the ring stage of its own rings at every
+// order, and the Legendre stage of its own orders on every ring. It never changes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "src/plan.hpp"
+#include "src/split/exchange.hpp"
+#include "src/split/shares.hpp"
+
+namespace healfft::core {
+
+struct SplitSpec {
+  PlanSpec whole;
+  std::optional<std::vector<int32_t>> rings;  // this rank's; without a list, they are dealt
+  std::optional<std::vector<int32_t>> orders;
+  std::optional<bool> staged;  // without a choice, only where the transport cannot take the plan's memory
+};
+
+// What only a rank itself can work out, and so tells the others.
+enum class RankFact { kDevice, kPlanBytes, kFlops, kSentBytes, kReceivedBytes, kStaged, kStagingBytes, kCount };
+
+class SplitPlan {
+ public:
+  // This rank's own preparations. Once the ranks have agreed that all made them, complete() does the rest.
+  SplitPlan(const Transport& transport, SplitSpec spec);
+  SplitPlan(const SplitPlan&) = delete;
+  SplitPlan& operator=(const SplitPlan&) = delete;
+  ~SplitPlan();
+
+  // Collective. Throws on every rank or on none.
+  void complete(Agreement& agreement);
+
+  const Transport& transport() const { return transport_; }
+  const PlanSpec& spec() const { return spec_.whole; }
+  const Backend& backend() const { return *backend_; }
+
+  const Holdings& rings() const { return rings_; }
+  const Holdings& orders() const { return orders_; }
+  const Shares& map_shares() const { return *map_shares_; }
+  const Shares& alm_shares() const { return *alm_shares_; }
+  int64_t fact(int32_t rank, RankFact which) const { return facts_[fact_index(rank, which)]; }
+
+  // Null if this rank holds no rings, or no orders.
+  const Plan* ring_side() const { return ring_side_.get(); }
+  const Plan* order_side() const { return order_side_.get(); }
+  const Exchange& exchange() const { return *exchange_; }
+
+  // Both are the same on every rank. Scattering and gathering go in pieces of piece_reals().
+  int32_t items_per_pass() const { return items_per_pass_; }
+  int32_t piece_reals() const;
+
+  Link link(Agreement& agreement, healfft_stream stream) const { return {agreement, *backend_, stream, staging_}; }
+
+ private:
+  static size_t fact_index(int32_t rank, RankFact which) {
+    return static_cast<size_t>(rank) * static_cast<size_t>(RankFact::kCount) + static_cast<size_t>(which);
+  }
+
+  void settle_description(Agreement& agreement) const;
+  // Returns the most items that this rank would have in a pass.
+  int64_t plan_stages();
+  std::unique_ptr<Plan> plan_side(Stages stages) const;
+  void allocate_staging();
+  void record_own_facts();
+
+  Transport transport_;
+  SplitSpec spec_;
+  Holdings rings_;
+  Holdings orders_;
+  std::unique_ptr<Backend> backend_;
+  bool staged_;
+  Geometry whole_;
+  std::unique_ptr<Shares> map_shares_;
+  std::unique_ptr<Shares> alm_shares_;
+  std::unique_ptr<Plan> ring_side_;
+  std::unique_ptr<Plan> order_side_;
+  std::unique_ptr<Exchange> exchange_;
+  int32_t items_per_pass_ = 1;
+  size_t staging_bytes_ = 0;
+  std::byte* staging_ = nullptr;
+  std::vector<int64_t> facts_;
+};
+
+}  // namespace healfft::core
