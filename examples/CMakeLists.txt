@@ -15,3 +15,7 @@ if(HEALFFT_CUDA)
   target_compile_definitions(masked_skies PRIVATE EXAMPLE_WITH_CUDA)
   healfft_example(analyse_on_gpu analyse_on_gpu.c CUDA::cudart_static)
 endif()
+
+if(HEALFFT_MPI)
+  healfft_example(split_sky split_sky.c healfft::mpi m)
+endif()
