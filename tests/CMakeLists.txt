@@ -53,9 +53,18 @@ healfft_test_group(cuda_large healfft_tests "*Large*/cuda*" RESOURCE_LOCK gpu ${
 healfft_test_group(cuda_faults healfft_fault_tests "*/cuda*" RESOURCE_LOCK gpu ${skip_if_none_ran})
 healfft_test_group(cuda_alone healfft_tests "*Huge*:*Exclusive*" RUN_SERIAL ON ${skip_if_none_ran})
 
-add_test(NAME exported_symbols COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:healfft> -P
-                                       ${CMAKE_CURRENT_SOURCE_DIR}/contract/check_exports.cmake)
+function(healfft_exports_test name library pinned)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:${library}>
+                                -DPINNED=${CMAKE_CURRENT_SOURCE_DIR}/${pinned} -P
+                                ${PROJECT_SOURCE_DIR}/tests/contract/check_exports.cmake)
+endfunction()
+healfft_exports_test(exported_symbols healfft contract/exported_symbols.txt)
 
+if(HEALFFT_MPI)
+  # The number of ranks and a command follow.
+  set(healfft_mpirun ${CMAKE_COMMAND} -E env MPIEXEC=${MPIEXEC_EXECUTABLE} sh ${CMAKE_CURRENT_SOURCE_DIR}/mpi/mpirun.sh)
+  add_subdirectory(mpi)
+endif()
 add_subdirectory(consumer)
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/internal/CMakeLists.txt)
   add_subdirectory(internal)

@@ -17,10 +17,18 @@ if(HEALFFT_BUILD_EXAMPLES AND HEALFFT_CUDA)
   set_tests_properties(example.analyse_on_gpu PROPERTIES PASS_REGULAR_EXPRESSION "a_00 = 3\\.544908"
                                                          SKIP_REGULAR_EXPRESSION "[Uu]navailable")
 endif()
+if(HEALFFT_BUILD_EXAMPLES AND HEALFFT_CPU AND HEALFFT_MPI)
+  healfft_mpi_test(example.split_sky 3 COMMAND $<TARGET_FILE:split_sky>
+                   PROPERTIES PASS_REGULAR_EXPRESSION "a_10 = 2\\.046653")
+endif()
 
 # Compiled here too, so that the project's warnings and clang-tidy see it.
 add_library(healfft_consumer_object OBJECT project/consumer.c)
 target_link_libraries(healfft_consumer_object PRIVATE healfft::healfft)
+if(HEALFFT_MPI)
+  target_sources(healfft_consumer_object PRIVATE mpi_project/mpi_consumer.c)
+  target_link_libraries(healfft_consumer_object PRIVATE healfft::mpi)
+endif()
 healfft_warnings(healfft_consumer_object)
 
 # An absolute directory would take the test's installation outside the build tree.
@@ -44,8 +52,23 @@ add_test(NAME installed.find_package
                  --build-options -DCMAKE_PREFIX_PATH=${scratch}/prefix -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}
                  --test-command consumer)
 add_test(NAME installed.pkg_config
-         COMMAND sh ${here}/pkg_config.sh ${CMAKE_C_COMPILER} ${libdir} ${here}/project/consumer.c ${scratch}/consumer)
+         COMMAND sh ${here}/pkg_config.sh healfft ${CMAKE_C_COMPILER} ${libdir} ${here}/project/consumer.c
+                 ${scratch}/consumer)
 add_test(NAME installed.shared_library
          COMMAND sh ${here}/shared_library.sh ${libdir}/libhealfft.so libhealfft.so.${PROJECT_VERSION_MAJOR})
 set_tests_properties(installed.find_package installed.pkg_config installed.shared_library
                      PROPERTIES FIXTURES_REQUIRED installed)
+
+if(HEALFFT_MPI)
+  add_test(NAME installed.mpi_find_package
+           COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${here}/mpi_project ${scratch}/mpi_find_package
+                   --build-generator ${CMAKE_GENERATOR}
+                   --build-options -DCMAKE_PREFIX_PATH=${scratch}/prefix -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}
+                                   -DMPI_C_COMPILER=${MPI_C_COMPILER}
+                   --test-command ${healfft_mpirun} 2 ${scratch}/mpi_find_package/mpi_consumer)
+  add_test(NAME installed.mpi_pkg_config
+           COMMAND sh ${here}/pkg_config.sh healfft_mpi ${MPI_C_COMPILER} ${libdir} ${here}/mpi_project/mpi_consumer.c
+                   ${scratch}/mpi_consumer ${healfft_mpirun} 2)
+  set_tests_properties(installed.mpi_find_package installed.mpi_pkg_config
+                       PROPERTIES FIXTURES_REQUIRED installed TIMEOUT 600)
+endif()

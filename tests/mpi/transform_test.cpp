@@ -1,0 +1,143 @@
+// Split transforms give what one process gives.
+#include "mpi/split_plan.h"
+#include "support/suite.h"
+
+namespace healfft_test {
+namespace {
+
+Cases real_field_cases(int64_t nside, int64_t lmax) {
+  Cases cases = field_cases(nside, lmax);
+  std::erase_if(cases, [](const Case& test_case) { return test_case.spec.is_complex(); });
+  return cases;
+}
+
+HEALFFT_SUITE(SmallFields, on_both(real_field_cases(8, 20)));
+
+TEST_P(SmallFields, MatchWithAndWithoutIterations) {
+  const SplitPlan plan(backend(), spec());
+  expect_operators_match_one_process(plan);
+  expect_operators_match_one_process(plan, {.batch = 2, .iterations = 2});
+}
+
+// nside 1 has two ring pairs, so most of these leave some ranks without rings, without orders, or without either.
+HEALFFT_SUITE(SmallSizes,
+              on_both({{"one_order", {.nside = 1, .lmax = 0}},
+                       {"three_orders", {.nside = 1, .lmax = 2}},
+                       {"aliased", {.nside = 1, .lmax = 90, .field = HEALFFT_FIELD_TQU, .spin = 2}},
+                       {"low_mmax", {.nside = 7, .lmax = 18, .mmax = 1, .spin = 2}},
+                       {"odd_nside", {.nside = 13, .lmax = 31, .threads = 2}},
+                       {"trimmed", {.nside = 40, .lmax = 102, .weights = HEALFFT_WEIGHTS_RING}},
+                       {"trimmed_spin", {.nside = 32, .lmax = 85, .spin = 2, .strategy = HEALFFT_RINGS_BATCHED}},
+                       {"real_packed", {.nside = 4, .lmax = 11, .spin = 1, .layout = HEALFFT_ALM_REAL_PACKED}},
+                       {"f32",
+                        {.nside = 16, .lmax = 40, .precision = HEALFFT_F32, .layout = HEALFFT_ALM_REAL_PACKED}}}));
+
+TEST_P(SmallSizes, Match) {
+  const SplitPlan plan(backend(), spec());
+  expect_operators_match_one_process(plan);
+  expect_operators_match_one_process(plan, {.iterations = 1, .workspace = Workspace::kNone});
+}
+
+HEALFFT_SUITE(SmallOptions,
+              on_both({{"scalar", {.nside = 6, .lmax = 14, .layout = HEALFFT_ALM_REAL_PACKED}},
+                       {"tqu_f32",
+                        {.nside = 24, .lmax = 60, .precision = HEALFFT_F32, .field = HEALFFT_FIELD_TQU, .spin = 2}},
+                       {"tqu", {.nside = 24, .lmax = 60, .field = HEALFFT_FIELD_TQU, .spin = 2, .batch_hint = 3}}}));
+
+TEST_P(SmallOptions, EveryCallOptionAtOnce) {
+  const SplitPlan plan(backend(), spec());
+  Call call = {.flags = HEALFFT_ACCUMULATE | HEALFFT_ZERO_UNSEEN,
+               .batch = 3,
+               .in_gap = 1 + world_rank(),
+               .out_gap = 5,
+               .iterations = 1,
+               .placement = {.misaligned = true},
+               .pixel_factors = random_values(spec().pixel_count(), 5),
+               .l_factors = random_values(spec().lmax + 1, 6)};
+  expect_operators_match_one_process(plan, call);
+
+  call.flags = HEALFFT_PIXEL_FACTORS_PER_COMPONENT | HEALFFT_L_FACTORS_PER_COMPONENT;
+  call.iterations = 0;
+  call.pixel_factors = random_values(map_shape(spec()).scalars(), 7);
+  call.l_factors = random_values(coefficient_shape(spec()).components * (spec().lmax + 1), 8);
+  expect_operators_match_one_process(plan, call);
+}
+
+TEST_P(SmallOptions, CallersOwnSplits) {
+  const int ranks = world_size();
+  const int64_t rings = spec().ring_count();
+  const int64_t orders = spec().max_order() + 1;
+  const Owner scattered = [&](int64_t number) { return static_cast<int>(Random(number).between(0, ranks - 1)); };
+  const Owner bands = [&](int64_t ring) { return static_cast<int>((ring - 1) * ranks / rings); };
+  const Owner blocks = [&](int64_t m) { return static_cast<int>(m * ranks / orders); };
+  const Owner first = [](int64_t) { return 0; };
+  const Owner last = [](int64_t) { return last_rank(); };
+  // The highest order does not reach the polar ring, so the last rank's block with itself is empty.
+  const Owner pole = [](int64_t ring) { return ring == 1 ? last_rank() : 0; };
+  const Owner highest = [&](int64_t m) { return m == orders - 1 ? last_rank() : 0; };
+
+  const Plan whole(backend(), spec());
+  for (const Split& split : {Split{scattered, scattered}, Split{bands, blocks}, Split{first, last},
+                             Split{pole, highest}, Split{bands, {}}, Split{{}, blocks}}) {
+    const SplitPlan plan(backend(), spec(), split);
+    if (split.ring_owner) {
+      EXPECT_EQ(plan.rings(), held_by(world_rank(), split.ring_owner, 1, rings));
+    }
+    if (split.order_owner) {
+      EXPECT_EQ(plan.orders(), held_by(world_rank(), split.order_owner, 0, orders - 1));
+    }
+    expect_matches_one_process(plan, whole, Op::kForward, {.batch = 2, .iterations = 1});
+    expect_matches_one_process(plan, whole, Op::kInverse);
+  }
+}
+
+TEST_P(SmallOptions, SameBitsOnEveryRunAndThroughStaging) {
+  const SplitPlan plan(backend(), spec());
+  const SplitPlan staged(backend(), spec(), {.exchange = HEALFFT_MPI_EXCHANGE_STAGED});
+  for (const Op op : {Op::kForward, Op::kInverse}) {
+    const Values input = random_input(spec(), op, 2);
+    const Values expected = SplitJob(plan, op, input, {.batch = 2}).run();
+    EXPECT_TRUE(same_bits(SplitJob(plan, op, input, {.batch = 2, .workspace = Workspace::kNone}).run(), expected));
+    EXPECT_TRUE(same_bits(SplitJob(staged, op, input, {.batch = 2}).run(), expected));
+  }
+}
+
+HEALFFT_SUITE(SmallBatches, on_both({{"scalar", {.nside = 2, .lmax = 4}}}));
+
+// The ranks would each choose a different size of pass, and some would stage while the others do not.
+TEST_P(SmallBatches, SeveralPasses) {
+  const bool stages = world_rank() == 0;
+  const SplitPlan plan(backend(), spec(),
+                       {.exchange = stages ? HEALFFT_MPI_EXCHANGE_STAGED : HEALFFT_MPI_EXCHANGE_AUTO});
+  const Plan whole(backend(), spec());
+  const int64_t items = plan.query(HEALFFT_MPI_QUERY_ITEMS_PER_PASS);
+  EXPECT_EQ(sum_over_ranks(items), items * world_size());
+  expect_matches_one_process(plan, whole, Op::kForward, {.batch = items + 3, .iterations = 1});
+  expect_matches_one_process(plan, whole, Op::kInverse, {.batch = items + 3, .out_gap = 1});
+}
+
+TEST_P(SmallBatches, AnEmptyOneNeedsNoArrays) {
+  const SplitPlan plan(backend(), spec());
+  healfft_call call = healfft_default_call();
+  call.batch = 0;
+  size_t bytes = 1;
+  EXPECT_EQ(healfft_mpi_workspace_size(plan.get(), &call, &bytes), HEALFFT_SUCCESS);
+  EXPECT_EQ(bytes, 0U);
+  EXPECT_EQ(healfft_mpi_forward(nullptr, plan.get(), nullptr, nullptr, &call), HEALFFT_SUCCESS);
+  EXPECT_EQ(healfft_mpi_gather_alm(nullptr, plan.get(), 0, nullptr, nullptr, &call), HEALFFT_SUCCESS);
+}
+
+// Large enough that the Legendre stage resamples, and goes through its orders in chunks.
+HEALFFT_SUITE(Large, on_both({{"nside512", {.nside = 512, .lmax = 1024}}},
+                             {{"nside512_tqu", {.nside = 512, .lmax = 1024, .field = HEALFFT_FIELD_TQU, .spin = 2}},
+                              {"nside2048", {.nside = 2048, .lmax = 4096}}}));
+
+TEST_P(Large, Matches) {
+  const SplitPlan plan(backend(), spec());
+  const Plan whole(backend(), spec());
+  expect_matches_one_process(plan, whole, Op::kInverse);
+  expect_matches_one_process(plan, whole, Op::kForward, {.iterations = backend() == HEALFFT_BACKEND_CUDA ? 1 : 0});
+}
+
+}  // namespace
+}  // namespace healfft_test
