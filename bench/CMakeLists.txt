@@ -7,3 +7,7 @@ if(HEALFFT_CUDA)
   target_compile_definitions(healfft_bench PRIVATE BENCH_WITH_CUDA)
 endif()
 healfft_warnings(healfft_bench)
+
+if(HEALFFT_MPI)
+  add_subdirectory(mpi)
+endif()
