@@ -10,7 +10,8 @@ constexpr int32_t kWarps = 4;
 constexpr int32_t kWarpColumns = 8;
 constexpr int32_t kReals = 4;  // in a Pair64
 constexpr int32_t kTiles = kGpuBandSinks / 16;
-constexpr int32_t kStages = kRoundsAhead;
+constexpr int32_t kStages = 3;                                        // rounds in shared memory at once
+constexpr int32_t kRoundWeights = kBandMultiple * kGpuBandSinks / 2;  // in twos
 
 // Eight sites by eight columns in shared memory. It follows the order of global memory, or an asynchronous copy would
 // split into one request for each element, and it is padded against bank conflicts.
@@ -42,28 +43,101 @@ struct Element {
   }
 };
 
-// Brings a warp the sources of each round, kStages - 1 rounds before it needs them.
+template <class T, bool kFromRings>
+struct Shared {
+  union {
+    Patch<T, kFromRings> sources[kStages];
+    Patch<double, true> results[2];
+  } of_warp[kWarps];
+  double2 weights[kStages][kRoundWeights];
+  double factors[kStages][2][kBandMultiple];  // by the parity of m + spin
+  Site sites[2 * kStages][kBandMultiple];
+  Site sinks[kGpuBandSinks];
+  double sink_factors[kGpuBandSinks];
+};
+
+// Brings a block all that each round needs, kStages - 1 rounds early. The sites, which say where to find a round's
+// sources, come earlier by as much again.
 template <class T, bool kFromRings, bool kAligned>
-class SourceQueue {
+class RoundQueue {
  public:
-  __device__ __forceinline__ SourceQueue(const TransferJob& job, const Band& band, int32_t first_column)
+  __device__ __forceinline__ RoundQueue(const TransferJob& job, const Band& band, int32_t rounds, int32_t first_column,
+                                        Shared<T, kFromRings>& shared)
       : job_(job),
-        sites_(job.matrix.sources.sites + band.first_source),
-        data_(job.from.fields[static_cast<int32_t>(blockIdx.z)].at<T>(job.from.offset(first_column))),
-        first_column_(first_column) {
-    load_sites();
+        shared_(shared),
+        weights_(reinterpret_cast<const double2*>(job.matrix.weights + band.first_weight) + thread()),
+        column_(first_column + Element(0, kFromRings).column),
+        data_(job.from.fields[static_cast<int32_t>(blockIdx.z)].at<T>(job.from.offset(column_))),
+        first_source_(band.first_source),
+        rounds_(rounds) {
+    const int32_t first_sink = static_cast<int32_t>(blockIdx.x) * kGpuBandSinks;
+    static_assert(sizeof shared.sinks == sizeof(double2) * kWarp * kWarps);
+    copy_async(reinterpret_cast<double2*>(shared.sinks) + thread(),
+               reinterpret_cast<const double2*>(job.matrix.sinks.sites + first_sink) + thread());
+    if (thread() < kGpuBandSinks) {
+      copy_async(shared.sink_factors + thread(),
+                 job.matrix.sinks.factors_for(job.to.weighting, 0) + first_sink + thread());
+    }
+#pragma unroll
+    for (int32_t round = 0; round < kStages - 1; ++round) fetch_sites(round);
+    end_copy_group();
+    await_copy_groups<0>();
+    __syncthreads();
+#pragma unroll
+    for (int32_t round = 0; round < kStages - 1; ++round) fetch(round);
   }
 
-  // Starts the copies of the next round, or writes zeros past the band's end.
-  __device__ __forceinline__ void push(Patch<T, kFromRings>& patch, bool inside) {
+  // Waits until the round is in shared memory, and starts the copies of a later one.
+  __device__ __forceinline__ void begin(int32_t round) const {
+    await_copy_groups<kStages - 2>();
+    __syncthreads();
+    fetch(round + kStages - 1);
+  }
+
+ private:
+  static __device__ __forceinline__ int32_t thread() { return static_cast<int32_t>(threadIdx.y * kWarp + threadIdx.x); }
+
+  __device__ __forceinline__ void fetch_sites(int32_t round) const {
+    if (round >= rounds_ || threadIdx.y != 1 || threadIdx.x >= sizeof shared_.sites[0] / sizeof(double2)) return;
+    const Site* sites = job_.matrix.sources.sites + first_source_ + round * kBandMultiple;
+    copy_async(reinterpret_cast<double2*>(shared_.sites[round % (2 * kStages)]) + threadIdx.x,
+               reinterpret_cast<const double2*>(sites) + threadIdx.x);
+  }
+
+  __device__ __forceinline__ void fetch(int32_t round) const {
+    if (round < rounds_) {
+      const int32_t stage = round % kStages;
+      fetch_sources(shared_.sites[round % (2 * kStages)], shared_.of_warp[threadIdx.y].sources[stage]);
+#pragma unroll
+      for (int32_t i = 0; i < kRoundWeights; i += kWarp * kWarps)
+        copy_async(&shared_.weights[stage][i + thread()], weights_ + round * kRoundWeights + i);
+      if (thread() < 2 * kBandMultiple) {
+        const int32_t parity = thread() / kBandMultiple;
+        const int32_t source = thread() % kBandMultiple;
+        copy_async(&shared_.factors[stage][parity][source],
+                   job_.matrix.sources.factors_for(job_.from.weighting, parity) + first_source_ +
+                       round * kBandMultiple + source);
+      }
+      fetch_sites(round + kStages - 1);
+    }
+    end_copy_group();
+  }
+
+  __device__ __forceinline__ void fetch_sources(const Site* sites, Patch<T, kFromRings>& patch) const {
+    int64_t offsets[4];
+    int32_t columns[4];
 #pragma unroll
     for (int32_t i = 0; i < 4; ++i) {
       const Element element(i, kFromRings);
-      const Site& site = next_[i / 2];
-      const int64_t offset = site.offset(element.hemisphere);
-      const bool present =
-          inside && offset >= 0 && first_column_ + element.column < lesser(site.columns, job_.end_column);
-      const T* from = data_ + (present ? offset + element.column * job_.from.column_stride : 0);
+      offsets[i] = sites[element.site].offset(element.hemisphere);
+      columns[i] = lesser(sites[element.site].columns, job_.end_column);
+    }
+#pragma unroll
+    for (int32_t i = 0; i < 4; ++i) {
+      const Element element(i, kFromRings);
+      const int32_t further = kFromRings ? 0 : 4 * (i % 2);
+      const bool present = offsets[i] >= 0 && column_ + further < columns[i];
+      const T* from = data_ + further * job_.from.column_stride + offsets[i];
       Complex<T>& slot = patch.at(element.site, element.hemisphere, element.column);
       if constexpr (kAligned) {
         copy_async(&slot, from, present);
@@ -72,33 +146,22 @@ class SourceQueue {
         copy_async(&slot.im, from + 1, present);
       }
     }
-    end_copy_group();
-    sites_ += kBandMultiple;
-    load_sites();
-  }
-
- private:
-  __device__ __forceinline__ void load_sites() {
-    next_[0] = sites_[Element(0, kFromRings).site];
-    next_[1] = sites_[Element(2, kFromRings).site];
   }
 
   const TransferJob& job_;
-  const Site* sites_;
+  Shared<T, kFromRings>& shared_;
+  const double2* weights_;
+  int32_t column_;  // of the lane's first element
   const T* data_;
-  int32_t first_column_;
-  Site next_[2];
+  int32_t first_source_;
+  int32_t rounds_;
 };
 
 // Passes 16 sinks through two patches, so that they leave in whole cache lines.
-template <class T, bool kToRings>
+template <class T, bool kFromRings>
 __device__ __forceinline__ void store_tile(const TransferJob& job, const Pair64 (&sums)[kReals], int32_t first_sink,
-                                           int32_t first_column, Patch<double, true>* patches) {
-  Sink sinks[4];
-#pragma unroll
-  for (int32_t i = 0; i < 4; ++i)
-    sinks[i] = job.sink(first_sink + i / 2 * kBandMultiple + Element(2 * (i % 2), kToRings).site);
-
+                                           int32_t first_column, Shared<T, kFromRings>& shared) {
+  Patch<double, true>* patches = shared.of_warp[threadIdx.y].results;
   const uint32_t group = threadIdx.x / 4;
   const uint32_t column = 2 * (threadIdx.x % 4);
   __syncwarp();
@@ -118,8 +181,9 @@ __device__ __forceinline__ void store_tile(const TransferJob& job, const Pair64 
   out.assume<T>();
 #pragma unroll
   for (int32_t i = 0; i < 8; ++i) {
-    const Element element(i % 4, kToRings);
-    job.store(out, sinks[i / 2], element.hemisphere, first_column + element.column,
+    const Element element(i % 4, !kFromRings);
+    const int32_t sink = first_sink + i / 4 * kBandMultiple + element.site;
+    job.store(out, {shared.sinks[sink], shared.sink_factors[sink]}, element.hemisphere, first_column + element.column,
               patches[i / 4].at(element.site, element.hemisphere, element.column));
   }
 }
@@ -127,68 +191,46 @@ __device__ __forceinline__ void store_tile(const TransferJob& job, const Pair64 
 // sinks[sink][column] = sum over source of weights[source][sink] sources[source][column]
 //
 // A warp owns one band's 64 sinks in 8 columns, and takes 8 sources a round. The four reals of a north-south pair go to
-// four products. Warps share nothing but the weights, through L1.
+// four products. The warps of a block share the band's tables.
 template <class T, bool kFromRings, bool kAligned>
-__global__ void __launch_bounds__(kWarp* kWarps, 2) resample(const __grid_constant__ TransferJob job) {
-  __shared__ Patch<T, kFromRings> all_patches[kWarps][kStages];
-  static_assert(sizeof all_patches[0] >= 2 * sizeof(Patch<double, true>), "store_tile() reuses them");
+__global__ void __launch_bounds__(kWarp* kWarps, kFromRings ? 2 : 3) resample(const __grid_constant__ TransferJob job) {
+  __shared__ Shared<T, kFromRings> shared;
   const auto group = static_cast<int32_t>(threadIdx.x / 4);
-  const auto member = static_cast<int32_t>(threadIdx.x % 4);
-  const int32_t first_column =
-      job.first_column + static_cast<int32_t>(blockIdx.y * kWarps + threadIdx.y) * kWarpColumns;
+  const auto place = static_cast<int32_t>(threadIdx.x % 4);
+  const int32_t block_column = job.first_column + static_cast<int32_t>(blockIdx.y) * kWarps * kWarpColumns;
+  const int32_t first_column = block_column + static_cast<int32_t>(threadIdx.y) * kWarpColumns;
   const Band band = job.matrix.bands[blockIdx.x];
-  const bool reached = first_column < band.columns;
-  if (first_column >= job.end_column || !(reached || job.write_zeros)) return;
+  const bool reached = block_column < band.columns;
+  if (!reached && !job.write_zeros) return;
 
   const int32_t rounds = reached ? band.sources / kBandMultiple : 0;
-  Patch<T, kFromRings>* patches = all_patches[threadIdx.y];
-  SourceQueue<T, kFromRings, kAligned> queue(job, band, first_column);
-#pragma unroll
-  for (int32_t round = 0; round < kStages - 1; ++round) queue.push(patches[round], round < rounds);
-
-  const int32_t m = job.orders.m(lesser(first_column + group, job.end_column - 1));
-  const double* factors = job.source_factors(m) + band.first_source + member;
-  const double2* weights = reinterpret_cast<const double2*>(job.matrix.weights + band.first_weight) + threadIdx.x;
-  double2 a[kTiles][2];
-  const auto fetch_weights = [&](int32_t tile) {
-    a[tile][0] = __ldg(weights + kWarp * tile);
-    a[tile][1] = __ldg(weights + kWarp * (kTiles + tile));
-  };
-#pragma unroll
-  for (int32_t tile = 0; tile < kTiles; ++tile) fetch_weights(tile);
-  double2 factor{__ldg(factors), __ldg(factors + 4)};
-
+  const int32_t parity = (job.orders.m(lesser(first_column + group, job.end_column - 1)) + job.spin) & 1;
+  const RoundQueue<T, kFromRings, kAligned> queue(job, band, rounds, first_column, shared);
   Pair64 sums[kTiles][kReals] = {};
 #pragma unroll 1
   for (int32_t round = 0; round < rounds; ++round) {
-    await_copy_groups<kStages - 2>();
-    __syncwarp();
+    queue.begin(round);
+    const int32_t stage = round % kStages;
     const auto source = [&](int32_t site) {
-      auto& patch = patches[round % kStages];
-      return Pair64{patch.at(site, 0, group).template as<double>(), patch.at(site, 1, group).template as<double>()};
+      auto& patch = shared.of_warp[threadIdx.y].sources[stage];
+      return shared.factors[stage][parity][site] *
+             Pair64{patch.at(site, 0, group).template as<double>(), patch.at(site, 1, group).template as<double>()};
     };
-    const Pair64 near = factor.x * source(member);
-    const Pair64 far = factor.y * source(member + 4);
-    queue.push(patches[(round + kStages - 1) % kStages], round + kStages - 1 < rounds);
-    factors += kBandMultiple;
-    weights += kBandMultiple * kGpuBandSinks / 2;
-    factor = {__ldg(factors), __ldg(factors + 4)};
+    const Pair64 near = source(place);
+    const Pair64 far = source(place + 4);
 #pragma unroll
     for (int32_t tile = 0; tile < kTiles; ++tile) {
-      multiply_add(sums[tile][0], a[tile][0], a[tile][1], near.first.re, far.first.re);
-      multiply_add(sums[tile][1], a[tile][0], a[tile][1], near.first.im, far.first.im);
-      multiply_add(sums[tile][2], a[tile][0], a[tile][1], near.second.re, far.second.re);
-      multiply_add(sums[tile][3], a[tile][0], a[tile][1], near.second.im, far.second.im);
-      fetch_weights(tile);
+      const double2 a_near = shared.weights[stage][kWarp * tile + threadIdx.x];
+      const double2 a_far = shared.weights[stage][kWarp * (kTiles + tile) + threadIdx.x];
+      multiply_add(sums[tile][0], a_near, a_far, near.first.re, far.first.re);
+      multiply_add(sums[tile][1], a_near, a_far, near.first.im, far.first.im);
+      multiply_add(sums[tile][2], a_near, a_far, near.second.re, far.second.re);
+      multiply_add(sums[tile][3], a_near, a_far, near.second.im, far.second.im);
     }
   }
-  await_copy_groups<0>();
 
 #pragma unroll
-  for (int32_t tile = 0; tile < kTiles; ++tile) {
-    store_tile<T, !kFromRings>(job, sums[tile], static_cast<int32_t>(blockIdx.x) * kGpuBandSinks + 16 * tile,
-                               first_column, reinterpret_cast<Patch<double, true>*>(patches));
-  }
+  for (int32_t tile = 0; tile < kTiles; ++tile) store_tile(job, sums[tile], 16 * tile, first_column, shared);
 }
 
 // Only rings can be a caller's array, which may be aligned just to its reals.

@@ -23,8 +23,8 @@ SeriesKernel vector_sum_kernel(int32_t tracks, bool narrow);
 SeriesKernel vector_projection_kernel(int32_t tracks, bool narrow);
 
 // With the sums on the FP64 tensor cores.
-SeriesKernel tensor_sum_kernel(int32_t tracks);
-SeriesKernel tensor_projection_kernel(int32_t tracks, int32_t warps);
+SeriesKernel tensor_sum_kernel(int32_t tracks, bool narrow);
+SeriesKernel tensor_projection_kernel(int32_t tracks, int32_t nodes);
 
 cudaError_t load_series_kernel(const SeriesKernel& kernel);
 

@@ -11,10 +11,8 @@
 
 namespace healfft::core {
 
-constexpr int64_t kAbsent = -1;
+constexpr int64_t kAbsent = -2;       // even, so that an address made from it is aligned
 constexpr int32_t kBandMultiple = 8;  // sources in one round of a kernel
-constexpr int32_t kRoundsAhead = 4;   // how far past a band's end a kernel may read the tables
-
 enum class Weighting : int32_t {
   kNone,
   kQuadrature,
@@ -25,12 +23,15 @@ constexpr int32_t kWeightings = 3;
 
 // A latitude and its mirror image. A source beyond the equator has the two swapped.
 struct alignas(16) Site {
-  int64_t north = kAbsent;  // offset of column 0 in a field
-  int64_t south = kAbsent;
-  int32_t columns = 0;  // higher columns are zero, and not stored
+  int64_t north;  // offset of column 0 in a field, or kAbsent
+  int64_t south;
+  int32_t columns;     // higher columns are zero, and not stored
+  int32_t padding[3];  // or nvcc would copy the struct's tail byte by byte
 
   HEALFFT_HD int64_t offset(int32_t hemisphere) const { return hemisphere == 0 ? north : south; }
 };
+
+constexpr Site kNoSite{kAbsent, kAbsent, 0, {}};
 
 struct SiteList {
   const Site* sites = nullptr;

@@ -8,7 +8,6 @@ namespace healfft::core {
 namespace {
 
 constexpr int32_t kWidestTile = 256;
-constexpr int32_t kTensorTile = 128;
 constexpr int32_t kMostSharingTracks = 8;
 // For each multiprocessor: the warps that keep it busy, and those that also even out their different lengths.
 constexpr int32_t kBusyWarps = 16;
@@ -22,7 +21,7 @@ SeriesLauncher::SeriesLauncher(int32_t multiprocessors, bool tensor_cores)
   for (int32_t tracks = 1; tracks <= kMostSharingTracks; ++tracks) {
     for (const bool small : {false, true}) {
       check(load_series_kernel(sum_kernel(tracks, small)), "load the Legendre kernels");
-      for (const int32_t nodes : {1, kTensorTile + 1, 2 * kTensorTile + 1})
+      for (const int32_t nodes : {1, kWidestTile, INT32_MAX})
         check(load_series_kernel(projection_kernel(tracks, small, nodes)), "load the Legendre kernels");
     }
   }
@@ -35,12 +34,12 @@ bool SeriesLauncher::is_small(const Recurrence& recurrence) const {
 }
 
 SeriesKernel SeriesLauncher::sum_kernel(int32_t tracks, bool small) const {
-  return tensor_cores_ && tracks > 1 ? tensor_sum_kernel(tracks) : vector_sum_kernel(tracks, small);
+  return tensor_cores_ && tracks > 1 ? tensor_sum_kernel(tracks, small) : vector_sum_kernel(tracks, small);
 }
 
 SeriesKernel SeriesLauncher::projection_kernel(int32_t tracks, bool small, int32_t nodes) const {
   if (!tensor_cores_ || tracks == 1) return vector_projection_kernel(tracks, small);
-  return tensor_projection_kernel(tracks, ceil_div(nodes, kTensorTile));
+  return tensor_projection_kernel(tracks, nodes);
 }
 
 // More parts even out the load, but each is one more array to write and add up. More fields never get more parts.

@@ -1,20 +1,10 @@
 // Forces, at sizes that the reference can check in full, the paths that large sizes or other hardware would take.
-#include "capi/barrier.hpp"
-#include "capi/options.hpp"
+#include "internal/tuned_plan.h"
 #include "support/checks.h"
 #include "support/suite.h"
 
 namespace healfft_test {
 namespace {
-
-using healfft::core::Tuning;
-
-Plan tuned_plan(int32_t backend, const Spec& spec, const Tuning& tuning) {
-  const healfft_plan_desc desc = to_desc(spec, backend);
-  healfft::core::PlanSpec checked = healfft::capi::read_plan_desc(&desc);
-  checked.tuning = tuning;
-  return {desc, new healfft_plan(checked)};
-}
 
 void expect_right(int32_t backend, const Spec& spec, const Tuning& tuning, int64_t batch) {
   Call call;
