@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdlib>
 #include <map>
 #include <numbers>
 #include <utility>
 
+#include "kernels/portable/recurrence.hpp"
 #include "src/node_choice.hpp"
 #include "src/ring_weights.hpp"
 
@@ -31,7 +33,7 @@ int32_t columns_at(const PlanSpec& spec, const Geometry& geometry, const Latitud
 Sites ring_sites(const PlanSpec& spec, const Geometry& geometry) {
   std::map<int32_t, Site, std::greater<>> by_pair;
   for (const Ring& ring : geometry.rings()) {
-    Site& site = by_pair[pair_number(spec.nside, ring.number)];
+    Site& site = by_pair.try_emplace(pair_number(spec.nside, ring.number), kNoSite).first->second;
     (ring.number <= 2 * spec.nside ? site.north : site.south) = 2 * ring.first_mode;
   }
 
@@ -51,13 +53,13 @@ Sites node_sites(const PlanSpec& spec, const Geometry& geometry, const std::vect
   Sites nodes;
   for (const Latitude& latitude : latitudes) {
     const auto north = static_cast<int64_t>(4 * nodes.size());
-    nodes.push_back({{north, north + 2, columns_at(spec, geometry, latitude)}, latitude});
+    nodes.push_back({{north, north + 2, columns_at(spec, geometry, latitude), {}}, latitude});
   }
   return nodes;
 }
 
 SiteList upload_sites(Backend& backend, const Sites& planned, size_t padded_count) {
-  std::vector<Site> sites(padded_count);
+  std::vector<Site> sites(padded_count, kNoSite);
   std::vector<double> factors(padded_count * kWeightings * 2);
   for (size_t i = 0; i < planned.size(); ++i) {
     sites[i] = planned[i].site;
@@ -86,6 +88,26 @@ Sites with_images(const Sites& sites, const ResamplingGrid& grid) {
   }
   std::sort(all.begin(), all.end(), [](const auto& a, const auto& b) { return a.position < b.position; });
   return all;
+}
+
+struct Fillers {
+  int32_t first = 0;
+  int32_t count = 0;
+};
+
+// A group of nodes shares one form of the recurrence, and each form loses digits at the other's end of the meridian.
+// So if the group where the forms change reaches near either end, nodes with no weight fill up its equatorial part.
+Fillers add_fillers(std::vector<Latitude>& nodes) {
+  const auto equatorial = [](const Latitude& node) { return 2 * node.cosine * node.cosine <= 1; };
+  const auto first = static_cast<int32_t>(std::ranges::partition_point(nodes, equatorial) - nodes.begin());
+  const int32_t end = round_up(first, kNodeGroup);
+  if (first == end) return {};
+  const auto near_an_end = [](const Latitude& node) { return std::abs(node.cosine * node.cosine - 0.5L) > 0.4L; };
+  const auto group_end = nodes.begin() + std::min<int64_t>(end, std::ssize(nodes));
+  if (std::none_of(nodes.begin() + end - kNodeGroup, group_end, near_an_end)) return {};
+  constexpr long double kCosine = 0.70710678L;  // just equatorial
+  nodes.insert(nodes.begin() + first, end - first, Latitude{kCosine, 1 - kCosine});
+  return {first, end - first};
 }
 
 TransferMatrix resampling_matrix(Backend& backend, const ResamplingGrid& grid, const Sites& from, const Sites& sinks,
@@ -120,9 +142,7 @@ TransferMatrix resampling_matrix(Backend& backend, const ResamplingGrid& grid, c
     multiply_adds += int64_t{4} * band.sources * band.columns * static_cast<int64_t>(tile);
   }
 
-  constexpr size_t kOverrun = size_t{kRoundsAhead + 1} * kBandMultiple;
-  weights.resize(weights.size() + kOverrun * tile);
-  return {upload_sites(backend, sources, sources.size() + kOverrun),
+  return {upload_sites(backend, sources, sources.size() + kBandMultiple),
           upload_sites(backend, sinks, round_up(sinks.size(), tile)), backend.upload(bands), backend.upload(weights)};
 }
 
@@ -132,8 +152,16 @@ TransferPlan plan_transfer(const PlanSpec& spec, const Geometry& geometry, Backe
   Sites rings = ring_sites(spec, geometry);
   std::vector<Latitude> ring_latitudes;
   for (const PlannedSite& ring : rings) ring_latitudes.push_back(ring.latitude);
-  const NodeChoice choice = choose_nodes(spec, backend.traits(), ring_latitudes, geometry.order_list());
+  NodeChoice choice = choose_nodes(spec, backend.traits(), ring_latitudes, geometry.order_list());
+  const bool has_gaps = geometry.ring_total() < ring_count(spec.nside);
+  const Fillers fillers = has_gaps ? add_fillers(choice.nodes) : Fillers{};
   Sites nodes = node_sites(spec, geometry, choice.nodes);
+  for (int32_t i = fillers.first; i < fillers.first + fillers.count; ++i) {
+    nodes[i].weights = {};
+    if (choice.grid) continue;
+    Site& absent = rings.insert(rings.begin() + i, nodes[i])->site;  // a transpose pairs each node with a ring
+    absent.north = absent.south = kAbsent;
+  }
 
   TransferPlan plan;
   plan.nodes = choice.nodes;

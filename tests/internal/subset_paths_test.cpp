@@ -105,6 +105,23 @@ TEST_P(ForcedSubsetCost, TablesFallWithTheRingsAndWithTheOrders) {
   EXPECT_NEAR(bytes({}, orders) / whole, 0.1, 0.05);
 }
 
+HEALFFT_SUITE(ForcedSparseRings, on_both({{"scalar", {.spin = 0}}, {"spin2", {.spin = 2}}, {"spin3", {.spin = 3}}}));
+
+// Each ring needs the form of the recurrence that suits it, however few nodes lie between the equator and the pole.
+TEST_P(ForcedSparseRings, KeepTheirDigitsAtHighDegree) {
+  for (const NumberList& rings : {NumberList{4090, 4092, 4094}, NumberList{1, 2500, 3000, 3500, 4000}}) {
+    const Spec legendre = {.transform = HEALFFT_TRANSFORM_LEGENDRE,
+                           .nside = 2048,
+                           .lmax = 4096,
+                           .mmax = 7,
+                           .spin = spec().spin,
+                           .rings = rings};
+    for (const bool resample : {false, true}) {
+      expect_operators_match_reference(tuned_plan(backend(), legendre, {.resample = resample}));
+    }
+  }
+}
+
 HEALFFT_SUITE(SmallForcedRings, on_both());
 
 TEST_P(SmallForcedRings, CapsPartlyOnChip) {
