@@ -29,15 +29,17 @@ int32_t greatest_distance(const PlanSpec& spec, int32_t m) {
   return is_safe(2) ? 2 : (is_safe(1) ? 1 : 0);
 }
 
+// A group lies within an aligned run of two or four orders. So a subset made of such runs has the whole plan's series,
+// and its rounding.
 std::vector<OrderGroup> groups_of(const PlanSpec& spec, const std::vector<int32_t>& orders, int32_t most_members) {
   const auto count = static_cast<int32_t>(orders.size());
   std::vector<OrderGroup> groups;
   for (int32_t first = 0; first < count; first += groups.back().members) {
     const int32_t lowest = orders[first];
-    const int32_t distance = greatest_distance(spec, lowest);
-    const int32_t limit = std::min({count, first + most_members, round_up(first + 1, kColumnGroup)});
+    const int32_t run = std::min(most_members, 1 << greatest_distance(spec, lowest / kKernelTracks * kKernelTracks));
+    const int32_t limit = std::min(count, round_up(first + 1, kColumnGroup));
     int32_t end = first + 1;
-    while (end < limit && distance > 0 && orders[end] <= lowest + 1 + distance) ++end;
+    while (end < limit && orders[end] / run == lowest / run) ++end;
     const int32_t highest = orders[end - 1];
     const int32_t m = highest - lowest >= 2 ? lowest + 1 : lowest;
     const int32_t highest_degree = spec.lmax + std::abs(spec.spin) + highest - m;
