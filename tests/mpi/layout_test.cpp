@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 
+#include "src/node_choice.hpp"
 #include "src/split/dealing.hpp"
 #include "src/split/exchange_layout.hpp"
 
@@ -85,6 +86,16 @@ TEST(Dealing, GivesFewOrdersOutSingly) {
   const Lists orders = dealt(deal_orders, spec, 16);
   for (const List& own : orders) EXPECT_EQ(own.size(), 2U);
   EXPECT_EQ(most_over_mean(orders, [](int32_t m) { return 32 - m; }), 1);
+}
+
+// Otherwise no test would resample a rank's share of the orders.
+TEST(Dealing, EveryRankOfTheLargeCaseResamples) {
+  const PlanSpec spec = spec_of(640, 1024);
+  std::vector<Latitude> rings;
+  for (int32_t ring = 2 * spec.nside; ring > 0; --ring) rings.push_back(Latitude::of_ring(spec.nside, ring));
+  for (const List& orders : dealt(deal_orders, spec, 5)) {
+    EXPECT_TRUE(choose_nodes(spec, make_backend(spec)->traits(), rings, orders).grid.has_value());
+  }
 }
 
 void expect_countable(const PlanSpec& spec, const Lists& ring_lists, const Lists& order_lists) {

@@ -127,8 +127,22 @@ TEST_P(SmallBatches, AnEmptyOneNeedsNoArrays) {
   EXPECT_EQ(healfft_mpi_gather_alm(nullptr, plan.get(), 0, nullptr, nullptr, &call), HEALFFT_SUCCESS);
 }
 
-// Large enough that the Legendre stage resamples, and goes through its orders in chunks.
-HEALFFT_SUITE(Large, on_both({{"nside512", {.nside = 512, .lmax = 1024}}},
+// At this lmax neighbouring orders share a series. Blocks of three break up the groups that one process would make.
+HEALFFT_SUITE(SharedOrders, on_both({{"scalar", {.nside = 100, .lmax = 262}},
+                                     {"tqu", {.nside = 100, .lmax = 262, .field = HEALFFT_FIELD_TQU, .spin = 2}}}));
+
+TEST_P(SharedOrders, MatchHoweverTheyAreSplit) {
+  const Owner in_threes = [](int64_t m) { return static_cast<int>(m / 3 % world_size()); };
+  const Plan whole(backend(), spec());
+  for (const Split& split : {Split{}, Split{{}, in_threes}}) {
+    const SplitPlan plan(backend(), spec(), split);
+    expect_matches_one_process(plan, whole, Op::kForwardAdjoint, {.iterations = 1});
+    expect_matches_one_process(plan, whole, Op::kInverseAdjoint);
+  }
+}
+
+// Large enough that the Legendre stage resamples, as layout_test.cpp checks, and goes through its orders in chunks.
+HEALFFT_SUITE(Large, on_both({{"nside640", {.nside = 640, .lmax = 1024}}},
                              {{"nside512_tqu", {.nside = 512, .lmax = 1024, .field = HEALFFT_FIELD_TQU, .spin = 2}},
                               {"nside2048", {.nside = 2048, .lmax = 4096}}}));
 
