@@ -5,6 +5,7 @@
 set -eu
 bench=$(dirname "$0")/healfft_mpi_bench
 cores=${CORES:-$(nproc)}
+[ "${1:-}" = --cpu ] || cores=1
 repeats=${REPEATS:-7}
 
 # Defaults for Open MPI; other MPIs ignore them. Threads are not bound to cores, so ranks are not either.
