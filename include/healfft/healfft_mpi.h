@@ -7,9 +7,9 @@
  * this rank's work is done, on a GPU too. The others neither communicate nor wait.
  *
  * A collective call checks its arguments and takes its memory first. If any rank fails there, or the ranks' calls do
- * not match, nothing is written; every rank gets the same status, and a healfft_last_error that names a rank and the
- * cause. A later failure reaches every rank too, but leaves all outputs undefined. Only a rank that cannot reach the
- * others fails alone: one with a NULL plan, a null communicator, or no running MPI. */
+ * not match, nothing is written; every rank gets the same status, and a healfft_last_error that names the cause and
+ * the rank. A later failure reaches every rank too, but leaves all outputs undefined. Only a rank that cannot reach the
+ * others fails alone: one with a NULL plan, a null communicator, no running MPI, or libraries of two releases. */
 #ifndef HEALFFT_HEALFFT_MPI_H
 #define HEALFFT_HEALFFT_MPI_H
 
