@@ -13,23 +13,6 @@ import numpy as np
 from .library import Library
 from .memory import Gpu, median_seconds, upload
 
-FMA_CHAINS = 16
-FMA_KERNEL = f"""
-extern "C" __global__ void multiply_add(double* out, int steps, double seed) {{
-  double chains[{FMA_CHAINS}];
-  for (int i = 0; i < {FMA_CHAINS}; ++i) chains[i] = seed * (threadIdx.x + i);
-  const double factor = 1 - seed * threadIdx.x;
-#pragma unroll 8
-  for (int step = 0; step < steps; ++step) {{
-#pragma unroll
-    for (int i = 0; i < {FMA_CHAINS}; ++i) chains[i] = fma(chains[i], factor, seed);
-  }}
-  double sum = 0;
-  for (int i = 0; i < {FMA_CHAINS}; ++i) sum += chains[i];
-  out[blockIdx.x * blockDim.x + threadIdx.x] = sum;
-}}
-"""
-
 
 def available_threads() -> int:
     return len(os.sched_getaffinity(0))
@@ -65,12 +48,10 @@ def copy_bandwidth(gpu: Gpu) -> float:
 
 
 def fp64_rate(gpu: Gpu) -> float:
-    """FLOP/s of fused multiply-adds on the vector units."""
+    """FLOP/s of a large matrix product, which uses the tensor cores where they are the faster."""
     import cupy
 
-    blocks, threads, steps = 16 * cupy.cuda.Device().attributes["MultiProcessorCount"], 256, 4096
-    out = cupy.empty(blocks * threads, np.float64)
-    kernel = cupy.RawKernel(FMA_KERNEL, "multiply_add")
-    launch = partial(kernel, (blocks,), (threads,), (out, np.int32(steps), np.float64(1e-9)))
-    kernel.compile()
-    return float(2 * FMA_CHAINS * steps * blocks * threads / median_seconds(launch, gpu.clock))
+    size = 4096
+    matrix = cupy.asarray(np.random.default_rng(0).random((size, size)))
+    product = partial(cupy.matmul, matrix, matrix, out=cupy.empty_like(matrix))
+    return 2 * size**3 / median_seconds(product, gpu.clock)

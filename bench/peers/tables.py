@@ -91,7 +91,7 @@ def _summary(results: Results) -> str:
     facts = [list(fact) for fact in results.machine.items()]
     for name, value, scale, unit in [
         ("copy bandwidth, read + written", results.copy_bytes_per_second, 1e12, "TB/s"),
-        ("FP64 multiply-add rate", results.fp64_flops, 1e12, "TFLOP/s"),
+        ("FP64 matrix product", results.fp64_flops, 1e12, "TFLOP/s"),
         (f"planning from cold, {Sections(results.nside).main}", results.cold_plan_seconds, 1, "s"),
     ]:
         if value:
@@ -133,7 +133,7 @@ def render(results: Results) -> str:
                 table(
                     "Stages",
                     "The ring FFT's ceiling is its input and output at copy speed."
-                    " The Legendre stage's is its `HEALFFT_QUERY_FLOPS` at the FP64 multiply-add rate.",
+                    " The Legendre stage's is its `HEALFFT_QUERY_FLOPS` at the rate of an FP64 matrix product.",
                     sections.stages,
                     [*c.times(subject), c.share(), *c.times(DUCC), c.difference()],
                 ),
