@@ -142,8 +142,10 @@ SplitJob::SplitJob(const SplitPlan& plan, Op op, View input, const Call& call)
       input_values_(plan.share_of(input_kind(op), input)),
       input_(plan, plan.share_shape(input_kind(op)), call, call.in_gap),
       output_(plan, plan.share_shape(output_kind(op)), call, call.out_gap) {
-  input_.write(input_values_);
-  if (!call.initial_output.empty()) output_.write(plan.share_of(output_kind(op), call.initial_output));
+  if (!input_values_.empty()) input_.write(input_values_);
+  if (const Values initial = plan.share_of(output_kind(op), call.initial_output); !initial.empty()) {
+    output_.write(initial);
+  }
   call_.flags = call.flags;
   call_.batch = call.batch;
   call_.in_stride = input_.stride();
