@@ -79,9 +79,10 @@ __global__ void __launch_bounds__(kWarp, kWarps) project_series(const __grid_con
     for (int32_t t = 0; t < kTracks; ++t) {
       out[t] = reinterpret_cast<Complex64*>(job.coefficients.of(warp.series, warp.track(t), warp.share)) + lane;
     }
-    load_sums<kNodes, 1>(job, warp, index * Tile::kTileNodes + lane * kNodes, [&](int32_t t, int32_t i, Pair64 sums) {
-      data[t][i] = lane % 2 == 0 ? sums : Pair64{sums.second, sums.first};
-    });
+    load_sums<kNodes, 1, kTracks>(job, warp, index * Tile::kTileNodes + lane * kNodes,
+                                  [&](int32_t t, int32_t i, Pair64 sums) {
+                                    data[t][i] = lane % 2 == 0 ? sums : Pair64{sums.second, sums.first};
+                                  });
 
     // The first chunk has no chunk behind it: it adds up leftovers, and drops the result.
     const auto behind = [&](int32_t chunk, int32_t t, int32_t step) {

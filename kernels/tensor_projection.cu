@@ -21,11 +21,11 @@ struct ProjectionShared {
 };
 
 // Each lane loads whole nodes, and takes back one real of many: its part of the products' right-hand sides.
-template <int32_t kNodes, int32_t kPairs, class Staged>
-__device__ __forceinline__ void load_values(const SeriesJob& job, const SeriesWarp<2 * kPairs>& warp, int32_t tile,
-                                            Staged& staged, double2 (&values)[kPairs][4 * kNodes]) {
+template <int32_t kNodes, int32_t kPairs, class Warp, class Staged>
+__device__ __forceinline__ void load_values(const SeriesJob& job, const Warp& warp, int32_t tile, Staged& staged,
+                                            double2 (&values)[kPairs][4 * kNodes]) {
   const auto lane = static_cast<int32_t>(threadIdx.x);
-  load_sums<kNodes, kWarp>(job, warp, tile * kWarp * kNodes + lane, [&](int32_t t, int32_t i, Pair64 sums) {
+  load_sums<kNodes, kWarp, 2 * kPairs>(job, warp, tile * kWarp * kNodes + lane, [&](int32_t t, int32_t i, Pair64 sums) {
     const int32_t node = kWarp * i + lane;
     const int32_t slot = node % kNodes * kWarp + node / kNodes;
     staged[2 * t][slot] = {sums.first.re, sums.first.im};
@@ -79,12 +79,13 @@ __device__ __forceinline__ void project_chunk(WarpRecurrence<kNodes>& tile, cons
 // Adds a block's next kTeam tiles to its part. The warps go through the chunks together, but each adds up its tracks of
 // a chunk only after it has computed the next, so that they seldom wait for each other.
 //
-// Inlined, it would have the setup of all tiles hoisted into registers that the hot loop needs.
-template <int32_t kNodes, int32_t kPairs, int32_t kTeam>
+// Only the first kPairs pairs of the group have tracks. Inlined, it would have the setup of all tiles hoisted into
+// registers that the hot loop needs.
+template <int32_t kNodes, int32_t kGroupPairs, int32_t kPairs, int32_t kTeam>
 __device__ __noinline__ void project_tiles(const SeriesJob& job, int32_t index) {
   constexpr int32_t kOwnTracks = ceil_div(2 * kPairs, kTeam);
-  auto& shared = *reinterpret_cast<ProjectionShared<kNodes, kPairs, kTeam>*>(dynamic_shared_memory());
-  const SeriesWarp<2 * kPairs> warp(job);
+  auto& shared = *reinterpret_cast<ProjectionShared<kNodes, kGroupPairs, kTeam>*>(dynamic_shared_memory());
+  const SeriesWarp<2 * kGroupPairs> warp(job);
   const auto lane = static_cast<int32_t>(threadIdx.x);
   const auto own = kTeam == 1 ? 0 : static_cast<int32_t>(threadIdx.y);
   const bool adding = index != warp.share;
@@ -149,8 +150,13 @@ __global__ void __launch_bounds__(kWarp* kTeam, kWarps / kTeam) project_series(c
   if (warp.tracks <= 0) return;
   if (threadIdx.x == 0 && threadIdx.y == 0) init(&shared.barrier, kWarp * kTeam);
   if (warp.share * kTeamNodes >= warp.series.nodes) clear_chunks(job, warp, warp.series.chunks);
-  for (int32_t index = warp.share; index * kTeamNodes < warp.series.nodes; index += warp.shares)
-    project_tiles<kNodes, kPairs, kTeam>(job, index);
+  for (int32_t index = warp.share; index * kTeamNodes < warp.series.nodes; index += warp.shares) {
+    if (kPairs > 1 && warp.tracks <= 2) {
+      project_tiles<kNodes, kPairs, 1, kTeam>(job, index);
+    } else {
+      project_tiles<kNodes, kPairs, kPairs, kTeam>(job, index);
+    }
+  }
 }
 
 template <int32_t kNodes, int32_t kPairs, int32_t kTeam, int32_t kWarps>

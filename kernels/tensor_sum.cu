@@ -53,8 +53,9 @@ __global__ void __launch_bounds__(kWarp, kWarps) sum_series(const __grid_constan
         const double2 near = staged[8 * half + place][8 * product + group];
         const double2 far = staged[8 * half + place + 4][8 * product + group];
 #pragma unroll
-        for (int32_t pair = 0; pair < kPairs; ++pair)
-          multiply_add(sums[pair][product], near, far, b[pair].x, b[pair].y);
+        for (int32_t pair = 0; pair < kPairs; ++pair) {
+          if (pair == 0 || 2 * pair < warp.tracks) multiply_add(sums[pair][product], near, far, b[pair].x, b[pair].y);
+        }
       }
     }
   }

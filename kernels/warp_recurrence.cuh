@@ -201,10 +201,10 @@ class CoefficientQueue {
   int32_t chunks_;
 };
 
-// Calls take(track, i, sums) for each track of the group at each node first_node + i kStride, with all loads first.
-template <int32_t kNodes, int32_t kStride, int32_t kTracks, class Take>
-__device__ __forceinline__ void load_sums(const SeriesJob& job, const SeriesWarp<kTracks>& warp, int32_t first_node,
-                                          Take take) {
+// Calls take(track, i, sums) for the group's first kTracks tracks at each node first_node + i kStride. All loads come
+// first.
+template <int32_t kNodes, int32_t kStride, int32_t kTracks, class Warp, class Take>
+__device__ __forceinline__ void load_sums(const SeriesJob& job, const Warp& warp, int32_t first_node, Take take) {
   with_value_type(job, [&]<class T>(T /*zero*/) {
     NodeFactors factors[kNodes];
     ComplexPair<T> loaded[kTracks][kNodes];
@@ -220,7 +220,7 @@ __device__ __forceinline__ void load_sums(const SeriesJob& job, const SeriesWarp
     for (int32_t t = 0; t < kTracks; ++t) {
       const NodeValues<T> in = warp.template values<T>(job, t);
 #pragma unroll
-      for (int32_t i = 0; i < kNodes; ++i) take(t, i, in.sums_of(loaded[t][i], factors[i]));
+      for (int32_t i = 0; i < kNodes; ++i) take(t, i, in.sums_of(first_node + i * kStride, loaded[t][i], factors[i]));
     }
   });
 }

@@ -8,16 +8,18 @@ cores=${CORES:-$(nproc)}
 [ "${1:-}" = --cpu ] || cores=1
 repeats=${REPEATS:-7}
 
-# Defaults for Open MPI; other MPIs ignore them. Threads are not bound to cores, so ranks are not either.
+# Defaults for Open MPI; other MPIs ignore them.
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-export OMPI_MCA_hwloc_base_binding_policy="${OMPI_MCA_hwloc_base_binding_policy:-none}"
 export OMPI_MCA_pml="${OMPI_MCA_pml:-ob1}" OMPI_MCA_btl="${OMPI_MCA_btl:-self,vader}"
 export OMPI_MCA_btl_vader_single_copy_mechanism="${OMPI_MCA_btl_vader_single_copy_mechanism:-none}"
 
-lines=$("$bench" --unsplit --threads "$cores" --repeats "$repeats" "$@")
+# Threads are bound to cores, and so are ranks that have one each.
+lines=$(OMP_PROC_BIND=true "$bench" --unsplit --threads "$cores" --repeats "$repeats" "$@")
 for ranks in ${RANKS:-1 2 4 8 16}; do
   # The comparison with threads is at a rank for each core; the other runs are mainly for their memory.
   threads=$((cores > ranks ? cores / ranks : 1))
+  export OMPI_MCA_hwloc_base_binding_policy=none
+  [ "$ranks" != "$cores" ] || [ "$ranks" = 1 ] || OMPI_MCA_hwloc_base_binding_policy=core:overload-allowed
   lines="$lines
 $("${MPIEXEC:-mpiexec}" -n "$ranks" "$bench" --threads $threads --repeats $((threads > 1 ? 1 : repeats)) "$@")"
 done

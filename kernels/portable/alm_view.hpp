@@ -32,13 +32,20 @@ struct AlmLayout {
     return kind == HEALFFT_ALM_L_MAJOR ? before_row(lmax + 1) : before_column(orders.count, orders.sum());
   }
 
- private:
-  HEALFFT_HD int32_t dense_width() const { return (both_signs ? 2 * mmax : mmax) + 1; }
+  // Reals from one degree to the next, in all layouts but L_MAJOR.
+  HEALFFT_HD int32_t degree_step(int32_t m) const {
+    if (kind == HEALFFT_ALM_DENSE) return 2 * dense_width();
+    return kind == HEALFFT_ALM_REAL_PACKED && m == 0 ? 1 : 2;
+  }
 
+  // Elements before degree l, in L_MAJOR.
   HEALFFT_HD int64_t before_row(int32_t l) const {
     const int64_t growing = lesser(l, mmax + 1);
     return growing * (growing + 1) / 2 + (l - growing) * (mmax + 1);
   }
+
+ private:
+  HEALFFT_HD int32_t dense_width() const { return (both_signs ? 2 * mmax : mmax) + 1; }
 
   HEALFFT_HD int64_t before_column(int32_t column, int64_t sum_of_orders) const {
     const int64_t coefficients = int64_t{column} * (lmax + 1) - sum_of_orders;
@@ -73,18 +80,37 @@ class AlmColumn {
   HEALFFT_HD AlmColumn(const AlmView& view, int32_t item, int32_t column)
       : view_(view),
         first_(view.fields.array + item * view.fields.item_stride),
-        column_(column),
-        m_(view.layout.orders.m(column)) {}
+        m_(view.layout.orders.m(column)),
+        start_(view.layout.reals_per_element() * view.layout.index(m_, m_, column)),
+        step_(view.layout.degree_step(m_)) {}
 
   HEALFFT_HD int32_t m() const { return m_; }
 
   // Any l will do: it is zero outside the stored range.
   HEALFFT_HD Pair64 load(int32_t l) const {
-    if (l < greater(m_, view_.lowest_degree) || l > view_.layout.lmax) return {};
-    Pair64 pair{read(first_, l, m_), {}};
-    if (view_.packing == Packing::kPair) pair.second = read(second(), l, m_);
+    return first_.single ? decode(l, fetch<float>(l)) : decode(l, fetch<double>(l));
+  }
+
+  // load() in two halves, so that many fetches can be in flight. T is the type of the stored reals.
+  template <class T>
+  HEALFFT_HD ComplexPair<T> fetch(int32_t l) const {
+    const bool stored = is_stored(l);
+    const bool has_imaginary = stored && (m_ != 0 || view_.layout.both_signs);
+    const bool has_second = view_.packing == Packing::kPair || view_.packing == Packing::kComplex;
+    const T* first = first_.at<T>(offset(stored ? l : m_));
+    const T* second = view_.packing == Packing::kPair ? first + view_.fields.component_stride
+                                                      : first - (has_second ? int64_t{4} * m_ : 0);
+    return {{stored ? first[0] : 0, has_imaginary ? first[1] : 0},
+            {has_second && stored ? second[0] : 0, has_second && has_imaginary ? second[1] : 0}};
+  }
+
+  template <class T>
+  HEALFFT_HD Pair64 decode(int32_t l, ComplexPair<T> fetched) const {
+    if (!is_stored(l)) return {};
+    Pair64 pair{fetched.first.template as<double>(), fetched.second.template as<double>()};
+    if (view_.layout.kind == HEALFFT_ALM_REAL_PACKED && m_ != 0) pair = std::numbers::sqrt2 / 2 * pair;
     if (view_.packing == Packing::kComplex) {
-      const Complex64 mirrored = parity_sign(m_) * conj(read(first_, l, -m_));
+      const Complex64 mirrored = parity_sign(m_) * conj(pair.second);
       const double half = 0.5 * complex_sign();
       pair = {half * (pair.first + mirrored), half * over_i(pair.first - mirrored)};
     }
@@ -103,6 +129,13 @@ class AlmColumn {
   }
 
  private:
+  // Of (l, m) within a component, in reals.
+  HEALFFT_HD int64_t offset(int32_t l) const {
+    const AlmLayout& layout = view_.layout;
+    return layout.kind == HEALFFT_ALM_L_MAJOR ? 2 * (layout.before_row(l) + m_) : start_ + int64_t{l - m_} * step_;
+  }
+
+  HEALFFT_HD bool is_stored(int32_t l) const { return l >= greater(m_, view_.lowest_degree) && l <= view_.layout.lmax; }
   HEALFFT_HD RealArray second() const { return first_ + view_.fields.component_stride; }
   HEALFFT_HD double complex_sign() const { return view_.spin == 0 ? 1.0 : -1.0; }
 
@@ -115,37 +148,28 @@ class AlmColumn {
   }
 
   HEALFFT_HD void write_pair(int32_t l, Pair64 pair) const {
+    const int64_t at = offset(l);
     if (view_.packing == Packing::kComplex) {
       const double sign = complex_sign();
-      write(first_, l, m_, sign * (pair.first + times_i(pair.second)));
-      if (m_ > 0) write(first_, l, -m_, sign * parity_sign(m_) * conj(pair.first - times_i(pair.second)));
+      write(first_, at, sign * (pair.first + times_i(pair.second)));
+      if (m_ > 0) write(first_, at - int64_t{4} * m_, sign * parity_sign(m_) * conj(pair.first - times_i(pair.second)));
       return;
     }
-    write(first_, l, m_, pair.first);
-    if (view_.packing == Packing::kPair) write(second(), l, m_, pair.second);
+    write(first_, at, pair.first);
+    if (view_.packing == Packing::kPair) write(second(), at, pair.second);
   }
 
-  HEALFFT_HD Complex64 read(RealArray array, int32_t l, int32_t m) const {
-    const int64_t index = view_.layout.index(l, m, column_);
-    if (view_.layout.kind != HEALFFT_ALM_REAL_PACKED) return array.load_complex(2 * index);
-    return m == 0 ? Complex64{array.load(index), 0} : (std::numbers::sqrt2 / 2) * array.load_complex(index);
-  }
-
-  HEALFFT_HD void write(RealArray array, int32_t l, int32_t m, Complex64 value) const {
-    const int64_t index = view_.layout.index(l, m, column_);
-    if (view_.layout.kind != HEALFFT_ALM_REAL_PACKED) {
-      array.store_complex(2 * index, value);
-    } else if (m == 0) {
-      array.store(index, value.re);
-    } else {
-      array.store_complex(index, std::numbers::sqrt2 * value);
-    }
+  HEALFFT_HD void write(RealArray array, int64_t at, Complex64 value) const {
+    const bool packed = view_.layout.kind == HEALFFT_ALM_REAL_PACKED;
+    if (packed && m_ == 0) return array.store(at, value.re);
+    array.store_complex(at, packed ? std::numbers::sqrt2 * value : value);
   }
 
   const AlmView& view_;
   RealArray first_;
-  int32_t column_;
   int32_t m_;
+  int64_t start_;  // offset(m)
+  int32_t step_;
 };
 
 }  // namespace healfft::core

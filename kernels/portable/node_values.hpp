@@ -33,17 +33,19 @@ class NodeValues {
     pairs_ =
         reinterpret_cast<Stored*>(fields[field].at<T>((column - job.first_column) * job.column_stride +
                                                       (index & (job.recurrence.sequences - 1)) * job.sequence_stride));
+    any_table_ = reinterpret_cast<const Stored*>(job.recurrence.nodes);
     member_ = job.recurrence.members[column];
     has_spin_ = field % job.values.components >= job.first_spin_component;
   }
 
+  // A load under a condition would wait for its result, so an absent node reads a table instead.
   HEALFFT_HD ComplexPair<T> load(int32_t node) const {
-    Stored stored{};
-    if (node < member_.nodes) stored = pairs_[node];
+    const Stored stored = *(node < member_.nodes ? pairs_ + node : any_table_);
     return stored.pair;
   }
 
-  HEALFFT_HD Pair64 sums_of(ComplexPair<T> loaded, const NodeFactors& factors) const {
+  HEALFFT_HD Pair64 sums_of(int32_t node, ComplexPair<T> loaded, const NodeFactors& factors) const {
+    if (node >= member_.nodes) loaded = {};
     const Complex64 north = loaded.first.template as<double>();
     const Complex64 south = loaded.second.template as<double>();
     return scaled({north + south, north - south}, factors);
@@ -67,7 +69,10 @@ class NodeValues {
     return {factor * sums.first, factor * node.odd_factor * sums.second};
   }
 
+  static_assert(sizeof(Stored) <= sizeof(Node));
+
   Stored* pairs_;
+  const Stored* any_table_;
   Member member_;
   bool has_spin_;
 };

@@ -15,12 +15,17 @@ struct OrderLadder {
   const double* root_products = nullptr;  // sqrt(n (n - 1))
   const double* inverse_roots = nullptr;  // 1 / sqrt(4 k^2 - 1), and 0 for k = 0
 
-  // The factor between degree k - 1 of order `from` and degree k of order `to`, or the other way if `falling`.
-  // The orders differ by one, and k is at least the lower.
-  HEALFFT_HD double entry(int32_t from, int32_t to, int32_t k, bool falling) const {
-    const int32_t lower = lesser(from, to);
-    const bool lower_has_k = (from < to) == falling;
-    return (lower_has_k ? root_products[k - lower] : -root_products[k + lower + 1]) * inverse_roots[k];
+  struct Row {
+    double below;  // of degree l - 1
+    double above;  // of degree l + 1
+  };
+
+  // What makes degree l >= to of order `to` out of order `from`, which is one away.
+  HEALFFT_HD Row row(int32_t from, int32_t to, int32_t l) const {
+    const bool up = from < to;
+    const double below = up ? -root_products[l + to] : root_products[l - to];
+    const double above = up ? root_products[l - to + 2] : -root_products[l + to + 2];
+    return {below * inverse_roots[l], above * inverse_roots[l + 1]};
   }
 };
 

@@ -51,26 +51,34 @@ class PackWindow {
   // Replaces entry i by formula(i), which may read as far as `reach` from it.
   template <class Team, class Formula>
   HEALFFT_HD void rewrite(Team team, int32_t reach, Formula formula) {
-    team.for_each(size_, [&](int32_t i) { write(spare_, i, i >= reach && i < size_ - reach ? formula(i) : Pair64{}); });
-    Complex64* written = spare_;
-    spare_ = values_;
-    values_ = written;
+    team.for_each(size_, [&](int32_t i) { write(spare_, i, is_inside(i, reach) ? formula(i) : Pair64{}); });
+    swap_buffers();
   }
 
   template <class Team>
   HEALFFT_HD void change_order(Team team, const OrderLadder& ladder, int32_t from, int32_t to) {
     while (from != to) {
       const int32_t next = from < to ? from + 1 : from - 1;
-      rewrite(team, 1, [&](int32_t i) {
-        const int32_t l = degree(i);
-        if (l < next) return Pair64{};
-        return ladder.entry(from, next, l, false) * get(i - 1) + ladder.entry(from, next, l + 1, true) * get(i + 1);
-      });
+      team.template gather<kPackWindow>(
+          size_, [&](int32_t i) { return ladder.row(from, next, greater(degree(i), next)); },
+          [&](int32_t i, OrderLadder::Row row) {
+            const bool exists = is_inside(i, 1) && degree(i) >= next;
+            write(spare_, i, exists ? row.below * get(i - 1) + row.above * get(i + 1) : Pair64{});
+          });
+      swap_buffers();
       from = next;
     }
   }
 
  private:
+  HEALFFT_HD bool is_inside(int32_t i, int32_t reach) const { return i >= reach && i < size_ - reach; }
+
+  HEALFFT_HD void swap_buffers() {
+    Complex64* written = spare_;
+    spare_ = values_;
+    values_ = written;
+  }
+
   static HEALFFT_HD void write(Complex64* values, int32_t i, Pair64 pair) {
     values[i] = pair.first;
     if (kFields == 2) values[kPackWindow + i] = pair.second;
@@ -86,6 +94,8 @@ class PackWindow {
 // kSpin is |spin| if the fields go through the bands, else 0.
 template <int32_t kFields, int32_t kSpin>
 struct PackCoefficients {
+  static constexpr int32_t kResidentBlocks = kFields == 1 ? 8 : 6;
+
   AlmView alm;
   ScalarCoefficients scalar;
   int32_t items;
@@ -97,19 +107,21 @@ struct PackCoefficients {
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t item) const {
     const int32_t column = first_column + rows.row(task);
-    const Series series = scalar.recurrence.series[scalar.recurrence.members[column].series];
     const int32_t first_step = rows.start(task);
+    // Half of all tasks lie past the end of their series. Most can tell without waiting for its tables.
+    if (2 * (first_step - kChunkSteps - kPackMargin) > alm.layout.lmax - alm.layout.orders.m(column)) return;
+    const Series series = scalar.recurrence.series[scalar.recurrence.members[column].series];
     const int32_t steps = lesser(kPackSteps, series.chunks * kChunkSteps - first_step);
     if (steps <= 0) return;
 
     PackWindow<kFields> window(team.scratch, series.m + 2 * first_step - kPackMargin, 2 * (steps + kPackMargin));
     const AlmColumn source(alm, item, column);
     const int32_t m = source.m();
-    team.for_each(window.size(), [&](int32_t i) {
-      const int32_t l = window.degree(i);
-      window.set(i, kSpin == 0 ? source.load(l) : band_norm(alm.spin, l) * source.load(l));
-      window.set_eps(i, kSpin == 0 ? series.m : m);
-    });
+    if (alm.fields.array.single) {
+      fill<float>(team, window, source, kSpin == 0 ? series.m : m);
+    } else {
+      fill<double>(team, window, source, kSpin == 0 ? series.m : m);
+    }
     if constexpr (kSpin != 0) {
       window.rewrite(team, kSpin, [&](int32_t i) {
         return apply_bands<kSpin, false>(alm.spin, window.degree(i), m, window.eps(i),
@@ -120,13 +132,30 @@ struct PackCoefficients {
     window.change_order(team, scalar.ladder, m, series.m);
 
     Pair64* out = scalar.array.of(series, series.track(scalar.field(item), column)) + first_step;
-    team.for_each(steps, [&](int32_t k) {
-      const int32_t i = kPackMargin + 2 * k;
-      const double scale = scalar.recurrence.scale[series.first_step + first_step + k];
-      const Pair64 even = scale * *window.eps(i + 1) * window.get(i) + scale * *window.eps(i + 2) * window.get(i + 2);
-      const Pair64 odd = scale * window.get(i + 1);
-      out[k] = {even.first, odd.first};
-      if (kFields == 2) out[series.members * scalar.array.steps + k] = {even.second, odd.second};
+    const double* scales = scalar.recurrence.scale + series.first_step + first_step;
+    team.template gather<kPackSteps>(
+        steps, [&](int32_t k) { return scales[k]; },
+        [&](int32_t k, double scale) {
+          const int32_t i = kPackMargin + 2 * k;
+          const Pair64 even =
+              scale * *window.eps(i + 1) * window.get(i) + scale * *window.eps(i + 2) * window.get(i + 2);
+          const Pair64 odd = scale * window.get(i + 1);
+          out[k] = {even.first, odd.first};
+          if (kFields == 2) out[series.members * scalar.array.steps + k] = {even.second, odd.second};
+        });
+  }
+
+ private:
+  template <class T, class Team>
+  HEALFFT_HD void fill(Team team, const PackWindow<kFields>& window, const AlmColumn& source, int32_t eps_order) const {
+    const auto fetch = [&](int32_t i) {
+      const ComplexPair<T> fetched = source.fetch<T>(window.degree(i));
+      return kFields == 2 ? fetched : ComplexPair<T>{fetched.first, {}};
+    };
+    team.template gather<kPackWindow>(window.size(), fetch, [&](int32_t i, ComplexPair<T> fetched) {
+      const int32_t l = window.degree(i);
+      window.set_eps(i, eps_order);
+      window.set(i, kSpin == 0 ? source.decode(l, fetched) : band_norm(alm.spin, l) * source.decode(l, fetched));
     });
   }
 };
@@ -134,6 +163,8 @@ struct PackCoefficients {
 // The adjoint of PackCoefficients, plus that of PackWigner.
 template <int32_t kFields, int32_t kSpin>
 struct UnpackCoefficients {
+  static constexpr int32_t kResidentBlocks = kFields == 1 ? 8 : 6;
+
   AlmView alm;
   ScalarCoefficients scalar;
   WignerCoefficients wigner;

@@ -6,6 +6,8 @@
 // Tasks run in any order, so none reads what another writes. A team, which is a warp or one CPU thread, runs a task:
 //
 //   team.for_each(count, body)   calls body(i) for each i < count, then waits for the whole team
+//   team.template gather<kMost>(count, load, body)
+//                                the same with body(i, load(i)), for count <= kMost; a warp has all loads in flight
 //   team.scratch                 Tasks::scratch_bytes of memory that only this team sees
 #pragma once
 
@@ -31,6 +33,11 @@ struct SerialTeam {
   template <class Body>
   HEALFFT_HD void for_each(int32_t count, Body body) const {
     for (int32_t i = 0; i < count; ++i) body(i);
+  }
+
+  template <int32_t kMost, class Load, class Body>
+  HEALFFT_HD void gather(int32_t count, Load load, Body body) const {
+    for (int32_t i = 0; i < count; ++i) body(i, load(i));
   }
 };
 

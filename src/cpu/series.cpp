@@ -197,7 +197,7 @@ struct Task {
   HEALFFT_HD void load(int32_t track, int32_t first_node, int32_t nodes, TileSums<S>& sums) const {
     const NodeValues<T> in(job, index, series(), first_track + track);
     for (int32_t i = 0; i < nodes; ++i)
-      sums.set(i, in.sums_of(in.load(first_node + i), NodeFactors::at(job, first_node + i)));
+      sums.set(i, in.sums_of(first_node + i, in.load(first_node + i), NodeFactors::at(job, first_node + i)));
   }
 };
 
