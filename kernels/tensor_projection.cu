@@ -7,6 +7,13 @@
 namespace healfft::core {
 namespace {
 
+// Keeps the compiler from hoisting the setup of a tile out of its loop, into registers that the hot loop needs.
+__device__ __forceinline__ int32_t opaque_block() {
+  auto block = static_cast<int32_t>(blockIdx.x);
+  asm volatile("" : "+r"(block));
+  return block;
+}
+
 using Barrier = cuda::barrier<cuda::thread_scope_block>;
 
 template <int32_t kNodes, int32_t kPairs, int32_t kTeam>
@@ -79,13 +86,12 @@ __device__ __forceinline__ void project_chunk(WarpRecurrence<kNodes>& tile, cons
 // Adds a block's next kTeam tiles to its part. The warps go through the chunks together, but each adds up its tracks of
 // a chunk only after it has computed the next, so that they seldom wait for each other.
 //
-// Only the first kPairs pairs of the group have tracks. Inlined, it would have the setup of all tiles hoisted into
-// registers that the hot loop needs.
+// Only the first kPairs pairs of the group have tracks.
 template <int32_t kNodes, int32_t kGroupPairs, int32_t kPairs, int32_t kTeam>
-__device__ __noinline__ void project_tiles(const SeriesJob& job, int32_t index) {
+__device__ __forceinline__ void project_tiles(const SeriesJob& job, int32_t index) {
   constexpr int32_t kOwnTracks = ceil_div(2 * kPairs, kTeam);
   auto& shared = *reinterpret_cast<ProjectionShared<kNodes, kGroupPairs, kTeam>*>(dynamic_shared_memory());
-  const SeriesWarp<2 * kGroupPairs> warp(job);
+  const SeriesWarp<2 * kGroupPairs> warp(job, opaque_block());
   const auto lane = static_cast<int32_t>(threadIdx.x);
   const auto own = kTeam == 1 ? 0 : static_cast<int32_t>(threadIdx.y);
   const bool adding = index != warp.share;

@@ -18,10 +18,11 @@ struct SeriesWarp {
   int32_t first_track;
   int32_t tracks;  // not positive if a series with few members leaves this group with none
 
-  __device__ __forceinline__ explicit SeriesWarp(const SeriesJob& job) {
+  __device__ __forceinline__ explicit SeriesWarp(const SeriesJob& job,
+                                                 int32_t block = static_cast<int32_t>(blockIdx.x)) {
     const int32_t groups = ceil_div(job.coefficients.tracks, kTracks);
     shares = static_cast<int32_t>(gridDim.x) / (groups * job.series_count);
-    const auto block = static_cast<int32_t>(blockIdx.x);
+
     const int32_t per_share = groups * job.series_count;
     share = kShareMajor ? block / per_share : block % shares;
     const int32_t rest = kShareMajor ? block % per_share : block / shares;
