@@ -62,6 +62,22 @@ class ExactSteps {
   DoubleDouble behind_;  // scale[k-1] coupling[k-1], which equals scale[k+1] coupling[k]
 };
 
+// Rounds a sequence so that its errors cancel. At low m and high degree an intercept changes by less than its last bit
+// over thousands of steps, and plain rounding would repeat one error in all of them.
+class CarriedRounding {
+ public:
+  HEALFFT_HD double operator()(DoubleDouble exact) {
+    const DoubleDouble wanted = exact + DoubleDouble{carry_};
+    carry_ = other_carry_;  // even and odd steps have different scales
+    other_carry_ = wanted.low;
+    return wanted.high;
+  }
+
+ private:
+  double carry_ = 0;
+  double other_carry_ = 0;
+};
+
 struct FillRecurrenceSteps {
   Recurrence recurrence;
   RowTasks<32> rows;  // one row, of all series
@@ -73,11 +89,13 @@ struct FillRecurrenceSteps {
     rows.for_each(team, task, rows.length, [&](int32_t index) {
       const Series series = recurrence.series[index];
       ExactSteps steps(series);
+      CarriedRounding round_intercept;
+      CarriedRounding round_polar_intercept;
       for (int64_t at = series.first_step; at < series.first_step + int64_t{series.chunks} * kChunkSteps; ++at) {
         const ExactSteps::Factors factors = steps.next();
         recurrence.slope[at] = factors.slope.high;
-        recurrence.intercept[at] = factors.intercept.high;
-        recurrence.polar_intercept[at] = (factors.slope + factors.intercept).high;
+        recurrence.intercept[at] = round_intercept(factors.intercept);
+        recurrence.polar_intercept[at] = round_polar_intercept(factors.slope + factors.intercept);
         recurrence.scale[at] = factors.scale.high;
       }
     });

@@ -41,7 +41,8 @@ Harmonics::Harmonics(int64_t lmax, int64_t m, int64_t spin)
       first_factor_(parity(spin) * (m + spin > 0 ? parity(m + spin) : 1) * normalisation(first_degree_)),
       // A column grows by at most exp(2 lmax / e), so one that starts below this never matters, underflow or not.
       negligible_(std::exp(-0.75L * lmax - 200)) {
-  if (lmax > 8192) throw std::logic_error("lmax is beyond the range of the reference");
+  const bool may_underflow = first_degree_ > 100;
+  if (lmax > 8192 && may_underflow) throw std::logic_error("lmax is beyond the range of the reference");
   Real binomial = 1;
   for (int64_t k = 1; k <= sine_power_; ++k) binomial *= Real(cosine_power_ + k) / k;
   first_factor_ *= std::sqrt(binomial);

@@ -197,6 +197,18 @@ TEST_P(LargePolar, AnalysisOfTheFirstRingsAlone) {
                       {{"low orders", reference::evaluate(spec(), Op::kForward, map, sample)}});
 }
 
+HEALFFT_SUITE(LargeEquator,
+              on_both({{"lmax32768",
+                        {.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = 16, .lmax = 32768, .mmax = 3}}}));
+
+// Here the recurrence's factors barely change from step to step, so their rounding errors could all add up.
+TEST_P(LargeEquator, LowOrdersAtHighDegree) {
+  const Values alm = random_input(spec(), Op::kInverse);
+  const Entries expected = reference::evaluate(spec(), Op::kInverse, alm, {.rings = {2 * spec().nside}});
+  const Values modes = Plan(backend(), spec()).run(Op::kInverse, alm);
+  EXPECT_LE(relative_error(expected.pick_from(modes), expected.values), error_bound(spec()));
+}
+
 HEALFFT_SUITE(LargeIterations, on_both({{"scalar", {.nside = 512, .lmax = 1024}}},
                                        {{"tqu", {.nside = 512, .lmax = 1024, .field = HEALFFT_FIELD_TQU, .spin = 2}},
                                         {"nside1024", {.nside = 1024, .lmax = 3071}}}));
