@@ -30,7 +30,10 @@ Fault fault_of(const char* function, int result) {
 }
 
 bool is_cuda_aware() {
-#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)  // Open MPI's, and MPICH's
+#if defined(MPIX_GPU_SUPPORT_CUDA)  // MPICH, where the other query can abort in a build without GPUs
+  int supported = 0;
+  return MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &supported) == MPI_SUCCESS && supported != 0;
+#elif defined(MPIX_CUDA_AWARE_SUPPORT)  // Open MPI
   return MPIX_Query_cuda_support() == 1;
 #else
   return false;
