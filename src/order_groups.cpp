@@ -29,8 +29,8 @@ int32_t greatest_distance(const PlanSpec& spec, int32_t m) {
   return is_safe(2) ? 2 : (is_safe(1) ? 1 : 0);
 }
 
-// A group lies within an aligned run of two or four orders. So a subset made of such runs has the whole plan's series,
-// and its rounding.
+// A group is what a plan holds of an aligned run of one, two or four orders. Its series depends on the run alone, so
+// that a subset rounds as the whole plan does.
 std::vector<OrderGroup> groups_of(const PlanSpec& spec, const std::vector<int32_t>& orders, int32_t most_members) {
   const auto count = static_cast<int32_t>(orders.size());
   std::vector<OrderGroup> groups;
@@ -40,9 +40,10 @@ std::vector<OrderGroup> groups_of(const PlanSpec& spec, const std::vector<int32_
     const int32_t limit = std::min(count, round_up(first + 1, kColumnGroup));
     int32_t end = first + 1;
     while (end < limit && orders[end] / run == lowest / run) ++end;
-    const int32_t highest = orders[end - 1];
-    const int32_t m = highest - lowest >= 2 ? lowest + 1 : lowest;
-    const int32_t highest_degree = spec.lmax + std::abs(spec.spin) + highest - m;
+    const int32_t run_first = lowest / run * run;
+    const int32_t run_last = std::min(run_first + run - 1, spec.mmax);
+    const int32_t m = run_last - run_first >= 2 ? run_first + 1 : run_first;
+    const int32_t highest_degree = spec.lmax + std::abs(spec.spin) + run_last - m;
     groups.push_back({first, end - first, m, (highest_degree - m) / 2 + 1});
   }
   return groups;
@@ -59,16 +60,25 @@ int32_t first_unanchored_order(const PlanSpec& spec) {
   return spec.lmax < 2 * kAnchorChunks * kChunkSteps ? 0 : kAnchoredPhase + std::abs(spec.spin);
 }
 
+std::vector<int32_t> deciding_orders(const PlanSpec& spec, const std::vector<int32_t>& orders) {
+  if (spec.stages == Stages::kBoth) return orders;
+  std::vector<int32_t> all(spec.mmax + 1);
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
 std::vector<OrderGroup> group_orders(const PlanSpec& spec, const std::vector<int32_t>& orders) {
-  std::vector<OrderGroup> alone = groups_of(spec, orders, 1);
   // Just enough members to fill the kernels; a batch fills them by itself.
   const int64_t fields = std::min<int64_t>(spec.batch_hint, 2 * kKernelTracks) * spec.real_fields();
   const auto most_members = static_cast<int32_t>(kKernelTracks / std::gcd(fields, kKernelTracks));
-  if (!spec.tuning.share_orders.value_or(spec.lmax >= kLeastSharingDegree)) return alone;
-  std::vector<OrderGroup> shared = groups_of(spec, orders, most_members);
-  // A step of a kernel costs the same whether or not its tracks are all used.
-  const bool pays = total_steps(shared) * std::sqrt(most_members) < total_steps(alone);
-  return spec.tuning.share_orders.value_or(pays) ? shared : alone;
+  // A step of a kernel costs much the same whether or not its tracks are all used.
+  const auto pays = [&](const std::vector<int32_t>& some) {
+    return total_steps(groups_of(spec, some, most_members)) * std::sqrt(most_members) <
+           total_steps(groups_of(spec, some, 1));
+  };
+  const bool shares =
+      spec.tuning.share_orders.value_or(spec.lmax >= kLeastSharingDegree && pays(deciding_orders(spec, orders)));
+  return groups_of(spec, orders, shares ? most_members : 1);
 }
 
 }  // namespace healfft::core

@@ -25,6 +25,10 @@ struct OrderGroup {
   int32_t steps = 0;
 };
 
+// The orders to base a plan's choices on. The parts of a split transform all choose as one plan would, so that they
+// round as it does.
+std::vector<int32_t> deciding_orders(const PlanSpec& spec, const std::vector<int32_t>& orders);
+
 std::vector<OrderGroup> group_orders(const PlanSpec& spec, const std::vector<int32_t>& orders);
 
 }  // namespace healfft::core

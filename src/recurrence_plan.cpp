@@ -171,12 +171,17 @@ RecurrencePlan plan_scalar_recurrence(const PlanSpec& spec, const Geometry& geom
                 static_cast<double>(1 / node.sine())};
   });
   const std::vector<int32_t>& orders = geometry.order_list();
+  int32_t greatest_distance = 0;
   for (const OrderGroup& group : group_orders(spec, orders)) {
-    for (int32_t i = 0; i < group.members; ++i) builder.add_column(std::abs(orders[group.first_column + i] - group.m));
+    for (int32_t i = 0; i < group.members; ++i) {
+      const int32_t distance = std::abs(orders[group.first_column + i] - group.m);
+      greatest_distance = std::max(greatest_distance, distance);
+      builder.add_column(distance);
+    }
     builder.add_series(group, 0, 2 * group.m + 3);  // p[0] = lambda(m + 1) / x = sqrt(2m + 3) lambda(m)
   }
   RecurrencePlan plan = builder.finish(backend);
-  if (plan.tables.most_members > 1) plan.ladder = upload_ladder(spec.lmax, backend);
+  if (greatest_distance > 0) plan.ladder = upload_ladder(spec.lmax, backend);
   return plan;
 }
 

@@ -6,11 +6,11 @@
 #include <cstdlib>
 #include <map>
 #include <numbers>
-#include <numeric>
 #include <utility>
 
 #include "kernels/portable/recurrence.hpp"
 #include "src/node_choice.hpp"
+#include "src/order_groups.hpp"
 #include "src/ring_weights.hpp"
 
 namespace healfft::core {
@@ -91,14 +91,6 @@ Sites with_images(const Sites& sites, const ResamplingGrid& grid) {
   return all;
 }
 
-// The parts of a split transform all choose the nodes that one plan would, so that they round as it does.
-std::vector<int32_t> deciding_orders(const PlanSpec& spec, const Geometry& geometry) {
-  if (spec.stages == Stages::kBoth) return geometry.order_list();
-  std::vector<int32_t> all(spec.mmax + 1);
-  std::iota(all.begin(), all.end(), 0);
-  return all;
-}
-
 struct Fillers {
   int32_t first = 0;
   int32_t count = 0;
@@ -161,7 +153,8 @@ TransferPlan plan_transfer(const PlanSpec& spec, const Geometry& geometry, Backe
   Sites rings = ring_sites(spec, geometry);
   std::vector<Latitude> ring_latitudes;
   for (const PlannedSite& ring : rings) ring_latitudes.push_back(ring.latitude);
-  NodeChoice choice = choose_nodes(spec, backend.traits(), ring_latitudes, deciding_orders(spec, geometry));
+  NodeChoice choice =
+      choose_nodes(spec, backend.traits(), ring_latitudes, deciding_orders(spec, geometry.order_list()));
   const bool has_gaps = geometry.ring_total() < ring_count(spec.nside);
   const Fillers fillers = has_gaps ? add_fillers(choice.nodes) : Fillers{};
   Sites nodes = node_sites(spec, geometry, choice.nodes);

@@ -141,6 +141,22 @@ TEST_P(SharedOrders, MatchHoweverTheyAreSplit) {
   }
 }
 
+int round_robin(int64_t number) { return static_cast<int>(number % world_size()); }
+
+// Left to itself, a rank would let its orders share series differently from one plan, and so round differently.
+HEALFFT_SUITE(SameRounding, on_cpu({{"lmax256", {.nside = 16, .lmax = 256}},
+                                    {"low_mmax", {.nside = 16, .lmax = 1000, .mmax = 170}},
+                                    {"spin2", {.nside = 16, .lmax = 600, .spin = 2}}}));
+
+TEST_P(SameRounding, GivesTheBitsOfOneProcessInAnySplit) {
+  const Values alm = random_input(spec(), Op::kInverse);
+  const Values map = Plan(backend(), spec()).run(Op::kInverse, alm);
+  for (const Split& split : {Split{}, Split{{}, round_robin}}) {
+    const SplitPlan plan(backend(), spec(), split);
+    EXPECT_TRUE(same_bits(SplitJob(plan, Op::kInverse, alm).run(), plan.share_of(output_kind(Op::kInverse), map)));
+  }
+}
+
 // Large enough that the Legendre stage resamples, as layout_test.cpp checks, and goes through its orders in chunks.
 HEALFFT_SUITE(Large, on_both({{"nside640", {.nside = 640, .lmax = 1024}}},
                              {{"nside512_tqu", {.nside = 512, .lmax = 1024, .field = HEALFFT_FIELD_TQU, .spin = 2}},
@@ -151,6 +167,14 @@ TEST_P(Large, Matches) {
   const Plan whole(backend(), spec());
   expect_matches_one_process(plan, whole, Op::kInverse);
   expect_matches_one_process(plan, whole, Op::kForward, {.iterations = backend() == HEALFFT_BACKEND_CUDA ? 1 : 0});
+}
+
+HEALFFT_SUITE(LargeRoundRobin, on_cuda({{"nside2048", {.nside = 2048, .lmax = 6143}}}));
+
+TEST_P(LargeRoundRobin, Matches) {
+  const SplitPlan plan(backend(), spec(), {{}, round_robin});
+  const Plan whole(backend(), spec());
+  for (const Op op : {Op::kInverse, Op::kForward}) expect_matches_one_process(plan, whole, op);
 }
 
 }  // namespace
