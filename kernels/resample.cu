@@ -98,7 +98,8 @@ class RoundQueue {
   static __device__ __forceinline__ int32_t thread() { return static_cast<int32_t>(threadIdx.y * kWarp + threadIdx.x); }
 
   __device__ __forceinline__ void fetch_sites(int32_t round) const {
-    if (round >= rounds_ || threadIdx.y != 1 || threadIdx.x >= sizeof shared_.sites[0] / sizeof(double2)) return;
+    constexpr size_t kCopies = kBandMultiple * sizeof(Site) / sizeof(double2);
+    if (round >= rounds_ || threadIdx.y != 1 || threadIdx.x >= kCopies) return;
     const Site* sites = job_.matrix.sources.sites + first_source_ + round * kBandMultiple;
     copy_async(reinterpret_cast<double2*>(shared_.sites[round % (2 * kStages)]) + threadIdx.x,
                reinterpret_cast<const double2*>(sites) + threadIdx.x);
