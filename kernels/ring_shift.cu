@@ -49,7 +49,7 @@ struct MoveLines {
 template <class T, LineMove kMove>
 struct MoveColumns {
   static constexpr int32_t kRings = 4;
-  static constexpr int32_t kSpan = 72;  // a power of two, and the Nyquist bin
+  static constexpr int32_t kSpan = 72;  // a round more than 64, so that the nside + 1 bins of nside 64 are one span
 
   LineBatch<T> batch;
 

@@ -32,9 +32,10 @@ struct AlmLayout {
     return kind == HEALFFT_ALM_L_MAJOR ? before_row(lmax + 1) : before_column(orders.count, orders.sum());
   }
 
-  // Reals from one degree to the next, in all layouts but L_MAJOR.
-  HEALFFT_HD int32_t degree_step(int32_t m) const {
+  // Reals from (l - 1, m) to (l, m). Only in L_MAJOR does it depend on l.
+  HEALFFT_HD int32_t degree_step(int32_t l, int32_t m) const {
     if (kind == HEALFFT_ALM_DENSE) return 2 * dense_width();
+    if (kind == HEALFFT_ALM_L_MAJOR) return 2 * lesser(l, mmax + 1);
     return kind == HEALFFT_ALM_REAL_PACKED && m == 0 ? 1 : 2;
   }
 
@@ -82,7 +83,7 @@ class AlmColumn {
         first_(view.fields.array + item * view.fields.item_stride),
         m_(view.layout.orders.m(column)),
         start_(view.layout.reals_per_element() * view.layout.index(m_, m_, column)),
-        step_(view.layout.degree_step(m_)) {}
+        step_(view.layout.degree_step(m_ + 1, m_)) {}
 
   HEALFFT_HD int32_t m() const { return m_; }
 

@@ -93,7 +93,7 @@ struct SumProducts {
     Block block;
     HEALFFT_UNROLL(4)
     for (int32_t k = 0; k < kDegrees; ++k) {
-      at -= k > 0 && has_order(degree(row, k), m) ? alm.degree_step(degree(row, k - 1), m) : 0;
+      at -= k > 0 && has_order(degree(row, k), m) ? alm.layout.degree_step(degree(row, k - 1), m) : 0;
       HEALFFT_UNROLL(3)
       for (int32_t i = 0; i < kComponents; ++i) {
         block.values[k][i] = alm.load<Real>(array, at + i * alm.fields.component_stride, m);

@@ -47,12 +47,6 @@ struct StoredAlm {
     return fields.array + (item * fields.item_stride + component * fields.component_stride);
   }
 
-  // Reals from (l - 1, m) to (l, m).
-  HEALFFT_HD int32_t degree_step(int32_t l, int32_t m) const {
-    const int32_t row = layout.kind == HEALFFT_ALM_DENSE ? stored_orders(layout) : lesser(l, layout.mmax + 1);
-    return runs_along_l(layout) ? (is_packed() && m == 0 ? 1 : 2) : 2 * row;
-  }
-
   template <class T = double>
   HEALFFT_HD Complex<T> load(RealArray from, int64_t at, int32_t m) const {
     return is_real(m) ? Complex<T>{from.load<T>(at), 0} : from.load_complex<T>(at);
