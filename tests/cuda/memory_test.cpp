@@ -1,35 +1,10 @@
 // Tests of the whole device's free memory. Nothing else may use the GPU while they run.
 #include "support/checks.h"
-#include "support/device.h"
 #include "support/suite.h"
+#include "support/whole_device.h"
 
 namespace healfft_test {
 namespace {
-
-size_t free_device_bytes() {
-  size_t free = 0;
-  size_t total = 0;
-  check_cuda(cudaDeviceSynchronize());
-  check_cuda(cudaMemGetInfo(&free, &total));
-  return free;
-}
-
-using Allocation = std::unique_ptr<void, cudaError_t (*)(void*)>;
-
-std::vector<Allocation> take_nearly_all_memory() {
-  constexpr size_t kLeftFree = size_t{16} << 20U;
-  std::vector<Allocation> taken;
-  for (size_t bytes = size_t{1} << 36U; bytes >= kLeftFree;) {
-    void* pointer = nullptr;
-    if (free_device_bytes() >= bytes + kLeftFree && cudaMalloc(&pointer, bytes) == cudaSuccess) {
-      taken.emplace_back(pointer, cudaFree);
-    } else {
-      bytes /= 2;
-    }
-  }
-  cudaGetLastError();
-  return taken;
-}
 
 HEALFFT_SUITE(Exclusive, on_cuda());
 

@@ -1,7 +1,11 @@
-// Each host allocation of the library fails in turn, on the last rank alone.
+// Allocations of the library fail on the last rank alone.
 #include "faults/allocation_watch.h"
 #include "mpi/split_plan.h"
 #include "support/suite.h"
+
+#ifdef HEALFFT_TEST_CUDA
+#include "support/whole_device.h"
+#endif
 
 namespace healfft_test {
 namespace {
@@ -63,6 +67,28 @@ TEST_P(SplitFaults, DuringACall) {
             borrows_host_memory ? 1 : 0);
   expect_operators_match_one_process(plan);
 }
+
+#ifdef HEALFFT_TEST_CUDA
+HEALFFT_SUITE(SplitOnFullDevice, on_cuda({{"scalar", {.nside = 1024, .lmax = 2048}}}));
+
+// The ranks share the GPU, but only the last holds anything, so only it has to borrow a workspace.
+TEST_P(SplitOnFullDevice, OneRanksWorkspaceFailsOnAll) {
+  if (!environment_flag("HEALFFT_TEST_FILL_GPU"))
+    GTEST_SKIP() << "takes all free GPU memory: set HEALFFT_TEST_FILL_GPU=1";
+  const Owner last = [](int64_t) { return last_rank(); };
+  const SplitPlan plan(backend(), spec(), {last, last});
+  const SplitJob job(plan, Op::kForward, random_input(spec(), Op::kForward), {.workspace = Workspace::kNone});
+  PMPI_Barrier(MPI_COMM_WORLD);
+  {
+    const auto taken = world_rank() == last_rank() ? take_nearly_all_memory() : std::vector<Allocation>{};
+    EXPECT_TRUE(
+        is_refusal_everywhere(invoke(job.arguments()), {rank_name(last_rank()), "bytes"}, HEALFFT_ERROR_OUT_OF_MEMORY));
+  }
+  PMPI_Barrier(MPI_COMM_WORLD);
+  EXPECT_TRUE(job.wrote_nothing());
+  expect_matches_one_process(plan, Plan(backend(), spec()), Op::kForward, {.workspace = Workspace::kNone});
+}
+#endif
 
 }  // namespace
 }  // namespace healfft_test
