@@ -1,4 +1,4 @@
-/* healfft: ring FFTs and spherical harmonic transforms on HEALPix maps.
+/* healfft: ring FFTs and spherical harmonic transforms on HEALPix maps and other grids of rings.
  * The formulas behind every option are in docs/conventions.md. */
 #ifndef HEALFFT_HEALFFT_H
 #define HEALFFT_HEALFFT_H
@@ -16,6 +16,8 @@ typedef struct healfft_plan healfft_plan;
 
 /* Larger sizes are refused with INVALID_ARGUMENT. */
 enum { HEALFFT_MAX_NSIDE = 32768, HEALFFT_MAX_LMAX = 131072, HEALFFT_MAX_MMAX = 1048576, HEALFFT_MAX_THREADS = 4096 };
+enum { HEALFFT_MAX_RINGS = 262144, HEALFFT_MAX_RING_LENGTH = 1048576, HEALFFT_MAX_PHI0 = 1000000 }; /* of a grid */
+#define HEALFFT_MAX_PIXELS (INT64_C(1) << 36)
 
 /* The value of a missing pixel; matched to 1e-5 relative. */
 #define HEALFFT_UNSEEN (-1.6375e30)
@@ -71,6 +73,46 @@ enum {
 /* Every option struct starts with its size and only grows at the end, with no implicit padding.
  * An older, shorter struct is read as if the rest were zero; a newer one is UNSUPPORTED only if it
  * sets a field that this library does not know. Start from the helpers below: all zeros is not the default. */
+
+/* The colatitude of ring j = 0 ... n - 1. */
+enum {
+  HEALFFT_GRID_LISTED = 0,               /* thetas[j] */
+  HEALFFT_GRID_GAUSS_LEGENDRE = 1,       /* the zeros of P_n(cos theta), from north to south */
+  HEALFFT_GRID_CLENSHAW_CURTIS = 2,      /* pi j / (n - 1) */
+  HEALFFT_GRID_FEJER_1 = 3,              /* pi (j + 1/2) / n */
+  HEALFFT_GRID_FEJER_2 = 4,              /* pi (j + 1) / (n + 1) */
+  HEALFFT_GRID_MCEWEN_WIAUX = 5,         /* pi (2 j + 1) / (2 n - 1) */
+  HEALFFT_GRID_MCEWEN_WIAUX_FLIPPED = 6, /* pi 2 j / (2 n - 1) */
+  HEALFFT_GRID_DRISCOLL_HEALY = 7,       /* pi j / n */
+  HEALFFT_GRID_OCTAHEDRAL = 8            /* as Gauss-Legendre, n even, with 20, 24, 28 ... pixels from each pole */
+};
+/* How healfft_forward and its adjoint integrate over theta. */
+enum {
+  HEALFFT_QUADRATURE_AUTO = 0,    /* INTERPOLATED where that is exact and the grid has under 2 lmax + 2 rings */
+  HEALFFT_QUADRATURE_WEIGHTS = 1, /* a weight for each ring */
+  /* Interpolates each m in theta first, which is exact from half as many rings. For CLENSHAW_CURTIS from lmax + 2
+   * rings, and FEJER_1 and both MCEWEN_WIAUX grids from lmax + 1, of one length and with no `weights`. */
+  HEALFFT_QUADRATURE_INTERPOLATED = 2
+};
+
+/* Rings in place of HEALPix's; docs/grids.md has the rules. Pixel k of ring j lies at longitude
+ * phi0_j + 2 pi k / length_j, and is element offsets[j] + k of a map. Pixels that no ring has are holes: never read,
+ * and written as 0. Each array is NULL, or ring_count values in host memory, which are copied. */
+typedef struct healfft_grid {
+  uint32_t struct_size;
+  int32_t kind;
+  int64_t ring_count;
+  int64_t ring_length;    /* of every ring; 0 with `lengths`, and for OCTAHEDRAL */
+  double phi0;            /* of every ring; 0 with `phi0s` */
+  const double* thetas;   /* LISTED alone, which needs them; from 0 to pi, in any order */
+  const int64_t* lengths; /* from 1 */
+  const double* phi0s;
+  const int64_t* offsets; /* NULL: each ring follows the one before it */
+  const double* weights;  /* of each pixel of a ring; NULL: the kind's own, of which LISTED has none */
+  int64_t pixel_count;    /* of a map; 0 means that it ends with its last ring */
+  int64_t quadrature;
+} healfft_grid;
+
 typedef struct healfft_plan_desc {
   uint32_t struct_size;
   int32_t transform;
@@ -98,6 +140,8 @@ typedef struct healfft_plan_desc {
   int64_t order_count;
   /* With WEIGHTS_RING: 2 nside values in host memory, which are copied, in place of those of healfft_ring_weights. */
   const double* ring_weights;
+  /* NULL for HEALPix. Else it is copied, nside is 0, and `ordering`, `weights` and `rings` keep their defaults. */
+  const healfft_grid* grid;
 } healfft_plan_desc;
 
 enum {
@@ -129,6 +173,7 @@ typedef struct healfft_call {
  * precision, of one real scalar map in RING order. Exported, so that Fortran and Julia can call them. */
 void healfft_plan_desc_init(healfft_plan_desc* desc, size_t size);
 void healfft_call_init(healfft_call* call, size_t size);
+void healfft_grid_init(healfft_grid* grid, size_t size);
 
 static inline healfft_plan_desc healfft_sht_desc(int64_t nside, int64_t lmax) {
   healfft_plan_desc desc;
@@ -141,6 +186,20 @@ static inline healfft_plan_desc healfft_ring_fft_desc(int64_t nside, int64_t mma
   healfft_plan_desc desc = healfft_sht_desc(nside, 0);
   desc.transform = HEALFFT_TRANSFORM_RING_FFT;
   desc.mmax = mmax;
+  return desc;
+}
+static inline healfft_grid healfft_grid_of(int32_t kind, int64_t ring_count, int64_t ring_length) {
+  healfft_grid grid;
+  healfft_grid_init(&grid, sizeof grid);
+  grid.kind = kind;
+  grid.ring_count = ring_count;
+  grid.ring_length = ring_length;
+  return grid;
+}
+/* `grid` must last until the plan is made. */
+static inline healfft_plan_desc healfft_grid_sht_desc(const healfft_grid* grid, int64_t lmax) {
+  healfft_plan_desc desc = healfft_sht_desc(0, lmax);
+  desc.grid = grid;
   return desc;
 }
 static inline healfft_call healfft_default_call(void) {
@@ -280,8 +339,8 @@ healfft_status healfft_solve(healfft_stream stream, const healfft_plan* plan, co
 healfft_status healfft_solve_workspace_size(const healfft_plan* plan, const healfft_call* call, size_t* bytes);
 
 /* Writes the plan's maps (all components) in `out_ordering`, reading them in the other one; the plan's own ordering
- * plays no part. nside is a power of two, and the plan lists no rings. Takes the call's batch and strides, and refuses
- * its factors and other flags than HOST_ARRAYS. */
+ * plays no part. The plan is on all rings of HEALPix, and nside is a power of two. Takes the call's batch and strides,
+ * and refuses its factors and other flags than HOST_ARRAYS. */
 healfft_status healfft_reorder(healfft_stream stream, const healfft_plan* plan, int32_t out_ordering, const void* in,
                                void* out, const healfft_call* call);
 
@@ -359,7 +418,7 @@ healfft_status healfft_mark_unseen(healfft_stream stream, const healfft_plan* pl
                                    uint8_t* mask, const healfft_call* call);
 
 /* Makes pixel_factors, 1 + w for each pixel of one map component, from the (3 nside + 1)(nside + 1) / 4 values w that
- * HEALPix's files of full weights hold. */
+ * HEALPix's files of full weights hold. The plan is on HEALPix. */
 healfft_status healfft_expand_pixel_weights(healfft_stream stream, const healfft_plan* plan, const double* table,
                                             void* factors, const healfft_call* call);
 
@@ -374,6 +433,10 @@ typedef struct healfft_ring {
 healfft_status healfft_pixel_count(int64_t nside, int64_t* count);
 /* Rings count from 1, at the north pole, to 4 nside - 1. */
 healfft_status healfft_ring_info(int64_t nside, int64_t ring, healfft_ring* info);
+/* Both check the grid. The second writes ring_count values to each array that is not NULL: the rings, and the weight of
+ * a pixel of each under QUADRATURE_WEIGHTS. */
+healfft_status healfft_grid_pixel_count(const healfft_grid* grid, int64_t* count);
+healfft_status healfft_grid_rings(const healfft_grid* grid, healfft_ring* rings, double* weights);
 healfft_status healfft_ring_to_nested(int64_t nside, int64_t ring_pixel, int64_t* nested_pixel);
 healfft_status healfft_nested_to_ring(int64_t nside, int64_t nested_pixel, int64_t* ring_pixel);
 /* The 2 nside values w_ring of WEIGHTS_RING, from the pole to the equator. */
