@@ -104,7 +104,7 @@ HEALFFT_EXPORT healfft_status healfft_alm_index(const healfft_plan_desc* desc, i
 HEALFFT_EXPORT healfft_status healfft_array_shape(const healfft_plan_desc* desc, int32_t array, healfft_shape* shape) {
   return guarded([&] {
     const PlanSpec spec = read_plan_desc(desc);
-    const Shapes shapes(spec, healpix_grid(spec), OrderList(spec).layout_on_host());
+    const Shapes shapes(spec, OrderList(spec).layout_on_host());
     const ItemShape& item = shape_of(spec, shapes, array);
     dereference("shape", shape) = {item.components, item.rows,
                                    item.component_elements / std::max<int64_t>(item.rows, 1), item.reals_per_element};

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "capi/barrier.hpp"
+#include "capi/grids.hpp"
 #include "capi/sized_struct.hpp"
 
 namespace healfft::capi {
@@ -123,7 +124,7 @@ PlanSpec read_plan_desc(const healfft_plan_desc* given) {
   const healfft_plan_desc desc = read_struct("desc", given);
   PlanSpec spec;
   spec.transform = checked_choice("transform", desc.transform, HEALFFT_TRANSFORM_NONE);
-  spec.nside = checked_nside(desc.nside);
+  spec.nside = desc.grid == nullptr ? checked_nside(desc.nside) : 0;
   spec.backend = checked_choice("backend", desc.backend, HEALFFT_BACKEND_AUTO);
   const bool is_f32 = checked_choice("precision", desc.precision, HEALFFT_F32) == HEALFFT_F32;
   spec.precision = is_f32 ? core::Precision::kFloat : core::Precision::kDouble;
@@ -137,15 +138,19 @@ PlanSpec read_plan_desc(const healfft_plan_desc* given) {
   spec.device = desc.device;
   require_not_negative("batch_hint", desc.batch_hint);
   spec.batch_hint = std::max<int64_t>(desc.batch_hint, 1);
-  if (spec.nested) require_nestable(spec.nside);
+  if (spec.nested && desc.grid == nullptr) require_nestable(spec.nside);
   read_field_and_layout(desc, spec);
   if (spec.transform == HEALFFT_TRANSFORM_RING_FFT) {
     read_ring_fft_options(desc, spec);
   } else {
     read_harmonic_options(desc, spec);
   }
-  read_given_weights(desc, spec);
-  read_rings(desc, spec);
+  if (desc.grid == nullptr) {
+    read_given_weights(desc, spec);
+    read_rings(desc, spec);
+  } else {
+    read_plan_grid(desc, spec);
+  }
   read_orders(desc, spec);
   return spec;
 }

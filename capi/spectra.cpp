@@ -5,6 +5,7 @@
 
 #include "capi/barrier.hpp"
 #include "capi/checked_call.hpp"
+#include "capi/grids.hpp"
 #include "capi/options.hpp"
 #include "src/grid/order_list.hpp"
 #include "src/spectra/pixels.hpp"
@@ -170,6 +171,7 @@ HEALFFT_EXPORT healfft_status healfft_expand_pixel_weights(healfft_stream stream
                                                            const healfft_call* call) {
   return guarded([&] {
     CheckedCall checked = map_call("healfft_expand_pixel_weights", stream, plan, call);
+    require_healpix("healfft_expand_pixel_weights", plan->spec());
     const ArrayIndex from = checked.arrays.input("table", table, pixel_weight_table_shape(*plan), sizeof(double));
     const ArrayIndex to = checked.arrays.output("factors", factors, pixel_factor_shape(*plan));
     checked.run([&](const PlacedCall& placed) {

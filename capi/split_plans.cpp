@@ -3,6 +3,7 @@
 #include <cstring>
 #include <memory>
 
+#include "capi/grids.hpp"
 #include "capi/options.hpp"
 #include "capi/sized_struct.hpp"
 #include "capi/split_handle.hpp"
@@ -15,6 +16,7 @@ using namespace core;
 
 PlanSpec read_whole_desc(const healfft_plan_desc* desc) {
   PlanSpec spec = read_plan_desc(desc);
+  require_healpix("a split transform", spec);
   require(spec.transform == HEALFFT_TRANSFORM_SHT, "transform = {}, but only an SHT can be split", spec.transform);
   require(!spec.is_complex(), "field = {} (COMPLEX) cannot be split", spec.field);
   require(!spec.nested, "ordering = {} (NESTED), but a split map is in RING order", int{HEALFFT_ORDER_NESTED});

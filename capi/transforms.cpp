@@ -1,6 +1,7 @@
 // The four operators, the solver and reordering.
 #include "capi/barrier.hpp"
 #include "capi/checked_call.hpp"
+#include "capi/grids.hpp"
 #include "capi/options.hpp"
 #include "src/transform/operators.hpp"
 #include "src/transform/solver.hpp"
@@ -25,12 +26,19 @@ healfft_call read_solve_call(const Plan& plan, const healfft_call* given) {
   return call;
 }
 
+void require_weights(const PlanSpec& spec) {
+  require(!spec.grid || spec.grid->has_weights() || spec.transform == HEALFFT_TRANSFORM_RING_FFT,
+          "the plan's grid has no weights, which healfft_forward and its adjoint need; healfft_inverse_adjoint and "
+          "healfft_solve need none");
+}
+
 healfft_status transform(Operator op, healfft_stream stream, const healfft_plan* handle, const void* in, void* out,
                          const healfft_call* given) {
   return guarded([&] {
     const Plan& plan = dereference("plan", handle);
     require(plan.spec().transform != HEALFFT_TRANSFORM_NONE, "plan has transform = {} (NONE), so it cannot transform",
             plan.spec().transform);
+    if (is_analysis(op)) require_weights(plan.spec());
     const healfft_call call = read_call_for(plan, given);
     const ItemShape& in_shape = runs_forward(op) ? plan.shapes().forward_input : plan.shapes().forward_output;
     const ItemShape& out_shape = runs_forward(op) ? plan.shapes().forward_output : plan.shapes().forward_input;
@@ -107,6 +115,7 @@ HEALFFT_EXPORT healfft_status healfft_reorder(healfft_stream stream, const healf
   return guarded([&] {
     const Plan& checked = dereference("plan", plan);
     const bool to_nested = checked_choice("out_ordering", out_ordering, HEALFFT_ORDER_NESTED) == HEALFFT_ORDER_NESTED;
+    require_healpix("healfft_reorder", checked.spec());
     require_nestable(checked.spec().nside);
     require(checked.spec().rings.empty(), "plan has ring_count = {}, but healfft_reorder needs whole maps",
             checked.spec().rings.size());

@@ -30,6 +30,16 @@ cudaError_t load(Kernels... kernels) {
   return status;
 }
 
+// The same, and lets them have that much dynamic shared memory.
+template <class... Kernels>
+cudaError_t load_with_shared_memory(int32_t bytes, Kernels... kernels) {
+  cudaError_t status = load(kernels...);
+  ((status = status == cudaSuccess ? cudaFuncSetAttribute(kernels, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes)
+                                   : status),
+   ...);
+  return status;
+}
+
 // The value of the lane whose number differs in the bits of `distance`.
 template <class T>
 __device__ __forceinline__ Complex<T> exchange(uint32_t lanes, Complex<T> value, int32_t distance) {

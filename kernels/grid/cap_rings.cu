@@ -1,8 +1,8 @@
-// The 2k complex numbers of a ring (see kernels/portable/grid/ring_shift.hpp) split into even and odd ones. Each half
-// takes a Bluestein transform of length k, and one radix-2 step joins them.
+// The h complex numbers of a ring (see kernels/portable/grid/ring_shift.hpp) take one Bluestein transform. Where h = 2k
+// and the ring is simple, its even and its odd ones each take one of length k instead, and a radix-2 step joins them.
 //
 // A block owns whole rings, as many of one padded length as it has threads for, so no block needs another's result.
-// A thread owns 16 points of its ring's convolution, length / 16 apart; in the shift, bins q and 2k - q for every
+// A thread owns 16 points of its ring's convolution, length / 16 apart; in the shift, bins q and h - q for every
 // (length / 16)th q. The padded line has to fit in shared memory.
 #include "kernels/grid/cap_rings.hpp"
 
@@ -11,7 +11,6 @@
 namespace healfft::core {
 namespace {
 
-constexpr int32_t kMostThreads = kLongestOnChip / kFftPoints;
 constexpr int32_t kFewestThreads = 64;
 constexpr int32_t kHalfPoints = kFftPoints / 2;
 
@@ -28,15 +27,15 @@ class CapRing {
         job_(job),
         threads_(group.length / kFftPoints),
         fft_(work(group.length), plan.twiddles, group.length, static_cast<int32_t>(threadIdx.x) & (threads_ - 1)),
-        stash_(work(group.length) + cap_work_size(group.length)) {
+        stash_(work(group.length) + shared_fft_size(group.length)) {
     const int32_t line = static_cast<int32_t>(block * blockDim.x + threadIdx.x) / threads_;
     ring_ = plan.rings + group.first_ring + line % group.rings;
     field_ = line / group.rings;
     // Spare threads keep the barriers company, on an empty ring.
-    quarter_ = field_ < job.fields ? ring_->ring.quarter : 0;
+    chirp_length_ = field_ < job.fields ? ring_->chirp_length : 0;
   }
 
-  __device__ __forceinline__ void forward() const {
+  __device__ __forceinline__ void forward_by_halves() const {
 #pragma unroll 1
     for (int32_t half = 0; half < 2; ++half) {
       const RingPixels pixels = ring_pixels();
@@ -49,45 +48,45 @@ class CapRing {
     const RingModes modes = ring_modes(ring);
     const T scale = ring_scale<T>(job_.scale, ring);
     const Complex<T>* roots = plan_.tables.roots + ring_->roots;
-    Complex<T> next_root = roots[lesser(fft_.entry(0), quarter_)];
-    for (int32_t q = fft_.entry(0); quarter_ != 0 && q <= quarter_; q += threads_) {
+    Complex<T> next_root = roots[lesser(fft_.entry(0), chirp_length_)];
+    for (int32_t q = fft_.entry(0); chirp_length_ != 0 && q <= chirp_length_; q += threads_) {
       const Complex<T> root = next_root;
-      next_root = roots[lesser(q + threads_, quarter_)];
-      const int32_t low = q == quarter_ ? 0 : q;
-      const int32_t high = low == 0 ? 0 : quarter_ - low;
+      next_root = roots[lesser(q + threads_, chirp_length_)];
+      const int32_t low = q == chirp_length_ ? 0 : q;
+      const int32_t high = low == 0 ? 0 : chirp_length_ - low;
       const Complex<T> turn = fourth_power(root);
       const ComplexPair<T> spectrum{stash_[low] + conj(turn) * fft_.at(low), stash_[high] + turn * fft_.at(high)};
       const ComplexPair<T> bins = bins_from_spectrum(spectrum, root, ring.shifted, scale);
       modes.extend(q, bins.first);
-      if (q != quarter_) modes.extend(2 * quarter_ - q, bins.second);
+      if (q != chirp_length_) modes.extend(2 * chirp_length_ - q, bins.second);
     }
   }
 
-  __device__ __forceinline__ void inverse() const {
+  __device__ __forceinline__ void inverse_by_halves() const {
     const Ring ring = ring_->ring;
     const RingModes modes = ring_modes(ring);
     const T scale = ring_scale<T>(job_.scale, ring);
     prefetch(reinterpret_cast<const Complex<T>*>(job_.modes.fields[field_].template at<T>(2 * ring.first_mode)),
-             quarter_ == 0 || job_.modes.is_by_column() ? 0 : ring.columns);
-    prefetch(plan_.tables.roots + ring_->roots, quarter_);
-    prefetch(plan_.tables.chirps + ring_->chirp, quarter_);
+             chirp_length_ == 0 || job_.modes.is_by_column() ? 0 : ring.columns);
+    prefetch(plan_.tables.roots + ring_->roots, chirp_length_);
+    prefetch(plan_.tables.chirps + ring_->chirp, chirp_length_);
     prefetch(plan_.tables.filters + ring_->filter, threads_ * kFftPoints);
 
     // A short ring has more threads than bins, and may have thousands of modes. So neighbouring lanes share a bin.
-    const int32_t parts = 1 << (31 - __clz(greater(1, lesser(threads_ / (quarter_ + 1), kWarp))));
+    const int32_t parts = 1 << (31 - __clz(greater(1, lesser(threads_ / (chirp_length_ + 1), kWarp))));
     const int32_t part = fft_.entry(0) & (parts - 1);
     const uint32_t partners = kWholeWarp >> (kWarp - parts) << (threadIdx.x % kWarp - part);
     const Complex<T>* roots = plan_.tables.roots + ring_->roots;
-    for (int32_t q = fft_.entry(0) / parts; quarter_ != 0 && q <= quarter_; q += threads_) {
+    for (int32_t q = fft_.entry(0) / parts; chirp_length_ != 0 && q <= chirp_length_; q += threads_) {
       const Complex<T> root = roots[q];
-      ComplexPair<T> bins = modes.fold_two<T>(q, 2 * quarter_ - q, part, parts);
+      ComplexPair<T> bins = modes.fold_two<T>(q, 2 * chirp_length_ - q, part, parts);
       for (int32_t distance = 1; distance < parts; distance *= 2) {
         bins =
             bins + ComplexPair<T>{exchange(partners, bins.first, distance), exchange(partners, bins.second, distance)};
       }
       const ComplexPair<T> spectrum = spectrum_from_bins(bins, root, ring.shifted, scale);
-      if (part == 0 && q != quarter_) stash_[q] = spectrum.first;
-      if (part == 0 && q != 0) fft_.at(quarter_ - q) = spectrum.second;
+      if (part == 0 && q != chirp_length_) stash_[q] = spectrum.first;
+      if (part == 0 && q != 0) fft_.at(chirp_length_ - q) = spectrum.second;
     }
     __syncthreads();
 
@@ -104,7 +103,39 @@ class CapRing {
     }
   }
 
+  __device__ __forceinline__ void forward() const {
+    const RingLine<T> line = ring_line();
+    for (int32_t j = fft_.entry(0); j < chirp_length_; j += threads_) line.read_pixels(j);
+    convolve_stash();
+    __syncthreads();
+    for (int32_t q = fft_.entry(0); chirp_length_ != 0 && q < line.bin_pairs(); q += threads_) line.write_modes(q);
+  }
+
+  __device__ __forceinline__ void inverse() const {
+    const RingLine<T> line = ring_line();
+    for (int32_t q = fft_.entry(0); chirp_length_ != 0 && q < line.bin_pairs(); q += threads_) line.read_modes(q);
+    __syncthreads();
+    convolve_stash();
+    for (int32_t j = fft_.entry(0); j < chirp_length_; j += threads_) line.write_pixels(j);
+  }
+
  private:
+  __device__ __forceinline__ RingLine<T> ring_line() const {
+    RingJob job = job_;
+    job.assume<T>();
+    return {job, plan_.tables, *ring_, field_, stash_};
+  }
+
+  __device__ __forceinline__ void convolve_stash() const {
+    typename SharedFft<T>::Points x;
+#pragma unroll
+    for (int32_t j = 0; j < kHalfPoints; ++j)
+      x[j] = fft_.entry(j) < chirp_length_ ? stash_[fft_.entry(j)] : Complex<T>{};
+    fft_.convolve(x, plan_.tables.filters + ring_->filter);
+#pragma unroll
+    for (int32_t j = 0; j < kHalfPoints; ++j) stash_[fft_.entry(j)] = x[j];
+  }
+
   __device__ __forceinline__ static Complex<T>* work(int32_t length) {
     return reinterpret_cast<Complex<T>*>(dynamic_shared_memory()) +
            threadIdx.x * kFftPoints / length * cap_line_size(length);
@@ -122,7 +153,7 @@ class CapRing {
   }
 
   __device__ __forceinline__ RingModes ring_modes(const Ring& ring) const {
-    ModeView modes = job_.modes;
+    ModeView modes = job_.modes.without_phases();
     modes.fields.array.assume<T>();
     return {modes, field_, ring};
   }
@@ -142,7 +173,7 @@ class CapRing {
     typename SharedFft<T>::Points x;
 #pragma unroll
     for (int32_t j = 0; j < kHalfPoints; ++j) {
-      const bool inside = fft_.entry(j) < quarter_;
+      const bool inside = fft_.entry(j) < chirp_length_;
       x[j] = inside ? read(fft_.entry(j)) : Complex<T>{};
       x[kHalfPoints + j] = inside ? chirp[fft_.entry(j)] : Complex<T>{};
     }
@@ -151,11 +182,11 @@ class CapRing {
     fft_.convolve(x, plan_.tables.filters + ring_->filter);
 #pragma unroll
     for (int32_t j = 0; j < kHalfPoints; ++j) {
-      if (fft_.entry(j) < quarter_) x[j] = x[j] * chirp[fft_.entry(j)];
+      if (fft_.entry(j) < chirp_length_) x[j] = x[j] * chirp[fft_.entry(j)];
     }
 #pragma unroll
     for (int32_t j = 0; j < kHalfPoints; ++j) {
-      if (fft_.entry(j) < quarter_) write(fft_.entry(j), x[j]);
+      if (fft_.entry(j) < chirp_length_) write(fft_.entry(j), x[j]);
     }
   }
 
@@ -166,13 +197,13 @@ class CapRing {
   Complex<T>* stash_;
   const FftRing* ring_;
   int32_t field_;
-  int32_t quarter_;
+  int32_t chirp_length_;
 };
 
 // Short rings come first: one that folds many modes takes longest.
 // The looser bound in single precision trades registers for warps, where the kernel can spare them.
-template <class T, bool kForward>
-__global__ void __launch_bounds__(sizeof(T) == 4 && !kForward ? kMostThreads * 3 / 2 : kMostThreads)
+template <class T, bool kHalved, bool kForward>
+__global__ void __launch_bounds__(sizeof(T) == 4 && kHalved && !kForward ? kMostFftThreads * 3 / 2 : kMostFftThreads)
     transform_caps(const __grid_constant__ CapPlan<T> plan, const __grid_constant__ RingJob job) {
   auto block = static_cast<int32_t>(blockIdx.x);
   const CapGroup* group = plan.groups;
@@ -180,64 +211,37 @@ __global__ void __launch_bounds__(sizeof(T) == 4 && !kForward ? kMostThreads * 3
     block -= blocks_of(*group, job.fields, static_cast<int32_t>(blockDim.x));
   }
   const CapRing<T> ring(plan, job, *group, block);
-  if constexpr (kForward) {
-    ring.forward();
+  if constexpr (kHalved) {
+    kForward ? ring.forward_by_halves() : ring.inverse_by_halves();
   } else {
-    ring.inverse();
+    kForward ? ring.forward() : ring.inverse();
   }
 }
 
-// A block owns one filter, and a thread 16 of its points.
 template <class T>
-__global__ void __launch_bounds__(kMostThreads)
-    transform_filters(Complex<T>* filters, const Complex<T>* twiddles, int32_t length) {
-  const SharedFft<T> fft(reinterpret_cast<Complex<T>*>(dynamic_shared_memory()), twiddles, length,
-                         static_cast<int32_t>(threadIdx.x));
-  Complex<T>* filter = filters + int64_t{blockIdx.x} * length;
-  typename SharedFft<T>::Points x;
-#pragma unroll
-  for (int32_t j = 0; j < kFftPoints; ++j) x[j] = filter[fft.entry(j)];
-  fft.transform_filter(x);
-#pragma unroll
-  for (int32_t j = 0; j < kFftPoints; ++j) filter[fft.entry(j)] = x[j];
+auto cap_kernel(const CapPlan<T>& plan, bool forward) {
+  if (plan.halved) return forward ? transform_caps<T, true, true> : transform_caps<T, true, false>;
+  return forward ? transform_caps<T, false, true> : transform_caps<T, false, false>;
 }
 
 }  // namespace
 
 template <class T>
-cudaError_t load_cap_kernels(int32_t shared_bytes) {
-  cudaError_t status = load(transform_caps<T, true>, transform_caps<T, false>, transform_filters<T>);
-  const auto allow = [&](auto kernel) {
-    if (status == cudaSuccess)
-      status = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes);
-  };
-  allow(transform_caps<T, true>);
-  allow(transform_caps<T, false>);
-  allow(transform_filters<T>);
-  return status;
-}
-
-template <class T>
-cudaError_t launch_cap_filters(cudaStream_t stream, const CapPlan<T>& plan, Complex<T>* filters, int32_t length,
-                               int32_t count) {
-  return launch(transform_filters<T>, count, length / kFftPoints, cap_work_size(length) * sizeof(Complex<T>), stream,
-                filters, plan.twiddles, length);
+cudaError_t load_cap_kernels(const CapPlan<T>& plan, int32_t shared_bytes) {
+  return load_with_shared_memory(shared_bytes, cap_kernel(plan, true), cap_kernel(plan, false));
 }
 
 template <class T>
 cudaError_t launch_cap_rings(cudaStream_t stream, const CapPlan<T>& plan, const RingJob& job, bool forward) {
-  if (plan.group_count == 0) return cudaSuccess;
   const int32_t threads = greater(kFewestThreads, plan.groups[plan.group_count - 1].length / kFftPoints);
   int32_t blocks = 0;
   for (int32_t i = 0; i < plan.group_count; ++i) blocks += blocks_of(plan.groups[i], job.fields, threads);
-  return launch(forward ? transform_caps<T, true> : transform_caps<T, false>, blocks, threads,
-                cap_line_size(threads * kFftPoints) * sizeof(Complex<T>), stream, plan, job);
+  return launch(cap_kernel(plan, forward), blocks, threads, cap_line_size(threads * kFftPoints) * sizeof(Complex<T>),
+                stream, plan, job);
 }
 
-template cudaError_t load_cap_kernels<float>(int32_t);
-template cudaError_t load_cap_kernels<double>(int32_t);
-template cudaError_t launch_cap_filters(cudaStream_t, const CapPlan<float>&, Complex<float>*, int32_t, int32_t);
-template cudaError_t launch_cap_filters(cudaStream_t, const CapPlan<double>&, Complex<double>*, int32_t, int32_t);
+template cudaError_t load_cap_kernels(const CapPlan<float>&, int32_t);
+template cudaError_t load_cap_kernels(const CapPlan<double>&, int32_t);
 template cudaError_t launch_cap_rings(cudaStream_t, const CapPlan<float>&, const RingJob&, bool);
 template cudaError_t launch_cap_rings(cudaStream_t, const CapPlan<double>&, const RingJob&, bool);
 

@@ -5,5 +5,6 @@
 namespace healfft::core {
 
 template struct CudaKernelSet<GridKernel>;
+template struct CudaKernelSet<MeridianKernel>;
 
 }  // namespace healfft::core

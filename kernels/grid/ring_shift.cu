@@ -7,7 +7,7 @@ namespace {
 
 // A warp owns a span of one ring's line, and a lane every 32nd entry of it, or pair of bins q and h - q.
 // kernels/portable/grid/ring_shift.hpp has the formulas.
-template <class T, LineMove kMove>
+template <class T, bool kSimple, LineMove kMove>
 struct MoveLines {
   static constexpr bool kByBin = kMove == LineMove::kWriteModes || kMove == LineMove::kReadModes;
 
@@ -22,22 +22,21 @@ struct MoveLines {
     Complex<T>* data = batch.lines + (int64_t{field} * batch.ring_count + row) * batch.length;
     RingJob job = batch.job;
     job.assume<T>();
-    const RingLine<T> line(job, batch.tables, ring, batch.first_field + field, data);
-    const int32_t quarter = ring.ring.quarter;
+    const RingLine<T, kSimple> line(job, batch.tables, ring, batch.first_field + field, data);
 
     if constexpr (kMove == LineMove::kReadPixels) {
       rows().for_each(team, task, batch.length, [&](int32_t j) { line.read_pixels(j); });
     } else if constexpr (kMove == LineMove::kWriteModes) {
-      rows().for_each(team, task, quarter + 1, [&](int32_t q) { line.write_modes(q); });
+      rows().for_each(team, task, line.bin_pairs(), [&](int32_t q) { line.write_modes(q); });
     } else if constexpr (kMove == LineMove::kReadModes) {
-      rows().for_each(team, task, quarter + 1, [&](int32_t q) { line.read_modes(q); });
-      const int32_t padding = batch.length - 2 * quarter;
-      rows().for_each(team, task, padding / 2, [&](int32_t j) {
+      rows().for_each(team, task, line.bin_pairs(), [&](int32_t q) { line.read_modes(q); });
+      const int32_t padding = batch.length - line.points();
+      rows().for_each(team, task, ceil_div(padding, 2), [&](int32_t j) {
         line.clear_padding(j);
-        line.clear_padding(padding / 2 + j);
+        if (2 * j + 1 < padding) line.clear_padding(padding - 1 - j);
       });
     } else if constexpr (kMove == LineMove::kWritePixels) {
-      rows().for_each(team, task, 2 * quarter, [&](int32_t j) { line.write_pixels(j); });
+      rows().for_each(team, task, line.points(), [&](int32_t j) { line.write_pixels(j); });
     } else {
       const Complex<T>* filter = batch.tables.filters + ring.filter;
       rows().for_each(team, task, batch.length, [&](int32_t j) { data[j] = data[j] * filter[j]; });
@@ -48,25 +47,26 @@ struct MoveLines {
 // The shift and the transpose in one, for modes that are stored by column. A warp owns a span of bins in four rings
 // that are neighbours there, so that it moves whole memory sectors on both sides. A lane owns every eighth pair of
 // bins in one of them.
-template <class T, LineMove kMove>
+template <class T, bool kSimple, LineMove kMove>
 struct MoveColumns {
   static constexpr int32_t kRings = 4;
   static constexpr int32_t kSpan = 72;  // a round more than 64, so that the nside + 1 bins of nside 64 are one span
 
   LineBatch<T> batch;
 
-  HEALFFT_HD RowTasks<kSpan> rows() const { return {ceil_div(batch.ring_count + 1, kRings), batch.length / 2 + 1}; }
+  HEALFFT_HD RowTasks<kSpan> rows() const { return {ceil_div(batch.ring_count, kRings), batch.length / 2 + 1}; }
   Tasks tasks() const { return {rows().count(), batch.fields}; }
 
   __device__ __forceinline__ void operator()(WarpTeam /*team*/, int32_t task, int32_t field) const {
     const auto lane = static_cast<int32_t>(threadIdx.x);
     const int32_t slot = rows().row(task) * kRings + lane % kRings;
-    if (slot == 1 || slot > batch.ring_count) return;
-    const int32_t row = batch.ring_count / 2 + (slot % 2 == 0 ? -slot / 2 : slot / 2);
+    // Outwards from the middle. The equator, where it is a ring, has two slots.
+    const int32_t row = slot % 2 == 0 ? (batch.ring_count - 1) / 2 - slot / 2 : batch.ring_count / 2 + slot / 2;
+    if (row < 0 || row >= batch.ring_count || (slot == 1 && batch.ring_count % 2 == 1)) return;
     RingJob job = batch.job;
     job.assume<T>();
-    const RingLine<T> line(job, batch.tables, batch.rings[row], batch.first_field + field,
-                           batch.lines + (int64_t{field} * batch.ring_count + row) * batch.length);
+    const RingLine<T, kSimple> line(job, batch.tables, batch.rings[row], batch.first_field + field,
+                                    batch.lines + (int64_t{field} * batch.ring_count + row) * batch.length);
     const int32_t end = lesser(rows().start(task) + kSpan, rows().length);
     for (int32_t q = rows().start(task) + lane / kRings; q < end; q += kWarp / kRings) {
       if constexpr (kMove == LineMove::kWriteModes) {
@@ -77,7 +77,7 @@ struct MoveColumns {
     }
   }
 
-  bool applies() const { return batch.job.modes.is_by_column() && batch.centred; }
+  bool applies() const { return batch.job.modes.is_by_column() && batch.is_direct; }
 };
 
 // Writes the belt of a NESTED map. Going by ring would write a quarter of each memory sector at a time, three times as
@@ -121,37 +121,58 @@ struct WriteNestedBelt {
   }
 };
 
+template <class T, bool kSimple>
+struct LineKernels {
+  template <LineMove kMove>
+  using Lines = MoveLines<T, kSimple, kMove>;
+  template <LineMove kMove>
+  using Columns = MoveColumns<T, kSimple, kMove>;
+
+  static cudaError_t load_all() {
+    using enum LineMove;
+    return load(run_sweep<WriteNestedBelt<T>>, run_sweep<Columns<kWriteModes>>, run_sweep<Columns<kReadModes>>,
+                run_sweep<Lines<kReadPixels>>, run_sweep<Lines<kWriteModes>>, run_sweep<Lines<kReadModes>>,
+                run_sweep<Lines<kWritePixels>>, run_sweep<MoveLines<T, true, kFilter>>);
+  }
+
+  template <class Special, LineMove kMove>
+  static cudaError_t launch_either(cudaStream_t stream, const LineBatch<T>& batch) {
+    const Special sweep{batch};
+    return sweep.applies() ? launch_job(stream, sweep) : launch_job(stream, Lines<kMove>{batch});
+  }
+
+  static cudaError_t launch_move(cudaStream_t stream, LineMove move, const LineBatch<T>& batch) {
+    using enum LineMove;
+    switch (move) {
+      case kReadPixels:
+        return launch_job(stream, Lines<kReadPixels>{batch});
+      case kWriteModes:
+        return launch_either<Columns<kWriteModes>, kWriteModes>(stream, batch);
+      case kReadModes:
+        return launch_either<Columns<kReadModes>, kReadModes>(stream, batch);
+      case kWritePixels:
+        return launch_either<WriteNestedBelt<T>, kWritePixels>(stream, batch);
+      default:
+        return launch_job(stream, MoveLines<T, true, kFilter>{batch});
+    }
+  }
+};
+
 }  // namespace
 
 template <class T>
-cudaError_t load_line_kernels() {
-  return load(run_sweep<WriteNestedBelt<T>>, run_sweep<MoveColumns<T, LineMove::kWriteModes>>,
-              run_sweep<MoveColumns<T, LineMove::kReadModes>>, run_sweep<MoveLines<T, LineMove::kReadPixels>>,
-              run_sweep<MoveLines<T, LineMove::kWriteModes>>, run_sweep<MoveLines<T, LineMove::kReadModes>>,
-              run_sweep<MoveLines<T, LineMove::kWritePixels>>, run_sweep<MoveLines<T, LineMove::kFilter>>);
+cudaError_t load_line_kernels(bool is_simple) {
+  return is_simple ? LineKernels<T, true>::load_all() : LineKernels<T, false>::load_all();
 }
 
 template <class T>
 cudaError_t launch_line_move(cudaStream_t stream, LineMove move, const LineBatch<T>& batch) {
-  switch (move) {
-    case LineMove::kReadPixels:
-      return launch_job(stream, MoveLines<T, LineMove::kReadPixels>{batch});
-    case LineMove::kWriteModes:
-      if (const MoveColumns<T, LineMove::kWriteModes> sweep{batch}; sweep.applies()) return launch_job(stream, sweep);
-      return launch_job(stream, MoveLines<T, LineMove::kWriteModes>{batch});
-    case LineMove::kReadModes:
-      if (const MoveColumns<T, LineMove::kReadModes> sweep{batch}; sweep.applies()) return launch_job(stream, sweep);
-      return launch_job(stream, MoveLines<T, LineMove::kReadModes>{batch});
-    case LineMove::kWritePixels:
-      if (const WriteNestedBelt<T> sweep{batch}; sweep.applies()) return launch_job(stream, sweep);
-      return launch_job(stream, MoveLines<T, LineMove::kWritePixels>{batch});
-    default:
-      return launch_job(stream, MoveLines<T, LineMove::kFilter>{batch});
-  }
+  return batch.is_simple ? LineKernels<T, true>::launch_move(stream, move, batch)
+                         : LineKernels<T, false>::launch_move(stream, move, batch);
 }
 
-template cudaError_t load_line_kernels<float>();
-template cudaError_t load_line_kernels<double>();
+template cudaError_t load_line_kernels<float>(bool);
+template cudaError_t load_line_kernels<double>(bool);
 template cudaError_t launch_line_move(cudaStream_t, LineMove, const LineBatch<float>&);
 template cudaError_t launch_line_move(cudaStream_t, LineMove, const LineBatch<double>&);
 

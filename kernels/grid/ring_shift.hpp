@@ -26,11 +26,12 @@ struct LineBatch {
   int32_t first_field;
   int32_t fields;
   Complex<T>* lines;  // [field][ring][length]
-  bool centred;       // see RingGroup
+  bool is_direct;
+  bool is_simple;  // as each of its rings is
 };
 
 template <class T>
-cudaError_t load_line_kernels();
+cudaError_t load_line_kernels(bool is_simple);
 
 template <class T>
 cudaError_t launch_line_move(cudaStream_t stream, LineMove move, const LineBatch<T>& batch);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "kernels/base/launch.cuh"
-#include "kernels/grid/cap_rings.hpp"
+#include "kernels/grid/shared_fft.hpp"
 
 namespace healfft::core {
 
@@ -68,9 +68,10 @@ class SharedFft {
   // Outside the FFTs, point j of a thread is this entry. The thread may use at() there without waiting for others.
   __device__ __forceinline__ int32_t entry(int32_t j) const { return thread_ + j * threads_; }
 
-  // Convolves an array whose upper half is zero; only the lower half of the result is valid.
+  // kHalfZero says that the upper half of the array is zero.
+  template <bool kHalfZero = true>
   __device__ __forceinline__ void convolve(Points& x, const Complex<T>* filter) const {
-    const int32_t rest = forward_passes<true>(x);
+    const int32_t rest = forward_passes<kHalfZero>(x);
     innermost<false>(x, rest);
 #pragma unroll
     for (int32_t j = 0; j < kFftPoints; ++j) x[j] = x[j] * filter[entry(j)];

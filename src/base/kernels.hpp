@@ -11,8 +11,11 @@ namespace healfft::core {
 class Geometry;
 class LegendreKernels;
 class LowpassKernels;
+class MeridianStage;
 class RingStage;
 struct GridKernel;
+struct Meridian;
+struct MeridianKernel;
 struct RingStatisticKernel;
 struct SpectrumKernel;
 struct SplitKernel;
@@ -43,6 +46,8 @@ class KernelLoader {
   virtual std::unique_ptr<LowpassKernels> load_lowpass_kernels() const = 0;
   virtual std::unique_ptr<RingStage> plan_ring_stage(const Geometry& geometry,
                                                      const Kernels<GridKernel>& kernels) const = 0;
+  virtual std::unique_ptr<MeridianStage> plan_meridian_stage(const Geometry& geometry,
+                                                             const Meridian& meridian) const = 0;
 };
 
 }  // namespace healfft::core

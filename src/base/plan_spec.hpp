@@ -9,6 +9,7 @@
 
 #include "healfft/healfft.h"
 #include "kernels/portable/base/kernel_set.hpp"
+#include "src/base/grid_spec.hpp"
 
 namespace healfft::core {
 
@@ -37,6 +38,8 @@ struct Paths {
   int32_t lowpass_slabs = 0;
   int32_t longest_on_chip = 0;
   int32_t chirp_groups = 0;
+  bool interpolates = false;
+  bool interpolates_on_chip = false;
   bool tensor_cores = false;
   int32_t simd_width = 0;
   int32_t projection_tiles = 0;  // of the longest series
@@ -49,6 +52,7 @@ enum class Stages { kBoth, kRingOnly, kLegendreOnly };
 struct PlanSpec {
   int32_t transform = HEALFFT_TRANSFORM_SHT;
   int32_t nside = 1;
+  std::optional<GridSpec> grid;  // in place of nside, which is then 0
   int32_t lmax = 0;
   int32_t mmax = 0;
   int32_t backend = HEALFFT_BACKEND_CUDA;

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <vector>
 
 #include "kernels/portable/base/complex.hpp"
 
@@ -15,8 +17,8 @@ class Fft {
  public:
   enum class Direction { kForward, kBackward };
 
-  // The arrays only show the alignment of later ones.
-  Fft(int32_t length, Direction direction, ComplexDouble* in, ComplexDouble* out);
+  Fft(int32_t length, Direction direction);
+  // Both arrays are aligned to kAlignment.
 
   void operator()(ComplexDouble* in, ComplexDouble* out) const;
 
@@ -25,6 +27,17 @@ class Fft {
     void operator()(fftw_plan_s* plan) const;
   };
   std::unique_ptr<fftw_plan_s, Destroy> plan_;
+};
+
+struct FftPair {
+  explicit FftPair(int32_t length)
+      : forward(length, Fft::Direction::kForward), backward(length, Fft::Direction::kBackward) {}
+
+  // For planning: it allocates.
+  std::vector<ComplexDouble> spectrum_of(std::span<const ComplexDouble> values) const;
+
+  Fft forward;
+  Fft backward;
 };
 
 }  // namespace healfft::core

@@ -9,6 +9,7 @@
 #include "src/cpu/legendre.hpp"
 #include "src/cpu/light_kernels.hpp"
 #include "src/cpu/lowpass.hpp"
+#include "src/cpu/meridian_stage.hpp"
 #include "src/cpu/ring_stage.hpp"
 
 namespace healfft::core {
@@ -34,6 +35,10 @@ class CpuKernelLoader final : public KernelLoader {
   std::unique_ptr<RingStage> plan_ring_stage(const Geometry& geometry,
                                              const Kernels<GridKernel>& kernels) const override {
     return make_cpu_ring_stage({spec_, geometry, backend_, kernels}, cores_);
+  }
+  std::unique_ptr<MeridianStage> plan_meridian_stage(const Geometry& geometry,
+                                                     const Meridian& meridian) const override {
+    return make_cpu_meridian_stage({spec_, geometry, meridian, backend_}, cores_);
   }
 
  private:

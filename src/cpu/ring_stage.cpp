@@ -17,17 +17,12 @@ class CpuRingStage final : public RingStage {
     for (const RingGroup& group : plan_.groups) line_length_ = std::max<size_t>(line_length_, group.length);
     line_length_ = round_up(line_length_, kAlignment / sizeof(ComplexDouble));
 
-    std::vector<std::byte> memory(2 * line_length_ * sizeof(ComplexDouble) + kAlignment);
-    auto* line = Carver(memory.data()).take<ComplexDouble>(2 * line_length_);
     for (const RingGroup& group : plan_.groups) {
       group_of_ring_.insert(group_of_ring_.end(), group.rings, ffts_.size());
-      ffts_.push_back({Fft(group.length, Fft::Direction::kForward, line, line + line_length_),
-                       Fft(group.length, Fft::Direction::kBackward, line, line + line_length_)});
+      ffts_.emplace_back(group.length);
       for (int64_t i = 0; i < group.filters; ++i) {
         ComplexDouble* filter = tables_.filters + group.first_filter + i * group.length;
-        std::copy_n(filter, group.length, line);
-        ffts_.back().forward(line, line + line_length_);
-        std::copy_n(line + line_length_, group.length, filter);
+        std::ranges::copy(ffts_.back().spectrum_of({filter, filter + group.length}), filter);
       }
     }
   }
@@ -37,33 +32,27 @@ class CpuRingStage final : public RingStage {
   }
 
   void forward(healfft_stream /*stream*/, const RingJob& job, std::byte* scratch) const override {
-    for_each_ring(job, scratch, [&](const FftRing& ring, const Ffts& ffts, int32_t field, ComplexDouble* line) {
+    for_each_ring(job, scratch, [&](const FftRing& ring, const FftPair& ffts, int32_t field, ComplexDouble* line) {
       const RingLine<double> in(job, tables_, ring, field, line);
       for (int32_t j = 0; j < ring.padded_length; ++j) in.read_pixels(j);
       const RingLine<double> out(job, tables_, ring, field, transform(ring, ffts, ffts.forward, line));
-      for (int32_t q = 0; q <= ring.ring.quarter; ++q) out.write_modes(q);
+      for (int32_t q = 0; q < out.bin_pairs(); ++q) out.write_modes(q);
     });
   }
 
   void inverse(healfft_stream /*stream*/, const RingJob& job, std::byte* scratch) const override {
-    for_each_ring(job, scratch, [&](const FftRing& ring, const Ffts& ffts, int32_t field, ComplexDouble* line) {
-      const int32_t half = 2 * ring.ring.quarter;
+    for_each_ring(job, scratch, [&](const FftRing& ring, const FftPair& ffts, int32_t field, ComplexDouble* line) {
       const RingLine<double> in(job, tables_, ring, field, line);
-      for (int32_t q = 0; q <= ring.ring.quarter; ++q) in.read_modes(q);
-      for (int32_t j = 0; j < ring.padded_length - half; ++j) in.clear_padding(j);
+      for (int32_t q = 0; q < in.bin_pairs(); ++q) in.read_modes(q);
+      for (int32_t j = 0; j < ring.padded_length - in.points(); ++j) in.clear_padding(j);
       const RingLine<double> out(job, tables_, ring, field, transform(ring, ffts, ffts.backward, line));
-      for (int32_t j = 0; j < half; ++j) out.write_pixels(j);
+      for (int32_t j = 0; j < out.points(); ++j) out.write_pixels(j);
     });
   }
 
   void describe(Paths& paths) const override { plan_.describe(paths); }
 
  private:
-  struct Ffts {
-    Fft forward;
-    Fft backward;
-  };
-
   template <class Body>
   void for_each_ring(const RingJob& job, std::byte* scratch, Body body) const {
     const auto rings = static_cast<int64_t>(plan_.rings.size());
@@ -78,7 +67,7 @@ class CpuRingStage final : public RingStage {
   }
 
   // Applies `direct`, or the ring's convolution if it has one. Returns where the result is.
-  ComplexDouble* transform(const FftRing& ring, const Ffts& ffts, const Fft& direct, ComplexDouble* line) const {
+  ComplexDouble* transform(const FftRing& ring, const FftPair& ffts, const Fft& direct, ComplexDouble* line) const {
     ComplexDouble* spectrum = line + line_length_;
     if (ring.chirp_length == 0) {
       direct(line, spectrum);
@@ -95,7 +84,7 @@ class CpuRingStage final : public RingStage {
   RingGroups plan_;
   RingTables<double> tables_;
   size_t line_length_ = 0;
-  std::vector<Ffts> ffts_;  // of each group
+  std::vector<FftPair> ffts_;  // of each group
   std::vector<size_t> group_of_ring_;
 };
 

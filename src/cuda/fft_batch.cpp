@@ -35,4 +35,12 @@ void FftBatch::run(cudaStream_t stream, const void* in, void* out, int direction
         "transform a batch of rings");
 }
 
+void transform_table(const Backend& backend, const Context& context, Precision precision, void* table, int32_t length,
+                     int64_t count) {
+  const FftBatch fft(context, precision, length, count);
+  const auto work = backend.allocate_owned(fft.work_bytes());
+  fft.run(backend.planning_stream(), table, table, CUFFT_FORWARD, work.get());
+  backend.wait(backend.planning_stream());
+}
+
 }  // namespace healfft::core

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "kernels/portable/base/precision.hpp"
+#include "src/base/backend.hpp"
 #include "src/cuda/context.hpp"
 
 namespace healfft::core {
@@ -31,5 +32,9 @@ class FftBatch {
   size_t work_bytes_ = 0;
   mutable std::mutex mutex_;  // the stream and the work area are state of the handle
 };
+
+// For planning: replaces `count` packed arrays by their forward FFTs, and waits.
+void transform_table(const Backend& backend, const Context& context, Precision precision, void* table, int32_t length,
+                     int64_t count);
 
 }  // namespace healfft::core

@@ -3,6 +3,7 @@
 #include "src/cuda/legendre.hpp"
 #include "src/cuda/light_kernels.hpp"
 #include "src/cuda/lowpass.hpp"
+#include "src/cuda/meridian_stage.hpp"
 #include "src/cuda/ring_stage.hpp"
 
 namespace healfft::core {
@@ -32,6 +33,10 @@ class CudaKernelLoader final : public KernelLoader {
   std::unique_ptr<RingStage> plan_ring_stage(const Geometry& geometry,
                                              const Kernels<GridKernel>& kernels) const override {
     return make_cuda_ring_stage({spec_, geometry, backend_, kernels}, context_);
+  }
+  std::unique_ptr<MeridianStage> plan_meridian_stage(const Geometry& geometry,
+                                                     const Meridian& meridian) const override {
+    return make_cuda_meridian_stage({spec_, geometry, meridian, backend_}, context_);
   }
 
  private:

@@ -30,25 +30,10 @@ OnChipLengths on_chip_lengths(const Context& context, const RingStageInputs& inp
   // A longer padding brings more threads, which short rings need when they have many modes.
   constexpr int32_t kModesPerPoint = 8;
   constexpr int32_t kWarpLength = 32 * kFftPoints;
-  const auto wanted = static_cast<int32_t>(
-      std::bit_floor(static_cast<uint32_t>(inputs.geometry.rings().front().columns / kModesPerPoint)));
+  const Ring& shortest = *std::ranges::min_element(inputs.geometry.rings(), {}, &Ring::length);
+  const auto wanted = static_cast<int32_t>(std::bit_floor(static_cast<uint32_t>(shortest.columns / kModesPerPoint)));
   lengths.shortest = std::max(lengths.shortest, std::min({wanted, kWarpLength, lengths.longest}));
   return lengths;
-}
-
-template <class T>
-std::vector<Complex<T>> on_chip_twiddles(int32_t length) {
-  const int32_t longest_stride = length / kFftPoints;
-  std::vector<Complex<T>> twiddles(twiddle_index(2 * longest_stride, 0, 0));
-  for (int32_t stride = 1; stride <= longest_stride; stride *= 2) {
-    for (int32_t position = 0; position < stride; ++position) {
-      for (int32_t bit = 0; bit < 4; ++bit) {
-        twiddles[twiddle_index(stride, position, bit)] =
-            conj(half_turns(position << bit, stride * kFftPoints / 2)).as<T>();
-      }
-    }
-  }
-  return twiddles;
 }
 
 template <class T>
@@ -56,10 +41,10 @@ class CudaRingStage final : public RingStage {
  public:
   CudaRingStage(const RingStageInputs& inputs, const Context& context)
       : plan_(plan_ring_groups(inputs, kPrecisionOf<T>, on_chip_lengths<T>(context, inputs))) {
-    check(load_line_kernels<T>(), "load the ring kernels");
-    plan_caps(inputs.backend, context);
+    for (const GroupKind kind : {GroupKind::kHalvedOnChip, GroupKind::kOnChip})
+      plan_caps(inputs.backend, context, kind);
     for (const RingGroup& group : plan_.groups) {
-      if (group.kind != GroupKind::kOnChip) plan_batches(inputs, context, group);
+      if (!group.is_on_chip()) plan_batches(inputs, context, group);
     }
   }
 
@@ -86,7 +71,7 @@ class CudaRingStage final : public RingStage {
       }
       move(stream, LineMove::kWriteModes, run);
     });
-    check(launch_cap_rings(stream, caps_, job, true), "launch the cap rings");
+    for (const CapPlan<T>& caps : caps_) check(launch_cap_rings(stream, caps, job, true), "launch the cap rings");
   }
 
   void inverse(healfft_stream stream, const RingJob& job, std::byte* scratch) const override {
@@ -100,7 +85,7 @@ class CudaRingStage final : public RingStage {
       }
       if (pixels == nullptr) move(stream, LineMove::kWritePixels, run);
     });
-    check(launch_cap_rings(stream, caps_, job, false), "launch the cap rings");
+    for (const CapPlan<T>& caps : caps_) check(launch_cap_rings(stream, caps, job, false), "launch the cap rings");
   }
 
   void describe(Paths& paths) const override { plan_.describe(paths); }
@@ -119,20 +104,21 @@ class CudaRingStage final : public RingStage {
     void* work;
   };
 
-  void plan_caps(Backend& backend, const Context& context) {
-    caps_.tables = plan_.tables<T>();
-    caps_.rings = plan_.device_rings;
-    for (const RingGroup& group : plan_.groups) {
-      if (group.kind == GroupKind::kOnChip)
-        caps_.groups[caps_.group_count++] = {group.length, group.first_ring, group.rings};
-    }
-    if (caps_.group_count == 0) return;
-    check(load_cap_kernels<T>(context.attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)), "load the cap kernels");
-    caps_.twiddles = backend.upload(on_chip_twiddles<T>(caps_.groups[caps_.group_count - 1].length));
-    for (const RingGroup& group : plan_.groups) {
-      if (group.kind != GroupKind::kOnChip) continue;
-      check(launch_cap_filters(backend.planning_stream(), caps_, caps_.tables.filters + group.first_filter,
-                               group.length, group.filters),
+  void plan_caps(Backend& backend, const Context& context, GroupKind kind) {
+    auto groups = plan_.groups;
+    std::erase_if(groups, [&](const RingGroup& group) { return group.kind != kind; });
+    if (groups.empty()) return;
+    const int32_t shared_bytes = context.attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+    CapPlan<T>& caps = caps_.emplace_back();
+    caps.tables = plan_.tables<T>();
+    caps.rings = plan_.device_rings;
+    caps.twiddles = backend.upload(on_chip_twiddles<T>(groups.back().length));
+    caps.halved = kind == GroupKind::kHalvedOnChip;
+    check(load_cap_kernels(caps, shared_bytes), "load the cap kernels");
+    for (const RingGroup& group : groups) {
+      caps.groups[caps.group_count++] = {group.length, group.first_ring, group.rings};
+      check(transform_on_chip_filters(backend.planning_stream(), shared_bytes, caps.twiddles,
+                                      caps.tables.filters + group.first_filter, group.length, group.filters),
             "launch the cap filters");
     }
   }
@@ -140,9 +126,10 @@ class CudaRingStage final : public RingStage {
   void plan_batches(const RingStageInputs& inputs, const Context& context, const RingGroup& group) {
     const PlanSpec& spec = inputs.spec;
     const Backend& backend = inputs.backend;
+    check(load_line_kernels<T>(group.is_simple), "load the ring kernels");
     std::set<int64_t> counts{1};
     const size_t field_bytes = sizeof(Complex<T>) * group.rings * group.length;
-    if (plan_.rings[group.first_ring].ring.length() == inputs.geometry.grid().belt_length &&
+    if (inputs.geometry.grid().is_belt_length(plan_.rings[group.first_ring].ring.length) &&
         field_bytes <= kLargestSharedBelt) {
       counts.insert({8, 64, std::min<int64_t>(spec.batch_hint, kMaxFields / 3) * spec.real_fields()});
     }
@@ -153,11 +140,8 @@ class CudaRingStage final : public RingStage {
     }
     if (group.filters == 0) return;
 
-    const FftBatch fft(context, spec.precision, group.length, group.filters);
-    Complex<T>* filters = plan_.tables<T>().filters + group.first_filter;
-    const auto work = backend.allocate_owned(fft.work_bytes());
-    fft.run(backend.planning_stream(), filters, filters, CUFFT_FORWARD, work.get());
-    backend.wait(backend.planning_stream());
+    transform_table(backend, context, spec.precision, plan_.tables<T>().filters + group.first_filter, group.length,
+                    group.filters);
   }
 
   static std::pair<Complex<T>*, void*> carve(const RingGroup& group, int32_t fields, const FftBatch& fft,
@@ -177,7 +161,7 @@ class CudaRingStage final : public RingStage {
         visit(Run{group,
                   fft,
                   {job, plan_.tables<T>(), plan_.device_rings + group.first_ring, group.rings, group.length, first,
-                   fields, lines, group.centred},
+                   fields, lines, group.kind == GroupKind::kDirect, group.is_simple},
                   work});
         first += fields;
       }
@@ -204,7 +188,7 @@ class CudaRingStage final : public RingStage {
   }
 
   RingGroups plan_;
-  CapPlan<T> caps_;
+  std::vector<CapPlan<T>> caps_;
   std::deque<BatchedGroup> batched_;
 };
 

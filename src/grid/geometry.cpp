@@ -1,12 +1,47 @@
 #include "src/grid/geometry.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <numbers>
 #include <utility>
 
 namespace healfft::core {
 namespace {
 
 constexpr int64_t kModeRowMultiple = 8;  // starts each row on a cache line
+
+bool is_half_a_pixel(const GridRing& ring) {
+  const double half = std::numbers::pi / ring.length;
+  return std::abs(ring.phi0 - half) <= 2 * std::numeric_limits<double>::epsilon() * half;
+}
+
+// The product is exact as two doubles, so a large one loses no digits.
+ComplexDouble phase_of(int32_t m, double phi0) {
+  const double rounded = m * phi0;
+  const double rest = std::fma(m, phi0, -rounded);
+  return ComplexDouble{std::cos(rounded), std::sin(rounded)} * ComplexDouble{std::cos(rest), std::sin(rest)};
+}
+
+// Gives each ring the row that it needs, if any.
+PhaseTable plan_phases(const RingGrid& grid, int32_t highest_order, Backend& backend, std::vector<Ring>& rings) {
+  constexpr int32_t kFine = PhaseTable::kFine;
+  const int32_t row_length = kFine + highest_order / kFine + 1;
+  std::map<double, int32_t> rows;
+  std::vector<ComplexDouble> phases;
+  for (size_t i = 0; i < rings.size(); ++i) {
+    const double phi0 = grid.rings[i].phi0;
+    rings[i].shifted = is_half_a_pixel(grid.rings[i]);
+    if (phi0 == 0 || rings[i].shifted) continue;
+    const auto [row, is_new] = rows.try_emplace(phi0, rows.size());
+    rings[i].phase_row = row->second;
+    for (int32_t j = 0; is_new && j < row_length; ++j) {
+      phases.push_back(phase_of(j < kFine ? j : (j - kFine) * kFine, phi0));
+    }
+  }
+  return {backend.upload(phases), row_length};
+}
 
 }  // namespace
 
@@ -16,25 +51,30 @@ Geometry::Geometry(const PlanSpec& spec, RingGrid grid, Backend& backend)
       pairs_(pair_rings(grid_)),
       order_list_(spec),
       alm_layout_(order_list_.upload_layout(backend)),
-      shapes_(spec, grid_, alm_layout_) {
-  // An SHT's ring modes are its own, so each ring keeps only those that harmonics reach.
-  const bool trimmed = spec.transform == HEALFFT_TRANSFORM_SHT;
+      shapes_(spec, alm_layout_),
+      holes_{backend.upload(grid_.holes), static_cast<int32_t>(grid_.holes.size())},
+      // An SHT's ring modes are its own, so each ring keeps only those that harmonics reach. But interpolation carries
+      // a map's other modes to rings where they count.
+      is_trimmed_(spec.transform == HEALFFT_TRANSFORM_SHT && !grid_.interpolated) {
   int64_t modes = 0;
   for (const GridRing& ring : grid_.rings) {
-    const int32_t columns = trimmed ? columns_at(ring.latitude) : orders().count;
+    const int32_t columns = is_trimmed_ ? columns_at(ring.latitude) : orders().count;
     rings_.push_back({.first_pixel = ring.first_pixel,
                       .first_mode = modes,
                       .number = ring.number,
-                      .quarter = ring.length / 4,
+                      .length = ring.length,
                       .columns = columns,
-                      .shifted = spec.ring_phase == HEALFFT_PHASE_MERIDIAN && ring.phi0 != 0,
-                      .on_equator = !ring.southern && ring.mirror == kNoRing && ring.latitude.cosine == 0});
-    modes += trimmed ? round_up<int64_t>(columns, kModeRowMultiple) : columns;
+                      .on_equator = ring.is_equator()});
+    modes += spec.transform == HEALFFT_TRANSFORM_SHT ? round_up<int64_t>(columns, kModeRowMultiple) : columns;
     longest_ring_ = std::max(longest_ring_, ring.length);
   }
   for (int32_t i = 0; i < std::ssize(pairs_); ++i) {
     if (pairs_[i].north != kNoRing) rings_[pairs_[i].north].slot = 2 * i;
     if (pairs_[i].south != kNoRing) rings_[pairs_[i].south].slot = 2 * i + 1;
+  }
+  const bool has_ring_stage = spec.transform == HEALFFT_TRANSFORM_SHT || spec.transform == HEALFFT_TRANSFORM_RING_FFT;
+  if (has_ring_stage && spec.ring_phase == HEALFFT_PHASE_MERIDIAN) {
+    phases_ = plan_phases(grid_, order_list().back(), backend, rings_);
   }
   device_rings_ = backend.upload(rings_);
   mode_field_reals_ = 2 * modes;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "src/grid/order_list.hpp"
+#include "src/grid/ring_grid.hpp"
 #include "src/grid/shapes.hpp"
 
 namespace healfft::core {
@@ -21,12 +22,16 @@ class Geometry {
   const Ring* device_rings() const { return device_rings_; }
   int32_t ring_total() const { return static_cast<int32_t>(rings_.size()); }
   int32_t longest_ring() const { return longest_ring_; }
+  const Holes& holes() const { return holes_; }
+  const PhaseTable& phases() const { return phases_; }
 
   const std::vector<int32_t>& order_list() const { return order_list_.values(); }
   const AlmLayout& alm_layout() const { return alm_layout_; }
   const Orders& orders() const { return alm_layout_.orders; }
   // How many of them harmonics up to lmax reach at a latitude.
   int32_t columns_at(const Latitude& latitude) const;
+  // Whether a ring has only those.
+  bool is_trimmed() const { return is_trimmed_; }
 
   const Shapes& shapes() const { return shapes_; }
 
@@ -40,6 +45,9 @@ class Geometry {
   OrderList order_list_;
   AlmLayout alm_layout_;
   Shapes shapes_;
+  Holes holes_;
+  bool is_trimmed_;
+  PhaseTable phases_;
   std::vector<Ring> rings_;
   const Ring* device_rings_ = nullptr;
   int32_t longest_ring_ = 0;

@@ -33,12 +33,12 @@ RingGrid healpix_grid(const PlanSpec& spec, bool weighted) {
       weighted && spec.given_weights.empty() ? ring_weights(nside, spec.threads) : spec.given_weights;
   const double pixel_area = 4 * std::numbers::pi / static_cast<double>(pixel_count(nside));
 
-  RingGrid grid{.rings = {},
-                .order = spec.nested ? PixelOrder::nested(nside) : PixelOrder{},
-                .has_gaps = std::ssize(numbers) < ring_count(nside),
-                .whole_pixels = pixel_count(nside),
-                .whole_pairs = 2 * nside,
-                .belt_length = 4 * nside};
+  RingGrid grid;
+  grid.order = spec.nested ? PixelOrder::nested(nside) : PixelOrder{};
+  grid.is_spread = std::ssize(numbers) == ring_count(nside);
+  grid.whole_pixels = pixel_count(nside);
+  grid.whole_pairs = 2 * nside;
+  grid.belt_lengths = {4 * nside};
   grid.rings.reserve(numbers.size());
   for (const int32_t number : numbers) {
     const int32_t length = 4 * ring_quarter(nside, number);

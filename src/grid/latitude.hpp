@@ -22,4 +22,11 @@ struct Latitude {
   int32_t highest_order(int32_t lmax, int32_t spin) const;
 };
 
+// One point of a rule for the integral of f sin(theta) from 0 to pi.
+struct RulePoint {
+  Latitude latitude;
+  bool southern = false;
+  long double weight = 0;
+};
+
 }  // namespace healfft::core

@@ -5,6 +5,10 @@
 
 namespace healfft::core {
 
+bool RingGrid::is_belt_length(int32_t length) const {
+  return std::ranges::find(belt_lengths, length) != belt_lengths.end();
+}
+
 std::vector<RingPair> pair_rings(const RingGrid& grid) {
   std::vector<RingPair> pairs;
   for (int32_t i = 0; i < std::ssize(grid.rings); ++i) {

@@ -2,8 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <numbers>
+#include <optional>
 #include <vector>
 
+#include "kernels/portable/grid/holes.hpp"
+#include "kernels/portable/grid/meridians.hpp"
 #include "kernels/portable/grid/ring.hpp"
 #include "src/grid/latitude.hpp"
 
@@ -11,8 +15,6 @@ namespace healfft::core {
 
 constexpr int32_t kNoRing = -1;
 
-// The Legendre stage takes any latitudes, in any order. The ring stage needs a length that is a multiple of 4, and a
-// phi0 of 0 or half a pixel.
 struct GridRing {
   Latitude latitude;  // its mirror image's, if it is southern
   bool southern = false;
@@ -22,19 +24,27 @@ struct GridRing {
   double weight = 0;         // of each pixel in an analysis
   int32_t mirror = kNoRing;  // the index of a ring at the opposite latitude, with the same length and weight
   int32_t number = 0;        // its name in the whole grid
+
+  long double colatitude() const {
+    return southern ? std::numbers::pi_v<long double> - latitude.colatitude() : latitude.colatitude();
+  }
+  bool is_equator() const { return !southern && mirror == kNoRing && latitude.cosine == 0; }
 };
 
 struct RingGrid {
   std::vector<GridRing> rings;
   PixelOrder order;
-  int64_t pixels = 0;  // in a map
-  // Unless the latitudes are spread from pole to pole, each with its mirror image.
-  bool has_gaps = true;
-
+  int64_t pixels = 0;       // in its rings
+  std::vector<Hole> holes;  // ascending
+  // Whether the latitudes are known to be spread as HEALPix's are: from pole to pole, each with its mirror image.
+  bool is_spread = false;
+  std::optional<Meridian> interpolated;  // if an analysis interpolates in theta before it applies the weights
   // Facts of the whole grid, so that a subset of it is planned as the whole would be.
   int64_t whole_pixels = 0;
   int32_t whole_pairs = 0;
-  int32_t belt_length = 0;  // that so many rings share that they get an FFT plan of their own
+  std::vector<int32_t> belt_lengths;  // that so many rings share that they get an FFT plan of their own
+
+  bool is_belt_length(int32_t length) const;
 };
 
 // Indices of rings. One may be kNoRing.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
 
 #include "kernels/portable/grid/kernel_set.hpp"
 
@@ -20,17 +21,35 @@ struct Method {
 
 int32_t power_of_two_from(int32_t least) { return static_cast<int32_t>(std::bit_ceil(static_cast<uint32_t>(least))); }
 
-Method choose_method(const PlanSpec& spec, int32_t quarter, bool in_belt, OnChipLengths on_chip) {
-  if (in_belt || spec.ring_strategy == HEALFFT_RINGS_PER_LENGTH) {
-    return {GroupKind::kDirect, 2 * quarter, 0};
+Method choose_method(const RingStageInputs& inputs, const Ring& ring, OnChipLengths on_chip) {
+  const int32_t strategy = inputs.spec.ring_strategy;
+  const int32_t points = FftRing::points(ring.length);
+  if (inputs.geometry.grid().is_belt_length(ring.length) || strategy == HEALFFT_RINGS_PER_LENGTH) {
+    return {GroupKind::kDirect, points, 0};
   }
-  const int32_t quarter_padded = std::max(power_of_two_from(2 * quarter), on_chip.shortest);
-  if (spec.ring_strategy == HEALFFT_RINGS_AUTO && quarter_padded <= on_chip.longest) {
-    return {GroupKind::kOnChip, quarter_padded, quarter};
+  const bool halved = ring.is_simple() && points % 2 == 0;
+  const int32_t chirp_on_chip = halved ? points / 2 : points;
+  const int32_t padded_on_chip = std::max(power_of_two_from(2 * chirp_on_chip), on_chip.shortest);
+  if (strategy == HEALFFT_RINGS_AUTO && padded_on_chip <= on_chip.longest) {
+    return {halved ? GroupKind::kHalvedOnChip : GroupKind::kOnChip, padded_on_chip, chirp_on_chip};
   }
-  const int32_t padded = std::max(power_of_two_from(4 * quarter), kShortestChirp);
-  const bool three_quarters_will_do = padded >= kShortestFineChirp && padded / 4 * 3 >= 4 * quarter;
-  return {GroupKind::kChirp, three_quarters_will_do ? padded / 4 * 3 : padded, 2 * quarter};
+  const int32_t padded = std::max(power_of_two_from(2 * points), kShortestChirp);
+  const bool three_quarters_will_do = padded >= kShortestFineChirp && padded / 4 * 3 >= 2 * points;
+  return {GroupKind::kChirp, three_quarters_will_do ? padded / 4 * 3 : padded, points};
+}
+
+struct SortedRing {
+  Method method;
+  Ring ring;
+};
+
+std::vector<SortedRing> sort_rings(const RingStageInputs& inputs, OnChipLengths on_chip) {
+  std::vector<SortedRing> sorted;
+  for (const Ring& ring : inputs.geometry.rings()) sorted.push_back({choose_method(inputs, ring, on_chip), ring});
+  std::ranges::sort(sorted, {}, [](const SortedRing& entry) {
+    return std::tuple(entry.method.kind, entry.method.length, entry.ring.length, entry.ring.first_pixel);
+  });
+  return sorted;
 }
 
 RealArray allocate_table(Backend& backend, int64_t count, Precision precision) {
@@ -41,28 +60,24 @@ RealArray allocate_table(Backend& backend, int64_t count, Precision precision) {
 
 RingGroups plan_ring_groups(const RingStageInputs& inputs, Precision precision, OnChipLengths on_chip) {
   const auto& [spec, geometry, backend, kernels] = inputs;
-  std::vector<Ring> sorted = geometry.rings();
-  std::sort(sorted.begin(), sorted.end(), [](const Ring& a, const Ring& b) {
-    return a.quarter != b.quarter ? a.quarter < b.quarter : a.number < b.number;
-  });
-
   RingGroups plan;
   std::vector<FftRing> one_of_each_length;
   int64_t roots = 0;
   int64_t chirps = 0;
   int64_t filters = 0;
   int32_t longest_table = 0;
-  for (const Ring& ring : sorted) {
-    const Method method = choose_method(spec, ring.quarter, ring.length() == geometry.grid().belt_length, on_chip);
+  for (const auto& [method, ring] : sort_rings(inputs, on_chip)) {
     if (plan.groups.empty() || plan.groups.back().kind != method.kind || plan.groups.back().length != method.length) {
       plan.groups.push_back({method.kind, method.length, static_cast<int32_t>(plan.rings.size()), 0, filters, 0, true});
-    } else if (const Ring& last = plan.rings.back().ring; last.first_pixel + last.length() != ring.first_pixel) {
+    } else if (const Ring& last = plan.rings.back().ring; last.first_pixel + last.length != ring.first_pixel) {
       plan.groups.back().contiguous = false;
     }
     RingGroup& group = plan.groups.back();
-    if (one_of_each_length.empty() || one_of_each_length.back().ring.quarter != ring.quarter) {
+    group.contiguous = group.contiguous && ring.length % 2 == 0;
+    group.is_simple = group.is_simple && ring.is_simple();
+    if (group.rings == 0 || one_of_each_length.back().ring.length != ring.length) {
       one_of_each_length.push_back({ring, roots, chirps, filters, method.chirp_length, method.length});
-      roots += ring.quarter + 1;
+      roots += FftRing::bin_pairs(ring.length);
       longest_table = std::max(longest_table, method.length);
       if (method.kind != GroupKind::kDirect) {
         chirps += method.chirp_length;
@@ -73,11 +88,6 @@ RingGroups plan_ring_groups(const RingStageInputs& inputs, Precision precision, 
     plan.rings.push_back(one_of_each_length.back());
     plan.rings.back().ring = ring;
     ++group.rings;
-  }
-
-  for (RingGroup& group : plan.groups) {
-    group.centred = group.kind == GroupKind::kDirect && group.rings % 2 == 1 &&
-                    plan.rings[group.first_ring + group.rings / 2].ring.on_equator;
   }
 
   plan.device_rings = backend.upload(plan.rings);
@@ -97,7 +107,7 @@ RingGroups plan_ring_groups(const RingStageInputs& inputs, Precision precision, 
 
 void RingGroups::describe(Paths& paths) const {
   for (const RingGroup& group : groups) {
-    if (group.kind == GroupKind::kOnChip) paths.longest_on_chip = group.length;
+    if (group.is_on_chip()) paths.longest_on_chip = std::max(paths.longest_on_chip, group.length);
     if (group.kind == GroupKind::kChirp) ++paths.chirp_groups;
   }
 }

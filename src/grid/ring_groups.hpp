@@ -10,9 +10,10 @@
 namespace healfft::core {
 
 enum class GroupKind {
-  kDirect,  // rings of one length
-  kChirp,   // cap rings that share a padded Bluestein length
-  kOnChip   // the same, for two convolutions of a quarter ring each, in a GPU's shared memory
+  kHalvedOnChip,  // like the next, but with two convolutions of a quarter ring each
+  kOnChip,        // like the next, but in a GPU's shared memory
+  kChirp,         // rings that share a padded Bluestein length
+  kDirect         // rings of one length
 };
 
 // Powers of two; `longest` is 0 where nothing runs on chip.
@@ -29,12 +30,14 @@ struct RingGroup {
   int32_t rings = 0;
   int64_t first_filter = 0;
   int32_t filters = 0;      // one for each ring length
-  bool contiguous = false;  // in a RING-ordered map
-  bool centred = false;     // direct, with as many rings before the equator's as after it
+  bool contiguous = false;  // whether a RING-ordered map holds its lines as they are
+  bool is_simple = true;    // as each of its rings is
+
+  bool is_on_chip() const { return kind <= GroupKind::kOnChip; }
 };
 
 struct RingGroups {
-  std::vector<FftRing> rings;  // shortest first
+  std::vector<FftRing> rings;  // by kind, and then shortest first
   std::vector<RingGroup> groups;
   const FftRing* device_rings = nullptr;
   RealArray roots;

@@ -1,12 +1,30 @@
 #include "src/grid/shapes.hpp"
 
-namespace healfft::core {
+#include "kernels/portable/grid/healpix.hpp"
 
-Shapes::Shapes(const PlanSpec& spec, const RingGrid& grid, const AlmLayout& layout) {
-  const auto rings = static_cast<int64_t>(grid.rings.size());
+namespace healfft::core {
+namespace {
+
+struct MapSize {
+  int64_t rings;
+  int64_t pixels;
+};
+
+MapSize map_size(const PlanSpec& spec) {
+  if (spec.grid) return {spec.grid->ring_count(), spec.grid->pixels};
+  if (spec.rings.empty()) return {ring_count(spec.nside), pixel_count(spec.nside)};
+  int64_t pixels = 0;
+  for (const int32_t ring : spec.rings) pixels += int64_t{4} * ring_quarter(spec.nside, ring);
+  return {std::ssize(spec.rings), pixels};
+}
+
+}  // namespace
+
+Shapes::Shapes(const PlanSpec& spec, const AlmLayout& layout) {
+  const auto [rings, pixels] = map_size(spec);
   const int64_t mode_columns = spec.is_complex() ? 2 * (spec.mmax + 1) : layout.orders.count;
   const int32_t components = spec.alm_components();
-  map = {spec.map_components(), grid.pixels, spec.is_complex() ? 2 : 1};
+  map = {spec.map_components(), pixels, spec.is_complex() ? 2 : 1};
   modes = {spec.map_components(), rings * mode_columns, 2, rings};
   alm = {components, layout.size(), layout.reals_per_element(), layout.kind == HEALFFT_ALM_DENSE ? spec.lmax + 1 : 0};
   forward_input = spec.transform == HEALFFT_TRANSFORM_LEGENDRE ? modes : map;

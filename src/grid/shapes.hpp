@@ -6,7 +6,6 @@
 
 #include "kernels/portable/base/alm_layout.hpp"
 #include "src/base/plan_spec.hpp"
-#include "src/grid/ring_grid.hpp"
 
 namespace healfft::core {
 
@@ -27,7 +26,7 @@ struct ItemShape {
 };
 
 struct Shapes {
-  Shapes(const PlanSpec& spec, const RingGrid& grid, const AlmLayout& layout);
+  Shapes(const PlanSpec& spec, const AlmLayout& layout);
 
   ItemShape map;
   ItemShape modes;

@@ -246,7 +246,16 @@ void LegendreStage::unpack(healfft_stream stream, const Slab& slab, const AlmVie
 }
 
 void LegendreStage::transfer(healfft_stream stream, const Slab& slab, const LegendreJob& job, bool to_rings) const {
-  if (works_in_modes(job)) return;
+  const bool write_zeros = to_rings && !geometry_.is_trimmed();
+  if (works_in_modes(job)) {
+    const RowTasks<ClearUnreachedValues::kSpan> rows{slab.end_column - slab.first_column,
+                                                     static_cast<int32_t>(transfer_.nodes.size())};
+    if (write_zeros) {
+      kernels_->run(stream, ClearUnreachedValues{transfer_.to_rings.sources.sites, slab.values, rows,
+                                                 job.items * spec_.real_fields()});
+    }
+    return;
+  }
   const Plane modes{job.modes, 2, 0, job.weighting};
   TransferJob transfer;
   transfer.matrix = to_rings ? transfer_.to_rings : transfer_.to_nodes;
@@ -258,7 +267,7 @@ void LegendreStage::transfer(healfft_stream stream, const Slab& slab, const Lege
   transfer.end_column = slab.end_column;
   transfer.spin = spec_.spin;
   transfer.to_rings = to_rings;
-  transfer.write_zeros = to_rings && spec_.transform == HEALFFT_TRANSFORM_LEGENDRE;
+  transfer.write_zeros = write_zeros;
   if (transfer.matrix.panels == nullptr) {
     kernels_->run(stream, TransposeModes{transfer});
   } else {

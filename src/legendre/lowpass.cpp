@@ -17,11 +17,6 @@ constexpr long double kLeastPolarPhase =
 constexpr int64_t kMultiplyAddsPerMode = 4 * (kNearRings + 2 * kBoxPoints + 10 * kBoxPoints * kBoxPoints / kLeafRings);
 constexpr double kMomentsOverModes = 0.4;
 
-bool runs_north_to_south(const RingGrid& grid) {
-  const auto height = [](const GridRing& ring) { return ring.southern ? -ring.latitude.cosine : ring.latitude.cosine; };
-  return std::ranges::adjacent_find(grid.rings, std::less_equal{}, height) == grid.rings.end();
-}
-
 int32_t step_margin(const PlanSpec& spec) { return std::abs(spec.spin) + FillWignerTable::kTogether; }
 
 }  // namespace
@@ -31,8 +26,8 @@ bool Lowpass::suits(const PlanSpec& spec, const Geometry& geometry, int64_t lege
   const bool has_every_degree = spec.field != HEALFFT_FIELD_GRADIENT;
   const int32_t spin = std::abs(spec.spin);
   if (spec.transform != HEALFFT_TRANSFORM_SHT || spec.stages != Stages::kBoth || !has_every_degree ||
-      !spec.orders.empty() || grid.has_gaps || !runs_north_to_south(grid) || spin > kGreatestSpin ||
-      spec.lmax < spin + 2 || spec.lmax * grid.rings.front().latitude.colatitude() < kLeastPolarPhase) {
+      !spec.orders.empty() || !grid.is_spread || spin > kGreatestSpin || spec.lmax < spin + 2 ||
+      spec.lmax * grid.rings.front().latitude.colatitude() < kLeastPolarPhase) {
     return false;
   }
   const int64_t own = kMultiplyAddsPerMode * spec.real_fields() * geometry.mode_field_reals() / 2;

@@ -98,6 +98,18 @@ Fillers add_fillers(std::vector<Latitude>& nodes) {
   return {first, end - first};
 }
 
+bool has_every_mirror(const RingGrid& grid) {
+  return std::ranges::all_of(grid.rings,
+                             [](const GridRing& ring) { return ring.mirror != kNoRing || ring.is_equator(); });
+}
+
+// Only a belt's shift moves whole memory sectors by column.
+bool is_mostly_belt(const RingGrid& grid) {
+  int64_t pixels = 0;
+  for (const GridRing& ring : grid.rings) pixels += grid.is_belt_length(ring.length) ? ring.length : 0;
+  return 2 * pixels >= grid.pixels;
+}
+
 TransferMatrix resampling_matrix(Backend& backend, const LegendreTraits& traits, const ResamplingGrid& grid,
                                  const Sites& from, const Sites& sinks, int64_t& multiply_adds) {
   const Sites sources = with_images(from, grid);
@@ -143,8 +155,7 @@ TransferPlan plan_transfer(const PlanSpec& spec, const Geometry& geometry, const
   for (const PlannedSite& ring : rings) ring_latitudes.push_back(ring.latitude);
   NodeChoice choice = choose_nodes(spec, traits, ring_latitudes, geometry.grid().whole_pairs,
                                    deciding_orders(spec, geometry.order_list()));
-  const bool has_gaps = geometry.grid().has_gaps;
-  const Fillers fillers = has_gaps ? add_fillers(choice.nodes) : Fillers{};
+  const Fillers fillers = geometry.grid().is_spread ? Fillers{} : add_fillers(choice.nodes);
   Sites nodes = node_sites(geometry, choice.nodes);
   for (int32_t i = fillers.first; i < fillers.first + fillers.count; ++i) {
     nodes[i].weights = {};
@@ -168,7 +179,8 @@ TransferPlan plan_transfer(const PlanSpec& spec, const Geometry& geometry, const
   plan.to_rings = {plan.to_nodes.sinks, plan.to_nodes.sources};
 
   const bool owns_modes = spec.transform == HEALFFT_TRANSFORM_SHT && spec.stages == Stages::kBoth;
-  if (owns_modes && !has_gaps && spec.tuning.fuse_transpose.value_or(traits.shifts_by_column)) {
+  if (owns_modes && fillers.count == 0 && has_every_mirror(geometry.grid()) &&
+      spec.tuning.fuse_transpose.value_or(traits.shifts_by_column && is_mostly_belt(geometry.grid()))) {
     for (const Ring& ring : geometry.rings()) {
       for (double& weight : rings[ring.slot / 2].weights) weight /= ring.on_equator ? 2 : 1;
     }

@@ -22,7 +22,7 @@ PassArrays take_arrays(const Plan& plan, int32_t items, bool iterating, Carver& 
   const bool with_lowpass = iterating && plan.lowpass() != nullptr;
   PassArrays arrays;
   arrays.storage = with_lowpass ? ModeStorage::kByRing : plan.quickest_storage();
-  if (plan.spec().transform == HEALFFT_TRANSFORM_SHT || plan.spec().is_complex()) {
+  if (plan.spec().transform == HEALFFT_TRANSFORM_SHT || plan.spec().is_complex() || plan.meridian_stage() != nullptr) {
     arrays.modes = carver.take(mode_bytes(plan, items, arrays.storage));
   }
   size_t scratch_bytes = plan.stage_scratch_bytes(items, arrays.storage);
@@ -68,14 +68,32 @@ void Pass::maps_to_modes(const MapView& maps, const Fields& modes, RingScale sca
 void Pass::modes_to_maps(const Fields& modes, const MapView& maps, RingScale scale) const {
   plan_.ring_stage()->inverse(stream_, {maps, plan_.mode_view(modes, arrays_.storage), fields_, scale},
                               arrays_.scratch);
+  const Holes& holes = plan_.geometry().holes();
+  if (holes.count > 0 && !maps.fields.array.accumulate)
+    plan_.grid_kernels().run(stream_, ClearHoles{holes, maps, fields_});
 }
 
 void Pass::modes_to_alm(const Fields& modes, const AlmViews& alm, Weighting weighting) const {
-  plan_.legendre_stage()->analyze(stream_, {alm, modes, items_, weighting, arrays_.storage}, arrays_.scratch);
+  const bool interpolating = interpolates(weighting);
+  if (interpolating) interpolate(modes, modes_);
+  plan_.legendre_stage()->analyze(stream_, {alm, interpolating ? modes_ : modes, items_, weighting, arrays_.storage},
+                                  arrays_.scratch);
 }
 
 void Pass::alm_to_modes(const AlmViews& alm, const Fields& modes, Weighting weighting) const {
-  plan_.legendre_stage()->synthesize(stream_, {alm, modes, items_, weighting, arrays_.storage}, arrays_.scratch);
+  const bool interpolating = interpolates(weighting);
+  plan_.legendre_stage()->synthesize(stream_, {alm, interpolating ? modes_ : modes, items_, weighting, arrays_.storage},
+                                     arrays_.scratch);
+  if (interpolating) interpolate(modes_, modes);
+}
+
+bool Pass::interpolates(Weighting weighting) const {
+  return weighting == Weighting::kQuadrature && plan_.meridian_stage() != nullptr;
+}
+
+void Pass::interpolate(const Fields& from, const Fields& to) const {
+  plan_.meridian_stage()->apply(stream_, plan_.mode_view(from, arrays_.storage), plan_.mode_view(to, arrays_.storage),
+                                fields_, arrays_.scratch);
 }
 
 void Pass::split_complex_modes(const Fields& whole) const { convert_complex_modes(whole, true); }
@@ -98,7 +116,12 @@ void Pass::copy_alm(const AlmViews& from, const AlmViews& to) const {
   copy_coefficients(plan_, stream_, from, to, items_);
 }
 
-void Pass::alias_modes() const { alias_modes(modes_); }
+void Pass::prepare_correction(bool is_adjoint) const {
+  const bool interpolating = interpolates(Weighting::kQuadrature);
+  if (interpolating && is_adjoint) interpolate(modes_, modes_);
+  alias_modes(modes_);
+  if (interpolating && !is_adjoint) interpolate(modes_, modes_);
+}
 
 void Pass::alias_modes(const Fields& modes) const {
   const Geometry& geometry = plan_.geometry();
@@ -120,7 +143,7 @@ Fields Pass::refine_modes(int64_t iterations, bool is_adjoint) const {
   Carver carver(arrays_.scratch);
   const LowpassScratch scratch(plan_, items_, carver);
   plan_.lowpass()->fill_tables(stream_, scratch.arrays, is_adjoint);
-  if (is_adjoint) alias_modes();
+  if (is_adjoint) alias_modes(modes_);
   Fields estimate = modes_;
   for (int64_t left = iterations; left > 0; --left) {
     Fields next = modes_;

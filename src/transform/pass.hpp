@@ -31,7 +31,7 @@ class Pass {
 
   const Plan& plan() const { return plan_; }
 
-  // The pass's own ring modes. Real RING_FFT and LEGENDRE plans have none: they use the caller's.
+  // The pass's own ring modes. A plan of one stage has them only where the caller's will not do.
   const Fields& modes() const { return modes_; }
 
   void maps_to_modes(const MapView& maps, const Fields& modes, RingScale scale = RingScale::kNone) const;
@@ -47,7 +47,8 @@ class Pass {
   AlmViews first_estimate() const;
   AlmViews estimate() const;
   void copy_alm(const AlmViews& from, const AlmViews& to) const;
-  void alias_modes() const;
+  // Aliases modes(), with the interpolation that the quadrature may have: the two do not commute.
+  void prepare_correction(bool is_adjoint) const;
   // Adds the first estimate to the estimate, or to itself the first time, and subtracts the analysis of modes().
   void correct_estimate(bool first) const;
 
@@ -56,6 +57,8 @@ class Pass {
   Fields refine_modes(int64_t iterations, bool is_adjoint) const;
 
  private:
+  bool interpolates(Weighting weighting) const;
+  void interpolate(const Fields& from, const Fields& to) const;
   void alias_modes(const Fields& modes) const;
   void convert_complex_modes(const Fields& whole, bool to_parts) const;
 

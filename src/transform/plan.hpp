@@ -6,6 +6,7 @@
 
 #include "src/base/backend.hpp"
 #include "src/grid/geometry.hpp"
+#include "src/grid/meridian_stage.hpp"
 #include "src/grid/ring_stage.hpp"
 #include "src/legendre/legendre_stage.hpp"
 #include "src/legendre/lowpass.hpp"
@@ -14,10 +15,7 @@ namespace healfft::core {
 
 class Plan {
  public:
-  // On the HEALPix grid that `spec` describes.
   explicit Plan(const PlanSpec& spec);
-  // On any grid: `spec` then gives no nside, rings, ordering or weights.
-  Plan(const PlanSpec& spec, RingGrid grid);
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
   ~Plan();
@@ -27,6 +25,8 @@ class Plan {
   const Geometry& geometry() const { return *geometry_; }
   const RingStage* ring_stage() const { return ring_stage_.get(); }
   const LegendreStage* legendre_stage() const { return legendre_stage_.get(); }
+  // Null unless the quadrature is interpolated.
+  const MeridianStage* meridian_stage() const { return meridian_stage_.get(); }
   // Null if the plan iterates with Legendre passes.
   const Lowpass* lowpass() const { return lowpass_.get(); }
   const Shapes& shapes() const { return geometry_->shapes(); }
@@ -62,6 +62,7 @@ class Plan {
   LoadedKernels<RingStatisticKernel> ring_statistic_kernels_;
   std::unique_ptr<RingStage> ring_stage_;
   std::unique_ptr<LegendreStage> legendre_stage_;
+  std::unique_ptr<MeridianStage> meridian_stage_;
   std::unique_ptr<Lowpass> lowpass_;
   int32_t items_per_pass_ = 1;
 };

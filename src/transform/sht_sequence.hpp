@@ -26,7 +26,7 @@ void run_sht(const Sides& sides, const Operation& operation) {
         pass.alm_to_modes(first ? pass.first_estimate() : pass.estimate(), pass.modes(), Weighting::kNone);
       });
       sides.to_rings();
-      sides.on_rings([&](const Pass& pass) { pass.alias_modes(); });
+      sides.on_rings([&](const Pass& pass) { pass.prepare_correction(!runs_forward(operation.op)); });
       sides.to_orders();
       sides.on_orders([&](const Pass& pass) { pass.correct_estimate(first); });
     }

@@ -127,9 +127,10 @@ class Solver : SolverArrays {
     if (call_.l_factors != nullptr) {
       plan_.backend().copy_and_wait(stream_, beam.data(), call_.l_factors, beam.size() * sizeof(double));
     }
-    std::vector<long double> squares(map_shape_.components, map_shape_.component_elements);
+    std::vector<long double> squares(map_shape_.components, plan_.geometry().grid().pixels);
     for (int32_t i = 0; i < map_shape_.components && call_.pixel_factors != nullptr; ++i) {
-      squares[i] = sum_squares({weights_of(i), map_shape_.component_elements});
+      squares[i] = sum_squares(
+          {.values = weights_of(i), .size = map_shape_.component_elements, .holes = plan_.geometry().holes()});
     }
     scales_.set_operator(beam, squares, call_.pixel_factors != nullptr, options_);
   }
@@ -152,8 +153,9 @@ class Solver : SolverArrays {
   WeightedVector weighted(RealArray map, int32_t component, bool zero_unseen) const {
     const int64_t size = map_shape_.component_reals();
     const RealArray weights = call_.pixel_factors == nullptr ? RealArray{} : weights_of(component);
-    return {map + component * size,           size,       weights, scales_.weight_factor(),
-            map_shape_.reals_per_element - 1, zero_unseen};
+    return {
+        map + component * size,  size, weights, scales_.weight_factor(), map_shape_.reals_per_element - 1, zero_unseen,
+        plan_.geometry().holes()};
   }
 
   AlmView view(const WeightedVector& vector, bool accumulate = false) const {

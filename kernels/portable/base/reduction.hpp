@@ -20,8 +20,9 @@
 namespace healfft::core {
 
 constexpr int32_t kSegmentBits = 20;
-constexpr int32_t kMaxReductionItems = 8192;  // keeps the segments of one launch below 2^31
-static_assert(2 * HEALFFT_MAX_LMAX + 1 < 1 << kSegmentBits && 4 * HEALFFT_MAX_NSIDE < 1 << kSegmentBits);
+constexpr int32_t kMaxReductionItems = 4096;  // keeps the segments of one launch below 2^31
+static_assert(2 * HEALFFT_MAX_LMAX + 1 < 1 << kSegmentBits && HEALFFT_MAX_RING_LENGTH / 4 < 1 << kSegmentBits);
+static_assert(int64_t{kMaxReductionItems} * HEALFFT_MAX_RINGS < int64_t{1} << 31);
 
 template <class Job>
 concept IsReduction = requires { Job::identity(); };

@@ -2,12 +2,20 @@
 #pragma once
 
 #include "kernels/portable/base/kernel_set.hpp"
+#include "kernels/portable/grid/holes.hpp"
+#include "kernels/portable/grid/meridians.hpp"
 #include "kernels/portable/grid/pixel_sweeps.hpp"
 #include "kernels/portable/grid/ring_sweeps.hpp"
 
 namespace healfft::core {
 
-struct GridKernel : OneOf<FillRingTables, AliasModes, ConvertComplexModes, CopyMaps, MarkUnseen, ExpandPixelWeights> {
+struct GridKernel
+    : OneOf<FillRingTables, AliasModes, ConvertComplexModes, CopyMaps, ClearHoles, MarkUnseen, ExpandPixelWeights> {
+  using OneOf::OneOf;
+};
+
+struct MeridianKernel
+    : OneOf<GatherMeridians<float>, GatherMeridians<double>, ScatterMeridians<float>, ScatterMeridians<double>> {
   using OneOf::OneOf;
 };
 

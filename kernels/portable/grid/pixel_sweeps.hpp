@@ -56,10 +56,11 @@ struct ExpandPixelWeights {
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t item) const {
     const Ring ring = rings[rows.row(task)];
     const RealArray weights = tables[item] + entries_before(nside, pair_number(nside, ring.number));
-    const int32_t mirror = ring.quarter - (ring_is_shifted(nside, ring.number) ? 1 : 0);
+    const int32_t quarter = ring.length / 4;
+    const int32_t mirror = quarter - (ring_is_shifted(nside, ring.number) ? 1 : 0);
     const RingPixels sink(factors, item, ring);
-    rows.for_each(team, task, ring.length(), [&](int32_t j) {
-      const int32_t place = j % ring.quarter;
+    rows.for_each(team, task, ring.length, [&](int32_t j) {
+      const int32_t place = j % quarter;
       sink.store(j, 1 + weights.load(lesser(place, mirror - place)));
     });
   }

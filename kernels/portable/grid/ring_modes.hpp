@@ -1,7 +1,8 @@
 // The Fourier modes F_m of a real ring of n pixels, and how they alias.
 //
 // The pixels cannot tell m from m + n (but for a sign, if the ring is shifted), nor F_-m from conj(F_m). So each mode
-// belongs to one of the bins q = 0 ... n/2, and a thread that owns a bin owns all its modes.
+// belongs to one of the bins q = 0 ... n/2, and a thread that owns a bin owns all its modes. A ring with any other
+// phi0 has its modes turned to its first pixel as they are read, and back as they are written.
 #pragma once
 
 #include <cmath>
@@ -13,13 +14,32 @@
 
 namespace healfft::core {
 
+// exp(i m phi0), as the product of a fine entry and a coarse one. Each row serves one phi0.
+struct PhaseTable {
+  static constexpr int32_t kFine = 64;
+
+  const ComplexDouble* rows = nullptr;
+  int32_t row_length = 0;
+
+  HEALFFT_HD const ComplexDouble* row(const Ring& ring) const {
+    return rows == nullptr || ring.phase_row == kNoPhases ? nullptr : rows + int64_t{ring.phase_row} * row_length;
+  }
+  template <class T>
+  static HEALFFT_HD Complex<T> phase(const ComplexDouble* row, int32_t m) {
+    return (row[m % kFine] * row[kFine + m / kFine]).as<T>();
+  }
+};
+
 // A field is [ring][column], or else the Legendre stage's own [column][ring pair][north, south]. There the pairs run
 // from the equator to the pole, and the equator is stored as both of its pair.
 struct ModeView {
   Fields fields;
   Orders orders;
   int32_t pairs = 0;  // of rings, if it is stored by column
+  PhaseTable phases = {};
 
+  // Lets the compiler drop that branch.
+  HEALFFT_HD ModeView without_phases() const { return {fields, orders, pairs}; }
   HEALFFT_HD bool is_by_column() const { return pairs != 0; }
   HEALFFT_HD int32_t column_stride() const { return is_by_column() ? 4 * pairs : 2; }
 
@@ -31,7 +51,7 @@ enum class RingScale : int32_t { kNone, kInverseRoot, kInverse };
 template <class T>
 HEALFFT_HD T ring_scale(RingScale scale, const Ring& ring) {
   if (scale == RingScale::kNone) return T{1};
-  const T length = static_cast<T>(ring.length());
+  const T length = static_cast<T>(ring.length);
   return T{1} / (scale == RingScale::kInverse ? length : std::sqrt(length));
 }
 
@@ -40,9 +60,10 @@ class RingModes {
   HEALFFT_HD RingModes(const ModeView& view, int32_t field, const Ring& ring)
       : row_(view.fields[field] + view.offset(ring)),
         orders_(view.orders),
+        phases_(view.phases.row(ring)),
         stride_(view.column_stride()),
         end_(ring.columns == 0 ? 0 : view.orders.m(ring.columns - 1) + 1),
-        length_(ring.length()),
+        length_(ring.length),
         shifted_(ring.shifted),
         stored_twice_(view.is_by_column() && ring.on_equator) {}
 
@@ -98,19 +119,22 @@ class RingModes {
   template <class T>
   HEALFFT_HD Complex<T> load(int32_t m) const {
     const int64_t column = orders_.column(m);
-    return column < 0 ? Complex<T>{} : row_.load_complex<T>(column * stride_);
+    const Complex<T> mode = column < 0 ? Complex<T>{} : row_.load_complex<T>(column * stride_);
+    return phases_ == nullptr || m == 0 ? mode : mode * PhaseTable::phase<T>(phases_, m);
   }
 
   template <class T>
   HEALFFT_HD void store(int32_t m, Complex<T> value) const {
     const int64_t column = orders_.column(m);
     if (column < 0) return;
+    if (phases_ != nullptr) value = value * conj(PhaseTable::phase<T>(phases_, m));
     row_.store_complex(column * stride_, value);
     if (stored_twice_) row_.store_complex(column * stride_ + 2, value);
   }
 
   RealArray row_;
   Orders orders_;
+  const ComplexDouble* phases_;
   int32_t stride_;
   int32_t end_;
   int32_t length_;

@@ -1,7 +1,8 @@
 // Between a real ring's modes and the complex FFT that does the work.
 //
-// A ring of n = 4k pixels is transformed as h = 2k complex numbers z_j = f_2j + i f_2j+1. Entries q and h - q of their
-// spectrum give bins q and h - q of the ring. An awkward h goes through Bluestein's identity,
+// A ring of n = 2h pixels is transformed as h complex numbers z_j = f_2j + i f_2j+1. Entries q and h - q of their
+// spectrum give bins q and h - q of the ring. For an odd n, h = n and z_j = f_j, and entry q gives bin q. An awkward h
+// goes through Bluestein's identity,
 //   Z_q = c_q sum_j (z_j c_j) conj(c_q-j),   c_j = exp(-i pi j^2 / h),
 // as a padded convolution; the inverse transform is then the forward one between two conjugations.
 #pragma once
@@ -16,11 +17,15 @@ namespace healfft::core {
 // A ring with its places in the RingTables, which rings of one length share.
 struct FftRing {
   Ring ring;
-  int64_t roots = 0;         // k + 1 values exp(i pi q / n)
+  int64_t roots = 0;         // h / 2 + 1 values exp(i pi q / n)
   int64_t chirp = 0;         // chirp_length values c_j
   int64_t filter = 0;        // padded_length values: the spectrum of conj(c), over padded_length
   int32_t chirp_length = 0;  // 0 if the ring needs no convolution
   int32_t padded_length = 0;
+
+  // h, and the number of q from 0 to h / 2.
+  static HEALFFT_HD int32_t points(int32_t length) { return length % 2 == 0 ? length / 2 : length; }
+  static HEALFFT_HD int32_t bin_pairs(int32_t length) { return points(length) / 2 + 1; }
 };
 
 template <class T>
@@ -64,51 +69,70 @@ HEALFFT_HD ComplexPair<T> spectrum_from_bins(ComplexPair<T> bins, Complex<T> roo
 
 // Moves one ring of one field into and out of `line`, the FFT's array. Nothing here works in place: each method reads
 // one array and writes elements of another that no other index writes.
-template <class T>
+// kSimple promises Ring::is_simple().
+template <class T, bool kSimple = false>
 class RingLine {
  public:
   HEALFFT_HD RingLine(const RingJob& job, const RingTables<T>& tables, const FftRing& ring, int32_t field,
                       Complex<T>* line)
       : pixels_(job.maps, field, ring.ring),
-        modes_(job.modes, field, ring.ring),
+        modes_(kSimple ? job.modes.without_phases() : job.modes, field, ring.ring),
         line_(line),
         roots_(tables.roots + ring.roots),
         chirp_(tables.chirps + ring.chirp),
-        half_(2 * ring.ring.quarter),
+        points_(kSimple ? ring.ring.length / 2 : FftRing::points(ring.ring.length)),
         scale_(ring_scale<T>(job.scale, ring.ring)),
+        odd_(!kSimple && ring.ring.length % 2 == 1),
         shifted_(ring.ring.shifted),
         chirped_(ring.chirp_length != 0) {}
 
+  HEALFFT_HD int32_t points() const { return points_; }
+  HEALFFT_HD int32_t bin_pairs() const { return points_ / 2 + 1; }
+
   // j is below the padded length.
   HEALFFT_HD void read_pixels(int32_t j) const {
-    line_[j] = j < half_ ? with_chirp(pixels_.load_two<T>(j), j) : Complex<T>{};
+    Complex<T> value{};
+    if (j < points_) value = with_chirp(odd_ ? Complex<T>{pixels_.load<T>(j), 0} : pixels_.load_two<T>(j), j);
+    line_[j] = value;
   }
 
-  // q = 0 ... k
+  // q < bin_pairs()
   HEALFFT_HD void write_modes(int32_t q) const {
-    const int32_t mirror = q == 0 ? 0 : half_ - q;
+    if (odd_) {
+      Complex<T> bin = scale_ * with_chirp(line_[q], q);
+      if (q == 0) bin.im = 0;
+      return modes_.extend(q, shifted_ ? bin * conj(roots_[q]) : bin);
+    }
+    const int32_t mirror = q == 0 ? 0 : points_ - q;
     const ComplexPair<T> spectrum{with_chirp(line_[q], q), with_chirp(line_[mirror], mirror)};
     const ComplexPair<T> bins = bins_from_spectrum(spectrum, roots_[q], shifted_, scale_);
     modes_.extend(q, bins.first);
-    if (mirror != q || q == 0) modes_.extend(half_ - q, bins.second);
+    if (mirror != q || q == 0) modes_.extend(points_ - q, bins.second);
   }
 
-  // q = 0 ... k
+  // q < bin_pairs()
   HEALFFT_HD void read_modes(int32_t q) const {
-    const int32_t mirror = half_ - q;
+    const int32_t mirror = points_ - q;
     const Complex<T> root = roots_[q];
-    const ComplexPair<T> bins = modes_.fold_two<T>(q, mirror);
-    const ComplexPair<T> spectrum = spectrum_from_bins(bins, root, shifted_, scale_);
+    ComplexPair<T> spectrum;
+    if (odd_) {
+      const Complex<T> bin = scale_ * modes_.fold<T>(q);
+      spectrum.first = shifted_ ? bin * root : bin;
+      spectrum.second = conj(spectrum.first);
+    } else {
+      spectrum = spectrum_from_bins(modes_.fold_two<T>(q, mirror), root, shifted_, scale_);
+    }
     line_[q] = chirped_ ? conj(spectrum.first) * chirp_[q] : spectrum.first;
     if (q != 0 && mirror != q) line_[mirror] = chirped_ ? conj(spectrum.second) * chirp_[mirror] : spectrum.second;
   }
 
   // j counts from the end of the ring's own h entries.
-  HEALFFT_HD void clear_padding(int32_t j) const { line_[half_ + j] = {}; }
+  HEALFFT_HD void clear_padding(int32_t j) const { line_[points_ + j] = {}; }
 
   // j < h
   HEALFFT_HD void write_pixels(int32_t j) const {
-    pixels_.store_two(j, chirped_ ? conj(line_[j] * chirp_[j]) : line_[j]);
+    const Complex<T> value = chirped_ ? conj(line_[j] * chirp_[j]) : line_[j];
+    odd_ ? pixels_.store(j, value.re) : pixels_.store_two(j, value);
   }
 
  private:
@@ -119,8 +143,9 @@ class RingLine {
   Complex<T>* line_;
   const Complex<T>* roots_;
   const Complex<T>* chirp_;
-  int32_t half_;
+  int32_t points_;
   T scale_;
+  bool odd_;
   bool shifted_;
   bool chirped_;
 };

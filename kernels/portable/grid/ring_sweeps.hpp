@@ -23,8 +23,8 @@ struct FillRingTables {
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t /*field*/) const {
     const FftRing ring = rings[rows.row(task)];
-    rows.for_each(team, task, ring.ring.quarter + 1,
-                  [&](int64_t q) { roots.store_complex(2 * (ring.roots + q), half_turns(q, ring.ring.length())); });
+    rows.for_each(team, task, FftRing::bin_pairs(ring.ring.length),
+                  [&](int64_t q) { roots.store_complex(2 * (ring.roots + q), half_turns(q, ring.ring.length)); });
     if (ring.chirp_length == 0) return;
     rows.for_each(team, task, ring.padded_length, [&](int64_t j) {
       const int64_t lag = lesser(j, ring.padded_length - j);
@@ -49,7 +49,7 @@ struct AliasModes {
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t field) const {
     const Ring ring = rings[rows.row(task)];
     const RingModes row(modes, field, ring);
-    rows.for_each(team, task, 2 * ring.quarter + 1, [&](int32_t bin) {
+    rows.for_each(team, task, ring.length / 2 + 1, [&](int32_t bin) {
       if (row.has_aliases(bin)) row.extend(bin, row.fold<double>(bin));
     });
   }
@@ -104,7 +104,7 @@ struct CopyMaps {
     const Ring ring = rings[rows.row(task)];
     const RingPixels source(from, field, ring);
     const RingPixels sink(to, field, ring);
-    rows.for_each(team, task, ring.length(), [&](int32_t j) { sink.store(j, source.load<double>(j)); });
+    rows.for_each(team, task, ring.length, [&](int32_t j) { sink.store(j, source.load<double>(j)); });
   }
 };
 

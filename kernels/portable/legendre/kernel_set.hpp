@@ -12,7 +12,7 @@ struct LegendreKernel
     : OneOf<FillRecurrenceSteps, FindRecurrenceStarts, PackCoefficients<1, 0>, PackCoefficients<2, 0>,
             PackCoefficients<2, 1>, PackCoefficients<2, 2>, PackCoefficients<2, kSpinAboveTwo>,
             UnpackCoefficients<1, 0>, UnpackCoefficients<2, 0>, UnpackCoefficients<2, 1>, UnpackCoefficients<2, 2>,
-            UnpackCoefficients<2, kSpinAboveTwo>, PackWigner, MixWignerValues, TransposeModes> {
+            UnpackCoefficients<2, kSpinAboveTwo>, PackWigner, MixWignerValues, TransposeModes, ClearUnreachedValues> {
   using OneOf::OneOf;
 };
 

@@ -120,6 +120,30 @@ struct TransferJob {
   }
 };
 
+// What write_zeros does, where the nodes' values are the modes. A team owns a run of one column's nodes.
+struct ClearUnreachedValues {
+  static constexpr int32_t kSpan = 256;
+
+  const Site* nodes;
+  Plane values;
+  RowTasks<kSpan> rows;
+  int32_t fields;
+
+  Tasks tasks() const { return {rows.count(), fields}; }
+
+  template <class Team>
+  HEALFFT_HD void operator()(Team team, int32_t task, int32_t field) const {
+    const int32_t column = values.first_column + rows.row(task);
+    if (column < nodes[lesser(rows.start(task) + kSpan, rows.length) - 1].columns) return;
+    const RealArray row = values.fields[field] + values.offset(column);
+    rows.for_each(team, task, rows.length, [&](int32_t node) {
+      if (column < nodes[node].columns) return;
+      row.store_complex(nodes[node].north, ComplexDouble{});
+      row.store_complex(nodes[node].south, ComplexDouble{});
+    });
+  }
+};
+
 // A task takes kSites sites by up to kColumns columns. A warp covers 4 sites by 8 columns at a time, so that it reads
 // and writes whole segments of memory on both sides.
 struct TransposeModes {

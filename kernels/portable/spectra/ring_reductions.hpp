@@ -1,5 +1,5 @@
 // Reductions over the rings of one real field of each item; base/reduction.hpp says what a reduction is.
-// A row is a ring. An element is four pixels 90 degrees apart, which share their index maths in either ordering.
+// A row is a ring. An element is four pixels a quarter of it apart, which share their index maths in either ordering.
 #pragma once
 
 #include <cmath>
@@ -15,6 +15,7 @@ template <class Real>
 struct FourPixels {
   int64_t pixels[4];
   Real values[4];
+  bool in_ring[4];  // all are, if its length is a multiple of 4
 };
 
 struct RingSegments {
@@ -28,15 +29,17 @@ struct RingSegments {
   int32_t items = 0;
 
   HEALFFT_HD int32_t rows() const { return ring_total; }
-  HEALFFT_HD int32_t length(int32_t row) const { return rings[row].quarter; }
+  HEALFFT_HD int32_t length(int32_t row) const { return ceil_div(rings[row].length, 4); }
 
   template <class Real>
   HEALFFT_HD FourPixels<Real> load_four(int32_t item, int32_t row, int32_t j) const {
     const Ring& ring = rings[row];
     FourPixels<Real> four;
+    HEALFFT_UNROLL(4)
+    for (int32_t k = 0; k < 4; ++k) four.in_ring[k] = j + k * length(row) < ring.length;
     if (map.order.is_by_ring()) {
       HEALFFT_UNROLL(4)
-      for (int32_t k = 0; k < 4; ++k) four.pixels[k] = ring.first_pixel + (j + k * ring.quarter);
+      for (int32_t k = 0; k < 4; ++k) four.pixels[k] = ring.first_pixel + lesser(j + k * length(row), ring.length - 1);
     } else {
       // A quarter turn leads to the same place in the next of a row's four faces.
       const int64_t face_pixels = int64_t{1} << 2 * map.order.log2_nside();
@@ -51,8 +54,8 @@ struct RingSegments {
   }
 
   template <class Real>
-  HEALFFT_HD bool skips(Real value) const {
-    return skip_unseen && is_unseen(value);
+  HEALFFT_HD bool skips(const FourPixels<Real>& four, int32_t k) const {
+    return !four.in_ring[k] || (skip_unseen && is_unseen(four.values[k]));
   }
 
   template <class T>
@@ -75,9 +78,10 @@ struct SumRings : RingSegments {
     const FourPixels<Real> four = load_four<Real>(item, row, j);
     Value total = identity();
     HEALFFT_UNROLL(4)
-    for (const Real value : four.values) {
+    for (int32_t k = 0; k < 4; ++k) {
+      const Real value = four.values[k];
       const double term = statistic == HEALFFT_REDUCE_SUM_OF_SQUARES ? double{value} * value : value;
-      total = combine(total, skips(value) ? identity() : Value{term, 1});
+      total = combine(total, skips(four, k) ? identity() : Value{term, 1});
     }
     return total;
   }
@@ -105,7 +109,7 @@ struct FindRingExtremes : RingSegments {
   HEALFFT_HD Value load(int32_t item, int32_t row, int32_t j) const {
     const FourPixels<Real> four = load_four<Real>(item, row, j);
     const auto candidate = [&](int32_t k) {
-      return skips(four.values[k]) ? identity() : Value{sign() * four.values[k], four.pixels[k]};
+      return skips(four, k) ? identity() : Value{sign() * four.values[k], four.pixels[k]};
     };
     // The four are in order of pixel, so only one that is skipped loses a tie to a later one.
     Value best = candidate(0);

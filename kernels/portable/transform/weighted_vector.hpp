@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "kernels/portable/base/reduction.hpp"
-#include "kernels/portable/grid/map_view.hpp"
+#include "kernels/portable/grid/holes.hpp"
 
 namespace healfft::core {
 
@@ -16,8 +16,10 @@ struct WeightedVector {
   double weight_scale = 1;   // applied to a weight first, so that the product stays in range
   int32_t weight_shift = 0;  // 1 where the two parts of a complex number share a weight
   bool zero_unseen = false;
+  Holes holes = {};  // which read as 0; they count like the weights
 
   HEALFFT_HD double load(int64_t i) const {
+    if (holes.contain(i >> weight_shift)) return 0;
     const double stored = values.load(i);
     const double value = zero_unseen && is_unseen(stored) ? 0 : stored;
     return weights.data == nullptr ? value : weight_scale * weights.load(i >> weight_shift) * value;
