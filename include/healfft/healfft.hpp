@@ -100,36 +100,44 @@ inline void check_count(const std::string& name, size_t size, size_t item, int64
   check_array(name, array, {array.type, static_cast<int64_t>(item)}, batch, stride);
 }
 
-// A descriptor that the C API has accepted, with its own copy of the lists.
+// The fields that an older or newer struct shares with this header's; the rest are zero.
+template <class Struct>
+Struct known_fields(const Struct& given) {
+  Struct known{};
+  std::memcpy(&known, &given, std::min<size_t>(given.struct_size, sizeof given));
+  known.struct_size = sizeof given;
+  return known;
+}
+
+// A descriptor that the C API has accepted, with its own copy of the lists and the grid.
 // Copies share them and there is no move, so the pointers never dangle.
 class OwnedDesc : public healfft_plan_desc {
  public:
-  explicit OwnedDesc(const healfft_plan_desc& given) : healfft_plan_desc{} {
-    const size_t size = std::min<size_t>(given.struct_size, sizeof given);
-    std::memcpy(static_cast<healfft_plan_desc*>(this), &given, size);
-    struct_size = sizeof given;
-    ring_list_ = take_over(rings, ring_count);
-    order_list_ = take_over(orders, order_count);
-    weight_list_ = take_over(ring_weights, 2 * nside);
+  explicit OwnedDesc(const healfft_plan_desc& given) : healfft_plan_desc(known_fields(given)) {
+    take_over(rings, ring_count);
+    take_over(orders, order_count);
+    take_over(ring_weights, 2 * nside);
+    if (grid == nullptr) return;
+    healfft_grid own = known_fields(*grid);
+    for (const double** array : {&own.thetas, &own.phi0s, &own.weights}) take_over(*array, own.ring_count);
+    for (const int64_t** array : {&own.lengths, &own.offsets}) take_over(*array, own.ring_count);
+    grid = &own;
+    take_over(grid, 1);
   }
   OwnedDesc(const OwnedDesc&) = default;
   OwnedDesc& operator=(const OwnedDesc&) = default;
 
  private:
   template <class T>
-  using List = std::shared_ptr<const std::vector<T>>;
-
-  template <class T>
-  static List<T> take_over(const T*& entries, int64_t count) {
-    if (entries == nullptr) return nullptr;
-    List<T> list = std::make_shared<const std::vector<T>>(entries, entries + count);
-    entries = list->data();
-    return list;
+  void take_over(const T*& entries, int64_t count) {
+    if (entries == nullptr) return;
+    const auto copy = std::make_shared<const std::vector<T>>(entries, entries + count);
+    copies_->push_back(copy);
+    entries = copy->data();
   }
 
-  List<int64_t> ring_list_;
-  List<int64_t> order_list_;
-  List<double> weight_list_;
+  using Copies = std::vector<std::shared_ptr<const void>>;
+  std::shared_ptr<Copies> copies_ = std::make_shared<Copies>();  // Shared, so that moving a Plan cannot throw.
 };
 
 struct Free {
@@ -168,6 +176,59 @@ struct Call {
   ConstArray pixel_factors = {};
   std::span<const double> l_factors = {};
 };
+
+// healfft_grid with arrays of its own, for designated initialisers: Grid{.ring_length = 360, .thetas = thetas}.
+// An empty array is NULL.
+struct Grid {
+  int32_t kind = HEALFFT_GRID_LISTED;
+  int64_t ring_count = 0;  // 0 means the size of `thetas`
+  int64_t ring_length = 0;
+  double phi0 = 0;
+  std::vector<double> thetas = {};
+  std::vector<int64_t> lengths = {};
+  std::vector<double> phi0s = {};
+  std::vector<int64_t> offsets = {};
+  std::vector<double> weights = {};
+  int64_t pixel_count = 0;
+  int64_t quadrature = HEALFFT_QUADRATURE_AUTO;
+
+  // Checks the arrays' sizes. Like a std::string_view, the result points into this object.
+  operator healfft_grid() const {
+    healfft_grid grid = healfft_grid_of(kind, ring_count != 0 ? ring_count : std::ssize(thetas), ring_length);
+    const auto checked = [&](const std::string& name, const auto& array) {
+      if (!array.empty() && std::ssize(array) != grid.ring_count) {
+        detail::refuse(name + " has " + std::to_string(array.size()) + " elements; the grid has " +
+                       std::to_string(grid.ring_count) + " rings");
+      }
+      return array.empty() ? nullptr : array.data();
+    };
+    grid.phi0 = phi0;
+    grid.thetas = checked("thetas", thetas);
+    grid.lengths = checked("lengths", lengths);
+    grid.phi0s = checked("phi0s", phi0s);
+    grid.offsets = checked("offsets", offsets);
+    grid.weights = checked("weights", weights);
+    grid.pixel_count = pixel_count;
+    grid.quadrature = quadrature;
+    return grid;
+  }
+};
+
+inline int64_t grid_pixel_count(const healfft_grid& grid) {
+  return detail::result_of<int64_t>(healfft_grid_pixel_count, &grid);
+}
+inline std::vector<healfft_ring> grid_rings(const healfft_grid& grid) {
+  grid_pixel_count(grid);  // Refuses a bad ring_count before it sizes the vector.
+  std::vector<healfft_ring> rings(static_cast<size_t>(grid.ring_count));
+  check(healfft_grid_rings(&grid, rings.data(), nullptr));
+  return rings;
+}
+inline std::vector<double> grid_weights(const healfft_grid& grid) {
+  grid_pixel_count(grid);  // Likewise.
+  std::vector<double> weights(static_cast<size_t>(grid.ring_count));
+  check(healfft_grid_rings(&grid, nullptr, weights.data()));
+  return weights;
+}
 
 inline int64_t pixel_count(int64_t nside) { return detail::result_of<int64_t>(healfft_pixel_count, nside); }
 inline healfft_ring ring_info(int64_t nside, int64_t ring) {
@@ -210,10 +271,12 @@ class Plan {
     input_.count = query(HEALFFT_QUERY_FORWARD_IN_BYTES) / input_.type.bytes();
     output_.count = query(HEALFFT_QUERY_FORWARD_OUT_BYTES) / output_.type.bytes();
   }
+  // On `grid`, which may be a Grid, in place of desc.grid. desc.nside is 0.
+  Plan(const healfft_plan_desc& desc, const healfft_grid& grid) : Plan(on_grid(desc, grid)) {}
 
   // NULL after a move, and then every call throws.
   [[nodiscard]] const healfft_plan* get() const noexcept { return handle_.get(); }
-  // Its `rings`, `orders` and `ring_weights` point to copies that last as long as this object.
+  // Its `rings`, `orders`, `ring_weights` and `grid` point to copies that last as long as this object.
   [[nodiscard]] const healfft_plan_desc& desc() const noexcept { return desc_; }
   // Elements in one batch item of forward's input and output, all components.
   [[nodiscard]] size_t forward_in_count() const noexcept { return static_cast<size_t>(input_.count); }
@@ -222,6 +285,7 @@ class Plan {
   [[nodiscard]] size_t spectra_count() const noexcept { return beam_count() * (alm_components() + 1) / 2; }
   [[nodiscard]] size_t beam_count() const noexcept { return alm_components() * static_cast<size_t>(desc_.lmax + 1); }
   [[nodiscard]] size_t ring_statistics_count() const noexcept {
+    if (desc_.grid != nullptr) return real_fields() * static_cast<size_t>(desc_.grid->ring_count);
     return real_fields() * static_cast<size_t>(desc_.rings != nullptr ? desc_.ring_count : 4 * desc_.nside - 1);
   }
   [[nodiscard]] int64_t query(int32_t key) const { return detail::result_of<int64_t>(healfft_plan_query, get(), key); }
@@ -359,7 +423,8 @@ class Plan {
   }
   void expand_pixel_weights(std::span<const double> table, Array factors, const Call& call = {}) const {
     const auto entries = static_cast<size_t>((3 * desc_.nside + 1) * (desc_.nside + 1) / 4);
-    detail::check_count("table", table.size(), entries, call.batch, call.in_stride);
+    // A grid has no table, and is left for the C API to refuse.
+    if (desc_.grid == nullptr) detail::check_count("table", table.size(), entries, call.batch, call.in_stride);
     const detail::Shape one_map{{input_.type.single, false}, input_.count / static_cast<int64_t>(map_components())};
     detail::check_array("factors", factors, one_map, call.batch, call.out_stride);
     expand_pixel_weights(nullptr, table.data(), factors.data, on_host(call));
@@ -410,6 +475,16 @@ class Plan {
   struct Destroy {
     void operator()(healfft_plan* plan) const noexcept { healfft_plan_destroy(plan); }
   };
+
+  static healfft_plan_desc on_grid(const healfft_plan_desc& given, const healfft_grid& grid) {
+    // The copy would lose a newer struct's fields without a word.
+    if (given.struct_size > sizeof given) {
+      detail::refuse("desc.struct_size = " + std::to_string(given.struct_size) + " is larger than this header's");
+    }
+    healfft_plan_desc desc = detail::known_fields(given);
+    desc.grid = &grid;
+    return desc;
+  }
 
   void apply(decltype(&healfft_forward) op, healfft_stream stream, const void* in, void* out, const Call& call) const {
     const healfft_call raw = to_c(call);

@@ -9,6 +9,8 @@
 #include <random>
 #include <utility>
 
+#include "refused.h"
+
 namespace {
 
 using Reals = std::vector<double>;
@@ -37,20 +39,6 @@ Reals random_reals(size_t count) {
   Reals values(count);
   for (double& value : values) value = normal(engine);
   return values;
-}
-
-template <class Work>
-testing::AssertionResult refused(Work work, std::string_view words,
-                                 healfft_status status = HEALFFT_ERROR_INVALID_ARGUMENT) {
-  try {
-    work();
-  } catch (const healfft::Error& error) {
-    if (error.status() == status && std::string_view(error.what()).find(words) != std::string_view::npos) {
-      return testing::AssertionSuccess();
-    }
-    return testing::AssertionFailure() << "status " << error.status() << ": " << error.what();
-  }
-  return testing::AssertionFailure() << "nothing was thrown";
 }
 
 class CppHeader : public testing::Test {
