@@ -18,16 +18,26 @@ void expect_counting_from_zero(const std::vector<int>& constants) {
 
 TEST(Abi, PlanDescLayout) {
   using T = healfft_plan_desc;
-  EXPECT_EQ(sizeof(T), 128U);
+  EXPECT_EQ(sizeof(T), 136U);
   EXPECT_TRUE(std::has_unique_object_representations_v<T>) << "implicit padding";
   EXPECT_EQ(
-      (Offsets{offsetof(T, struct_size), offsetof(T, transform),   offsetof(T, nside),       offsetof(T, lmax),
-               offsetof(T, mmax),        offsetof(T, backend),     offsetof(T, device),      offsetof(T, precision),
-               offsetof(T, field),       offsetof(T, spin),        offsetof(T, ordering),    offsetof(T, alm_layout),
-               offsetof(T, weights),     offsetof(T, ring_norm),   offsetof(T, ring_phase),  offsetof(T, ring_strategy),
-               offsetof(T, threads),     offsetof(T, batch_hint),  offsetof(T, rings),       offsetof(T, ring_count),
-               offsetof(T, orders),      offsetof(T, order_count), offsetof(T, ring_weights)}),
-      (Offsets{0, 4, 8, 16, 24, 32, 36, 40, 44, 48, 52, 56, 60, 64, 68, 72, 76, 80, 88, 96, 104, 112, 120}));
+      (Offsets{
+          offsetof(T, struct_size), offsetof(T, transform),   offsetof(T, nside),        offsetof(T, lmax),
+          offsetof(T, mmax),        offsetof(T, backend),     offsetof(T, device),       offsetof(T, precision),
+          offsetof(T, field),       offsetof(T, spin),        offsetof(T, ordering),     offsetof(T, alm_layout),
+          offsetof(T, weights),     offsetof(T, ring_norm),   offsetof(T, ring_phase),   offsetof(T, ring_strategy),
+          offsetof(T, threads),     offsetof(T, batch_hint),  offsetof(T, rings),        offsetof(T, ring_count),
+          offsetof(T, orders),      offsetof(T, order_count), offsetof(T, ring_weights), offsetof(T, grid)}),
+      (Offsets{0, 4, 8, 16, 24, 32, 36, 40, 44, 48, 52, 56, 60, 64, 68, 72, 76, 80, 88, 96, 104, 112, 120, 128}));
+}
+
+TEST(Abi, GridLayout) {
+  using T = healfft_grid;
+  EXPECT_EQ(sizeof(T), 88U);
+  EXPECT_EQ((Offsets{offsetof(T, struct_size), offsetof(T, kind), offsetof(T, ring_count), offsetof(T, ring_length),
+                     offsetof(T, phi0), offsetof(T, thetas), offsetof(T, lengths), offsetof(T, phi0s),
+                     offsetof(T, offsets), offsetof(T, weights), offsetof(T, pixel_count), offsetof(T, quadrature)}),
+            (Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80}));
 }
 
 TEST(Abi, CallLayout) {
@@ -104,6 +114,10 @@ TEST(Abi, Constants) {
   expect_counting_from_zero({HEALFFT_NORM_NONE, HEALFFT_NORM_BACKWARD, HEALFFT_NORM_FORWARD, HEALFFT_NORM_ORTHO});
   expect_counting_from_zero({HEALFFT_PHASE_MERIDIAN, HEALFFT_PHASE_FIRST_PIXEL});
   expect_counting_from_zero({HEALFFT_RINGS_AUTO, HEALFFT_RINGS_PER_LENGTH, HEALFFT_RINGS_BATCHED});
+  expect_counting_from_zero({HEALFFT_GRID_LISTED, HEALFFT_GRID_GAUSS_LEGENDRE, HEALFFT_GRID_CLENSHAW_CURTIS,
+                             HEALFFT_GRID_FEJER_1, HEALFFT_GRID_FEJER_2, HEALFFT_GRID_MCEWEN_WIAUX,
+                             HEALFFT_GRID_MCEWEN_WIAUX_FLIPPED, HEALFFT_GRID_DRISCOLL_HEALY, HEALFFT_GRID_OCTAHEDRAL});
+  expect_counting_from_zero({HEALFFT_QUADRATURE_AUTO, HEALFFT_QUADRATURE_WEIGHTS, HEALFFT_QUADRATURE_INTERPOLATED});
   expect_counting_from_zero({HEALFFT_QUERY_FORWARD_IN_BYTES, HEALFFT_QUERY_FORWARD_OUT_BYTES, HEALFFT_QUERY_PLAN_BYTES,
                              HEALFFT_QUERY_DEVICE, HEALFFT_QUERY_FLOPS, HEALFFT_QUERY_BACKEND});
   expect_counting_from_zero({HEALFFT_REDUCE_SUM, HEALFFT_REDUCE_MEAN, HEALFFT_REDUCE_COUNT, HEALFFT_REDUCE_MIN,
@@ -117,12 +131,16 @@ TEST(Abi, Constants) {
   EXPECT_GE(HEALFFT_MAX_LMAX, 131072);
   EXPECT_GE(HEALFFT_MAX_MMAX, 1048576);
   EXPECT_GE(HEALFFT_MAX_THREADS, 4096);
+  EXPECT_GE(HEALFFT_MAX_RINGS, 262144);
+  EXPECT_GE(HEALFFT_MAX_RING_LENGTH, 1048576);
+  EXPECT_GE(HEALFFT_MAX_PHI0, 1000000);
+  EXPECT_GE(HEALFFT_MAX_PIXELS, INT64_C(1) << 36);
 }
 
 TEST(Abi, Defaults) {
   const healfft_plan_desc desc = healfft_sht_desc(4, 8);
-  const healfft_plan_desc expected_desc = {128, 0, 4, 8, -1, 0, -1,      0, 0,       0, 0,      0,
-                                           0,   0, 0, 0, 0,  1, nullptr, 0, nullptr, 0, nullptr};
+  const healfft_plan_desc expected_desc = {136, 0, 4, 8, -1, 0, -1,      0, 0,       0, 0,       0,
+                                           0,   0, 0, 0, 0,  1, nullptr, 0, nullptr, 0, nullptr, nullptr};
   EXPECT_EQ(std::memcmp(&desc, &expected_desc, sizeof desc), 0);
   const healfft_call call = healfft_default_call();
   const healfft_call expected_call = {72, 0, 1, 0, 0, 0, nullptr, 0, nullptr, nullptr};
@@ -131,6 +149,10 @@ TEST(Abi, Defaults) {
   const healfft_solve_options expected_options = {56, 0, 100, 1e-10, 0, 0, nullptr, nullptr};
   // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the bits are the point
   EXPECT_EQ(std::memcmp(&options, &expected_options, sizeof options), 0);
+  const healfft_grid grid = healfft_grid_of(HEALFFT_GRID_FEJER_1, 5, 7);
+  const healfft_grid expected_grid = {88, 3, 5, 7, 0, nullptr, nullptr, nullptr, nullptr, nullptr, 0, 0};
+  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): likewise
+  EXPECT_EQ(std::memcmp(&grid, &expected_grid, sizeof grid), 0);
 }
 
 template <class Struct>
@@ -153,6 +175,7 @@ void expect_exactly_size_bytes_written(void (*initialise)(Struct*, size_t)) {
 TEST(Abi, InitialisersServeOlderAndNewerStructs) {
   expect_exactly_size_bytes_written(healfft_plan_desc_init);
   expect_exactly_size_bytes_written(healfft_call_init);
+  expect_exactly_size_bytes_written(healfft_grid_init);
   expect_exactly_size_bytes_written(healfft_host_array_init);
   expect_exactly_size_bytes_written(healfft_solve_options_init);
   expect_exactly_size_bytes_written(healfft_synalm_options_init);

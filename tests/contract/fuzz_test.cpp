@@ -1,5 +1,6 @@
 // Seeded damage to valid descriptors and calls. Each result must be refused cleanly, or be right.
 #include <algorithm>
+#include <cmath>
 
 #include "reference/operators.h"
 #include "support/checks.h"
@@ -26,8 +27,60 @@ void damage(Random& random, NumberList& list) {
   list = numbers;
 }
 
+double hostile_real(Random& random) {
+  return random.pick<double>({NAN, INFINITY, -INFINITY, -1e-300, -0.0, 3.1415926535897936, 1e6, -1.1e6, 1e300, 1});
+}
+
+// A missing array is first filled with `usual`. The arrays keep their size, which only the caller can know.
+template <class T>
+void damage(Random& random, int64_t rings, std::vector<T>& array, T usual, T hostile) {
+  if (!array.empty() && random.one_in(4)) return array.clear();
+  array.resize(rings, usual);
+  array.at(random.between(0, rings - 1)) = hostile;
+}
+
+void damage(Random& random, Grid& grid) {
+  const int64_t rings = grid.ring_count;
+  if (rings < 1 || rings > HEALFFT_MAX_RINGS) return;
+  const int64_t count = hostile_count(random);
+  const double real = hostile_real(random);
+  switch (random.between(0, 6)) {
+    case 0:
+      grid.kind = hostile_constant(random);
+      break;
+    case 1:
+      // Never more rings than the arrays hold, unless that is past the limit.
+      grid.ring_count = count > HEALFFT_MAX_RINGS ? count : std::min(count, rings);
+      break;
+    case 2:
+      *random.pick({&grid.ring_length, &grid.quadrature}) = count;
+      break;
+    case 3:
+      grid.phi0 = real;
+      break;
+    case 4:
+      damage(random, rings, *random.pick({&grid.thetas, &grid.phi0s, &grid.weights}), 1.0, real);
+      break;
+    case 5:
+      damage<int64_t>(random, rings, grid.lengths, 3, count);
+      break;
+    default:
+      // A map may have 2^36 pixels, but the test would have to make one.
+      const int64_t place = count > 4 ? std::max(count, HEALFFT_MAX_PIXELS + 1) : count;
+      if (random.one_in(2)) {
+        grid.pixel_count = place;
+      } else {
+        damage<int64_t>(random, rings, grid.offsets, 0, place);
+      }
+  }
+}
+
 void damage(Random& random, Spec& spec) {
-  if (random.one_in(6)) {
+  if (spec.grid != nullptr && !random.one_in(4)) {
+    Grid grid = spec.grid->fields;
+    damage(random, grid);
+    spec.grid = kept(grid);
+  } else if (random.one_in(6)) {
     damage(random, *random.pick({&spec.rings, &spec.orders}));
   } else if (random.one_in(3)) {
     *random.pick({&spec.nside, &spec.lmax, &spec.mmax, &spec.batch_hint}) = hostile_count(random);
@@ -52,7 +105,7 @@ HEALFFT_SUITE(Fuzz, on_both());
 TEST_P(Fuzz, Descriptors) {
   Random random(21);
   int accepted = 0;
-  constexpr int kDraws = 400;
+  constexpr int kDraws = 900;
   for (int draw = 0; draw < kDraws; ++draw) {
     Spec damaged = draw_spec(random);
     damaged.nside = std::min<int64_t>(damaged.nside, 4);
@@ -77,7 +130,7 @@ TEST_P(Fuzz, Descriptors) {
 // The scale has the same floor, since the orders may barely reach the rings.
 TEST_P(Fuzz, Subsets) {
   Random random(23);
-  for (int draw = 0; draw < 200; ++draw) {
+  for (int draw = 0; draw < 300; ++draw) {
     Spec subset = draw_spec(random);
     draw_subsets(random, subset);
     const Op op = kOperators.at(draw % kOperators.size());

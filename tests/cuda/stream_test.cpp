@@ -5,6 +5,7 @@
 
 #include "support/checks.h"
 #include "support/device.h"
+#include "support/sample_grids.h"
 #include "support/spectra_job.h"
 #include "support/suite.h"
 
@@ -139,7 +140,14 @@ Cases each_route() {
       {"complex_f32", {.nside = 16, .lmax = 40, .precision = HEALFFT_F32, .field = HEALFFT_FIELD_COMPLEX, .spin = 3}},
       {"resampled", {.nside = 256, .lmax = 60}},
       {"rings_batched", {.transform = kRingFft, .nside = 32, .mmax = 64, .strategy = HEALFFT_RINGS_BATCHED}},
-      {"rings_per_length", {.transform = kRingFft, .nside = 4, .mmax = 9, .strategy = HEALFFT_RINGS_PER_LENGTH}}};
+      {"rings_per_length", {.transform = kRingFft, .nside = 4, .mmax = 9, .strategy = HEALFFT_RINGS_PER_LENGTH}},
+      {"gauss", on_grid({.lmax = 40}, named_grid(HEALFFT_GRID_GAUSS_LEGENDRE, 41, 81))},
+      {"interpolated", on_grid({.lmax = 40, .spin = 2}, named_grid(HEALFFT_GRID_CLENSHAW_CURTIS, 42, 82))},
+      {"interpolated_long",
+       on_grid({.lmax = 9}, named_grid(HEALFFT_GRID_FEJER_1, 4301, 20, HEALFFT_QUADRATURE_INTERPOLATED))},
+      {"octahedral", on_grid({.lmax = 19}, named_grid(HEALFFT_GRID_OCTAHEDRAL, 40, 0))},
+      {"holes", on_grid({.lmax = 20, .spin = 1},
+                        with_shuffled_offsets(with_any_phi0s(scattered_grid(number_range(1, 40))), 3))}};
 }
 
 HEALFFT_SUITE(Streams, on_cuda(each_route()));
@@ -148,6 +156,7 @@ TEST_P(Streams, CallReturnsWhileItsProducerStillRuns) {
   const Plan plan(backend(), spec());
   const Stream stream(backend());
   for (const Op op : {Op::kForward, Op::kForwardAdjoint, Op::kToNested}) {
+    if (op == Op::kToNested && spec().grid != nullptr) continue;
     expect_stream_order(plan, op, stream.get(), Workspace::kNanFilled);
   }
   for (const Op op : {Op::kInverse, Op::kInverseAdjoint}) expect_stream_order(plan, op, stream.get(), Workspace::kNone);
@@ -158,7 +167,7 @@ TEST_P(Streams, GraphCapturedOnFirstUseReplaysOnNewData) {
     for (const Op op : {Op::kForward, Op::kForwardAdjoint})
       expect_graph_replays(Plan(backend(), spec()), op, workspace);
   }
-  expect_graph_replays(Plan(backend(), spec()), Op::kToNested, Workspace::kNanFilled);
+  if (spec().grid == nullptr) expect_graph_replays(Plan(backend(), spec()), Op::kToNested, Workspace::kNanFilled);
 }
 
 HEALFFT_SUITE(SpectraStreams, on_cuda(field_cases(4, 9)));

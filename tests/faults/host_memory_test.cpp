@@ -5,6 +5,7 @@
 
 #include "faults/allocation_watch.h"
 #include "support/checks.h"
+#include "support/sample_grids.h"
 #include "support/spectra_job.h"
 #include "support/suite.h"
 
@@ -51,6 +52,8 @@ Cases each_kind_of_plan() {
           {"tqu", {.nside = 16, .lmax = 8, .field = HEALFFT_FIELD_TQU, .spin = 2, .ordering = HEALFFT_ORDER_NESTED}},
           {"complex", {.nside = 3, .lmax = 6, .field = HEALFFT_FIELD_COMPLEX, .spin = -3}},
           {"subsets", {.lmax = 8, .spin = 2, .rings = {2, 8, 9}, .orders = {1, 2, 5}}},
+          {"interpolated", on_grid({.lmax = 6, .spin = 1}, named_grid(HEALFFT_GRID_MCEWEN_WIAUX, 7, 13))},
+          {"holes", on_grid({.lmax = 6}, with_shuffled_offsets(named_grid(HEALFFT_GRID_OCTAHEDRAL, 8, 0), 3))},
           {"rings", {.transform = HEALFFT_TRANSFORM_RING_FFT, .mmax = 8, .strategy = HEALFFT_RINGS_BATCHED}}};
 }
 

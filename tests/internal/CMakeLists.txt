@@ -1,5 +1,5 @@
 # Has its own copy of the library, so that it can set what the C API cannot.
-healfft_test_program(healfft_internal_tests code_paths_test.cpp lowpass_test.cpp
+healfft_test_program(healfft_internal_tests code_paths_test.cpp lowpass_test.cpp other_grids_test.cpp
                      subset_paths_test.cpp)
 target_link_libraries(healfft_internal_tests PRIVATE healfft_capi healfft_core)
 if(HEALFFT_CUDA)

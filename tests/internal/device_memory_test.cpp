@@ -1,6 +1,7 @@
 // Fails each device allocation in turn. The linker sends the library's calls through the wrappers here.
 #include "support/checks.h"
 #include "support/device.h"
+#include "support/sample_grids.h"
 #include "support/suite.h"
 
 namespace {
@@ -42,8 +43,13 @@ cudaError_t __wrap_cudaMallocFromPoolAsync(void** memory, size_t bytes, cudaMemP
 namespace healfft_test {
 namespace {
 
-HEALFFT_SUITE(DeviceMemory, on_cuda({{"tqu", {.nside = 8, .lmax = 130, .field = HEALFFT_FIELD_TQU, .spin = 2}},
-                                     {"batched", {.nside = 5, .lmax = 9, .strategy = HEALFFT_RINGS_BATCHED}}}));
+HEALFFT_SUITE(
+    DeviceMemory,
+    on_cuda({{"tqu", {.nside = 8, .lmax = 130, .field = HEALFFT_FIELD_TQU, .spin = 2}},
+             {"batched", {.nside = 5, .lmax = 9, .strategy = HEALFFT_RINGS_BATCHED}},
+             {"interpolated",
+              on_grid({.lmax = 9, .spin = 2},
+                      with_shuffled_offsets(with_any_phi0s(named_grid(HEALFFT_GRID_CLENSHAW_CURTIS, 11, 19)), 2))}}));
 
 TEST_P(DeviceMemory, EachPlanningAllocationMayFail) {
   const healfft_plan_desc desc = to_desc(spec(), backend());

@@ -6,6 +6,7 @@
 #include "capi/barrier.hpp"
 #include "capi/options.hpp"
 #include "kernels/portable/legendre/spin_bands.hpp"
+#include "reference/interpolation.h"
 #include "src/legendre/order_groups.hpp"
 #include "support/plan.h"
 
@@ -31,7 +32,10 @@ inline void expect_forced(const Plan& plan, const Tuning& tuning) {
   if (tuning.slab_bytes == size_t{0} && plan.get()->geometry().orders().count > 2 * healfft::core::kColumnGroup) {
     EXPECT_GT(paths.slabs, 1);
   }
-  if (on_gpu && tuning.longest_on_chip) {
+  EXPECT_EQ(paths.interpolates, reference::interpolates(plan.spec()));
+  if (tuning.longest_on_chip && paths.interpolates) {
+    EXPECT_FALSE(paths.interpolates_on_chip);
+  } else if (on_gpu && tuning.longest_on_chip) {
     EXPECT_EQ(paths.longest_on_chip, *tuning.longest_on_chip);
     EXPECT_GT(paths.chirp_groups, 0);
   }

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <mutex>
+
+#include "reference/quadrature.h"
 
 namespace healfft_test::reference {
 namespace {
@@ -15,7 +19,40 @@ int64_t pixels_before(int64_t nside, int64_t ring) {
   return 12 * nside * nside - 2 * k * (k + 1);
 }
 
+// Within two units in the last place of half a pixel, a phi0 means just that.
+Real meant_phi0(double phi0, int64_t length) {
+  const auto rounded = static_cast<double>(kPi / length);
+  return std::abs(phi0 - rounded) <= 2 * (std::nextafter(rounded, 4.0) - rounded) ? kPi / length : phi0;
+}
+
+std::vector<Ring> rings_of(const Grid& grid) {
+  std::vector<Ring> rings;
+  for (int64_t j = 0, next_pixel = 0; j < grid.ring_count; next_pixel += grid.length_of(j++)) {
+    const int64_t length = grid.length_of(j);
+    const Node node =
+        grid.kind == HEALFFT_GRID_LISTED ? Node{grid.thetas[j], 0} : node_of(grid.kind, grid.ring_count, j);
+    rings.push_back({.first_pixel = grid.offsets.empty() ? next_pixel : grid.offsets[j],
+                     .pixel_count = length,
+                     .phi0 = meant_phi0(grid.phi0s.empty() ? grid.phi0 : grid.phi0s[j], length),
+                     .cos_theta = std::cos(node.theta),
+                     .sin_half_theta = std::sin(node.theta / 2),
+                     .cos_half_theta = std::cos(node.theta / 2),
+                     .weight = grid.weights.empty() ? node.weight * 2 * kPi / length : grid.weights[j]});
+  }
+  return rings;
+}
+
 }  // namespace
+
+Ring ring_of(const Spec& spec, int64_t ring) {
+  if (spec.grid == nullptr) return ring_of(spec.nside, ring);
+  static std::mutex mutex;
+  static std::map<const KeptGrid*, std::vector<Ring>> known;
+  const std::scoped_lock lock(mutex);
+  std::vector<Ring>& rings = known[spec.grid];
+  if (rings.empty()) rings = rings_of(spec.grid->fields);
+  return rings.at(ring - 1);
+}
 
 Ring ring_of(int64_t nside, int64_t ring) {
   const int64_t k = std::min(ring, 4 * nside - ring);

@@ -1,9 +1,11 @@
-// HEALPix geometry in long double.
+// The rings of HEALPix and of other grids, in long double.
 #pragma once
 
 #include <cstdint>
 #include <numbers>
 #include <vector>
+
+#include "support/spec.h"
 
 namespace healfft_test::reference {
 
@@ -17,6 +19,7 @@ struct Ring {
   Real cos_theta;
   Real sin_half_theta;
   Real cos_half_theta;
+  Real weight = 0;  // of each pixel; HEALPix's depends on the plan
 
   Real sin_theta() const { return 2 * sin_half_theta * cos_half_theta; }
   Real phi(int64_t pixel) const { return phi0 + 2 * kPi * pixel / pixel_count; }
@@ -24,6 +27,7 @@ struct Ring {
 
 // Rings count from 1.
 Ring ring_of(int64_t nside, int64_t ring);
+Ring ring_of(const Spec& spec, int64_t ring);
 int64_t nested_to_ring(int64_t nside, int64_t nested_pixel);
 // For each RING pixel, its NESTED number.
 std::vector<int64_t> nested_numbers(int64_t nside);

@@ -49,7 +49,7 @@ Column mixed_column(const Spec& spec, View alm, const Channel& channel, int64_t 
 std::vector<Ring> rings_of(const Spec& spec, const Modes& modes) {
   std::vector<Ring> rings;
   rings.reserve(modes.rings.size());
-  for (const int64_t ring : modes.rings) rings.push_back(ring_of(spec.nside, ring));
+  for (const int64_t ring : modes.rings) rings.push_back(ring_of(spec, ring));
   return rings;
 }
 

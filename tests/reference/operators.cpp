@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reference/interpolation.h"
 #include "reference/subset.h"
 #include "support/plan.h"
+#include "support/sample_grids.h"
 
 namespace healfft_test::reference {
 namespace {
@@ -19,19 +21,22 @@ int64_t lowest_order(const Spec& spec) {
 }
 
 // An adjoint takes the factor of the operator that it is named after.
+bool is_forward(Op op) { return op == Op::kForward || op == Op::kForwardAdjoint; }
+
 Real ring_factor(const Spec& spec, Op op, int64_t ring, const Values& ring_weights) {
-  const bool is_forward = op == Op::kForward || op == Op::kForwardAdjoint;
   if (spec.transform != HEALFFT_TRANSFORM_RING_FFT) {
+    if (!is_forward(op)) return 1;
+    if (spec.grid != nullptr) return ring_of(spec, ring).weight;
     const Real weight = 1 + Real(ring_weights[std::min(ring, 4 * spec.nside - ring) - 1]);
-    return is_forward ? weight * 4 * kPi / spec.pixel_count() : 1;
+    return weight * 4 * kPi / spec.pixel_count();
   }
-  const Real length = ring_of(spec.nside, ring).pixel_count;
+  const Real length = ring_of(spec, ring).pixel_count;
   if (spec.norm == HEALFFT_NORM_ORTHO) return 1 / std::sqrt(length);
-  return spec.norm == (is_forward ? HEALFFT_NORM_FORWARD : HEALFFT_NORM_BACKWARD) ? 1 / length : 1;
+  return spec.norm == (is_forward(op) ? HEALFFT_NORM_FORWARD : HEALFFT_NORM_BACKWARD) ? 1 / length : 1;
 }
 
 void scale_rings(const Spec& spec, Op op, Modes& modes) {
-  Values ring_weights(2 * spec.nside);
+  Values ring_weights(spec.grid == nullptr ? 2 * spec.nside : 0);
   if (spec.weights == HEALFFT_WEIGHTS_RING) check(healfft_ring_weights(spec.nside, ring_weights.data()));
   for (size_t r = 0; r < modes.rings.size(); ++r) {
     const Real factor = ring_factor(spec, op, modes.rings[r], ring_weights);
@@ -39,6 +44,22 @@ void scale_rings(const Spec& spec, Op op, Modes& modes) {
       for (size_t k = 0; k < modes.orders.size(); ++k) modes.at(component, r, k) *= factor;
     }
   }
+}
+
+Entries interpolated_analysis(const Spec& spec, const Modes& modes) {
+  const Spec fine_spec = integration_spec(spec);
+  Modes fine(fine_spec, fine_spec.own_rings(), modes.orders);
+  interpolate(spec, modes, fine);
+  scale_rings(fine_spec, Op::kForward, fine);
+  return alm_from_modes(fine_spec, fine);
+}
+
+void interpolated_analysis_adjoint(const Spec& spec, View alm, Modes& modes) {
+  const Spec fine_spec = integration_spec(spec);
+  Modes fine(fine_spec, fine_spec.own_rings(), modes.orders);
+  modes_from_alm(fine_spec, alm, fine);
+  scale_rings(fine_spec, Op::kForwardAdjoint, fine);
+  interpolate_adjoint(spec, fine, modes);
 }
 
 Values whole_transform(const Spec& spec, Op op, View input, const Sample& sample) {
@@ -59,7 +80,7 @@ Values transform(const Spec& spec, Op op, View input) {
 
 Values iterate(const Spec& spec, Op op, View input, int64_t iterations) {
   Values output = transform(spec, op, input);
-  if (op != Op::kForward && op != Op::kForwardAdjoint) return output;
+  if (!is_forward(op)) return output;
   const Op back = op == Op::kForward ? Op::kInverse : Op::kInverseAdjoint;
   for (int64_t step = 0; step < iterations; ++step) {
     const Values residual = add_scaled(input, -1, transform(spec, back, output));
@@ -92,7 +113,7 @@ Values apply_to_item(const Spec& spec, Op op, Values input, const Call& call) {
   (reads_maps(op) ? apply_pixel_factors : apply_l_factors)(spec, call, input);
   Values output = iterate(spec, op, input, call.iterations);
   (reads_maps(op) ? apply_l_factors : apply_pixel_factors)(spec, call, output);
-  return output;
+  return reads_maps(op) ? output : with_holes_set(spec, output, map_shape(spec).element_scalars, 0);
 }
 
 }  // namespace
@@ -102,13 +123,19 @@ Entries evaluate(const Spec& spec, Op op, View input, const Sample& sample) {
   const bool has_alm = spec.transform != HEALFFT_TRANSFORM_RING_FFT;
   Modes modes(spec, chosen_or_range(sample.rings, 1, spec.ring_count()),
               chosen_or_range(sample.orders, lowest_order(spec), spec.max_order()));
+  const bool is_interpolated = is_forward(op) && interpolates(spec);
   if (reads_maps(op)) {
     (has_pixels ? modes_from_map : modes_from_array)(spec, input, modes);
+    if (is_interpolated) return interpolated_analysis(spec, modes);
     scale_rings(spec, op, modes);
     return has_alm ? alm_from_modes(spec, modes) : array_from_modes(spec, modes);
   }
-  (has_alm ? modes_from_alm : modes_from_array)(spec, input, modes);
-  scale_rings(spec, op, modes);
+  if (is_interpolated) {
+    interpolated_analysis_adjoint(spec, input, modes);
+  } else {
+    (has_alm ? modes_from_alm : modes_from_array)(spec, input, modes);
+    scale_rings(spec, op, modes);
+  }
   return has_pixels ? map_from_modes(spec, modes, sample.pixels_per_ring) : array_from_modes(spec, modes);
 }
 

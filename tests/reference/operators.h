@@ -1,4 +1,5 @@
-// The four operators as docs/conventions.md defines them. Of the library, this uses only healfft_ring_weights.
+// The four operators as docs/conventions.md and docs/grids.md define them.
+// Of the library, this uses only healfft_ring_weights.
 #pragma once
 
 #include <limits>

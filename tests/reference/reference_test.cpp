@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "reference/operators.h"
+#include "reference/quadrature.h"
+#include "support/sample_grids.h"
 
 namespace healfft_test::reference {
 namespace {
@@ -41,6 +43,36 @@ TEST(Reference, HighDegreesObeyTheAdditionTheorem) {
     for (size_t r = 0; r < rings.size(); ++r) sums[r] += (m == 0 ? 1 : 2) * std::norm(harmonics.sum(rings[r], column));
   }
   for (const Real sum : sums) EXPECT_LE(std::abs(sum * 4 * kPi / (2 * kDegree + 1) - 1), 1e-12);
+}
+
+// The integral of cos(theta)^d sin(theta) is 2 / (d + 1) for even d. So many moments leave the weights no freedom.
+TEST(Reference, WeightsIntegratePolynomials) {
+  for (const int32_t kind : kNamedKinds) {
+    const bool is_gauss = kind == HEALFFT_GRID_GAUSS_LEGENDRE || kind == HEALFFT_GRID_OCTAHEDRAL;
+    for (const int64_t count : {2, 3, 4, 5, 16, 31}) {
+      const int64_t moments = is_gauss ? 2 * count : count - (kind == HEALFFT_GRID_DRISCOLL_HEALY ? 1 : 0);
+      for (int64_t degree = 0; degree < moments; ++degree) {
+        Real sum = 0;
+        for (int64_t ring = 0; ring < count; ++ring) {
+          const Node node = node_of(kind, count, ring);
+          sum += node.weight * std::pow(std::cos(node.theta), degree);
+        }
+        ASSERT_LE(std::abs(sum - (degree % 2 == 0 ? Real(2) / (degree + 1) : 0)), 1e-17)
+            << "kind " << kind << ", " << count << " rings, degree " << degree;
+      }
+    }
+  }
+}
+
+TEST(Reference, InterpolatedAnalysisUndoesSynthesis) {
+  for (const int32_t kind : kInterpolatingKinds) {
+    for (const int32_t spin : {0, 1, 2}) {
+      const Spec spec = on_grid({.lmax = 12, .spin = spin}, named_grid(kind, fewest_rings(kind, 12), 25));
+      const Values alm = random_alm(spec);
+      const Values map = reference::apply(spec, Op::kInverse, alm);
+      EXPECT_LE(relative_error(reference::apply(spec, Op::kForward, map), alm), 3e-16) << spec;
+    }
+  }
 }
 
 }  // namespace

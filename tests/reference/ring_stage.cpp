@@ -23,11 +23,19 @@ class PixelPositions {
   std::vector<int64_t> nested_;
 };
 
-// exp(i m phi_pixel). The angle is reduced in integers, so a large m costs no digits.
+// exp(i m angle), with the rounding error of the product put back.
+Complex turn(int64_t m, Real angle) {
+  const Real product = m * angle;
+  return std::polar(Real(1), product) * std::polar(Real(1), std::fma(Real(m), angle, -product));
+}
+
+// exp(i m phi_pixel). Whole and half pixels are reduced in integers, so a large m costs no digits.
 Complex phase(const Spec& spec, const Ring& ring, int64_t m, int64_t pixel) {
-  const bool is_shifted = ring.phi0 != 0 && spec.phase == HEALFFT_PHASE_MERIDIAN;
+  const Real phi0 = spec.phase == HEALFFT_PHASE_MERIDIAN ? ring.phi0 : 0;
+  const bool is_shifted = phi0 == kPi / ring.pixel_count;
   const int64_t half_steps = m * (2 * pixel + (is_shifted ? 1 : 0)) % (2 * ring.pixel_count);
-  return std::polar(Real(1), kPi * half_steps / ring.pixel_count);
+  const Complex on_pixels = std::polar(Real(1), kPi * half_steps / ring.pixel_count);
+  return is_shifted || phi0 == 0 || m == 0 ? on_pixels : on_pixels * turn(m, phi0);
 }
 
 // The sum of terms[k] z^k by Horner's rule, which errs by about 1e-19 times the count.
@@ -66,7 +74,7 @@ void modes_from_map(const Spec& spec, View map, Modes& modes) {
   const PixelPositions position_of(spec);
   std::vector<Complex> pixels;
   for (size_t r = 0; r < modes.rings.size(); ++r) {
-    const Ring ring = ring_of(spec.nside, modes.rings[r]);
+    const Ring ring = ring_of(spec, modes.rings[r]);
     pixels.resize(ring.pixel_count);
     for (int64_t component = 0; component < modes.components; ++component) {
       for (int64_t j = 0; j < ring.pixel_count; ++j) {
@@ -87,14 +95,14 @@ Entries map_from_modes(const Spec& spec, const Modes& modes, int64_t pixels_per_
   Entries map;
   std::vector<Complex> terms(modes.orders.size());
   for (size_t r = 0; r < modes.rings.size(); ++r) {
-    const Ring ring = ring_of(spec.nside, modes.rings[r]);
+    const Ring ring = ring_of(spec, modes.rings[r]);
     const int64_t count = std::min(pixels_per_ring, ring.pixel_count);
     for (int64_t component = 0; component < modes.components; ++component) {
       for (size_t k = 0; k < terms.size(); ++k) {
         terms[k] = modes.at(component, r, k) * Real(spec.is_complex() || modes.orders[k] == 0 ? 1 : 2);
       }
       for (int64_t sample = 0; sample < count; ++sample) {
-        const int64_t j = sample * (ring.pixel_count - 1) / (count - 1);
+        const int64_t j = sample * (ring.pixel_count - 1) / std::max<int64_t>(count - 1, 1);
         const Complex value = phase(spec, ring, modes.orders.front(), j) * polynomial(terms, phase(spec, ring, 1, j));
         const int64_t position = position_of(component, ring.first_pixel + j);
         map.add(position, value.real());

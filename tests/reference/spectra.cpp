@@ -135,7 +135,8 @@ Values ring_reduce(const Spec& spec, View maps, const SpectraCall& call) {
     };
     auto next = numbers.begin();
     for (const int64_t ring : spec.own_rings()) {
-      std::vector<int64_t> pixels(next, next + ring_of(spec.nside, ring).pixel_count);
+      if (spec.grid != nullptr) next = numbers.begin() + ring_of(spec, ring).first_pixel;
+      std::vector<int64_t> pixels(next, next + ring_of(spec, ring).pixel_count);
       next += std::ssize(pixels);
       std::ranges::sort(pixels);
       if (call.skip_unseen != 0) {

@@ -15,6 +15,7 @@ Shape shape_of(const Spec& spec, Side side) { return side == Side::kMap ? map_sh
 
 std::vector<Run> pixel_runs(const Spec& spec) {
   const int64_t scalars = map_shape(spec).element_scalars;
+  if (spec.rings.empty()) return {{0, scalars * spec.pixel_count()}};
   std::vector<Run> runs;
   for (const int64_t number : spec.own_rings()) {
     const Ring ring = ring_of(spec.nside, number);

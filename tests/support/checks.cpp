@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "reference/operators.h"
+#include "support/sample_grids.h"
 
 namespace healfft_test {
 namespace {
@@ -50,6 +51,8 @@ void expect_matches_reference(const Plan& plan, Op op, Call call) {
   if ((call.flags & HEALFFT_ZERO_UNSEEN) != 0 && reads_maps(op) && !spec.is_complex()) {
     for (size_t i = 3; i < input.size(); i += 7) input[i] = HEALFFT_UNSEEN;
   }
+  if (reads_maps(op)) input = with_holes_set(spec, input, map_shape(spec).element_scalars, NAN);
+  call.pixel_factors = with_holes_set(spec, call.pixel_factors, 1, NAN);
   EXPECT_LE(relative_error(plan.run(op, input, call), reference::apply(spec, op, input, call)),
             error_bound(spec, call));
 }

@@ -15,10 +15,11 @@ testing::Message describe(const Spec& spec, Op op, const Call& call = {});
 // Each iteration adds two transforms, and each transform may spend the error bound.
 double error_bound(const Spec& spec, const Call& call);
 
-// On random input. Under ACCUMULATE the output starts random too.
+// On random input, with NaN in a grid's holes. Under ACCUMULATE the output starts random too.
 void expect_matches_reference(const Plan& plan, Op op, Call call = {});
 void expect_operators_match_reference(const Plan& plan, const Call& call = {});
-// The same in both precisions, at a quarter of the reference's cost: for an SHT or LEGENDRE with uniform weights.
+// The same in both precisions, at a quarter of the reference's cost: for an SHT or LEGENDRE with
+// uniform weights, on HEALPix.
 void expect_both_precisions_match_reference(int32_t backend, const Spec& spec);
 
 // The dot-product test for both pairs of operators.

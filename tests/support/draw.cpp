@@ -1,6 +1,9 @@
 #include "support/draw.h"
 
+#include <algorithm>
 #include <bit>
+
+#include "support/sample_grids.h"
 
 namespace healfft_test {
 namespace {
@@ -30,6 +33,48 @@ void draw_harmonics(Random& random, Spec& spec) {
   }
 }
 
+// Few distinct ones, for the same reason as nside.
+int64_t draw_length(Random& random) { return random.pick({1, 2, 3, 6, 7, 16, 20, 33}); }
+
+// From too few rings for any quadrature to more than enough for all.
+Grid draw_named_grid(Random& random, int64_t lmax) {
+  const int32_t kind = kNamedKinds.at(random.between(0, std::ssize(kNamedKinds) - 1));
+  Grid grid = named_grid(kind, random.between(lmax / 2 + 4, 2 * lmax + 8), draw_length(random));
+  if (random.one_in(4)) return with_random_weights(grid, random.between(0, 1000));
+  grid.quadrature = draw_up_to(random, HEALFFT_QUADRATURE_INTERPOLATED);
+  const bool can_interpolate =
+      std::ranges::count(kInterpolatingKinds, kind) > 0 && grid.ring_count >= fewest_rings(kind, lmax) && lmax > 0;
+  if (grid.quadrature == HEALFFT_QUADRATURE_INTERPOLATED && !can_interpolate) grid.quadrature = HEALFFT_QUADRATURE_AUTO;
+  return grid;
+}
+
+// Some rings are always far from the poles, where most harmonics would leave nothing to compare.
+Grid draw_listed_grid(Random& random) {
+  Values thetas = random_values(random.between(3, 12), random.between(0, 1000), 0.5, 2.5);
+  for (const double theta : awkward_thetas()) {
+    if (random.one_in(3)) thetas.insert(thetas.begin() + random.between(0, std::ssize(thetas)), theta);
+  }
+  std::vector<int64_t> lengths(random.between(1, 4));
+  for (int64_t& length : lengths) length = draw_length(random);
+  const Grid grid = listed_grid(thetas, lengths);
+  return random.one_in(2) ? with_mirror_images(grid) : grid;
+}
+
+void draw_grid(Random& random, Spec& spec) {
+  Grid grid = random.one_in(2) ? draw_named_grid(random, spec.lmax) : draw_listed_grid(random);
+  grid.phi0 = random.pick({0.0, random.uniform(-7, 7)});
+  if (random.one_in(3)) grid = with_any_phi0s(grid, random.between(0, 1000));
+  if (random.one_in(2)) {
+    const int64_t widest_hole = random.pick({0, 3});
+    grid = with_shuffled_offsets(grid, widest_hole, random.between(0, 1000));
+  }
+  if (grid.kind == HEALFFT_GRID_OCTAHEDRAL && spec.strategy == HEALFFT_RINGS_PER_LENGTH)
+    spec.strategy = HEALFFT_RINGS_AUTO;
+  spec.ordering = HEALFFT_ORDER_RING;
+  spec.weights = HEALFFT_WEIGHTS_UNIFORM;
+  spec.grid = kept(grid);
+}
+
 Values draw_factors(Random& random, int64_t count, int64_t components, uint32_t flag, Call& call) {
   if (random.one_in(2)) return {};
   if (random.one_in(2)) {
@@ -51,7 +96,8 @@ std::vector<int64_t> draw_list(Random& random, int64_t lowest, int64_t highest) 
 }  // namespace
 
 void draw_subsets(Random& random, Spec& spec) {
-  if (spec.ordering == HEALFFT_ORDER_RING && !random.one_in(4)) spec.rings = draw_list(random, 1, 4 * spec.nside - 1);
+  const bool takes_rings = spec.ordering == HEALFFT_ORDER_RING && spec.grid == nullptr;
+  if (takes_rings && !random.one_in(4)) spec.rings = draw_list(random, 1, 4 * spec.nside - 1);
   const int32_t layout = spec.resolved_layout();
   if ((layout == HEALFFT_ALM_M_MAJOR || layout == HEALFFT_ALM_REAL_PACKED) && !random.one_in(4)) {
     spec.orders = draw_list(random, 0, spec.max_order());
@@ -72,6 +118,7 @@ Spec draw_spec(Random& random) {
     spec.ordering = draw_up_to(random, HEALFFT_ORDER_NESTED);
   }
   (spec.transform == HEALFFT_TRANSFORM_RING_FFT ? draw_ring_fft : draw_harmonics)(random, spec);
+  if (random.one_in(3)) draw_grid(random, spec);
   return spec;
 }
 

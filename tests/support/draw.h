@@ -6,6 +6,7 @@
 
 namespace healfft_test {
 
+// A third of them are on a grid.
 Spec draw_spec(Random& random);
 // Gives it some rings, some orders, both or neither, as far as its options allow.
 void draw_subsets(Random& random, Spec& spec);

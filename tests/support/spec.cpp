@@ -22,9 +22,24 @@ int64_t subset_alm_index(const Spec& spec, int64_t l, int64_t m) {
   return index;
 }
 
+int64_t pixels_of(const Grid& grid) {
+  if (grid.pixel_count != 0) return grid.pixel_count;
+  int64_t end = 0;
+  for (int64_t ring = 0; ring < grid.ring_count; ++ring) {
+    end = std::max(end, (grid.offsets.empty() ? end : grid.offsets[ring]) + grid.length_of(ring));
+  }
+  return end;
+}
+
 }  // namespace
 
+int64_t Spec::ring_count() const {
+  if (grid != nullptr) return grid->ring_count;
+  return rings.empty() ? 4 * nside - 1 : std::ssize(rings);
+}
+
 int64_t Spec::pixel_count() const {
+  if (grid != nullptr) return pixels_of(grid->fields);
   int64_t count = rings.empty() ? 12 * nside * nside : 0;
   for (const int64_t ring : rings) count += 4 * std::min({ring, nside, 4 * nside - ring});
   return count;
@@ -40,17 +55,18 @@ int32_t Spec::resolved_layout() const {
 }
 
 std::ostream& operator<<(std::ostream& out, const Spec& spec) {
-  return out << "{.transform = " << spec.transform << ", .nside = " << spec.nside << ", .lmax = " << spec.lmax
-             << ", .mmax = " << spec.mmax << ", .precision = " << spec.precision << ", .field = " << spec.field
-             << ", .spin = " << spec.spin << ", .ordering = " << spec.ordering << ", .layout = " << spec.layout
-             << ", .weights = " << spec.weights << ", .norm = " << spec.norm << ", .phase = " << spec.phase
-             << ", .strategy = " << spec.strategy << ", .threads = " << spec.threads
-             << ", .batch_hint = " << spec.batch_hint << ", .rings = " << spec.rings << ", .orders = " << spec.orders
-             << "}";
+  out << "{.transform = " << spec.transform << ", .nside = " << spec.nside << ", .lmax = " << spec.lmax
+      << ", .mmax = " << spec.mmax << ", .precision = " << spec.precision << ", .field = " << spec.field
+      << ", .spin = " << spec.spin << ", .ordering = " << spec.ordering << ", .layout = " << spec.layout
+      << ", .weights = " << spec.weights << ", .norm = " << spec.norm << ", .phase = " << spec.phase
+      << ", .strategy = " << spec.strategy << ", .threads = " << spec.threads << ", .batch_hint = " << spec.batch_hint
+      << ", .rings = " << spec.rings << ", .orders = " << spec.orders;
+  if (spec.grid != nullptr) out << ", .grid = kept(" << spec.grid->fields << ")";
+  return out << "}";
 }
 
 healfft_plan_desc to_desc(const Spec& spec, int32_t backend) {
-  healfft_plan_desc desc = healfft_sht_desc(spec.nside, spec.lmax);
+  healfft_plan_desc desc = healfft_sht_desc(spec.grid != nullptr ? 0 : spec.nside, spec.lmax);
   desc.transform = spec.transform;
   desc.mmax = spec.mmax;
   desc.backend = backend;
@@ -69,6 +85,7 @@ healfft_plan_desc to_desc(const Spec& spec, int32_t backend) {
   desc.ring_count = std::ssize(spec.rings);
   desc.orders = spec.orders.data();
   desc.order_count = std::ssize(spec.orders);
+  desc.grid = spec.grid;
   return desc;
 }
 
@@ -78,11 +95,17 @@ Spec to_spec(const healfft_plan_desc& desc) {
                desc.ring_norm, desc.ring_phase, desc.ring_strategy, desc.threads,    desc.batch_hint};
   spec.rings = std::vector(desc.rings, desc.rings + desc.ring_count);
   spec.orders = std::vector(desc.orders, desc.orders + desc.order_count);
+  spec.grid = static_cast<const KeptGrid*>(desc.grid);
   return spec;
 }
 
 Spec with_precision(Spec spec, int32_t precision) {
   spec.precision = precision;
+  return spec;
+}
+
+Spec on_grid(Spec spec, const Grid& grid) {
+  spec.grid = kept(grid);
   return spec;
 }
 

@@ -9,6 +9,7 @@
 #include <ostream>
 #include <vector>
 
+#include "support/grid.h"
 #include "support/number_list.h"
 
 namespace healfft_test {
@@ -35,13 +36,14 @@ struct Spec {
   int64_t batch_hint = 1;
   NumberList rings = {};  // empty: all
   NumberList orders = {};
+  const KeptGrid* grid = nullptr;  // if there is one, nside plays no part; its rings count from 1, like HEALPix's
 
   // Counts, shapes and indices are those of the subsets.
   bool has_subset() const { return !rings.empty() || !orders.empty(); }
-  std::vector<int64_t> own_rings() const { return rings.or_range(1, 4 * nside - 1); }
+  std::vector<int64_t> own_rings() const { return rings.or_range(1, ring_count()); }
   std::vector<int64_t> own_orders() const { return orders.or_range(is_complex() ? -max_order() : 0, max_order()); }
   int64_t pixel_count() const;
-  int64_t ring_count() const { return rings.empty() ? 4 * nside - 1 : std::ssize(rings); }
+  int64_t ring_count() const;
   int64_t max_order() const { return mmax < 0 ? lmax : mmax; }
   bool is_complex() const { return field == HEALFFT_FIELD_COMPLEX; }
   bool has_order_zero() const { return orders.empty() || orders.front() == 0; }
@@ -52,8 +54,10 @@ struct Spec {
 
 std::ostream& operator<<(std::ostream& out, const Spec& spec);
 healfft_plan_desc to_desc(const Spec& spec, int32_t backend);
+// A grid must be one that kept() returned.
 Spec to_spec(const healfft_plan_desc& desc);
 Spec with_precision(Spec spec, int32_t precision);
+Spec on_grid(Spec spec, const Grid& grid);
 
 enum class Op { kForward, kInverse, kForwardAdjoint, kInverseAdjoint, kSolve, kToNested, kToRing };
 std::ostream& operator<<(std::ostream& out, Op op);

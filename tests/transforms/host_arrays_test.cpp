@@ -16,7 +16,7 @@ HEALFFT_SUITE(HostArrayDraws, on_both());
 
 TEST_P(HostArrayDraws, MatchTheReference) {
   Random random(14);
-  for (int draw = 0; draw < 60; ++draw) {
+  for (int draw = 0; draw < 90; ++draw) {
     Spec drawn = draw_spec(random);
     if (random.one_in(4)) draw_subsets(random, drawn);
     const Memory memory = random.pick({Memory::kOrdinary, Memory::kOrdinary, Memory::kPinned, Memory::kManaged});

@@ -4,6 +4,7 @@
 
 #include "reference/operators.h"
 #include "support/checks.h"
+#include "support/sample_grids.h"
 #include "support/suite.h"
 
 namespace healfft_test {
@@ -17,13 +18,17 @@ constexpr int64_t kPixelsPerRing = 48;
 // The middle of each of `count` equal shares, moved off round numbers.
 double share(int64_t index, int64_t count) { return (static_cast<double>(index) + 0.437) / static_cast<double>(count); }
 
-// The rings of evenly spread pixels.
+// The rings of evenly spread pixels; or of a grid, whose pixels may be in any order, evenly spread rings.
 Numbers uniform_rings(const Spec& spec, int64_t count) {
   Numbers rings;
   int64_t ring = 1;
   for (int64_t i = 0; i < count; ++i) {
     const auto pixel = static_cast<int64_t>(share(i, count) * static_cast<double>(spec.pixel_count()));
-    while (ring < spec.ring_count() && reference::ring_of(spec.nside, ring + 1).first_pixel <= pixel) ++ring;
+    if (spec.grid != nullptr) {
+      ring = 1 + static_cast<int64_t>(share(i, count) * static_cast<double>(spec.ring_count()));
+    } else {
+      while (ring < spec.ring_count() && reference::ring_of(spec, ring + 1).first_pixel <= pixel) ++ring;
+    }
     rings.push_back(ring);
   }
   return rings;
@@ -46,7 +51,7 @@ Numbers first_rings(const Spec& spec) { return {1, 2, 3, spec.ring_count()}; }
 // Spins up to 8 change route where sin(theta)^max(|spin|, 2) passes 0.01.
 int64_t last_polar_ring(const Spec& spec) {
   int64_t ring = 1;
-  while (reference::ring_of(spec.nside, ring + 1).sin_theta() < std::pow(0.01, 1.0 / std::max(std::abs(spec.spin), 2)))
+  while (reference::ring_of(spec, ring + 1).sin_theta() < std::pow(0.01, 1.0 / std::max(std::abs(spec.spin), 2)))
     ++ring;
   return ring;
 }
@@ -122,7 +127,49 @@ Cases cuda_cases() {
           {"rings2048", {.transform = HEALFFT_TRANSFORM_RING_FFT, .nside = 2048, .mmax = 4096}}};
 }
 
-HEALFFT_SUITE(Large, on_both(shared_cases(), cuda_cases()));
+Grid gauss_grid(int64_t rings) { return named_grid(HEALFFT_GRID_GAUSS_LEGENDRE, rings, 2 * rings); }
+Grid cc_grid(int64_t rings) { return named_grid(HEALFFT_GRID_CLENSHAW_CURTIS, rings, 2 * rings - 2); }
+Grid octahedral_grid(int64_t rings) { return named_grid(HEALFFT_GRID_OCTAHEDRAL, rings, 0); }
+
+Cases shared_grid_cases() {
+  constexpr int32_t kRingFft = HEALFFT_TRANSFORM_RING_FFT;
+  const Grid lengths = with_any_phi0s(scattered_grid(number_range(1, 3000)));
+  // Around and past the longest ring that a GPU transforms on chip, with a prime and twice an odd number.
+  const Grid long_rings = with_any_phi0s(scattered_grid({8191, 8194, 16383, 16384, 16385, 16388, 20011, 32768, 40002}));
+  // A GPU interpolates so many rings in another way.
+  const Grid tall = named_grid(HEALFFT_GRID_FEJER_1, 4301, 24, HEALFFT_QUADRATURE_INTERPOLATED);
+  return {
+      {"gauss1024", on_grid({.lmax = 1023}, gauss_grid(1024))},
+      {"cc1025_spin2", on_grid({.lmax = 1023, .spin = 2}, cc_grid(1025))},
+      {"cc721_batch3", on_grid({.lmax = 359}, with_row_step(cc_grid(721), 1, -1441)), 3},
+      {"mw600_spin3", on_grid({.lmax = 599, .spin = 3}, named_grid(HEALFFT_GRID_MCEWEN_WIAUX, 600, 1199))},
+      {"f1_4301", on_grid({.lmax = 1300, .mmax = 11, .spin = 1}, tall)},
+      {"octahedral2560", on_grid({.lmax = 1279}, octahedral_grid(2560))},
+      {"lengths3000", on_grid({.lmax = 700}, with_shuffled_offsets(lengths, 1))},
+      {"long_rings", on_grid({.transform = kRingFft, .mmax = 21000}, with_shuffled_offsets(long_rings, 1))},
+      {"long_pairs",
+       on_grid({.transform = kRingFft, .mmax = 900, .field = HEALFFT_FIELD_COMPLEX}, with_mirror_images(long_rings)),
+       2}};
+}
+
+Cases cuda_grid_cases() {
+  const Grid band = listed_grid(random_values(1500, 2, 1.7, 2.6), {5400});
+  return {{"gauss4096", on_grid({.lmax = 4095}, gauss_grid(4096))},
+          {"cc4097", on_grid({.lmax = 4095}, cc_grid(4097))},
+          {"cc4321_spin2",
+           on_grid({.lmax = 4000, .mmax = 700, .spin = 2}, named_grid(HEALFFT_GRID_CLENSHAW_CURTIS, 4321, 1440))},
+          {"gauss512_batch64", on_grid({.lmax = 511}, gauss_grid(512)), 64},
+          {"octahedral2560_batch9", on_grid({.lmax = 1279}, octahedral_grid(2560)), 9},
+          {"band", on_grid({.lmax = 2500}, with_any_phi0s(band))}};
+}
+
+Cases all_cases() {
+  Cases cases = on_both(shared_cases(), cuda_cases());
+  for (const Case& test_case : on_both(shared_grid_cases(), cuda_grid_cases())) cases.push_back(test_case);
+  return cases;
+}
+
+HEALFFT_SUITE(Large, all_cases());
 
 TEST_P(Large, SynthesisMatchesSamples) {
   const Values alm = random_input(spec(), Op::kInverse);
@@ -188,7 +235,7 @@ TEST_P(HugeMap, SynthesisMatchesSamples) {
 }
 
 Cases adjoint_cases() {
-  Cases cases = on_both(shared_cases(), cuda_cases());
+  Cases cases = all_cases();
   std::erase_if(cases, [](const Case& test_case) {
     const Spec& spec = test_case.spec;
     // On a GPU the time goes into making and multiplying the maps; on the CPU, into the transforms.
@@ -204,6 +251,39 @@ HEALFFT_SUITE(LargeAdjoint, adjoint_cases());
 TEST_P(LargeAdjoint, PassesTheDotProductTest) {
   const bool iterates = spec().transform == HEALFFT_TRANSFORM_SHT && spec().nside == 256;
   expect_adjoint_pairs(Plan(backend(), spec()), {.batch = GetParam().batch, .iterations = iterates ? 1 : 0});
+}
+
+HEALFFT_SUITE(LargeGridMemory, on_both({{"gauss4096", on_grid({.lmax = 4095}, gauss_grid(4096))},
+                                        {"cc4097", on_grid({.lmax = 4095}, cc_grid(4097))},
+                                        {"octahedral2560", on_grid({.lmax = 1279}, octahedral_grid(2560))},
+                                        {"octahedral2560_batch64",
+                                         on_grid({.lmax = 1279, .batch_hint = 64}, octahedral_grid(2560)), 64}}));
+
+TEST_P(LargeGridMemory, PlanAndWorkspaceStayNearTheArrays) {
+  const Plan plan(backend(), spec());
+  healfft_call call = healfft_default_call();
+  call.batch = GetParam().batch;
+  size_t workspace = 0;
+  check(healfft_workspace_size(plan.get(), &call, &workspace));
+  const int64_t arrays =
+      call.batch * (plan.query(HEALFFT_QUERY_FORWARD_IN_BYTES) + plan.query(HEALFFT_QUERY_FORWARD_OUT_BYTES));
+  const int64_t overhead = plan.query(HEALFFT_QUERY_PLAN_BYTES) + static_cast<int64_t>(workspace);
+  EXPECT_LE(static_cast<double>(overhead) / static_cast<double>(arrays), 2.5);
+}
+
+// Over a million terms the reference's own sums lose digits, so analysis is left to the dot-product test.
+HEALFFT_SUITE(LargeGridLimits,
+              on_both({{"longest_rings",
+                        on_grid({.lmax = 20}, with_any_phi0s(scattered_grid({HEALFFT_MAX_RING_LENGTH, 1048573})))},
+                       {"most_rings", on_grid({.lmax = 20, .mmax = 3},
+                                              listed_grid(random_values(HEALFFT_MAX_RINGS, 2, 0, 3.14), {2}))}}));
+
+TEST_P(LargeGridLimits, SynthesisMatchesSamplesAndHasItsAdjoint) {
+  const Plan plan(backend(), spec());
+  const Values alm = random_input(spec(), Op::kInverse);
+  const Entries expected = synthesis_group("", spec(), alm, uniform_rings(spec(), 24)).expected;
+  EXPECT_LE(relative_error(expected.pick_from(plan.run(Op::kInverse, alm)), expected.values), error_bound(spec()));
+  expect_adjoint_pairs(plan);
 }
 
 HEALFFT_SUITE(LargeSingle,

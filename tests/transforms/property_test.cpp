@@ -7,7 +7,7 @@
 namespace healfft_test {
 namespace {
 
-constexpr int kDraws = 60;
+constexpr int kDraws = 90;
 
 Values to_ring_order(const Spec& spec, View values, int64_t element_scalars) {
   if (spec.ordering == HEALFFT_ORDER_RING) return copy_of(values);

@@ -1,35 +1,12 @@
-// Tiny cases that together reach every kernel, for sanitizers. Arrays have no guards and workspaces no contents,
-// so that the tool sees each stray or uninitialised access.
+// Tiny cases that together reach every kernel, for sanitizers.
 #include "support/checks.h"
+#include "support/sample_calls.h"
 #include "support/suite.h"
 
 namespace healfft_test {
 namespace {
 
 constexpr std::array<int64_t, 5> kBatches = {1, 2, 3, 5, 9};
-
-Call bare_call(int64_t batch) {
-  return {.batch = batch, .workspace = Workspace::kUninitialised, .placement = {.guarded = false}};
-}
-
-Call with_every_option(const Spec& spec) {
-  Call call = bare_call(2);
-  call.flags = HEALFFT_ACCUMULATE;
-  call.in_gap = 1;
-  call.out_gap = 3;
-  call.placement.misaligned = true;
-  call.workspace = Workspace::kNone;
-  if (spec.transform == HEALFFT_TRANSFORM_SHT) call.iterations = 1;
-  if (spec.transform != HEALFFT_TRANSFORM_LEGENDRE) {
-    call.flags |= HEALFFT_ZERO_UNSEEN | HEALFFT_PIXEL_FACTORS_PER_COMPONENT;
-    call.pixel_factors = random_values(map_shape(spec).components * spec.pixel_count(), 5);
-  }
-  if (spec.transform != HEALFFT_TRANSFORM_RING_FFT) {
-    call.flags |= HEALFFT_L_FACTORS_PER_COMPONENT;
-    call.l_factors = random_values(coefficient_shape(spec).components * (spec.lmax + 1), 6);
-  }
-  return call;
-}
 
 // nside 16 is the first power of two with a ring on the polar route of spin 1 and 2.
 HEALFFT_SUITE(SmallSht, on_both(field_cases(16, 13)));
