@@ -1,5 +1,6 @@
 // Ring FFTs and SHTs within the plan's memory space: plain calls with a caller's workspace.
 // Names read backend/transform/size[_options]/operator, such as cuda/sht/n2048_l4096_spin2/synthesis.
+#include <numbers>
 #include <numeric>
 #include <stdexcept>
 #include <string>
@@ -12,9 +13,22 @@
 namespace bench {
 namespace {
 
+// A grid of one of the named kinds.
+struct NamedGrid {
+  const char* name = nullptr;  // none: HEALPix
+  int32_t kind = HEALFFT_GRID_LISTED;
+  int64_t rings = 0;
+  int64_t length = 0;
+};
+
+NamedGrid gauss(int64_t rings, int64_t length) { return {"gauss", HEALFFT_GRID_GAUSS_LEGENDRE, rings, length}; }
+NamedGrid clenshaw_curtis(int64_t rings, int64_t length) { return {"cc", HEALFFT_GRID_CLENSHAW_CURTIS, rings, length}; }
+NamedGrid octahedral(int64_t rings) { return {"octahedral", HEALFFT_GRID_OCTAHEDRAL, rings, 0}; }
+
 struct Case {
   int32_t transform = HEALFFT_TRANSFORM_SHT;
-  int64_t nside = 2048;
+  NamedGrid grid = {};
+  int64_t nside = 2048;      // with a grid, that of its baseline
   int64_t lmax = 2 * nside;  // mmax of a ring FFT
   int32_t precision = HEALFFT_F64;
   int32_t field = HEALFFT_FIELD_REAL;
@@ -24,6 +38,7 @@ struct Case {
   int64_t iterations = 0;
   bool band = false;  // a tenth of the rings, around the equator
 
+  [[nodiscard]] bool is_healpix() const { return grid.name == nullptr; }
   [[nodiscard]] bool is_ring_fft() const { return transform == HEALFFT_TRANSFORM_RING_FFT; }
 };
 
@@ -50,18 +65,26 @@ const TimedPlan& plan_for(int32_t backend, const Case& c) {
     desc.rings = rings.data();
     desc.ring_count = std::ssize(rings);
   }
+  const healfft_grid grid = healfft_grid_of(c.grid.kind, c.grid.rings, c.grid.length);
+  if (!c.is_healpix()) {
+    desc.nside = 0;
+    desc.grid = &grid;
+  }
   return shared_plan(desc);
 }
 
 int64_t own_pixels(const healfft_plan_desc& desc) {
+  if (desc.grid != nullptr) return healfft::grid_pixel_count(*desc.grid);
   int64_t pixels = desc.rings == nullptr ? healfft::pixel_count(desc.nside) : 0;
   for (int64_t i = 0; i < desc.ring_count; ++i) pixels += healfft::ring_info(desc.nside, desc.rings[i]).pixel_count;
   return pixels;
 }
 
 std::string size_and_options(const Case& c) {
-  std::string name = "n";  // Apart, since GCC 12 warns wrongly about "n" + a temporary.
-  name += std::to_string(c.nside) + (c.is_ring_fft() ? "_m" : "_l") + std::to_string(c.lmax);
+  std::string name = c.is_healpix() ? "n" : c.grid.name;  // Apart, since GCC 12 warns wrongly about "n" + a temporary.
+  name += std::to_string(c.is_healpix() ? c.nside : c.grid.rings);
+  if (c.grid.length > 0) name.append("x").append(std::to_string(c.grid.length));
+  name.append(c.is_ring_fft() ? "_m" : "_l").append(std::to_string(c.lmax));
   if (c.spin != 0) name += c.field == HEALFFT_FIELD_TQU ? "_tqu" : "_spin" + std::to_string(c.spin);
   if (c.ordering == HEALFFT_ORDER_NESTED) name += "_nested";
   if (c.band) name += "_band";
@@ -80,6 +103,13 @@ std::string name_of(int32_t backend, const Case& c, Direction direction) {
   if (c.is_ring_fft()) op = to_map ? "/inverse" : "/forward";
   if (c.iterations > 0 && to_map) op = "/adjoint";
   return backend_name(backend) + transform + size_and_options(c) + op;
+}
+
+// For HEALPix, the scalar f64 transform of one map of this size. For a grid, the same transform on HEALPix.
+Case baseline_of(Case c) {
+  if (c.is_healpix()) return {.transform = c.transform, .nside = c.nside, .lmax = c.lmax};
+  c.grid = {};
+  return c;
 }
 
 Measurement measure(int32_t backend, const Case& c, Direction direction) {
@@ -108,9 +138,7 @@ Measurement measure(int32_t backend, const Case& c, Direction direction) {
   });
   out.require_written(c.precision);
 
-  // The baseline is the scalar f64 transform of one map of this size, if it has run.
-  const std::string baseline =
-      name_of(backend, {.transform = c.transform, .nside = c.nside, .lmax = c.lmax}, direction);
+  const std::string baseline = name_of(backend, baseline_of(c), direction);
   return {
       .seconds = seconds,
       .pixels = static_cast<double>(c.batch * own_pixels(plan.desc())),
@@ -142,6 +170,25 @@ void add_cold_planning(int32_t backend, const Case& c) {
   });
 }
 
+// An FFT library plans each new length slowly, and no two of these rings have the same: 1, 2, 3 ... pixels.
+void add_planning_of_distinct_lengths(int32_t backend) {
+  constexpr int64_t kRings = 4000;
+  constexpr int64_t kLmax = 1999;
+  const std::string name = "/plan/lengths" + std::to_string(kRings) + "_l" + std::to_string(kLmax);
+  add_benchmark(backend_name(backend) + name, [=] {
+    healfft::Grid listed;
+    for (int64_t ring = 0; ring < kRings; ++ring) {
+      listed.thetas.push_back(std::numbers::pi * (static_cast<double>(ring) + 0.5) / kRings);
+      listed.lengths.push_back(ring < kRings / 2 ? 2 * ring + 1 : 2 * (kRings - ring));
+    }
+    const healfft_grid grid = listed;
+    healfft_plan_desc desc = healfft_grid_sht_desc(&grid, kLmax);
+    desc.backend = backend;
+    const TimedPlan& timed = shared_plan(desc);
+    return Measurement{.seconds = timed.seconds, .plan_seconds = timed.seconds};
+  });
+}
+
 void add_cuda_cases() {
   constexpr int32_t kCuda = HEALFFT_BACKEND_CUDA;
   add_cold_planning(kCuda, {});
@@ -166,6 +213,12 @@ void add_cuda_cases() {
            {.nside = 256},
            {.nside = 256, .precision = HEALFFT_F32, .batch = 64},
            {.nside = 64, .precision = HEALFFT_F32, .batch = 256},
+           {.grid = gauss(4096, 8192), .lmax = 4095},
+           {.grid = clenshaw_curtis(4097, 8192), .lmax = 4095},
+           {.nside = 740, .lmax = 1279, .batch = 64},  // within 0.5% of the next one's pixels
+           {.grid = octahedral(2560), .nside = 740, .lmax = 1279, .batch = 64},
+           {.grid = gauss(512, 1024), .lmax = 511, .precision = HEALFFT_F32, .batch = 64},
+           {.grid = clenshaw_curtis(721, 1440), .lmax = 359, .precision = HEALFFT_F32, .batch = 64},
        }) {
     add_case(kCuda, c);
   }
@@ -183,6 +236,8 @@ void add_cpu_cases() {
   }
   add_case(kCpu, {.nside = 1024, .band = true});
   add_case(kCpu, {.nside = 64, .precision = HEALFFT_F32, .batch = 256});
+  add_case(kCpu, {.grid = gauss(1024, 2048), .lmax = 1023});
+  add_case(kCpu, {.grid = clenshaw_curtis(1025, 2048), .lmax = 1023});
 }
 
 }  // namespace
@@ -193,6 +248,7 @@ void add_transform_benchmarks(int32_t backend) {
   } else {
     add_cpu_cases();
   }
+  add_planning_of_distinct_lengths(backend);
   add_benchmark(backend_name(backend) + "/ceiling/copy", [=] { return copy_ceiling(backend); });
 }
 
