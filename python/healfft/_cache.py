@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _driver
+from ._arguments import integer
 from ._device import resolve
 from ._plan import Plan, precision_of
-from ._spec import Options, Spec, describe, integer
+from ._spec import Options, Pixelisation, Spec, describe
 
 _lock = threading.RLock()
 _plans: OrderedDict[tuple[Spec, int], Plan] = OrderedDict()
@@ -72,7 +73,7 @@ def keep_for_compiled_code(spec: Spec, device: int) -> None:
 
 
 def get_plan(
-    nside: int,
+    nside: Pixelisation = None,
     lmax: int | None = None,
     mmax: int | None = None,
     *,

@@ -4,6 +4,7 @@ import functools
 from typing import Any
 
 from . import _native
+from ._grid import Grid
 from ._spec import Spec
 
 Description = tuple[int, ...]
@@ -16,6 +17,8 @@ def encode(spec: Spec) -> Description:
     words = [-_VERSION]
     values: tuple[Any, ...] = spec
     for key, value in enumerate(values):
+        if isinstance(value, Grid):
+            value = value._words
         # Leaving out zeros and empty lists lets a release read every plan that uses no option added since.
         if value:
             words += [key, len(value), *value] if isinstance(value, tuple) else [key, 1, value]
@@ -25,10 +28,14 @@ def encode(spec: Spec) -> Description:
 encode_quickly = functools.lru_cache(maxsize=256)(encode)
 
 
+def _field(name: str, words: list[int]) -> Any:
+    if name == "grid":
+        return Grid._from_words(words) if words else None
+    return tuple(words) if Spec._field_defaults.get(name) == () else next(iter(words), 0)
+
+
 @functools.lru_cache(maxsize=256)
 def decode(description: Description) -> Spec:
     """Of any version. The one reader is native, since XLA's handlers run without Python."""
     values = zip(Spec._fields, _native.description_values(description), strict=True)
-    return Spec._make(
-        tuple(words) if Spec._field_defaults.get(name) == () else next(iter(words), 0) for name, words in values
-    )
+    return Spec._make(_field(name, words) for name, words in values)

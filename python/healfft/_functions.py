@@ -6,14 +6,16 @@ from . import _spec
 from ._cache import cached_plan
 from ._device import HOST, resolve
 from ._spaces import Array, dtype_name, space_of
-from ._spec import F32, F64, Options, describe_quickly
+from ._spec import F32, F64, Options, Pixelisation, describe_quickly
 
 
 def _precision_for(x: Any) -> int:
     return F32 if dtype_name(x).endswith(("float16", "float32", "complex32", "complex64")) else F64
 
 
-def _run(which: int, x: Any, nside: int, lmax: int | None, mmax: int | None, iterations: int, options: Options) -> Any:
+def _run(
+    which: int, x: Any, nside: Pixelisation, lmax: int | None, mmax: int | None, iterations: int, options: Options
+) -> Any:
     space = space_of(x)
     device = resolve(None) if space.device == HOST else space.device
     plan = cached_plan(describe_quickly(nside, lmax, mmax, _precision_for(x), options), device, space.stream())
@@ -23,7 +25,7 @@ def _run(which: int, x: Any, nside: int, lmax: int | None, mmax: int | None, ite
 def forward(
     x: Array,
     /,
-    nside: int,
+    nside: Pixelisation = None,
     lmax: int | None = None,
     mmax: int | None = None,
     *,
@@ -35,7 +37,12 @@ def forward(
 
 
 def inverse(
-    x: Array, /, nside: int, lmax: int | None = None, mmax: int | None = None, **options: Unpack[Options]
+    x: Array,
+    /,
+    nside: Pixelisation = None,
+    lmax: int | None = None,
+    mmax: int | None = None,
+    **options: Unpack[Options],
 ) -> Array:
     """Coefficients to maps: synthesis."""
     return _run(_spec.INVERSE, x, nside, lmax, mmax, 0, options)
@@ -44,7 +51,7 @@ def inverse(
 def forward_adjoint(
     x: Array,
     /,
-    nside: int,
+    nside: Pixelisation = None,
     lmax: int | None = None,
     mmax: int | None = None,
     *,
@@ -56,7 +63,12 @@ def forward_adjoint(
 
 
 def inverse_adjoint(
-    x: Array, /, nside: int, lmax: int | None = None, mmax: int | None = None, **options: Unpack[Options]
+    x: Array,
+    /,
+    nside: Pixelisation = None,
+    lmax: int | None = None,
+    mmax: int | None = None,
+    **options: Unpack[Options],
 ) -> Array:
     """Maps to coefficients: the adjoint of inverse."""
     return _run(_spec.INVERSE_ADJOINT, x, nside, lmax, mmax, 0, options)

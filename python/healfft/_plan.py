@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native, _shapes, _spec, _subsets
+from ._arguments import integer
 from ._description import decode, encode
 from ._device import HOST, device_name, resolve
+from ._grid import Grid
 from ._session import BYTE, Session
 from ._shapes import DOUBLE, Item, arrays_of, item_of
 from ._spaces import NUMPY, Array, Space, is_complex, space_of
-from ._spec import F32, F64, Options, Ordering, Preconditioner, Spec, Statistic, choice, integer, name_of
+from ._spec import F32, F64, Options, Ordering, Pixelisation, Preconditioner, Spec, Statistic, choice, name_of
 
 _ACCUMULATE, _ZERO_UNSEEN, _PIXEL_FACTORS_PER_COMPONENT, _L_FACTORS_PER_COMPONENT = 1, 2, 4, 8
 COMPLEX_FILTER = 32
@@ -60,12 +62,13 @@ class Plan:
     """A transform, ready to run on one device. It never changes, so threads and streams can share it.
 
     Methods take NumPy, CuPy or PyTorch arrays, whose leading axes are a batch, and return arrays of the same library.
-    lmax defaults to 3 nside - 1 and mmax to lmax; a ring FFT takes only mmax. The options are the C API's.
+    `nside` may be a Grid. On HEALPix lmax defaults to 3 nside - 1. mmax defaults to lmax; a ring FFT takes only mmax.
+    The options are the C API's.
     """
 
     def __init__(
         self,
-        nside: int,
+        nside: Pixelisation = None,
         lmax: int | None = None,
         mmax: int | None = None,
         *,
@@ -104,12 +107,19 @@ class Plan:
         names = "".join(f", {o}={name_of(spec, o)!r}" for o in _spec.CHOICES if getattr(spec, o, 0))
         names += "".join(f", {o}={_subsets.shown(getattr(spec, o))}" for o in ("rings", "orders") if getattr(spec, o))
         names += ", ring_weights=..." if spec.ring_weights else ""
-        sizes = f"nside={spec.nside}, {degrees}mmax={spec.mmax}, spin={spec.spin}"
+        pixels = f"grid={spec.grid}" if spec.grid else f"nside={spec.nside}"
+        sizes = f"{pixels}, {degrees}mmax={spec.mmax}, spin={spec.spin}"
         return f"Plan({sizes}{names}, dtype='{self.dtype}', device='{self.device}')"
 
     @property
     def nside(self) -> int:
+        """0 on a Grid."""
         return self._spec.nside
+
+    @property
+    def grid(self) -> Grid | None:
+        """None on HEALPix."""
+        return self._spec.grid
 
     @property
     def lmax(self) -> int:
@@ -320,7 +330,7 @@ class Plan:
     def ring_reduce(
         self, maps: Array, /, statistic: Statistic, *, skip_unseen: bool = False, out: Array = None
     ) -> Array:
-        """One statistic of each ring, from north to south. A complex map's two parts are two components."""
+        """One statistic of each ring, in the grid's order. A complex map's two parts are two components."""
         item, which = self._maps("ring_reduce"), choice("statistic", statistic)
         dtype = np.dtype(np.int64 if statistic in ("count", "argmin", "argmax") else np.float64)
         with self._session(space_of(maps)) as session:
@@ -346,6 +356,8 @@ class Plan:
 
     def expand_pixel_weights(self, table: Array, /, *, out: Array = None) -> Array:
         """pixel_factors from the compressed table that HEALPix's files of full weights hold."""
+        if self.grid:
+            raise ValueError(f"expand_pixel_weights needs HEALPix, but this plan is on {self.grid}")
         pixels = self._maps("expand_pixel_weights").shape[-1]
         entries = (3 * self.nside + 1) * (self.nside + 1) // 4
         with self._session(space_of(table)) as session:
@@ -397,10 +409,10 @@ class Plan:
         return array
 
     @staticmethod
-    def _factors(session: Session, name: str, array: Any, each: Item, flag: int) -> tuple[int, int]:
-        """The address of one row or of a row for each component, and `flag` if it is the latter."""
+    def _factors(session: Session, name: str, array: Any, each: Item, flag: int, axes: int = 1) -> tuple[int, int]:
+        """The address of one component's `axes`, or of those of each component, and `flag` if it is the latter."""
         array = session.take(name, array, each.dtype)
-        shape, shared = tuple(array.shape), each.shape[-1:]
+        shape, shared = tuple(array.shape), each.shape[-axes:]
         if shape not in (shared, each.shape):
             wanted = shared if shared == each.shape else f"{shared} or {each.shape}"
             raise ValueError(f"{name} has shape {shape}, but this transform needs {wanted}")
@@ -425,7 +437,10 @@ class Plan:
         flags |= session.flags
         if pixel_factors is not None:
             each = Item(self._maps("pixel_factors").shape, self.dtype)
-            pixels, flag = self._factors(session, "pixel_factors", pixel_factors, each, _PIXEL_FACTORS_PER_COMPONENT)
+            axes = len(self.grid.shape) if self.grid else 1
+            pixels, flag = self._factors(
+                session, "pixel_factors", pixel_factors, each, _PIXEL_FACTORS_PER_COMPONENT, axes
+            )
             flags |= flag
         if l_factors is not None:
             degrees, flag = self._l_factors(session, "l_factors", l_factors)

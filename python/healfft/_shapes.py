@@ -52,7 +52,9 @@ class Arrays(NamedTuple):
 
 def item_of(spec: Spec, array: int, real: np.dtype[Any] = DOUBLE) -> Item:
     components, rows, columns, reals_per_element = _native.array_shape(encode_quickly(spec), array)
-    shape = (components,) * (components > 1) + (rows,) * (rows > 0) + (columns,)
+    is_map = array == FORWARD_IN and name_of(spec, "transform") != "legendre"
+    component = spec.grid.shape if spec.grid and is_map else (rows,) * (rows > 0) + (columns,)
+    shape = (components,) * (components > 1) + component
     return Item(shape, np.result_type(real, np.complex64) if reals_per_element == 2 else real)
 
 

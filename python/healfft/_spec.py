@@ -1,7 +1,6 @@
 """What a plan computes, apart from where: its options as the C API's integers."""
 
 import functools
-import operator
 import struct
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypedDict, Unpack, get_args
@@ -9,6 +8,8 @@ from typing import Any, Literal, NamedTuple, TypedDict, Unpack, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from ._arguments import integer, one_of
+from ._grid import Grid
 from ._masks import without_mask
 from ._subsets import Runs, Subset, frozen, runs_of
 
@@ -37,6 +38,8 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "statistic": get_args(Statistic),
 }
 
+Pixelisation = int | Grid | None  # an nside or a grid; None where the option `grid` gives it
+
 F64, F32 = range(2)  # precisions
 
 # The four operators, in the order of kOperators.
@@ -61,13 +64,14 @@ class Options(TypedDict, total=False):
     rings: Subset
     orders: Subset
     ring_weights: Sequence[float] | NDArray[np.floating[Any]] | None
+    grid: Grid | None
 
 
 _OPTION_NAMES = tuple(Options.__annotations__)
 
 
 class Spec(NamedTuple):
-    """A field's place is its key in a description, so new fields go last, with a default of 0 or ().
+    """A field's place is its key in a description, so new fields go last, with a default of 0, () or None.
 
     Pickles of version 1 name this class, and give it the first 15.
     """
@@ -90,6 +94,7 @@ class Spec(NamedTuple):
     rings: Runs = ()
     orders: Runs = ()
     ring_weights: tuple[int, ...] = ()  # the bits of each double
+    grid: Grid | None = None  # and then nside is 0
 
 
 def name_of(spec: Spec, option: str) -> str:
@@ -98,22 +103,7 @@ def name_of(spec: Spec, option: str) -> str:
 
 
 def choice(option: str, value: object) -> int:
-    names = CHOICES[option]
-    if not isinstance(value, str) or value not in names:
-        raise ValueError(f"{option} = {value!r} is not one of {', '.join(map(repr, names))}")
-    return names.index(value)
-
-
-def integer(name: str, value: Any, lowest: int = 0, highest: int = 2**31 - 1) -> int:
-    try:
-        number = operator.index(value)
-    except TypeError:
-        raise TypeError(f"{name} = {value!r} is not an integer") from None
-    if number < lowest:
-        raise ValueError(f"{name} = {number} is below {lowest}")
-    if number > highest:
-        raise ValueError(f"{name} = {number} is above {highest}")
-    return number
+    return one_of(option, value, CHOICES[option])
 
 
 def _floats(name: str, values: Any) -> tuple[float, ...]:
@@ -127,23 +117,39 @@ def _floats(name: str, values: Any) -> tuple[float, ...]:
 def _ring_weight_bits(nside: int, weights: Any) -> tuple[int, ...]:
     if weights is None:
         return ()
+    if nside == 0:
+        raise ValueError("ring_weights needs HEALPix; a Grid has its own `weights`")
     values = _floats("ring_weights", weights)
     if len(values) != 2 * nside:
         raise ValueError(f"ring_weights has {len(values)} values, but nside = {nside} needs {2 * nside}")
     return struct.unpack(f"{len(values)}q", struct.pack(f"{len(values)}d", *values))
 
 
-def describe(nside: int, lmax: int | None, mmax: int | None, precision: int, options: Options) -> Spec:
+def _nside_and_grid(nside: Pixelisation, grid: Grid | None) -> tuple[int, Grid | None]:
+    if grid is None:
+        if nside is None:
+            raise TypeError("a transform needs an nside or a Grid")
+        return (0, nside) if isinstance(nside, Grid) else (integer("nside", nside, 1), None)
+    if not isinstance(grid, Grid):
+        raise TypeError(f"grid = {grid!r} is not a healfft.Grid")
+    if nside is not None:
+        raise TypeError(f"a transform takes an nside or a Grid, but was given both {nside!r} and grid = {grid!r}")
+    return 0, grid
+
+
+def describe(nside: Pixelisation, lmax: int | None, mmax: int | None, precision: int, options: Options) -> Spec:
     """Fills in the defaults; the library judges the combination. Plain Python, so that torch.compile can trace it."""
     for name in options:
         if name not in _OPTION_NAMES:
             raise TypeError(f"unknown option {name!r}; the options are {', '.join(_OPTION_NAMES)}")
-    nside = integer("nside", nside, 1)
+    nside, grid = _nside_and_grid(nside, options.get("grid"))
     transform, field = options.get("transform", "sht"), options.get("field", "real")
     if transform == "ring_fft":
         if lmax is not None or mmax is None:
             raise ValueError(f"a ring FFT takes mmax and no lmax, but lmax = {lmax} and mmax = {mmax}")
         lmax = 0
+    elif lmax is None and grid is not None:
+        raise ValueError("a transform on a Grid needs lmax, which has a default only on HEALPix")
     else:
         lmax = 3 * nside - 1 if lmax is None else integer("lmax", lmax)
     layout = options.get("alm_layout", "default")
@@ -169,15 +175,18 @@ def describe(nside: int, lmax: int | None, mmax: int | None, precision: int, opt
         runs_of("rings", options.get("rings")),
         runs_of("orders", options.get("orders")),
         ring_weights,
+        grid,
     )
 
 
 @functools.lru_cache(maxsize=256, typed=True)
-def _remembered(nside: int, lmax: int | None, mmax: int | None, precision: int, /, **options: Unpack[Options]) -> Spec:
+def _remembered(
+    nside: Pixelisation, lmax: int | None, mmax: int | None, precision: int, /, **options: Unpack[Options]
+) -> Spec:
     return describe(nside, lmax, mmax, precision, options)
 
 
-def describe_quickly(nside: int, lmax: int | None, mmax: int | None, precision: int, options: Options) -> Spec:
+def describe_quickly(nside: Pixelisation, lmax: int | None, mmax: int | None, precision: int, options: Options) -> Spec:
     if options and ("rings" in options or "orders" in options):
         rings, orders = frozen("rings", options.get("rings")), frozen("orders", options.get("orders"))
         options = {**options, "rings": rings, "orders": orders}

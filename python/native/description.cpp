@@ -3,6 +3,7 @@
 #include <bit>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 namespace healfft::python {
@@ -17,8 +18,11 @@ constexpr int64_t kLongestList = HEALFFT_MAX_MMAX + 1;
 
 [[noreturn]] void refuse(const std::string& cause) { throw std::invalid_argument("the plan's description " + cause); }
 
+// `Of` is the description, of a plan or of its grid, whose key it is.
+template <class Of = Description>
 [[noreturn]] void refuse_key(int64_t key, const std::string& cause) {
-  refuse("has key " + std::to_string(key) + ", " + cause);
+  refuse((std::is_same_v<Of, GridDescription> ? "has a grid with key " : "has key ") + std::to_string(key) + ", " +
+         cause);
 }
 
 Values read_version_1(std::span<const int64_t> words) {
@@ -30,14 +34,15 @@ Values read_version_1(std::span<const int64_t> words) {
   return values;
 }
 
-Values read_entries(std::span<const int64_t> words) {
-  Values values;
+template <class Of>
+typename Of::Values read_entries(std::span<const int64_t> words) {
+  typename Of::Values values;
   for (int64_t previous = -1; !words.empty();) {
     const int64_t key = words[0];
-    if (key >= Key::kKeyCount) refuse_key(key, "an option that needs a later version of healfft");
-    if (key <= previous) refuse_key(key, "which is negative, repeated or out of order");
+    if (key >= Of::kKeyCount) refuse_key<Of>(key, "an option that needs a later version of healfft");
+    if (key <= previous) refuse_key<Of>(key, "which is negative, repeated or out of order");
     if (words.size() < 2 || words[1] < 1 || words[1] > std::ssize(words) - 2)
-      refuse_key(key, "whose value is empty or cut short");
+      refuse_key<Of>(key, "whose value is empty or cut short");
     const auto value = words.subspan(2, words[1]);
     values[key].assign(value.begin(), value.end());
     words = words.subspan(2 + value.size());
@@ -52,15 +57,16 @@ Values read(std::span<const int64_t> words) {
   if (words[0] != -kVersion)
     refuse("is in format " + std::to_string(words[0]).substr(1) + ", which needs " +
            (words[0] < -kVersion ? "a later" : "another") + " version of healfft");
-  return read_entries(words.subspan(1));
+  return read_entries<Description>(words.subspan(1));
 }
 
-template <class Integer>
-void read_integer(const Values& values, Key key, Integer& field) {
-  const Words& value = values[key];
-  if (value.size() > 1) refuse_key(key, "whose value is not one integer");
+template <class Of, class Integer>
+void read_integer(const Of& description, typename Of::Key key, Integer& field) {
+  const Words& value = description.values()[key];
+  if (value.size() > 1) refuse_key<Of>(key, "whose value is not one integer");
   const int64_t number = value.empty() ? 0 : value[0];
-  if (!std::in_range<Integer>(number)) refuse_key(key, "whose value " + std::to_string(number) + " is out of range");
+  if (!std::in_range<Integer>(number))
+    refuse_key<Of>(key, "whose value " + std::to_string(number) + " is out of range");
   field = static_cast<Integer>(number);
 }
 
@@ -80,35 +86,72 @@ Words expand_runs(const Values& values, Key key) {
   return list;
 }
 
+std::vector<double> doubles_of(const Words& bits) {
+  std::vector<double> values;
+  values.reserve(bits.size());
+  for (const int64_t word : bits) values.push_back(std::bit_cast<double>(word));
+  return values;
+}
+
+template <class T>
+const T* data_or_null(const std::vector<T>& list) {
+  return list.empty() ? nullptr : list.data();
+}
+
 }  // namespace
+
+GridDescription::GridDescription(std::span<const int64_t> words)
+    : values_(read_entries<GridDescription>(words)),
+      thetas_(doubles_of(values_[kThetas])),
+      phi0s_(doubles_of(values_[kPhi0s])),
+      weights_(doubles_of(values_[kWeights])),
+      grid_(healfft_grid_of(HEALFFT_GRID_LISTED, 0, 0)) {
+  int64_t phi0_bits = 0;
+  read_integer(*this, kKind, grid_.kind);
+  read_integer(*this, kRingCount, grid_.ring_count);
+  read_integer(*this, kRingLength, grid_.ring_length);
+  read_integer(*this, kPhi0, phi0_bits);
+  read_integer(*this, kPixelCount, grid_.pixel_count);
+  read_integer(*this, kQuadrature, grid_.quadrature);
+  for (const Key key : {kThetas, kLengths, kPhi0s, kOffsets, kWeights})
+    if (!values_[key].empty() && std::ssize(values_[key]) != grid_.ring_count)
+      refuse_key<GridDescription>(key, "whose value is not one number for each ring");
+  grid_.phi0 = std::bit_cast<double>(phi0_bits);
+  grid_.thetas = data_or_null(thetas_);
+  grid_.lengths = data_or_null(values_[kLengths]);
+  grid_.phi0s = data_or_null(phi0s_);
+  grid_.offsets = data_or_null(values_[kOffsets]);
+  grid_.weights = data_or_null(weights_);
+}
 
 Description::Description(std::span<const int64_t> words, int32_t device)
     : values_(read(words)),
       rings_(expand_runs(values_, kRings)),
       orders_(expand_runs(values_, kOrders)),
+      ring_weights_(doubles_of(values_[kRingWeights])),
       desc_(healfft_sht_desc(0, 0)) {
   desc_.backend = device == kHost ? HEALFFT_BACKEND_CPU : HEALFFT_BACKEND_CUDA;
   desc_.device = device == kHost ? -1 : device;
-  read_integer(values_, kTransform, desc_.transform);
-  read_integer(values_, kNside, desc_.nside);
-  read_integer(values_, kLmax, desc_.lmax);
-  read_integer(values_, kMmax, desc_.mmax);
-  read_integer(values_, kPrecision, desc_.precision);
-  read_integer(values_, kField, desc_.field);
-  read_integer(values_, kSpin, desc_.spin);
-  read_integer(values_, kOrdering, desc_.ordering);
-  read_integer(values_, kAlmLayout, desc_.alm_layout);
-  read_integer(values_, kWeights, desc_.weights);
-  read_integer(values_, kRingNorm, desc_.ring_norm);
-  read_integer(values_, kRingPhase, desc_.ring_phase);
-  read_integer(values_, kRingStrategy, desc_.ring_strategy);
-  read_integer(values_, kThreads, desc_.threads);
-  read_integer(values_, kBatchHint, desc_.batch_hint);
-  desc_.rings = rings_.empty() ? nullptr : rings_.data();
+  read_integer(*this, kTransform, desc_.transform);
+  read_integer(*this, kNside, desc_.nside);
+  read_integer(*this, kLmax, desc_.lmax);
+  read_integer(*this, kMmax, desc_.mmax);
+  read_integer(*this, kPrecision, desc_.precision);
+  read_integer(*this, kField, desc_.field);
+  read_integer(*this, kSpin, desc_.spin);
+  read_integer(*this, kOrdering, desc_.ordering);
+  read_integer(*this, kAlmLayout, desc_.alm_layout);
+  read_integer(*this, kWeights, desc_.weights);
+  read_integer(*this, kRingNorm, desc_.ring_norm);
+  read_integer(*this, kRingPhase, desc_.ring_phase);
+  read_integer(*this, kRingStrategy, desc_.ring_strategy);
+  read_integer(*this, kThreads, desc_.threads);
+  read_integer(*this, kBatchHint, desc_.batch_hint);
+  desc_.rings = data_or_null(rings_);
   desc_.ring_count = std::ssize(rings_);
-  desc_.orders = orders_.empty() ? nullptr : orders_.data();
+  desc_.orders = data_or_null(orders_);
   desc_.order_count = std::ssize(orders_);
-  for (const int64_t bits : values_[kRingWeights]) ring_weights_.push_back(std::bit_cast<double>(bits));
+  if (!values_[kGrid].empty()) desc_.grid = grid_.emplace(values_[kGrid]).grid();
   if (ring_weights_.empty()) return;
   if (ring_weights_.size() % 2 != 0 || std::ssize(ring_weights_) / 2 != desc_.nside)
     refuse_key(kRingWeights, "whose value is not 2 nside numbers");

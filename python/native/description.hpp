@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,6 +15,44 @@ namespace healfft::python {
 constexpr int32_t kHost = -2;  // in place of a CUDA ordinal, where -1 is the current device
 
 using Words = std::vector<int64_t>;
+
+// A grid's part of a description, which healfft/_grid.py writes: entries like a plan's, with keys of their own.
+class GridDescription {
+ public:
+  // The places of the fields of healfft._grid._Fields. Stored, so a new key goes last.
+  enum Key : uint8_t {
+    kKind,
+    kRingCount,
+    kRingLength,
+    kPhi0,
+    kThetas,
+    kLengths,
+    kPhi0s,
+    kOffsets,
+    kWeights,
+    kPixelCount,
+    kQuadrature,
+    kKeyCount
+  };
+  using Values = std::array<Words, kKeyCount>;
+
+  // Throws std::invalid_argument if it cannot be read. The library judges the values.
+  explicit GridDescription(std::span<const int64_t> words);
+  GridDescription(const GridDescription&) = delete;
+  GridDescription& operator=(const GridDescription&) = delete;
+
+  // By key, and empty where the grid has no entry.
+  const Values& values() const { return values_; }
+  // Its lists point into this object.
+  const healfft_grid* grid() const { return &grid_; }
+
+ private:
+  Values values_;
+  std::vector<double> thetas_;
+  std::vector<double> phi0s_;
+  std::vector<double> weights_;
+  healfft_grid grid_;
+};
 
 class Description {
  public:
@@ -37,6 +76,7 @@ class Description {
     kRings,
     kOrders,
     kRingWeights,
+    kGrid,
     kKeyCount
   };
   using Values = std::array<Words, kKeyCount>;
@@ -56,6 +96,7 @@ class Description {
   Words rings_;
   Words orders_;
   std::vector<double> ring_weights_;
+  std::optional<GridDescription> grid_;
   healfft_plan_desc desc_;
 };
 

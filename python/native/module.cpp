@@ -5,6 +5,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <span>
 #include <stdexcept>
 #include <tuple>
 #include <vector>
@@ -242,6 +243,35 @@ std::tuple<int64_t, int64_t, double, double> ring_info(int64_t nside, int64_t ri
   return {info.first_pixel, info.pixel_count, info.theta, info.phi0};
 }
 
+GridDescription::Values grid_values(const Words& words) { return GridDescription(words).values(); }
+
+// Checks the grid. A map is an image if its rings were given one length, and fill it with no pixel count stated.
+Words grid_shape(const Words& words) {
+  const GridDescription description(words);
+  const healfft_grid& grid = *description.grid();
+  int64_t pixels = 0;
+  {
+    const WithoutGil released(false);
+    check(healfft_grid_pixel_count(&grid, &pixels));
+  }
+  if (grid.pixel_count == 0 && grid.ring_count * grid.ring_length == pixels) return {grid.ring_count, grid.ring_length};
+  return {pixels};
+}
+
+// Of a checked grid: its healfft_rings, and its weights if it has any.
+std::tuple<nb::bytes, nb::bytes> grid_rings(const Words& words) {
+  const GridDescription description(words);
+  const healfft_grid& grid = *description.grid();
+  std::vector<healfft_ring> rings(grid.ring_count);
+  std::vector<double> weights(grid.kind != HEALFFT_GRID_LISTED || grid.weights != nullptr ? rings.size() : 0);
+  {
+    const WithoutGil released(false);
+    check(healfft_grid_rings(&grid, rings.data(), weights.empty() ? nullptr : weights.data()));
+  }
+  return {nb::bytes(rings.data(), std::span(rings).size_bytes()),
+          nb::bytes(weights.data(), std::span(weights).size_bytes())};
+}
+
 Description::Values description_values(const Words& words) { return Description(words, kHost).values(); }
 
 std::tuple<int64_t, int64_t, int64_t, int64_t> array_shape(const Words& words, int32_t array) {
@@ -295,6 +325,9 @@ void define(nb::module_& module) {
 
   module.def("require_backend", require_backend);
   module.def("ring_info", ring_info);
+  module.def("grid_values", grid_values);
+  module.def("grid_shape", grid_shape);
+  module.def("grid_rings", grid_rings);
   module.def("description_values", description_values);
   module.def("array_shape", array_shape);
   module.def("alm_index", alm_index);

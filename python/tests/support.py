@@ -7,8 +7,19 @@ import healfft
 
 OPERATORS = ["forward", "inverse", "forward_adjoint", "inverse_adjoint"]
 
-# At nside 2, one for each way in which arrays are shaped or m > 0 is counted.
-TRANSFORMS = {
+# Rings in no order, with both poles, a repeat, one pixel alone, and holes before, between and after them.
+SCATTERED = healfft.Grid(
+    theta=[2.0, 0.0, 0.7, np.pi, 0.7, np.pi - 0.7],
+    nphi=[7, 1, 4, 3, 9, 4],
+    phi0=[0.3, 0.0, -1.0, 2.0, 7.5, 0.1],
+    offsets=[20, 2, 30, 3, 8, 35],
+    weights=[0.4, 0.1, 0.5, 0.2, 0.3, 0.6],
+    npix=41,
+)
+HOLES = [0, 1, 6, 7, 17, 18, 19, 27, 28, 29, 34, 39, 40]
+
+# One for each way in which arrays are shaped or m > 0 is counted.
+_ON_HEALPIX = {
     "scalar": {"lmax": 3},
     "tqu_nested": {"lmax": 3, "mmax": 2, "field": "tqu", "ordering": "nested", "weights": "ring"},
     "spin_l_major": {"lmax": 3, "spin": 1, "alm_layout": "l_major"},
@@ -23,6 +34,10 @@ TRANSFORMS = {
     "packed_without_m_0": {"lmax": 3, "alm_layout": "real_packed", "rings": range(2, 6), "orders": [1, 2]},
     "ring_fft_without_m_0": {"mmax": 5, "transform": "ring_fft", "rings": np.array([1, 4, 6]), "orders": [2, 5]},
     "legendre_without_m_0": {"lmax": 3, "transform": "legendre", "rings": [3, 4], "orders": np.array([1, 3])},
+}
+TRANSFORMS = {name: {"nside": 2, **options} for name, options in _ON_HEALPIX.items()} | {
+    "interpolated_images": {"grid": healfft.Grid.equiangular("CC", 5, 8), "lmax": 3, "spin": 2},
+    "scattered_rings": {"grid": SCATTERED, "lmax": 3},
 }
 
 
@@ -45,16 +60,32 @@ def random_alm(rng, lmax, mmax=None, axes=()):
     return alm
 
 
+def ring_of_each_pixel(grid):
+    """-1 in a hole."""
+    rings = np.full(grid.npix, -1)
+    for ring, (offset, length) in enumerate(zip(grid.offsets, grid.nphi, strict=True)):
+        rings[offset : offset + length] = ring
+    return rings
+
+
+def random_grid(rng, nrings, longest):
+    theta = rng.permutation(np.r_[0, np.pi, rng.uniform(0, np.pi, nrings - 2)])
+    nphi, places = rng.integers(1, longest, nrings), rng.permutation(nrings)
+    offsets = np.cumsum(nphi[places] + rng.integers(0, 3, nrings))[np.argsort(places)] - nphi
+    weights = rng.normal(1, 1, nrings) * 4 * np.pi / nphi.sum()
+    return healfft.Grid(theta, nphi, rng.uniform(-7, 7, nrings), offsets, weights)
+
+
 def case(rng, name, operator, batch=()):
     """An operator's arguments, a random input, and what a CPU plan makes of it."""
     options = TRANSFORMS[name]
-    plan = healfft.Plan(2, device="cpu", **options)
+    plan = healfft.Plan(device="cpu", **options)
     if operator in ("forward", "inverse_adjoint"):
         x = normal(rng, batch + plan.forward_in_shape, "complex" in name or "legendre" in name)
     else:
         x = normal(rng, batch + plan.forward_out_shape, "packed" not in name)
     call = {"iterations": 1} if operator.startswith("forward") and "transform" not in options else {}
-    return {"nside": 2, **options, **call}, x, getattr(plan, operator)(x, **call)
+    return options | call, x, getattr(plan, operator)(x, **call)
 
 
 def gpu_library(name, sees_gpu):

@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 import pytest
-from support import OPERATORS, assert_close, case, gpu_library, normal
+from support import HOLES, OPERATORS, SCATTERED, assert_close, case, gpu_library, normal
 
 import healfft
 
@@ -22,11 +22,31 @@ def torch():
 
 
 @pytest.mark.parametrize("operator", OPERATORS)
-def test_cupy_arrays_stay_on_the_gpu(cupy, rng, operator):
-    arguments, x, expected = case(rng, "tqu_nested", operator, (4,))
+@pytest.mark.parametrize("name", ["tqu_nested", "interpolated_images", "scattered_rings"])
+def test_cupy_arrays_stay_on_the_gpu(cupy, rng, name, operator):
+    arguments, x, expected = case(rng, name, operator, (4,))
     result = getattr(healfft, operator)(cupy.asarray(x)[::2], **arguments)
     assert isinstance(result, cupy.ndarray)
     assert_close(result.get(), expected[::2])
+
+
+def test_a_grid_of_cupy_arrays_leaves_zeros_in_its_holes(cupy, rng):
+    lists = SCATTERED.theta, SCATTERED.nphi, SCATTERED.phi0, SCATTERED.offsets, SCATTERED.weights
+    grid = healfft.Grid(*map(cupy.asarray, lists), npix=SCATTERED.npix)
+    assert grid == SCATTERED
+    out = cupy.full(grid.shape, np.nan)
+    healfft.Plan(grid, 3, device="cuda").inverse(cupy.asarray(normal(rng, 10, True)), out=out)
+    assert np.flatnonzero(out.get() == 0).tolist() == HOLES
+
+
+def test_cupy_images_take_factors_and_the_solver(cupy, rng):
+    grid = healfft.Grid.equiangular("F1", 9, 18)
+    gpu, cpu = (healfft.Plan(grid, 6, spin=2, device=device) for device in ("cuda", "cpu"))
+    images, mask = normal(rng, (3, 2, 9, 18)), rng.uniform(0.5, 1, (9, 18))
+    alm = gpu.forward(cupy.asarray(images), pixel_factors=cupy.asarray(mask))
+    assert_close(alm.get(), cpu.forward(images, pixel_factors=mask))
+    options = {"pixel_factors": mask, "damping": 0.5, "tolerance": 1e-13}
+    assert_close(gpu.solve(cupy.asarray(images), **options).alm.get(), cpu.solve(images, **options).alm, 1e-11)
 
 
 def test_cupy_options_and_spectra(cupy, rng):

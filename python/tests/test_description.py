@@ -4,12 +4,13 @@ import pickle
 
 import numpy as np
 import pytest
-from support import TRANSFORMS
+from support import SCATTERED, TRANSFORMS
 
 import healfft
 from healfft._description import decode, encode
 from healfft._spec import Spec
 
+ONE, HALF, TWO = 0x3FF << 52, 0x3FE << 52, 0x400 << 52  # the bits of these doubles
 STORED = [
     ({"nside": 8, "lmax": 16}, (-2, 1, 1, 8, 2, 1, 16, 3, 1, 16, 8, 1, 1, 14, 1, 1)),
     (
@@ -23,6 +24,20 @@ STORED = [
         | {"ring_strategy": "batched", "rings": [1, 2, 3, 10, 15, 20, 31], "orders": range(0, 21, 4)},
         (-2, 0, 1, 1, 1, 1, 8, 3, 1, 20, 10, 1, 3, 11, 1, 1, 12, 1, 2, 14, 1, 1,
          15, 9, 1, 1, 3, 10, 5, 3, 31, 1, 1, 16, 3, 0, 4, 6),
+    ),
+    (
+        {"grid": healfft.Grid.gauss_legendre(64, 128), "lmax": 63},
+        (-2, 2, 1, 63, 3, 1, 63, 8, 1, 1, 14, 1, 1, 18, 9, 0, 1, 1, 1, 1, 64, 2, 1, 128),
+    ),
+    (
+        {"grid": healfft.Grid.equiangular("MW", 9, 20, phi0=0.5, npix=190, quadrature="interpolated"), "lmax": 8},
+        (-2, 2, 1, 8, 3, 1, 8, 8, 1, 1, 14, 1, 1,
+         18, 18, 0, 1, 5, 1, 1, 9, 2, 1, 20, 3, 1, HALF, 9, 1, 190, 10, 1, 2),
+    ),
+    (
+        {"grid": healfft.Grid([2, 0], [3, 4], [0.5, 0], [5, 0], [1, 2]), "lmax": 1},
+        (-2, 2, 1, 1, 3, 1, 1, 8, 1, 1, 14, 1, 1,
+         18, 23, 1, 1, 2, 4, 2, TWO, 0, 5, 2, 3, 4, 6, 2, HALF, 0, 7, 2, 5, 0, 8, 2, ONE, TWO),
     ),
 ]  # fmt: skip
 
@@ -41,20 +56,25 @@ def test_version_2_is_written_and_read(options, description):
     assert stored_plan(description)._spec == plan._spec
 
 
+def test_a_stored_grid_is_read():
+    text = "cbuiltins\ngetattr\n(chealfft._grid\nGrid\nV_from_words\ntR((I0\nI1\nI8\nI1\nI1\nI6\nttR."
+    assert pickle.loads(text.encode()) == healfft.Grid.octahedral(6)
+
+
 def test_version_1_is_read():
     plan = stored_plan((0, 4, 9, 7, 1, 3, 5, 1, 4, 1, 0, 0, 0, 6, 11))
     assert plan._spec == healfft.Plan(device="cpu", **STORED[1][0] | {"orders": None})._spec
 
 
 def test_the_writer_and_the_reader_agree_on_every_key():
-    spec = Spec(*range(1, 16), rings=(16, 17, 18), orders=(19, 20, 21), ring_weights=(22, 23, 24, 25))
+    spec = Spec(*range(1, 16), rings=(16, 17, 18), orders=(19, 20, 21), ring_weights=(22, 23, 24, 25), grid=SCATTERED)
     assert len(set(spec)) == len(Spec._fields)
     assert decode(encode(spec)) == spec
 
 
 @pytest.mark.parametrize("name", TRANSFORMS)
 def test_pickles_keep_every_option(device, name):
-    plan = healfft.Plan(2, **TRANSFORMS[name])
+    plan = healfft.Plan(**TRANSFORMS[name])
     copy = pickle.loads(pickle.dumps(plan))
     assert (copy._spec, copy.device) == (plan._spec, plan.device)
 
@@ -84,6 +104,9 @@ def test_long_runs_are_short():
         ((-2, 1, 1, 2, 15, 3, 1, 1, 0), "key 15, with a run that is empty"),
         ((-2, 1, 1, 2, 16, 3, 1, 1, 2**40), "key 16, with a run that is empty or out of range"),
         ((-2, 1, 1, 2, 16, 3, 1, 2**62, 4), "key 16, with a run that is empty or out of range"),
+        ((-2, 18, 3, 99, 1, 1), "a grid with key 99, an option that needs a later version"),
+        ((-2, 18, 2, 1, 1), "a grid with key 1, whose value is empty or cut short"),
+        ((-2, 18, 6, 1, 1, 2, 4, 1, 0), "a grid with key 4, whose value is not one number for each ring"),
     ],
 )
 def test_an_unreadable_description_names_its_fault(description, message):

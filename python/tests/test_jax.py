@@ -12,7 +12,7 @@ from astropy.table import MaskedColumn
 from astropy.utils.masked import Masked
 from jax.test_util import check_grads
 from s2fft.utils import healpix_ffts
-from support import OPERATORS, TRANSFORMS, assert_close, case, gpu_library, normal
+from support import HOLES, OPERATORS, SCATTERED, TRANSFORMS, assert_close, case, gpu_library, normal
 
 import healfft
 import healfft.jax as hj
@@ -65,6 +65,30 @@ def test_vmap_is_one_call(rng):
     program = function.lower(maps).as_text()
     assert program.count("custom_call @healfft") == 1
     assert "while" not in program
+
+
+def test_a_grid_is_a_static_argument_of_mapped_gradients(rng):
+    def loss(image, grid):
+        return jnp.sum(hj.forward(image, grid, 3, alm_layout="real_packed") ** 2)
+
+    gradients, images = jax.jit(jax.vmap(jax.grad(loss), (1, None))), normal(rng, (5, 3, 8))
+    for grid in (healfft.Grid.gauss_legendre(5, 8), healfft.Grid.equiangular("F1", 5, 8)):
+        matrix = healfft.forward(np.eye(40), grid.flattened(), 3, alm_layout="real_packed")
+        expected = 2 * images.swapaxes(0, 1).reshape(3, 40) @ matrix @ matrix.T
+        assert_close(gradients(images, grid), expected.reshape(3, 5, 8))
+
+
+def test_a_grid_takes_jax_arrays():
+    theta, nphi = jnp.array([0.5, 2.0], jnp.bfloat16), jnp.array([3, 4], jnp.int16)
+    assert healfft.Grid(theta, nphi, jnp.array(0.25)) == healfft.Grid([0.5, 2.0], [3, 4], 0.25)
+
+
+def test_holes_are_not_read_and_have_no_gradient(rng):
+    maps = normal(rng, SCATTERED.npix)
+    maps[HOLES] = np.nan
+    gradient = jax.grad(lambda x: jnp.sum(jnp.abs(hj.forward(x, SCATTERED, 3)) ** 2))(maps)
+    assert np.isfinite(gradient).all()
+    assert np.flatnonzero(gradient == 0).tolist() == HOLES
 
 
 def test_input_types_and_eager_mode(rng):
@@ -173,6 +197,23 @@ def test_shts_match_s2fft(rng, spin, reality, iterations):
     flm = s2fft.forward(f, *arguments, "numpy", reality, iter=iterations)
     assert_close(hj.flm_forward(f, *arguments, reality=reality, iter=iterations), flm)
     assert_close(hj.flm_inverse(flm, *arguments, reality=reality), s2fft.inverse(flm, *arguments, "numpy", reality))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning:s2fft")
+@pytest.mark.parametrize(("spin", "reality"), [(0, True), (1, False), (-2, False)])
+@pytest.mark.parametrize("sampling", ["mw", "mwss", "dh", "gl"])
+def test_other_samplings_match_s2fft(rng, sampling, spin, reality):
+    flm = s2fft.utils.signal_generator.generate_flm(rng, 7, spin=spin, reality=reality)
+    f = s2fft.inverse(flm, 7, spin, None, sampling, "numpy", reality)
+    assert_close(hj.flm_inverse(flm, 7, spin, sampling=sampling, reality=reality), f)
+    assert_close(hj.flm_forward(f, 7, spin, sampling=sampling.upper(), reality=reality), flm)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning:s2fft")
+@pytest.mark.parametrize(("sampling", "nrings"), [("dh", 14), ("gl", 7)])
+def test_weighted_samplings_match_s2fft_on_noise(rng, sampling, nrings):
+    f = normal(rng, (nrings, 13), True)
+    assert_close(hj.flm_forward(f, 7, 1, sampling=sampling), s2fft.forward(f, 7, 1, None, sampling, "numpy"))
 
 
 @pytest.mark.parametrize("spin", [1, 2])

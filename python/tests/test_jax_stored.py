@@ -6,13 +6,14 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import ducc0
 import healpy
 import jax
 import jax.export
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from support import assert_close, gpu_library, normal, random_alm
+from support import SCATTERED, assert_close, gpu_library, normal, random_alm
 
 import healfft
 import healfft.jax
@@ -130,16 +131,30 @@ def test_threads_plan_and_run_at_once(device, jax_devices, rng):
         assert_close(result, healpy.alm2map(alm, 13))
 
 
-def test_an_exported_gradient_stores_its_subsets(device, jax_devices, rng):
+@pytest.mark.parametrize("on_grid", [False, True])
+def test_an_exported_gradient_stores_its_lists(device, jax_devices, rng, on_grid):
     pytest.importorskip("flatbuffers")
-    subsets, maps = {"rings": jnp.array([4, 5, 9]), "orders": range(1, 4, 2)}, normal(rng, 48)
-    gradient = jax.jit(jax.grad(lambda x: jnp.sum(jnp.abs(healfft.jax.forward(x, 4, 5, **subsets)) ** 2)))
+    pixels = {"grid": SCATTERED} if on_grid else {"nside": 4, "rings": jnp.array([4, 5, 9])}
+    options, maps = {"lmax": 5, "orders": range(1, 4, 2), **pixels}, normal(rng, SCATTERED.npix if on_grid else 48)
+    gradient = jax.jit(jax.grad(lambda x: jnp.sum(jnp.abs(healfft.jax.forward(x, **options)) ** 2)))
     unchecked = [jax.export.DisabledSafetyCheck.custom_call(f"healfft_{device}")]
     stored = jax.export.export(gradient, platforms=[device], disabled_checks=unchecked)(maps).serialize()
-    matrix = healfft.forward(np.eye(48), 4, 5, **subsets)
+    matrix = healfft.forward(np.eye(maps.size), **options)
     with jax.default_device(jax_devices[0]):
         result = jax.export.deserialize(stored).call(jax.device_put(maps, jax_devices[0]))
     assert_close(result, 2 * (matrix @ (maps @ matrix).conj()).real)
+
+
+def test_an_exported_program_takes_its_grid_as_an_argument(device, jax_devices, rng):
+    pytest.importorskip("flatbuffers")
+    alm, synthesis = random_alm(rng, 3), jax.jit(lambda alm, grid: healfft.jax.inverse(alm, grid, 3))
+    unchecked = [jax.export.DisabledSafetyCheck.custom_call(f"healfft_{device}")]
+    stored = jax.export.export(synthesis, platforms=[device], disabled_checks=unchecked)(alm, SCATTERED).serialize()
+    program, x = jax.export.deserialize(stored), jax.device_put(alm, jax_devices[0])
+    with jax.default_device(jax_devices[0]):
+        assert_close(program.call(x, SCATTERED), healfft.inverse(alm, SCATTERED, 3))
+        with pytest.raises(ValueError, match="pytree structure"):
+            program.call(x, healfft.Grid.octahedral(2))
 
 
 def test_version_2_with_subsets_is_planned_from_its_description(device, jax_devices, rng):
@@ -148,6 +163,16 @@ def test_version_2_with_subsets_is_planned_from_its_description(device, jax_devi
     alm = random_alm(rng, 7, 0)
     result = jax.jit(lambda x: stored_call(device, 1, x, 72, description))(jax.device_put(alm, jax_devices[0]))
     assert_close(result, healpy.alm2map(alm, 6, 7, 0)[60:132])
+
+
+def test_a_grid_is_planned_from_its_description(device, jax_devices, rng):
+    # lmax 7, mmax 7, m-major, and 9 Gauss-Legendre rings of 17 pixels.
+    description = [-2, 2, 1, 7, 3, 1, 7, 8, 1, 1, 18, 9, 0, 1, 1, 1, 1, 9, 2, 1, 17]
+    alm = random_alm(rng, 7)
+    result = jax.jit(lambda x: stored_call(device, 1, x, 153, description))(jax.device_put(alm, jax_devices[0]))
+    assert_close(
+        result, ducc0.sht.synthesis_2d(alm=alm[None], spin=0, lmax=7, geometry="GL", ntheta=9, nphi=17).ravel()
+    )
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def test_operators_match_ducc(device, rng, nside, lmax, mmax, spin):
 @pytest.mark.parametrize("name", TRANSFORMS)
 def test_shapes_have_the_sizes_that_the_library_expects(name):
     for dtype in (np.float32, np.float64):
-        plan = healfft.Plan(2, dtype=dtype, **TRANSFORMS[name])
+        plan = healfft.Plan(dtype=dtype, **TRANSFORMS[name])
         items = plan._arrays.forward_in, plan._arrays.forward_out
         assert [item.size * item.dtype.itemsize for item in items] == [plan._handle.query(key) for key in (0, 1)]
 

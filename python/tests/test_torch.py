@@ -4,7 +4,7 @@ import healpy
 import numpy as np
 import pytest
 import torch
-from support import OPERATORS, TRANSFORMS, assert_close, case, gpu_library, normal, random_alm
+from support import HOLES, OPERATORS, SCATTERED, TRANSFORMS, assert_close, case, gpu_library, normal, random_alm
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing._internal.two_tensor import TwoTensor
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -95,6 +95,67 @@ def test_an_exported_program_stores_its_subsets(tensor, rng, tmp_path, strict, f
     matrix = healfft.forward(np.eye(48), 4, 5, rings=rings, orders=orders)
     (gradient,) = torch.autograd.grad(torch.export.load(tmp_path / "loss.pt2").module()(x), x)
     assert_close(host(gradient), 2 * (matrix @ (host(x) @ matrix).conj()).real)
+
+
+class GridLoss(torch.nn.Module):
+    def __init__(self, grid):
+        super().__init__()
+        self.grid = grid
+
+    def forward(self, x):
+        return torch.view_as_real(ht.forward(x, self.grid, 3)).square().sum()
+
+
+def check_grid_gradient(loss, grid, x):
+    matrix = healfft.forward(np.eye(grid.npix), grid.flattened(), 3)
+    expected = 2 * (matrix @ (host(x).ravel() @ matrix).conj()).real
+    assert_close(host(torch.autograd.grad(loss(x), x)[0]), expected.reshape(grid.shape))
+
+
+def test_compiled_code_follows_its_grid(tensor, rng):
+    torch.compiler.reset()
+    as_argument = torch.compile(lambda x, grid: GridLoss(grid).forward(x), fullgraph=True, backend="aot_eager")
+    # The maps have one shape, so only the grids tell the calls apart.
+    listed = [healfft.Grid(rng.uniform(0, 3, 5), 8, weights=rng.random(5)) for _ in range(2)]
+    for grid in (healfft.Grid.gauss_legendre(5, 8), healfft.Grid.equiangular("CC", 5, 8), *listed):
+        x = tensor(normal(rng, (5, 8)), requires_grad=True)
+        check_grid_gradient(partial(as_argument, grid=grid), grid, x)
+        check_grid_gradient(torch.compile(GridLoss(grid), fullgraph=True, backend="aot_eager"), grid, x)
+
+
+def test_compiled_code_makes_a_grid(tensor, rng):
+    def loss(x):
+        return torch.view_as_real(ht.forward(x, healfft.Grid.gauss_legendre(*x.shape), 3)).square().sum()
+
+    torch.compiler.reset()
+    compiled = torch.compile(loss, backend="aot_eager")
+    for shape in [(5, 8), (6, 7)]:
+        x = tensor(normal(rng, shape), requires_grad=True)
+        check_grid_gradient(compiled, healfft.Grid.gauss_legendre(*shape), x)
+
+
+@pytest.mark.parametrize("strict", [False, True])
+@pytest.mark.parametrize("grid", [SCATTERED, healfft.Grid.equiangular("MW", 4, 7)], ids=["listed", "named"])
+def test_an_exported_program_stores_its_grid(tensor, rng, tmp_path, grid, strict):
+    program = torch.export.export(GridLoss(grid), (tensor(np.zeros(grid.shape)),), strict=strict)
+    torch.export.save(program, tmp_path / "loss.pt2")
+    x = tensor(normal(rng, grid.shape), requires_grad=True)
+    check_grid_gradient(torch.export.load(tmp_path / "loss.pt2").module(), grid, x)
+
+
+def test_holes_are_not_read_and_have_no_gradient(tensor, rng):
+    maps = normal(rng, (SCATTERED.npix, 2))
+    maps[HOLES] = np.nan
+    for gradient in host(torch.vmap(torch.func.grad(GridLoss(SCATTERED)), 1)(tensor(maps))):
+        assert np.isfinite(gradient).all()
+        assert np.flatnonzero(gradient == 0).tolist() == HOLES
+
+
+def test_a_grid_takes_tensors(tensor):
+    theta, nphi = tensor([0.5, 2.0], dtype=torch.bfloat16), tensor([3, 4], dtype=torch.int16)
+    assert healfft.Grid(theta, nphi, tensor(0.25)) == healfft.Grid([0.5, 2.0], [3, 4], 0.25)
+    with pytest.raises(ValueError, match="weights requires grad"):
+        healfft.Grid(theta, nphi, weights=tensor([1.0, 2.0], requires_grad=True))
 
 
 def test_the_op_refuses_a_later_description(tensor):

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .._arguments import integer
 from .._masks import split_mask
-from .._spec import integer
 
 
 def real(name: str, value: Any) -> float:

@@ -7,10 +7,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from .. import _spec
+from .._arguments import integer
 from .._masks import without_mask
 from .._shapes import arrays_of
 from .._spaces import check_cast
-from .._spec import F32, F64, Options, Spec, describe_quickly, integer
+from .._spec import F32, F64, Options, Pixelisation, Spec, describe_quickly
 from ._primitive import transform
 
 
@@ -44,7 +45,9 @@ def _apply(x: jax.Array, spec: Spec, which: int, iterations: int) -> jax.Array:
 _apply_compiled = jax.jit(_apply, static_argnums=(1, 2, 3))
 
 
-def _run(which: int, x: Any, nside: int, lmax: int | None, mmax: int | None, iterations: int, options: Options) -> Any:
+def _run(
+    which: int, x: Any, nside: Pixelisation, lmax: int | None, mmax: int | None, iterations: int, options: Options
+) -> Any:
     x = as_inexact(x)
     spec = describe_quickly(nside, lmax, mmax, F32 if x.dtype.char in "fF" else F64, options)
     return _apply_compiled(x, spec, which, integer("iterations", iterations))
@@ -53,7 +56,7 @@ def _run(which: int, x: Any, nside: int, lmax: int | None, mmax: int | None, ite
 def forward(
     x: jax.typing.ArrayLike,
     /,
-    nside: int,
+    nside: Pixelisation = None,
     lmax: int | None = None,
     mmax: int | None = None,
     *,
@@ -65,7 +68,12 @@ def forward(
 
 
 def inverse(
-    x: jax.typing.ArrayLike, /, nside: int, lmax: int | None = None, mmax: int | None = None, **options: Unpack[Options]
+    x: jax.typing.ArrayLike,
+    /,
+    nside: Pixelisation = None,
+    lmax: int | None = None,
+    mmax: int | None = None,
+    **options: Unpack[Options],
 ) -> jax.Array:
     """Coefficients to maps: synthesis."""
     return _run(_spec.INVERSE, x, nside, lmax, mmax, 0, options)
@@ -74,7 +82,7 @@ def inverse(
 def forward_adjoint(
     x: jax.typing.ArrayLike,
     /,
-    nside: int,
+    nside: Pixelisation = None,
     lmax: int | None = None,
     mmax: int | None = None,
     *,
@@ -86,7 +94,12 @@ def forward_adjoint(
 
 
 def inverse_adjoint(
-    x: jax.typing.ArrayLike, /, nside: int, lmax: int | None = None, mmax: int | None = None, **options: Unpack[Options]
+    x: jax.typing.ArrayLike,
+    /,
+    nside: Pixelisation = None,
+    lmax: int | None = None,
+    mmax: int | None = None,
+    **options: Unpack[Options],
 ) -> jax.Array:
     """Maps to coefficients: the adjoint of inverse."""
     return _run(_spec.INVERSE_ADJOINT, x, nside, lmax, mmax, 0, options)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import jax.export
 import jax.numpy as jnp
 import numpy as np
 from jax.extend.core import Primitive
@@ -15,6 +16,7 @@ from jax.interpreters import ad, batching, mlir
 from .._cache import cached_plan, keep_for_compiled_code
 from .._description import encode
 from .._device import HOST
+from .._grid import Grid
 from .._shapes import Item, arrays_of
 from .._spec import ADJOINT, Spec
 
@@ -30,6 +32,15 @@ def _register(target: str, platform: str, planning_stage: str) -> None:
 
 _register("cpu", "cpu", "instantiate")
 _register("cuda", "CUDA", "initialize")
+
+# So that a grid can be an argument of a function under jit. Exported programs store this name and these bytes.
+jax.tree_util.register_static(Grid)
+jax.export.register_pytree_node_serialization(
+    Grid,
+    serialized_name="healfft.Grid",
+    serialize_auxdata=lambda grid: np.array(grid._words, "<i8").tobytes(),
+    deserialize_auxdata=lambda data: Grid._from_words(np.frombuffer(data, "<i8").tolist()),
+)
 
 transform = Primitive("healfft")
 

@@ -1,12 +1,22 @@
 """The operators with s2fft's arguments and layouts, where L = lmax + 1."""
 
+from collections.abc import Callable
+
 import jax
 import jax.numpy as jnp
 
-from .._spec import Options, integer
+from .._arguments import integer, one_of
+from .._grid import Grid
+from .._spec import Options
 from ._operators import as_inexact, forward, inverse
 
 _METHODS = ("numpy", "jax", "cuda")
+_SAMPLINGS: dict[str, Callable[[int], Grid]] = {
+    "mw": lambda L: Grid.equiangular("MW", L, 2 * L - 1),
+    "mwss": lambda L: Grid.equiangular("CC", L + 1, 2 * L),
+    "dh": lambda L: Grid.equiangular("F1", 2 * L, 2 * L - 1),  # The grid that ducc calls DH has a ring on a pole.
+    "gl": lambda L: Grid.gauss_legendre(L, 2 * L - 1),
+}
 _RING_FFT: Options = {"transform": "ring_fft", "field": "complex", "ring_phase": "first_pixel"}
 
 
@@ -53,12 +63,12 @@ def healpix_ifft(
     return inverse(ftm, nside, mmax=L - 1, **_RING_FFT)
 
 
-def _check_sht(L: int, spin: int, nside: int | None, sampling: str, reality: bool) -> tuple[int, int]:
-    if sampling.lower() != "healpix":
-        raise ValueError(f"sampling = {sampling!r}, but healfft has only 'healpix'; s2fft has the others")
+def _pixels_and_lmax(L: int, spin: int, nside: int | None, sampling: str, reality: bool) -> tuple[int | Grid, int]:
+    L, sampling = integer("L", L, 1), sampling.lower()
+    one_of("sampling", sampling, ("healpix", *_SAMPLINGS))
     if reality and spin != 0:
         raise ValueError(f"reality=True needs spin 0, but spin = {spin}")
-    return integer("nside", nside, 1), integer("L", L, 1) - 1
+    return integer("nside", nside, 1) if sampling == "healpix" else _SAMPLINGS[sampling](L), L - 1
 
 
 def flm_forward(
@@ -72,10 +82,10 @@ def flm_forward(
     iter: int = 0,
 ) -> jax.Array:
     """s2fft.forward: coefficients as (..., L, 2L - 1), with m in column L - 1 + m. `reality` halves the work."""
-    nside, lmax = _check_sht(L, spin, nside, sampling, reality)
+    pixels, lmax = _pixels_and_lmax(L, spin, nside, sampling, reality)
     if not reality:
-        return forward(f, nside, lmax, iterations=iter, field="complex", spin=spin)
-    half = forward(as_inexact(f).real, nside, lmax, iterations=iter, alm_layout="dense")
+        return forward(f, pixels, lmax, iterations=iter, field="complex", spin=spin)
+    half = forward(as_inexact(f).real, pixels, lmax, iterations=iter, alm_layout="dense")
     mirrored = half[..., :0:-1].conj()
     return jnp.concatenate([jnp.where(jnp.arange(lmax, 0, -1) % 2 == 1, -mirrored, mirrored), half], axis=-1)
 
@@ -90,10 +100,10 @@ def flm_inverse(
     reality: bool = False,
 ) -> jax.Array:
     """s2fft.inverse: a complex map, or with `reality` the real map of the coefficients with m >= 0."""
-    nside, lmax = _check_sht(L, spin, nside, sampling, reality)
+    pixels, lmax = _pixels_and_lmax(L, spin, nside, sampling, reality)
     flm = as_inexact(flm)
     if flm.shape[-2:] != (L, 2 * L - 1):
         raise ValueError(f"flm has shape {flm.shape}, but L = {L} needs (..., {L}, {2 * L - 1})")
     if reality:
-        return inverse(flm[..., lmax:], nside, lmax, alm_layout="dense")
-    return inverse(flm, nside, lmax, field="complex", spin=spin)
+        return inverse(flm[..., lmax:], pixels, lmax, alm_layout="dense")
+    return inverse(flm, pixels, lmax, field="complex", spin=spin)

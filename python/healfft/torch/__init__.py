@@ -9,9 +9,10 @@ import torch
 from torch.autograd import forward_ad
 
 from .. import _spec
+from .._arguments import integer
 from .._description import encode, encode_quickly
 from .._masks import without_mask
-from .._spec import F32, F64, Options, describe, describe_quickly, integer
+from .._spec import F32, F64, Options, Pixelisation, describe, describe_quickly
 from ._op import call_plan, transform
 
 __all__ = ["forward", "forward_adjoint", "inverse", "inverse_adjoint"]
@@ -35,7 +36,9 @@ def _is_unobserved(x: torch.Tensor) -> bool:
     )
 
 
-def _run(which: int, x: Any, nside: int, lmax: int | None, mmax: int | None, iterations: int, options: Options) -> Any:
+def _run(
+    which: int, x: Any, nside: Pixelisation, lmax: int | None, mmax: int | None, iterations: int, options: Options
+) -> Any:
     if not isinstance(x, torch.Tensor):
         raise TypeError(f"the input is a {type(x).__name__}, not a tensor; healfft.Plan takes other arrays")
     if x.layout is not torch.strided or x.is_nested:
@@ -56,7 +59,7 @@ def _run(which: int, x: Any, nside: int, lmax: int | None, mmax: int | None, ite
 def forward(
     x: torch.Tensor,
     /,
-    nside: int,
+    nside: Pixelisation = None,
     lmax: int | None = None,
     mmax: int | None = None,
     *,
@@ -68,7 +71,12 @@ def forward(
 
 
 def inverse(
-    x: torch.Tensor, /, nside: int, lmax: int | None = None, mmax: int | None = None, **options: Unpack[Options]
+    x: torch.Tensor,
+    /,
+    nside: Pixelisation = None,
+    lmax: int | None = None,
+    mmax: int | None = None,
+    **options: Unpack[Options],
 ) -> torch.Tensor:
     """Coefficients to maps: synthesis."""
     return _run(_spec.INVERSE, x, nside, lmax, mmax, 0, options)
@@ -77,7 +85,7 @@ def inverse(
 def forward_adjoint(
     x: torch.Tensor,
     /,
-    nside: int,
+    nside: Pixelisation = None,
     lmax: int | None = None,
     mmax: int | None = None,
     *,
@@ -89,7 +97,12 @@ def forward_adjoint(
 
 
 def inverse_adjoint(
-    x: torch.Tensor, /, nside: int, lmax: int | None = None, mmax: int | None = None, **options: Unpack[Options]
+    x: torch.Tensor,
+    /,
+    nside: Pixelisation = None,
+    lmax: int | None = None,
+    mmax: int | None = None,
+    **options: Unpack[Options],
 ) -> torch.Tensor:
     """Maps to coefficients: the adjoint of inverse."""
     return _run(_spec.INVERSE_ADJOINT, x, nside, lmax, mmax, 0, options)
