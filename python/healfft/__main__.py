@@ -21,7 +21,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python -m healfft",
         usage="%(prog)s [options] (script | -m module) [arguments ...]",
-        description="Runs a Python program with healfft's functions under healpy's names.",
+        description="Runs a Python program with healfft's functions under healpy's and ducc0's names.",
         allow_abbrev=False,
     )
     parser.add_argument("-m", dest="is_module", action="store_true", help="run a module, as python -m does")
@@ -32,9 +32,9 @@ def _parser() -> argparse.ArgumentParser:
         type=lambda names: names.split(","),
         default=[],
         metavar="NAME,...",
-        help="leave these functions to healpy; synalm,synfast keeps the skies that healpy draws for a seed",
+        help="leave alone these functions, or all of healpy or ducc0; synalm,synfast keeps healpy's skies for a seed",
     )
-    parser.add_argument("--report", action="store_true", help="print the calls served, and their devices, at exit")
+    parser.add_argument("--report", action="store_true", help="print the calls served and passed on, at exit")
     parser.add_argument("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     return parser
 

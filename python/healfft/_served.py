@@ -1,4 +1,4 @@
-"""What a function of healfft.healpy and install() tell each other: that the call came through it, and where it ran."""
+"""What install() and a function that it serves tell each other: that the call came through it, and where it ran."""
 
 from contextvars import ContextVar
 

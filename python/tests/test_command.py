@@ -133,6 +133,11 @@ def test_a_bad_command_is_named_and_runs_nothing(tmp_path, arguments, status, me
     assert "Traceback" not in done.stderr
 
 
-def test_install_says_that_it_needs_healpy(tmp_path):
-    done = python(tmp_path, "-c", "import sys, healfft; sys.modules['healpy'] = None; healfft.install()")
-    assert "ImportError: install() replaces healpy's functions, but cannot import it" in done.stderr
+def test_install_needs_only_one_of_healpy_and_ducc(tmp_path):
+    def without(*packages, then=""):
+        script = f"import sys, healfft; sys.modules.update(dict.fromkeys({packages})); healfft.install(report=True)"
+        return python(tmp_path, "-c", f"{script}\n{then}").stderr
+
+    assert "served 1 call" in without("healpy", then="import ducc0; ducc0.sht.get_gridweights('GL', 2)")
+    assert "served 1 call" in without("ducc0", then="import healpy; healpy.gauss_beam(0.1)")
+    assert "ImportError: install() needs healpy or ducc0, but can import neither" in without("healpy", "ducc0")

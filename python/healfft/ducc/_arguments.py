@@ -1,0 +1,92 @@
+"""Reads numbers and lists of numbers. As in ducc0, the wrong kind of thing is a TypeError, and else a RuntimeError."""
+
+import contextlib
+import numbers
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._arguments import integer
+from .._masks import without_mask
+from .._spaces import Array, dtype_name, is_gpu_array
+
+Integers = NDArray[np.int64]
+Reals = NDArray[np.float64]
+
+
+class ArgumentError(RuntimeError):
+    """Its own class lets install() tell it from a fault of the device."""
+
+
+def size(name: str, value: Any, lowest: int = 0) -> int:
+    try:
+        return integer(name, value, lowest)
+    except ValueError as error:
+        raise TypeError(str(error)) from None
+
+
+def stride(name: str, value: Any) -> int:
+    return size(name, value, -(2**31))
+
+
+def real(name: str, value: Any) -> float:
+    number = value.item() if getattr(value, "shape", None) == () and not hasattr(value, "unit") else value
+    if not isinstance(number, numbers.Real):
+        raise TypeError(f"{name} = {value!r} is not a real number")
+    return float(number)
+
+
+def one_of(name: str, value: Any, names: tuple[str, ...]) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{name} = {value!r} is not a string")
+    if value not in names:
+        raise ArgumentError(f"{name} = {value!r} is not one of {', '.join(map(repr, names))}")
+    return value
+
+
+def type_name(array: Array) -> str:
+    return dtype_name(array).removeprefix("torch.")
+
+
+def _snapshot(name: str, values: Any, dtype: type, kinds: str, wanted: str) -> bytes:
+    if type(values) is not np.ndarray:
+        if str(getattr(values, "unit", "")) not in ("None", "", "rad"):  # NumPy would drop astropy's unit.
+            raise TypeError(f"{name} is in {values.unit}, but angles must be in radians")
+        if is_gpu_array(values):  # NumPy would guess floats for a list with a wrapped-around mstart.
+            values = np.array(values.tolist(), type_name(values))
+        values = np.asarray(without_mask(name, values))
+    if values.dtype == object:
+        raise TypeError(f"{name} is not an array of numbers")
+    if values.ndim != 1 or (values.size and values.dtype.kind not in kinds):
+        raise ArgumentError(f"{name} is {values.dtype} of shape {values.shape}, but must be {wanted} along one axis")
+    contents: bytes = values.astype(dtype, copy=False).tobytes()
+    return contents
+
+
+def real_bytes(name: str, values: Any) -> bytes:
+    """A list of doubles, in a form that cannot change and compares quickly."""
+    return _snapshot(name, values, np.float64, "fiu", "real numbers")
+
+
+def integer_bytes(name: str, values: Any) -> bytes:
+    """The same for int64. Unsigned values wrap around, which is how ducc0 takes a negative mstart."""
+    return _snapshot(name, values, np.int64, "iu", "integers")
+
+
+def reals(contents: bytes) -> Reals:
+    return np.frombuffer(contents, np.float64)
+
+
+def integers(contents: bytes) -> Integers:
+    return np.frombuffer(contents, np.int64)
+
+
+@contextlib.contextmanager
+def within_limits() -> Iterator[None]:
+    """What the library refuses after ducc0's checks have passed is beyond its limits, not wrong."""
+    try:
+        yield
+    except ValueError as error:
+        raise NotImplementedError(str(error)) from None

@@ -1,0 +1,108 @@
+"""pseudo_analysis, by the library's solver."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._plan import Plan
+from .._spaces import Array
+from ._arguments import ArgumentError, real, real_bytes, size
+from ._coefficients import Coefficients
+from ._job import OPTIONAL_BATCH, Job, reshaped
+from ._layout import whole_axis
+from ._listed_rings import map_form
+from ._rings import packed_ringfactor, read_rings
+
+# Why it stopped, as LSMR numbers the reasons.
+_NOTHING_TO_DO, _MAP_FITTED, _LEAST_SQUARES, _OUT_OF_ITERATIONS = 0, 1, 2, 7
+_TIGHTEST_TOLERANCE = 1e-14
+
+
+class _Outcome(NamedTuple):
+    reason: int
+    iterations: int
+    residual: float
+    quality: float
+
+
+def _solve(plan: Plan, maps: Array, alm: Array, factors: Array, maxiter: int, epsilon: float) -> tuple[Array, _Outcome]:
+    """epsilon bounds the map's residual, but the solver's tolerance is on the normal equations'. So it may go on."""
+    rounding = _TIGHTEST_TOLERANCE * math.sqrt(plan.forward_in_shape[-1])  # what ducc0 allows in both of its tests
+    goal = epsilon + rounding
+    iterations, tolerance = 0, goal
+    while True:
+        solution = plan.solve(
+            maps, start=alm, tolerance=tolerance, max_iterations=maxiter - iterations, pixel_factors=factors
+        )
+        alm, residual, normal = solution.alm, float(solution.residual), float(solution.normal_residual)
+        iterations += int(solution.iterations)
+        if residual <= goal or math.isnan(residual):
+            reason = _MAP_FITTED if iterations and residual <= goal else _NOTHING_TO_DO
+        elif normal <= rounding * residual:
+            reason = _LEAST_SQUARES
+        elif not solution.converged:
+            reason = _OUT_OF_ITERATIONS
+        elif tolerance <= _TIGHTEST_TOLERANCE or not normal <= tolerance:  # The precision allows no better.
+            reason = _LEAST_SQUARES
+        else:
+            tolerance = max(normal * goal / residual / 2, rounding * residual, _TIGHTEST_TOLERANCE)
+            continue
+        return alm, _Outcome(reason, iterations, residual, normal / residual if residual else 0.0)
+
+
+def pseudo_analysis(
+    *,
+    map: Array,
+    theta: Array,
+    lmax: int,
+    mstart: Array = None,
+    nphi: Array,
+    phi0: Array,
+    ringstart: Array,
+    ringfactor: Array = None,
+    spin: int,
+    lstride: int = 1,
+    pixstride: int = 1,
+    nthreads: int = 1,
+    alm: Array = None,
+    maxiter: int,
+    epsilon: float,
+    mmax: int | None = None,
+    theta_interpol: bool = False,
+    alm_contains_initial_guess: bool = False,
+) -> tuple[Any, ...]:
+    """The a_lm whose synthesis is closest to `map`, why it stopped, its iterations, its residual and its quality.
+
+    With a batch, the last four are lists. The reason is 1 if the relative residual reached `epsilon`, 2 at the
+    least-squares solution, and 7 after `maxiter` iterations.
+    """
+    coefficients = Coefficients(lmax, mmax, mstart, lstride, spin)
+    rings = read_rings(real_bytes("theta", theta), nphi, phi0, ringstart, pixstride)
+    ring_factors = packed_ringfactor(rings, ringfactor)
+    limits = size("maxiter", maxiter), max(0.0, real("epsilon", epsilon))
+    if alm_contains_initial_guess and alm is None:
+        raise ArgumentError("alm_contains_initial_guess needs an `alm`")
+    with Job(map_form(rings, coefficients), map, coefficients.form, alm, nthreads, OPTIONAL_BATCH) as job:
+        source, count, factors = job.source, math.prod(job.source.batch), None
+        if count == 0:
+            return job.result, [], [], [], []
+        plan = job.plan(rings.pixels, coefficients.lmax, coefficients.mmax, **coefficients.options)
+        space = job.resident_space(plan)
+        if ring_factors:  # |map - R S alm| is |R (map / R - S alm)|, which is the solver's form.
+            values, lengths = ring_factors
+            factors = space.take("ringfactor", job.for_each_pixel(values, lengths), plan.dtype)
+            inverses = np.divide(1, values, out=np.zeros_like(values), where=values != 0)
+            divided = source.gather() * job.for_each_pixel(inverses, lengths)
+            source = source._replace(form=source.form._replace(layout=whole_axis(rings.layout.size)), array=divided)
+        maps = reshaped(job.load(space, source), (count, *plan.forward_in_shape))
+        results = space.empty((count, *plan.forward_out_shape), job.target.dtype)
+        starts = reshaped(job.load(space, job.target), tuple(results.shape)) if alm_contains_initial_guess else None
+        outcomes = []
+        for item in range(count):
+            results[item], outcome = _solve(
+                plan, maps[item], None if starts is None else starts[item], factors, *limits
+            )
+            outcomes.append(outcome)
+        job.store(results)
+        return job.result, *([list(column) for column in zip(*outcomes, strict=True)] if source.batch else outcomes[0])

@@ -1,0 +1,195 @@
+"""The functions on Gauss-Legendre and equiangular grids, whose maps are (components, ntheta, nphi)."""
+
+from typing import Any, cast
+
+import numpy as np
+
+from .._grid import EquiangularKind, Grid, Quadrature
+from .._spaces import Array
+from .._spec import FORWARD, FORWARD_ADJOINT, INVERSE, INVERSE_ADJOINT
+from ._arguments import ArgumentError, Reals, one_of, real, reals, size, within_limits
+from ._coefficients import Coefficients
+from ._job import NO_BATCH, Job
+from ._layout import whole_axis
+from ._operand import Form, adopt
+from ._recent import remember_recent
+from ._rings import read_ringfactor
+
+# Analysis is exact from a lmax + b rings.
+_RINGS_FOR_ANALYSIS = {
+    "CC": (1, 2),
+    "F1": (1, 1),
+    "MW": (1, 1),
+    "MWflip": (1, 1),
+    "GL": (1, 1),
+    "DH": (2, 2),
+    "F2": (2, 1),
+}
+# However many rings there are, which shows in the analysis of a map that is not band-limited.
+_ALWAYS_INTERPOLATED = ("F1", "MW", "MWflip")
+
+
+@remember_recent
+def _grid(geometry: str, ntheta: int, nphi: int, phi0: float, quadrature: Quadrature, weights: bytes | None) -> Grid:
+    own = reals(weights) if weights else None
+    with within_limits():
+        if geometry == "GL":
+            return Grid.gauss_legendre(ntheta, nphi, phi0=phi0, weights=own)
+        kind = cast(EquiangularKind, geometry)
+        return Grid.equiangular(kind, ntheta, nphi, phi0=phi0, weights=own, quadrature=quadrature)
+
+
+def _map_shape(map: Any, ntheta: Any, nphi: Any) -> tuple[int, int]:
+    sizes = [None if given is None else size(name, given) for name, given in (("ntheta", ntheta), ("nphi", nphi))]
+    if map is not None:
+        shape = tuple(map.shape if hasattr(map, "shape") else adopt("map", map)[0].shape)
+        if len(shape) != 3:
+            raise ArgumentError(f"map has shape {shape}, but must have 3 axes")
+        if any(given not in (None, own) for given, own in zip(sizes, shape[1:], strict=True)):
+            raise ArgumentError(f"map has shape {shape}, but ntheta = {ntheta} and nphi = {nphi}")
+        sizes = list(shape[1:])
+    rings, length = sizes
+    if not rings or not length:
+        raise ArgumentError(f"ntheta = {rings} and nphi = {length}, but both must be 1 or more, or come from `map`")
+    return rings, length
+
+
+def _transform(
+    operator: int,
+    coefficients: Coefficients,
+    alm: Array,
+    map: Array,
+    geometry: Any,
+    phi0: Any,
+    ringfactor: Any,
+    nthreads: Any,
+    ntheta: Any = None,
+    nphi: Any = None,
+) -> Array:
+    geometry, phi0 = one_of("geometry", geometry, tuple(_RINGS_FOR_ANALYSIS)), real("phi0", phi0)
+    ntheta, nphi = _map_shape(map, ntheta, nphi)
+    factors, (slope, least) = read_ringfactor(ringfactor, ntheta), _RINGS_FOR_ANALYSIS[geometry]
+    needed = slope * coefficients.lmax + least
+    is_analysis, is_to_map = operator in (FORWARD, FORWARD_ADJOINT), operator in (INVERSE, FORWARD_ADJOINT)
+    if is_analysis and ntheta < needed:
+        raise ArgumentError(f"analysis up to lmax = {coefficients.lmax} needs {needed} {geometry} rings, not {ntheta}")
+    if factors and not is_analysis:  # As the grid's weights, they cost nothing.
+        grid = _grid(geometry, ntheta, nphi, phi0, "weights", factors)
+        operator, factors = FORWARD_ADJOINT if is_to_map else FORWARD, None
+    else:  # Synthesis shares the plan of analysis.
+        interpolates = geometry in _ALWAYS_INTERPOLATED and ntheta >= needed
+        grid = _grid(geometry, ntheta, nphi, phi0, "interpolated" if interpolates else "auto", None)
+    maps = Form("map", False, (coefficients.map_components, ntheta), whole_axis(nphi), may_be_longer=False)
+    arrays = (coefficients.form, alm, maps, map) if is_to_map else (maps, map, coefficients.form, alm)
+    with Job(*arrays, nthreads, NO_BATCH) as job:
+        pixel_factors = job.for_each_pixel(reals(factors), grid.nphi).reshape(grid.shape) if factors else None
+        return job.transform(grid, coefficients, operator, pixel_factors)
+
+
+def synthesis_2d(
+    *,
+    alm: Array,
+    spin: int,
+    lmax: int,
+    geometry: str,
+    ntheta: int | None = None,
+    nphi: int | None = None,
+    mmax: int | None = None,
+    nthreads: int = 1,
+    map: Array = None,
+    mode: str = "STANDARD",
+    phi0: float = 0.0,
+    ringfactor: Array = None,
+    mstart: Array = None,
+    lstride: int = 1,
+) -> Array:
+    """Maps from coefficients (components, a_lm). `geometry` is CC, F1, F2, MW, MWflip, DH or GL."""
+    coefficients = Coefficients(lmax, mmax, mstart, lstride, spin, mode)
+    return _transform(INVERSE, coefficients, alm, map, geometry, phi0, ringfactor, nthreads, ntheta, nphi)
+
+
+def synthesis_2d_deriv1(
+    *,
+    alm: Array,
+    lmax: int,
+    geometry: str,
+    ntheta: int | None = None,
+    nphi: int | None = None,
+    mmax: int | None = None,
+    nthreads: int = 1,
+    map: Array = None,
+    phi0: float = 0.0,
+    ringfactor: Array = None,
+    mstart: Array = None,
+    lstride: int = 1,
+) -> Array:
+    """The maps df/dtheta and df/dphi / sin(theta) of a scalar field f."""
+    return synthesis_2d(**locals(), spin=1, mode="DERIV1")
+
+
+def adjoint_synthesis_2d(
+    *,
+    map: Array,
+    spin: int,
+    lmax: int,
+    geometry: str,
+    mmax: int | None = None,
+    nthreads: int = 1,
+    alm: Array = None,
+    mode: str = "STANDARD",
+    phi0: float = 0.0,
+    ringfactor: Array = None,
+    mstart: Array = None,
+    lstride: int = 1,
+) -> Array:
+    """The adjoint of synthesis_2d."""
+    coefficients = Coefficients(lmax, mmax, mstart, lstride, spin, mode)
+    return _transform(INVERSE_ADJOINT, coefficients, alm, map, geometry, phi0, ringfactor, nthreads)
+
+
+def analysis_2d(
+    *,
+    map: Array,
+    spin: int,
+    lmax: int,
+    geometry: str,
+    mmax: int | None = None,
+    nthreads: int = 1,
+    alm: Array = None,
+    phi0: float = 0.0,
+    ringfactor: Array = None,
+    mstart: Array = None,
+    lstride: int = 1,
+) -> Array:
+    """Undoes synthesis_2d, given nphi > 2 mmax. It refuses a grid with too few rings for that."""
+    coefficients = Coefficients(lmax, mmax, mstart, lstride, spin)
+    return _transform(FORWARD, coefficients, alm, map, geometry, phi0, ringfactor, nthreads)
+
+
+def adjoint_analysis_2d(
+    *,
+    alm: Array,
+    spin: int,
+    lmax: int,
+    geometry: str,
+    ntheta: int | None = None,
+    nphi: int | None = None,
+    mmax: int | None = None,
+    nthreads: int = 1,
+    map: Array = None,
+    phi0: float = 0.0,
+    ringfactor: Array = None,
+    mstart: Array = None,
+    lstride: int = 1,
+) -> Array:
+    """The adjoint of analysis_2d."""
+    coefficients = Coefficients(lmax, mmax, mstart, lstride, spin)
+    return _transform(FORWARD_ADJOINT, coefficients, alm, map, geometry, phi0, ringfactor, nthreads, ntheta, nphi)
+
+
+def get_gridweights(geometry: str, ntheta: int) -> Reals:
+    """The quadrature weight of each whole ring. They sum to 4 pi."""
+    geometry, ntheta = one_of("geometry", geometry, tuple(_RINGS_FOR_ANALYSIS)), size("ntheta", ntheta)
+    if ntheta < (least := _RINGS_FOR_ANALYSIS[geometry][1]):
+        raise ArgumentError(f"ntheta = {ntheta}, but the weights of {geometry} need {least} or more rings")
+    return np.array(_grid(geometry, ntheta, 1, 0.0, "weights", None).weights)
