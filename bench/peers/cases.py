@@ -15,8 +15,26 @@ Precision = Literal["f64", "f32"]
 
 
 @dataclass(frozen=True)
+class OtherGrid:
+    kind: Literal["GL", "CC", "octahedral"]
+    rings: int
+
+    def __str__(self) -> str:
+        if self.kind == "octahedral":
+            return f"octahedral, {self.rings} rings"
+        return f"{'Gauss' if self.kind == 'GL' else self.kind} {self.rings} x {self.lengths[0]}"
+
+    @property
+    def lengths(self) -> Array:
+        if self.kind == "octahedral":
+            north = 20 + 4 * np.arange(self.rings // 2)
+            return np.concatenate([north, north[::-1]])
+        return np.full(self.rings, 2 * (self.rings - 1 if self.kind == "CC" else self.rings))
+
+
+@dataclass(frozen=True)
 class Case:
-    nside: int
+    nside: int  # 0 with a grid
     lmax: int  # and mmax
     transform: Literal["SHT", "ring FFT", "Legendre"] = "SHT"
     spin: int = 0
@@ -25,11 +43,12 @@ class Case:
     iterations: int = 0
     precision: Precision = "f64"
     batch: int = 1
+    grid: OtherGrid | None = None
 
     def __str__(self) -> str:
         words = [
             self.transform != "SHT" and self.transform,
-            f"nside {self.nside}",
+            str(self.grid or f"nside {self.nside}"),
             f"{'mmax' if self.transform == 'ring FFT' else 'lmax'} {self.lmax}",
             self.spin and ("TQU" if self.tqu else f"spin {self.spin}"),
             self.nested and "NESTED",
@@ -45,7 +64,7 @@ class Case:
 
     @property
     def pixels(self) -> int:
-        return 12 * self.nside**2
+        return int(self.grid.lengths.sum()) if self.grid else 12 * self.nside**2
 
     @property
     def pixel_area(self) -> float:
@@ -57,7 +76,7 @@ class Case:
 
     @property
     def rings(self) -> int:
-        return 4 * self.nside - 1
+        return self.grid.rings if self.grid else 4 * self.nside - 1
 
     def alm_index(self, l: int, m: int) -> int:
         return m * (2 * self.lmax + 1 - m) // 2 + l

@@ -88,7 +88,44 @@ def _ducc_iterated(plain: Callable[[Direction, Array], Array], case: Case, direc
     return result
 
 
+def _on_grid(sht: Any, threads: int, case: Case, direction: Direction, data: Array, timer: Timer) -> Outcome:
+    """`sht` is ducc0's module or healfft's. Analysis includes the weights."""
+    import ducc0
+
+    grid, output, synthesis = case.grid, case.new_output(direction), direction == "synthesis"
+    assert grid is not None
+    alm, maps = (data, output) if synthesis else (output, data)
+    if grid.kind == "octahedral":
+        nphi, weights = grid.lengths.astype(np.uint64), ducc0.sht.get_gridweights("GL", grid.rings) / grid.lengths
+        function = sht.synthesis if synthesis else partial(sht.adjoint_synthesis, ringfactor=weights)
+        rings = {"theta": ducc0.misc.GL_thetas(grid.rings), "nphi": nphi, "ringstart": nphi.cumsum() - nphi}
+        call = partial(function, alm=alm, map=maps, phi0=np.zeros(grid.rings), **rings)
+    else:
+        function = sht.synthesis_2d if synthesis else sht.analysis_2d
+        call = partial(function, alm=alm[0], map=maps.reshape(case.components, grid.rings, -1), geometry=grid.kind)
+    work = partial(call, lmax=case.lmax, spin=case.spin, nthreads=threads)
+    if sht is not ducc0.sht:
+        work()  # It plans, and might take so long that it would be the only sample.
+    return Outcome(output, timer(work, wall_seconds))
+
+
+def drop_in(threads: int, device: str, case: Case, direction: Direction, data: Array, timer: Timer) -> Outcome:
+    """ducc0's calls through healfft.ducc, from and to the host."""
+    from healfft import clear_cache, set_default_device
+    from healfft.ducc import sht
+
+    set_default_device(device)
+    try:
+        return _on_grid(sht, threads, case, direction, data, timer)
+    finally:
+        clear_cache()
+
+
 def ducc(threads: int, interpolate: bool, case: Case, direction: Direction, data: Array, timer: Timer) -> Outcome:
+    from ducc0 import sht
+
+    if case.grid:
+        return _on_grid(sht, threads, case, direction, data, timer)
     if case.nested or case.iterations:
 
         def plain(way: Direction, values: Array) -> Array:

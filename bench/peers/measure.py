@@ -15,7 +15,7 @@ from .cases import DIRECTIONS, Array, Case, Direction, relative_difference, spre
 from .memory import Gpu, Host, Memory, allocate_nan, download, median_call, median_seconds, upload
 from .plans import Plan, Plans
 from .reference import SampledReference
-from .results import COPIES, CPU, DUCC, DUCC_INTERPOLATED, ENGINES, GPU, HEALPY, ON_DEVICE, S2FFT, Results, key
+from .results import COPIES, CPU, DROP_IN, DUCC, DUCC_INTERPOLATED, ENGINES, GPU, HEALPY, ON_DEVICE, S2FFT, Results, key
 from .sections import Sections
 
 # Loose enough for the peers' own rounding near the poles, and far below any mistake of convention.
@@ -32,6 +32,7 @@ class Run:
         self.memory: Memory = gpu or host
         self.engines: dict[str, engines.Engine] = {
             CPU: partial(engines.healfft, self.plans, host),
+            DROP_IN: partial(engines.drop_in, threads, self.memory.device),
             DUCC: partial(engines.ducc, threads, False),
             DUCC_INTERPOLATED: partial(engines.ducc, threads, True),
             HEALPY: engines.healpy,

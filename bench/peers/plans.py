@@ -6,9 +6,13 @@ Functions import healfft, since OpenMP reads its thread count as it loads, and d
 import math
 import time
 from functools import partial
+from typing import TYPE_CHECKING
 
 from .cases import DIRECTIONS, Case, Direction
 from .memory import Memory, Work, allocate_nan
+
+if TYPE_CHECKING:
+    from healfft import Grid
 
 
 def why_unavailable(device: str) -> str | None:
@@ -20,6 +24,17 @@ def why_unavailable(device: str) -> str | None:
         return str(error)
     healfft.set_default_device(None)
     return None
+
+
+def _pixelisation(case: Case) -> "int | Grid":
+    from healfft import Grid
+
+    if case.grid is None:
+        return case.nside
+    rings, length = case.rings, case.grid.lengths[0]
+    if case.grid.kind == "octahedral":
+        return Grid.octahedral(rings)
+    return Grid.gauss_legendre(rings, length) if case.grid.kind == "GL" else Grid.equiangular("CC", rings, length)
 
 
 class Plan:
@@ -43,7 +58,9 @@ class Plan:
         }
         lmax = None if case.transform == "ring FFT" else case.lmax
         start = time.perf_counter()
-        self._plan = healfft.Plan(case.nside, lmax, case.lmax, dtype=case.real, device=memory.device, **options)
+        self._plan = healfft.Plan(
+            _pixelisation(case), lmax, case.lmax, dtype=case.real, device=memory.device, **options
+        )
         self.seconds = time.perf_counter() - start
 
         self._workspace_bytes = self._plan.workspace_size(case.batch, case.iterations)

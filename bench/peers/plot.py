@@ -12,7 +12,7 @@ from .cases import DIRECTIONS, Case, Direction, Precision
 from .results import DUCC, ENGINES, HEALPY, PEERS, Results, key
 from .sections import Sections
 
-COLOURS = dict(zip(ENGINES, ["C0", "C6", "C1", "C5", "C2", "C3"], strict=True))
+COLOURS = dict(zip(ENGINES, ["C0", "C6", "C4", "C1", "C5", "C2", "C3"], strict=True))
 LINES = {"synthesis": "o-", "analysis": "s--"}
 
 

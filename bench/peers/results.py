@@ -8,12 +8,13 @@ from .cases import Case, Direction
 
 GPU = "healfft GPU"
 CPU = "healfft CPU"
+DROP_IN = "healfft.ducc, NumPy arrays"
 DUCC = "ducc0"
 DUCC_INTERPOLATED = "ducc0, theta_interpol"
 HEALPY = "healpy"
 S2FFT = "s2fft"
 PEERS = (DUCC, DUCC_INTERPOLATED, HEALPY, S2FFT)
-ENGINES = (GPU, CPU, *PEERS)
+ENGINES = (GPU, CPU, DROP_IN, *PEERS)
 # The parts of a whole job, each timed alone.
 ON_DEVICE = "from CuPy arrays"
 COPIES = "its copies"

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from .cases import Case
-from .results import CPU, DUCC, DUCC_INTERPOLATED, HEALPY, S2FFT
+from .cases import Case, OtherGrid
+from .results import CPU, DROP_IN, DUCC, DUCC_INTERPOLATED, HEALPY, S2FFT
 
-SECTIONS = ("planning", "cases", "options", "stages", "jobs", "cpu", "scaling", "accuracy", "largest")
+SECTIONS = ("planning", "cases", "options", "stages", "grids", "jobs", "cpu", "scaling", "accuracy", "largest")
 SMALLEST_NSIDE = 32
 INTERPOLATION_PAYS_FROM_NSIDE = 512
 
@@ -58,6 +58,23 @@ class Sections:
         return [replace(c, transform="ring FFT") for c in sizes] + [replace(c, transform="Legendre") for c in sizes]
 
     @property
+    def octahedral(self) -> Case:
+        """ECMWF's O1280 at the default size."""
+        rings = 5 * self.nside // 4
+        return Case(0, rings // 2 - 1, batch=64, grid=OtherGrid("octahedral", rings))
+
+    @property
+    def healpix_like_octahedral(self) -> Case:
+        """With one ring fewer."""
+        return replace(self.octahedral, nside=self.octahedral.rings // 4, grid=None)
+
+    @property
+    def grids(self) -> list[Case]:
+        size = 2 * self.nside
+        rectangular = [Case(0, size - 1, grid=grid) for grid in (OtherGrid("GL", size), OtherGrid("CC", size + 1))]
+        return [*rectangular, self.octahedral, self.healpix_like_octahedral]
+
+    @property
     def cpu(self) -> list[Case]:
         return [replace(scalar(nside), spin=spin) for nside in (self.nside // 4, self.nside // 2) for spin in (0, 2)]
 
@@ -85,6 +102,8 @@ class Sections:
         want("cases", [self.main, replace(self.main, spin=2), scalar(self.nside // 8)], HEALPY)
         want("options", self.options, subject, DUCC)
         want("stages", self.stages, subject, DUCC)
+        want("grids", self.grids, subject, DUCC)
+        want("grids", [case for case in self.grids if case.grid], DROP_IN)
         want("cpu", self.cpu, CPU, DUCC)
         want("cpu", large(self.cpu), DUCC_INTERPOLATED)
         want("scaling", self.scaling, subject, DUCC)

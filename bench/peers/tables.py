@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from .cases import DIRECTIONS, Case, Direction, Precision
-from .results import COPIES, CPU, DUCC, DUCC_INTERPOLATED, ENGINES, HEALPY, ON_DEVICE, PEERS, Results, key
+from .results import COPIES, CPU, DROP_IN, DUCC, DUCC_INTERPOLATED, ENGINES, HEALPY, ON_DEVICE, PEERS, Results, key
 from .sections import Sections
 
 Column = tuple[str, Callable[[Case], str]]
@@ -64,6 +64,14 @@ class Columns:
     def cost_over(self, engine: str, baseline: Case) -> Column:
         time = self.results.time
         return self._ratio(f"{engine} over scalar", lambda c, d: (time(c, engine, d), time(baseline, engine, d)))
+
+    def pixel_cost_over(self, engine: str, baseline: Case) -> Column:
+        def for_each_pixel(case: Case, direction: Direction) -> float | None:
+            seconds = self.results.time(case, engine, direction)
+            return seconds / case.pixels if seconds and case.lmax == baseline.lmax else None
+
+        name = "time for each pixel over HEALPix's"
+        return self._ratio(name, lambda c, d: (for_each_pixel(c, d), for_each_pixel(baseline, d)))
 
     def share(self) -> Column:
         return "share of ceiling", partial(both_ways, self.results.share_of_ceiling, "{:.0%}".format)
@@ -157,6 +165,17 @@ def render(results: Results) -> str:
                     [*c.times(subject), c.share(), *c.times(DUCC), c.difference()],
                 ),
                 table(
+                    "Other grids",
+                    "Analysis on the Gauss and CC grids is exact. `healfft.ducc` includes its copies.",
+                    sections.grids,
+                    [
+                        *c.times(subject, DROP_IN, DUCC),
+                        c.speed_up("speed-up over ducc0", subject),
+                        c.pixel_cost_over(subject, sections.healpix_like_octahedral),
+                        c.difference(),
+                    ],
+                ),
+                table(
                     "CPU back end",
                     f"Both libraries use {results.machine['threads']} threads.",
                     sections.cpu,
@@ -170,7 +189,7 @@ def render(results: Results) -> str:
                 table(
                     "Planning and memory",
                     "Only the first plan of a run is cold.",
-                    [*sections.cases, sections.largest],
+                    [*sections.cases, sections.largest, *sections.grids],
                     [
                         c.plan("planning, s", lambda p: p["seconds"]),
                         c.plan(
