@@ -5,17 +5,24 @@
 #include <cstdlib>
 
 namespace healfft::core {
+namespace {
+
+// The recurrences take logarithms of sin(theta), and no harmonic can tell a pole from a point this close to it.
+constexpr long double kLeastHalfSine = 0x1p-100L;
+
+}  // namespace
 
 Latitude Latitude::of_colatitude(long double theta) {
-  // The recurrences take logarithms of sin(theta), and no harmonic can tell a pole from a point this close to it.
-  constexpr long double kLeastHalfSine = 0x1p-100L;
   const long double half_sine = std::max(std::sin(theta / 2), kLeastHalfSine);
   return {std::cos(theta), 2 * half_sine * half_sine};
 }
 
 long double Latitude::sine() const { return std::sqrt(versine * (1 + cosine)); }
 
-long double Latitude::colatitude() const { return std::atan2(sine(), cosine); }
+long double Latitude::colatitude() const {
+  const bool is_pole = versine <= 2 * kLeastHalfSine * kLeastHalfSine;
+  return is_pole ? 0 : std::atan2(sine(), cosine);
+}
 
 // Past the turning point m = l sin(theta) + |spin|, a harmonic falls at least as fast as the Bessel function J_m does
 // past its own, that is like exp(-0.94 excess^1.5 / turning^0.5). The constant covers small arguments.

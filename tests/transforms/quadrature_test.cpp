@@ -19,8 +19,7 @@ struct Listing {
 
 Listing listing_of(const Grid& grid) {
   Listing listing{std::vector<healfft_ring>(grid.ring_count), Values(grid.ring_count)};
-  check(healfft_grid_rings(kept(grid), listing.rings.data(), nullptr));
-  check(healfft_grid_rings(kept(grid), nullptr, listing.weights.data()));
+  check(healfft_grid_rings(kept(grid), listing.rings.data(), listing.weights.data()));
   return listing;
 }
 
