@@ -55,7 +55,7 @@ void through_series(const Spec& spec, bool from_own, const Modes& from, Modes& t
   const Waves fine_waves(circle_of(HEALFFT_GRID_CLENSHAW_CURTIS, top + 1), false);
   std::vector<Real> gains;
   for (int64_t k = 0; k <= std::min(top, own.points / 2); ++k) {
-    gains.push_back((k == 0 || 2 * k == own.points ? 1 : 2) * (k == top ? 0.5L : 1) / own.points);
+    gains.push_back(Real(k == 0 || 2 * k == own.points || k == top ? 1 : 2) / own.points);
   }
   for (int64_t component = 0; component < from.components; ++component) {
     for (size_t order = 0; order < from.orders.size(); ++order) {
