@@ -14,7 +14,8 @@ void mark_unseen(const Plan& plan, healfft_stream stream, const void* map, void*
   for_each_slice(call.batch, [&](int64_t first, int32_t items) {
     uint8_t* bytes = mask == nullptr ? nullptr : mask + first * shape.reals();
     plan.grid_kernels().run(stream,
-                            MarkUnseen{from.from_item(first), to.from_item(first), bytes, shape.reals(), items});
+                            MarkUnseen{from.from_item(first), to.from_item(first), bytes, shape.reals(), items,
+                                       plan.geometry().holes(), shape.component_elements, shape.reals_per_element});
   });
 }
 

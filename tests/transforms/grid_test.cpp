@@ -321,18 +321,27 @@ TEST_P(GridEdges, HolesAreZeroedOrLeftAsTheyWere) {
 }
 
 TEST_P(GridEdges, MarkingUnseenPassesOverHoles) {
-  const Spec holed =
-      on_grid({.transform = HEALFFT_TRANSFORM_NONE}, with_shuffled_offsets(scattered_grid({8, 5, 1}), 5));
-  const Plan plan(backend(), holed);
-  const ArrayLayout layout{HEALFFT_F64, holed.pixel_count()};
-  Array map(backend(), layout);
-  Array out(backend(), layout);
-  const Values unseen(holed.pixel_count(), HEALFFT_UNSEEN);
-  map.write(unseen);
-  out.write(Values(unseen.size(), 7));
-  check(healfft_mark_unseen(nullptr, plan.get(), map.buffer().data(), out.buffer().data(), nullptr, nullptr));
-  synchronize(backend(), nullptr);
-  EXPECT_EQ(out.read(), with_holes_set(holed, unseen, 1, 7));
+  for (const int32_t field : {HEALFFT_FIELD_TQU, HEALFFT_FIELD_COMPLEX}) {
+    const Spec holed = on_grid({.transform = HEALFFT_TRANSFORM_NONE, .lmax = 2, .field = field, .spin = 2},
+                               with_shuffled_offsets(scattered_grid({8, 700, 5, 1}), 5));
+    const Plan plan(backend(), holed);
+    const Shape shape = map_shape(holed);
+    const ArrayLayout layout{HEALFFT_F64, shape.scalars()};
+    Array map(backend(), layout);
+    Array out(backend(), layout);
+    const Values unseen(shape.scalars(), HEALFFT_UNSEEN);
+    const Buffer mask(backend(), unseen.size(), {});
+    map.write(unseen);
+    out.write(Values(unseen.size(), 7));
+    check(healfft_mark_unseen(nullptr, plan.get(), map.buffer().data(), out.buffer().data(),
+                              reinterpret_cast<uint8_t*>(mask.data()), nullptr));
+    synchronize(backend(), nullptr);
+    EXPECT_EQ(out.read(), with_holes_set(holed, unseen, shape.element_scalars, 7));
+    std::vector<uint8_t> marks(unseen.size());
+    mask.download(marks.data());
+    EXPECT_EQ(Values(marks.begin(), marks.end()),
+              with_holes_set(holed, Values(marks.size(), 1), shape.element_scalars, 0));
+  }
 }
 
 TEST_P(GridEdges, ThePlanCopiesItsGrid) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "kernels/portable/base/sweep.hpp"
+#include "kernels/portable/grid/holes.hpp"
 #include "kernels/portable/grid/map_view.hpp"
 
 namespace healfft::core {
@@ -17,8 +18,15 @@ struct MarkUnseen {
   uint8_t* mask;  // [item][real], or null
   int64_t reals;
   int32_t items;
+  Holes holes;
+  int64_t pixels;  // of a component
+  int64_t reals_per_pixel;
 
   Tasks tasks() const { return {static_cast<int32_t>(ceil_div(reals, int64_t{kSpan})), items}; }
+
+  HEALFFT_HD bool is_in_hole(int64_t real) const {
+    return holes.count > 0 && holes.contain(real / reals_per_pixel % pixels);
+  }
 
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t item) const {
@@ -26,7 +34,8 @@ struct MarkUnseen {
     const RealArray source = map.from_item(item).array + first;
     const RealArray sink = out.from_item(item).array + first;
     team.for_each(static_cast<int32_t>(lesser(kSpan, reals - first)), [&](int32_t i) {
-      const bool unseen = source.is_float() ? is_unseen(source.load<float>(i)) : is_unseen(source.load<double>(i));
+      const bool unseen = !is_in_hole(first + i) &&
+                          (source.is_float() ? is_unseen(source.load<float>(i)) : is_unseen(source.load<double>(i)));
       if (unseen) sink.store(i, HEALFFT_UNSEEN);
       if (mask != nullptr) mask[item * reals + first + i] = unseen ? 1 : 0;
     });
