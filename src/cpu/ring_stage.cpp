@@ -10,10 +10,18 @@
 namespace healfft::core {
 namespace {
 
+void transform_folded_filter(const FftPair& ffts, int32_t length, ComplexDouble* filter) {
+  std::vector<ComplexDouble> whole(length);
+  for (int32_t j = 0; j < length; ++j) whole[j] = filter[std::min(j, length - j)];
+  std::copy_n(ffts.spectrum_of(whole).begin(), length / 2 + 1, filter);
+}
+
 class CpuRingStage final : public RingStage {
  public:
   CpuRingStage(const RingStageInputs& inputs, const Cores& cores)
-      : cores_(cores), plan_(plan_ring_groups(inputs, Precision::kDouble)), tables_(plan_.tables<double>()) {
+      : cores_(cores),
+        plan_(plan_ring_groups(inputs, Precision::kDouble, {}, FilterStorage::kFolded)),
+        tables_(plan_.tables<double>()) {
     for (const RingGroup& group : plan_.groups) line_length_ = std::max<size_t>(line_length_, group.length);
     line_length_ = round_up(line_length_, kAlignment / sizeof(ComplexDouble));
 
@@ -21,8 +29,8 @@ class CpuRingStage final : public RingStage {
       group_of_ring_.insert(group_of_ring_.end(), group.rings, ffts_.size());
       ffts_.emplace_back(group.length);
       for (int64_t i = 0; i < group.filters; ++i) {
-        ComplexDouble* filter = tables_.filters + group.first_filter + i * group.length;
-        std::ranges::copy(ffts_.back().spectrum_of({filter, filter + group.length}), filter);
+        ComplexDouble* filter = tables_.filters + group.first_filter + i * (group.length / 2 + 1);
+        transform_folded_filter(ffts_.back(), group.length, filter);
       }
     }
   }
@@ -75,7 +83,9 @@ class CpuRingStage final : public RingStage {
     }
     ffts.forward(line, spectrum);
     const ComplexDouble* filter = tables_.filters + ring.filter;
-    for (int32_t j = 0; j < ring.padded_length; ++j) spectrum[j] = spectrum[j] * filter[j];
+    const int32_t half = ring.padded_length / 2;
+    for (int32_t j = 0; j < half; ++j) spectrum[j] = spectrum[j] * filter[j];
+    for (int32_t j = 0; j < half; ++j) spectrum[half + j] = spectrum[half + j] * filter[half - j];
     ffts.backward(spectrum, line);
     return line;
   }

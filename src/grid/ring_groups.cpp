@@ -58,8 +58,10 @@ RealArray allocate_table(Backend& backend, int64_t count, Precision precision) {
 
 }  // namespace
 
-RingGroups plan_ring_groups(const RingStageInputs& inputs, Precision precision, OnChipLengths on_chip) {
+RingGroups plan_ring_groups(const RingStageInputs& inputs, Precision precision, OnChipLengths on_chip,
+                            FilterStorage storage) {
   const auto& [spec, geometry, backend, kernels] = inputs;
+  const bool folds_filters = storage == FilterStorage::kFolded;
   RingGroups plan;
   std::vector<FftRing> one_of_each_length;
   int64_t roots = 0;
@@ -81,7 +83,7 @@ RingGroups plan_ring_groups(const RingStageInputs& inputs, Precision precision, 
       longest_table = std::max(longest_table, method.length);
       if (method.kind != GroupKind::kDirect) {
         chirps += method.chirp_length;
-        filters += method.length;
+        filters += folds_filters ? method.length / 2 + 1 : method.length;
         ++group.filters;
       }
     }
@@ -100,7 +102,8 @@ RingGroups plan_ring_groups(const RingStageInputs& inputs, Precision precision, 
                              {static_cast<int32_t>(one_of_each_length.size()), longest_table},
                              plan.roots,
                              plan.chirps,
-                             plan.filters});
+                             plan.filters,
+                             folds_filters});
   backend.wait(backend.planning_stream());
   return plan;
 }

@@ -22,6 +22,9 @@ struct OnChipLengths {
   int32_t longest = 0;
 };
 
+// A filter is even, and so is its spectrum, so a folded one keeps only entries 0 ... length / 2.
+enum class FilterStorage { kWhole, kFolded };
+
 // Rings that follow each other in RingGroups::rings.
 struct RingGroup {
   GroupKind kind = GroupKind::kDirect;
@@ -62,6 +65,7 @@ struct RingStageInputs {
 };
 
 // The caller still has to transform each group's filters, in place, with the FFT that the group will use.
-RingGroups plan_ring_groups(const RingStageInputs& inputs, Precision precision, OnChipLengths on_chip = {});
+RingGroups plan_ring_groups(const RingStageInputs& inputs, Precision precision, OnChipLengths on_chip,
+                            FilterStorage storage = FilterStorage::kWhole);
 
 }  // namespace healfft::core

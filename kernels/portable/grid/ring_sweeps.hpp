@@ -17,6 +17,7 @@ struct FillRingTables {
   RealArray roots;
   RealArray chirps;
   RealArray filters;
+  bool folds_filters;  // keeps only their entries 0 ... padded_length / 2
 
   Tasks tasks() const { return {rows.count()}; }
 
@@ -30,6 +31,7 @@ struct FillRingTables {
       const int64_t lag = lesser(j, ring.padded_length - j);
       const ComplexDouble tap = lag < ring.chirp_length ? half_turns(lag * lag, ring.chirp_length) : ComplexDouble{};
       if (j < ring.chirp_length) chirps.store_complex(2 * (ring.chirp + j), conj(tap));
+      if (folds_filters && j != lag) return;
       filters.store_complex(2 * (ring.filter + j), (1.0 / ring.padded_length) * tap);
     });
   }
