@@ -253,11 +253,17 @@ TEST_P(LargeAdjoint, PassesTheDotProductTest) {
   expect_adjoint_pairs(Plan(backend(), spec()), {.batch = GetParam().batch, .iterations = iterates ? 1 : 0});
 }
 
-HEALFFT_SUITE(LargeGridMemory, on_both({{"gauss4096", on_grid({.lmax = 4095}, gauss_grid(4096))},
-                                        {"cc4097", on_grid({.lmax = 4095}, cc_grid(4097))},
-                                        {"octahedral2560", on_grid({.lmax = 1279}, octahedral_grid(2560))},
-                                        {"octahedral2560_batch64",
-                                         on_grid({.lmax = 1279, .batch_hint = 64}, octahedral_grid(2560)), 64}}));
+// The benchmark's cases. A GPU takes a single small map in one slab, so that one is held to the bound only on the CPU.
+Cases grid_memory_cases() {
+  Cases cases =
+      on_both({{"gauss4096", on_grid({.lmax = 4095}, gauss_grid(4096))},
+               {"cc4097", on_grid({.lmax = 4095}, cc_grid(4097))},
+               {"octahedral2560_batch64", on_grid({.lmax = 1279, .batch_hint = 64}, octahedral_grid(2560)), 64}});
+  cases.push_back(on_cpu({{"octahedral2560", on_grid({.lmax = 1279}, octahedral_grid(2560))}}).front());
+  return cases;
+}
+
+HEALFFT_SUITE(LargeGridMemory, grid_memory_cases());
 
 TEST_P(LargeGridMemory, PlanAndWorkspaceStayNearTheArrays) {
   const Plan plan(backend(), spec());
