@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "src/base/staged_arrays.hpp"
-#include "src/transform/plan.hpp"
+#include "src/transform/point_set.hpp"
 
 namespace healfft::capi {
 
@@ -35,7 +35,7 @@ struct PlacedCall {
 class ArrayChecks {
  public:
   ArrayChecks(const core::Plan& plan, const healfft_call& call)
-      : ArrayChecks(plan.spec(), plan.backend(), plan.shapes().map, call) {}
+      : ArrayChecks(plan.spec(), plan.backend(), core::call_shapes(plan, call).map, call) {}
   ArrayChecks(const core::PlanSpec& spec, const core::Backend& backend, const core::ItemShape& map_shape,
               const healfft_call& call)
       : spec_(spec), backend_(backend), map_shape_(map_shape), call_(call) {}
@@ -51,7 +51,7 @@ class ArrayChecks {
                     Access access = Access::kRead);
   ArrayIndex packed_output(const char* name, const void* array, int64_t item_count, size_t element_bytes);
 
-  // The call's factors and workspace.
+  // The call's factors, points and workspace.
   void call_arrays();
 
   const core::CallArrays& arrays() const { return arrays_; }

@@ -1,17 +1,21 @@
 // What the functions that take a plan and a call share, from their checks to their work.
 #pragma once
 
+#include <functional>
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
 #include "capi/array_checks.hpp"
+#include "capi/barrier.hpp"
+#include "capi/options.hpp"
 
 namespace healfft::capi {
 
 // How a function works through a staged batch.
 struct Slicing {
-  size_t (*workspace_bytes)(const core::Plan& plan, const healfft_call& call) = nullptr;
+  std::function<size_t(const core::Plan& plan, const healfft_call& call)> workspace_bytes = nullptr;
   bool one_item_at_a_time = false;
 };
 
@@ -25,7 +29,7 @@ class CheckedCall {
 
   // Calls work(PlacedCall) once, or for each slice of a staged batch.
   template <class Work>
-  void run(Work work, Slicing slicing = {}) {
+  void run(Work work, const Slicing& slicing = {}) {
     arrays.call_arrays();
     if (!is_staged(plan.spec(), call)) return work(arrays.in_place());
     plan.backend().check_can_wait(stream_);
@@ -45,5 +49,27 @@ class CheckedCall {
   core::BackendScope scope_;
   healfft_stream stream_;
 };
+
+// See check_plain_call().
+inline CheckedCall plain_call(const char* function, healfft_stream stream, const core::Plan& plan,
+                              const healfft_call* given, uint32_t allowed_flags = 0) {
+  const healfft_call call = read_call(given, allowed_flags);
+  check_plain_call(function, call, allowed_flags);
+  return {plan, stream, call};
+}
+
+inline CheckedCall map_call(const char* function, healfft_stream stream, const healfft_plan* plan,
+                            const healfft_call* call) {
+  require_maps(function, dereference("plan", plan).spec());
+  return plain_call(function, stream, *plan, call);
+}
+
+// For a function whose `out` may be its `in`.
+inline bool is_in_place(const void* in, const void* out, const core::ItemShape& shape, const healfft_call& call) {
+  if (in == nullptr || in != out) return false;
+  core::require(shape.stride(call.in_stride) == shape.stride(call.out_stride),
+                "in_stride = {} and out_stride = {} differ, but out is in", call.in_stride, call.out_stride);
+  return true;
+}
 
 }  // namespace healfft::capi

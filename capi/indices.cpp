@@ -29,8 +29,8 @@ int64_t alm_index(const PlanSpec& spec, int32_t l, int32_t m) {
 }
 
 const ItemShape& shape_of(const PlanSpec& spec, const Shapes& shapes, int32_t array) {
-  const auto require_unless = [&](int32_t transform, const char* lacking) {
-    require(spec.transform != transform, "array = {}, but transform = {} has no {}", array, transform, lacking);
+  const auto require_array = [&](bool is_there, const char* name) {
+    require(is_there, "array = {}, but transform = {} has no {}", array, spec.described_transform(), name);
   };
   switch (checked_choice("array", array, HEALFFT_ARRAY_RING_STATISTICS)) {
     case HEALFFT_ARRAY_FORWARD_IN:
@@ -38,10 +38,10 @@ const ItemShape& shape_of(const PlanSpec& spec, const Shapes& shapes, int32_t ar
     case HEALFFT_ARRAY_FORWARD_OUT:
       return shapes.forward_output;
     case HEALFFT_ARRAY_RING_STATISTICS:
-      require_unless(HEALFFT_TRANSFORM_LEGENDRE, "maps");
+      require_array(spec.has_maps(), "maps");
       return shapes.ring_statistics;
     default:
-      require_unless(HEALFFT_TRANSFORM_RING_FFT, "coefficients");
+      require_array(spec.transform != HEALFFT_TRANSFORM_RING_FFT, "coefficients");
       return array == HEALFFT_ARRAY_SPECTRA ? shapes.spectra : shapes.beam;
   }
 }

@@ -7,6 +7,7 @@
 #include "capi/barrier.hpp"
 #include "capi/grids.hpp"
 #include "capi/sized_struct.hpp"
+#include "src/points/fine_grid.hpp"
 
 namespace healfft::capi {
 namespace {
@@ -86,6 +87,31 @@ void read_harmonic_options(const healfft_plan_desc& desc, PlanSpec& spec) {
           desc.ordering);
 }
 
+void read_plan_without_rings(const healfft_plan_desc& desc, PlanSpec& spec) {
+  const bool is_rotation = spec.transform == HEALFFT_TRANSFORM_ROTATION;
+  const auto refuse_unless = [&](bool is_default, const char* name) {
+    require(is_default, "{} is set, but a {} plan has no rings", name, is_rotation ? "ROTATION" : "POINTS");
+  };
+  refuse_unless(desc.nside == 0, "nside");
+  refuse_unless(desc.grid == nullptr, "grid");
+  refuse_unless(!spec.nested, "ordering");
+  refuse_unless(!spec.ring_weights, "weights");
+  refuse_unless(desc.ring_weights == nullptr, "ring_weights");
+  refuse_unless(desc.rings == nullptr && desc.ring_count == 0, "rings");
+  checked_range("lmax", desc.lmax, 0, HEALFFT_MAX_POINTS_LMAX);
+  if (is_rotation) {
+    require(spec.mmax == spec.lmax, "mmax = {}, but a ROTATION mixes every order up to lmax = {}", spec.mmax,
+            spec.lmax);
+    require(desc.orders == nullptr, "orders is set, but a ROTATION mixes every order");
+    return;
+  }
+  const double tightest = core::tightest_tolerance(spec.precision);
+  require(desc.tolerance == 0 || (desc.tolerance >= tightest && desc.tolerance <= core::kLoosestTolerance),
+          "tolerance = {} is outside {} ... {}, the range at this precision", desc.tolerance, tightest,
+          core::kLoosestTolerance);
+  core::describe_points(std::max(desc.tolerance, tightest), spec);
+}
+
 }  // namespace
 
 int32_t checked_range(const char* name, int64_t value, int64_t lowest, int64_t highest) {
@@ -123,8 +149,9 @@ std::vector<int32_t> read_subset(const char* name, const int64_t* list, const ch
 PlanSpec read_plan_desc(const healfft_plan_desc* given) {
   const healfft_plan_desc desc = read_struct("desc", given);
   PlanSpec spec;
-  spec.transform = checked_choice("transform", desc.transform, HEALFFT_TRANSFORM_NONE);
-  spec.nside = desc.grid == nullptr ? checked_nside(desc.nside) : 0;
+  spec.transform = checked_choice("transform", desc.transform, HEALFFT_TRANSFORM_ROTATION);
+  const bool has_rings = spec.transform != HEALFFT_TRANSFORM_POINTS && spec.transform != HEALFFT_TRANSFORM_ROTATION;
+  if (has_rings) spec.nside = desc.grid == nullptr ? checked_nside(desc.nside) : 0;
   spec.backend = checked_choice("backend", desc.backend, HEALFFT_BACKEND_AUTO);
   const bool is_f32 = checked_choice("precision", desc.precision, HEALFFT_F32) == HEALFFT_F32;
   spec.precision = is_f32 ? core::Precision::kFloat : core::Precision::kDouble;
@@ -145,7 +172,11 @@ PlanSpec read_plan_desc(const healfft_plan_desc* given) {
   } else {
     read_harmonic_options(desc, spec);
   }
-  if (desc.grid == nullptr) {
+  require(desc.tolerance == 0 || spec.transform == HEALFFT_TRANSFORM_POINTS,
+          "tolerance = {}, but only a POINTS plan takes one", desc.tolerance);
+  if (!has_rings) {
+    read_plan_without_rings(desc, spec);
+  } else if (desc.grid == nullptr) {
     read_given_weights(desc, spec);
     read_rings(desc, spec);
   } else {
@@ -198,8 +229,8 @@ healfft_synalm_options read_synalm_options(const healfft_synalm_options* given) 
 void check_call_suits(const PlanSpec& spec, const healfft_call& call) {
   const bool is_ring_fft = spec.transform == HEALFFT_TRANSFORM_RING_FFT;
   const bool is_legendre = spec.transform == HEALFFT_TRANSFORM_LEGENDRE;
-  require(call.iterations == 0 || !(is_ring_fft || is_legendre), "iterations = {}, but only an SHT iterates",
-          call.iterations);
+  require(call.iterations == 0 || !(is_ring_fft || is_legendre || spec.points),
+          "iterations = {}, but only an SHT iterates", call.iterations);
   require(!is_ring_fft || call.l_factors == nullptr, "l_factors = {}, but a RING_FFT has no coefficients",
           static_cast<const void*>(call.l_factors));
   require(!is_legendre || call.pixel_factors == nullptr, "pixel_factors = {}, but a LEGENDRE plan has no map",
@@ -208,12 +239,17 @@ void check_call_suits(const PlanSpec& spec, const healfft_call& call) {
           "flags = {} has ZERO_UNSEEN, but a LEGENDRE plan has no map", call.flags);
 }
 
+void require_maps(const char* function, const PlanSpec& spec) {
+  require(spec.has_maps(), "plan has transform = {}, but {} needs one with maps", spec.described_transform(), function);
+}
+
 void check_plain_call(const char* function, const healfft_call& call, uint32_t allowed_flags) {
   require((call.flags & ~(allowed_flags | HEALFFT_HOST_ARRAYS)) == 0, "flags = {} has one that {} does not take",
           call.flags, function);
   require(call.pixel_factors == nullptr, "pixel_factors = {}, but {} takes none", call.pixel_factors, function);
   require(call.l_factors == nullptr, "l_factors = {}, but {} takes none", static_cast<const void*>(call.l_factors),
           function);
+  require(call.points == nullptr, "points = {}, but {} takes none", static_cast<const void*>(call.points), function);
 }
 
 }  // namespace healfft::capi

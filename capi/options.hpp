@@ -33,7 +33,8 @@ healfft_synalm_options read_synalm_options(const healfft_synalm_options* options
 // Refuses the options that this kind of plan does not take.
 void check_call_suits(const core::PlanSpec& spec, const healfft_call& call);
 
-// For a function that takes no flags but HOST_ARRAYS and `allowed_flags`, and no factors.
+void require_maps(const char* function, const core::PlanSpec& spec);
+// For a function that takes no flags but HOST_ARRAYS and `allowed_flags`, and no factors or points.
 void check_plain_call(const char* function, const healfft_call& call, uint32_t allowed_flags = 0);
 
 }  // namespace healfft::capi

@@ -8,20 +8,20 @@ using namespace healfft::core;
 
 namespace {
 
-int64_t query(const Plan& plan, int32_t key) {
+int64_t query(const healfft_plan& plan, int32_t key) {
   switch (checked_choice("key", key, HEALFFT_QUERY_BACKEND)) {
     case HEALFFT_QUERY_FORWARD_IN_BYTES:
       return plan.shapes().forward_input.bytes(plan.spec().precision);
     case HEALFFT_QUERY_FORWARD_OUT_BYTES:
       return plan.shapes().forward_output.bytes(plan.spec().precision);
     case HEALFFT_QUERY_PLAN_BYTES:
-      return static_cast<int64_t>(plan.backend().plan_bytes());
+      return static_cast<int64_t>(plan.backend().plan_bytes() + (plan.rotation ? plan.rotation->plan_bytes() : 0));
     case HEALFFT_QUERY_DEVICE:
       return plan.backend().device();
     case HEALFFT_QUERY_BACKEND:
       return plan.spec().backend;
     default:
-      return plan.flops();
+      return plan.rotation ? plan.rotation->flops() : plan.flops();
   }
 }
 

@@ -16,23 +16,12 @@ using namespace healfft::core;
 
 namespace {
 
-CheckedCall plain_call(const char* function, const char* arrays, int32_t transform_without, healfft_stream stream,
-                       const healfft_plan* handle, const healfft_call* given, uint32_t allowed_flags) {
-  const Plan& plan = dereference("plan", handle);
-  require(plan.spec().transform != transform_without, "plan has transform = {}, but {} needs one with {}",
-          transform_without, function, arrays);
-  const healfft_call call = read_call(given, allowed_flags);
-  check_plain_call(function, call, allowed_flags);
-  return {plan, stream, call};
-}
-
 CheckedCall coefficient_call(const char* function, healfft_stream stream, const healfft_plan* plan,
                              const healfft_call* call, uint32_t allowed_flags = 0) {
-  return plain_call(function, "coefficients", HEALFFT_TRANSFORM_RING_FFT, stream, plan, call, allowed_flags);
-}
-
-CheckedCall map_call(const char* function, healfft_stream stream, const healfft_plan* plan, const healfft_call* call) {
-  return plain_call(function, "maps", HEALFFT_TRANSFORM_LEGENDRE, stream, plan, call, 0);
+  const int32_t transform = dereference("plan", plan).spec().transform;
+  require(transform != HEALFFT_TRANSFORM_RING_FFT, "plan has transform = {}, but {} needs one with coefficients",
+          transform, function);
+  return plain_call(function, stream, *plan, call, allowed_flags);
 }
 
 // An input that every batch item reads.
@@ -67,9 +56,7 @@ HEALFFT_EXPORT healfft_status healfft_almxfl(healfft_stream stream, const healff
                          HEALFFT_ACCUMULATE | HEALFFT_L_FACTORS_PER_COMPONENT | HEALFFT_COMPLEX_FILTER);
     const healfft_call& known = checked.call;
     const ItemShape& shape = plan->shapes().alm;
-    const bool in_place = in != nullptr && in == out;
-    require(!in_place || shape.stride(known.in_stride) == shape.stride(known.out_stride),
-            "in_stride = {} and out_stride = {} differ, but out is in", known.in_stride, known.out_stride);
+    const bool in_place = is_in_place(in, out, shape, known);
     const ArrayIndex from = in_place ? ArrayIndex{} : checked.arrays.input("in", in, shape);
     const ItemShape& rows = plan->shapes().beam;
     const int64_t count =

@@ -16,8 +16,9 @@ using namespace core;
 
 PlanSpec read_whole_desc(const healfft_plan_desc* desc) {
   PlanSpec spec = read_plan_desc(desc);
+  require(spec.described_transform() == HEALFFT_TRANSFORM_SHT, "transform = {}, but only an SHT can be split",
+          spec.described_transform());
   require_healpix("a split transform", spec);
-  require(spec.transform == HEALFFT_TRANSFORM_SHT, "transform = {}, but only an SHT can be split", spec.transform);
   require(!spec.is_complex(), "field = {} (COMPLEX) cannot be split", spec.field);
   require(!spec.nested, "ordering = {} (NESTED), but a split map is in RING order", int{HEALFFT_ORDER_NESTED});
   require(spec.alm_layout == HEALFFT_ALM_M_MAJOR || spec.alm_layout == HEALFFT_ALM_REAL_PACKED,

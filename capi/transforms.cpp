@@ -11,22 +11,40 @@ using namespace healfft::core;
 
 namespace {
 
+void check_points(const Plan& plan, const healfft_call& call) {
+  const void* address = call.points;
+  if (!plan.spec().points)
+    return require(address == nullptr, "points = {}, but only a POINTS plan takes them", address);
+  require(&dereference("points", call.points).plan == &plan, "points = {} are another plan's", address);
+}
+
+// A set's size is enough for a workspace, but not for a transform.
+void require_set_points(const healfft_call& call) {
+  if (call.points != nullptr) require_set(*call.points);
+}
+
 healfft_call read_call_for(const Plan& plan, const healfft_call* given) {
   const healfft_call call = read_call(given);
   check_call_suits(plan.spec(), call);
+  check_points(plan, call);
   return call;
 }
 
 healfft_call read_solve_call(const Plan& plan, const healfft_call* given) {
   const int32_t transform = plan.spec().transform;
-  require(transform == HEALFFT_TRANSFORM_SHT, "plan has transform = {}, but healfft_solve needs an SHT", transform);
+  require(transform == HEALFFT_TRANSFORM_SHT, "plan has transform = {}, but healfft_solve needs an SHT or POINTS",
+          transform);
   const healfft_call call = read_call(given);
+  check_points(plan, call);
   require((call.flags & HEALFFT_ACCUMULATE) == 0, "flags = {} has ACCUMULATE, which healfft_solve does not take",
           call.flags);
   return call;
 }
 
 void require_weights(const PlanSpec& spec) {
+  require(!spec.points,
+          "a POINTS plan has no weights, which healfft_forward and its adjoint need; use healfft_inverse_adjoint or "
+          "healfft_solve");
   require(!spec.grid || spec.grid->has_weights() || spec.transform == HEALFFT_TRANSFORM_RING_FFT,
           "the plan's grid has no weights, which healfft_forward and its adjoint need; healfft_inverse_adjoint and "
           "healfft_solve need none");
@@ -38,10 +56,15 @@ healfft_status transform(Operator op, healfft_stream stream, const healfft_plan*
     const Plan& plan = dereference("plan", handle);
     require(plan.spec().transform != HEALFFT_TRANSFORM_NONE, "plan has transform = {} (NONE), so it cannot transform",
             plan.spec().transform);
+    require(!handle->rotation, "plan has transform = {} (ROTATION), which only healfft_rotate_alm takes",
+            plan.spec().transform);
     if (is_analysis(op)) require_weights(plan.spec());
     const healfft_call call = read_call_for(plan, given);
-    const ItemShape& in_shape = runs_forward(op) ? plan.shapes().forward_input : plan.shapes().forward_output;
-    const ItemShape& out_shape = runs_forward(op) ? plan.shapes().forward_output : plan.shapes().forward_input;
+    require_set_points(call);
+    const Shapes shapes = call_shapes(plan, call);
+    const ItemShape& in_shape = runs_forward(op) ? shapes.forward_input : shapes.forward_output;
+    const ItemShape& out_shape = runs_forward(op) ? shapes.forward_output : shapes.forward_input;
+
     CheckedCall checked(plan, stream, call);
     const ArrayIndex from = checked.arrays.input("in", in, in_shape);
     const ArrayIndex to = checked.arrays.output("out", out, out_shape);
@@ -77,7 +100,8 @@ HEALFFT_EXPORT healfft_status healfft_workspace_size(const healfft_plan* plan, c
   return guarded([&] {
     const Plan& checked = dereference("plan", plan);
     const healfft_call known = read_call_for(checked, call);
-    dereference("bytes", bytes) = is_staged(checked.spec(), known) ? 0 : workspace_bytes(checked, known);
+    const size_t needed = plan->rotation ? plan->rotation->workspace_bytes(known) : workspace_bytes(checked, known);
+    dereference("bytes", bytes) = is_staged(checked.spec(), known) ? 0 : needed;
   });
 }
 
@@ -88,8 +112,9 @@ HEALFFT_EXPORT healfft_status healfft_solve(healfft_stream stream, const healfft
     const Plan& checked = dereference("plan", plan);
     const healfft_call known_call = read_solve_call(checked, call);
     const healfft_solve_options known_options = read_solve_options(options);
+    require_set_points(known_call);
     CheckedCall solving(checked, stream, known_call);
-    const ArrayIndex from = solving.arrays.input("map", map, checked.shapes().forward_input);
+    const ArrayIndex from = solving.arrays.input("map", map, call_shapes(checked, known_call).forward_input);
     const ArrayIndex to = solving.arrays.output("alm", alm, checked.shapes().forward_output, 0,
                                                 known_options.warm_start != 0 ? Access::kUpdate : Access::kWrite);
     const auto work = [&](const PlacedCall& placed) {
@@ -115,6 +140,7 @@ HEALFFT_EXPORT healfft_status healfft_reorder(healfft_stream stream, const healf
   return guarded([&] {
     const Plan& checked = dereference("plan", plan);
     const bool to_nested = checked_choice("out_ordering", out_ordering, HEALFFT_ORDER_NESTED) == HEALFFT_ORDER_NESTED;
+    if (checked.spec().transform != HEALFFT_TRANSFORM_LEGENDRE) require_maps("healfft_reorder", checked.spec());
     require_healpix("healfft_reorder", checked.spec());
     require_nestable(checked.spec().nside);
     require(checked.spec().rings.empty(), "plan has ring_count = {}, but healfft_reorder needs whole maps",

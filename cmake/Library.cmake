@@ -3,8 +3,8 @@ find_package(fmt REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 
-file(GLOB core_sources CONFIGURE_DEPENDS src/base/*.cpp src/grid/*.cpp src/legendre/*.cpp src/transform/*.cpp
-     src/spectra/*.cpp src/split/*.cpp)
+file(GLOB core_sources CONFIGURE_DEPENDS src/base/*.cpp src/grid/*.cpp src/points/*.cpp src/legendre/*.cpp
+     src/transform/*.cpp src/spectra/*.cpp src/split/*.cpp)
 add_library(healfft_core STATIC ${core_sources})
 target_include_directories(healfft_core PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(healfft_core PUBLIC fmt::fmt-header-only Threads::Threads PRIVATE OpenMP::OpenMP_CXX)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-STAGES = ("base", "grid", "legendre", "transform", "spectra", "split")
+STAGES = ("base", "grid", "points", "legendre", "transform", "spectra", "split")
 BACK_ENDS = ("src/cpu", "src/cuda")
 
 
@@ -13,7 +13,8 @@ def allowed_folders(folder: str) -> set[str]:
     stage = folder.rpartition("/")[2]
     if folder in BACK_ENDS:  # They run the kernels of every stage, but know nothing of plans.
         kernels = ("kernels/portable", "kernels") if stage == "cuda" else ("kernels/portable",)
-        return {folder, "src/base", "src/grid", "src/legendre", *(f"{tree}/{s}" for tree in kernels for s in STAGES)}
+        stages = {f"src/{lower}" for lower in STAGES[: STAGES.index("transform")]}
+        return {folder, *stages, *(f"{tree}/{s}" for tree in kernels for s in STAGES)}
     if folder == "capi":
         return {folder} | allowed_folders("src/split") - set(BACK_ENDS)
     if folder == "mpi":

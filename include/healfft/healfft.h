@@ -1,4 +1,4 @@
-/* healfft: ring FFTs and spherical harmonic transforms on HEALPix maps and other grids of rings.
+/* healfft: ring FFTs and spherical harmonic transforms on HEALPix maps, other grids of rings, and points.
  * The formulas behind every option are in docs/conventions.md. */
 #ifndef HEALFFT_HEALFFT_H
 #define HEALFFT_HEALFFT_H
@@ -13,11 +13,14 @@ extern "C" {
 /* The same type as cudaStream_t, without a CUDA header. NULL is the legacy default stream. */
 typedef struct CUstream_st* healfft_stream;
 typedef struct healfft_plan healfft_plan;
+typedef struct healfft_points healfft_points;
 
 /* Larger sizes are refused with INVALID_ARGUMENT. */
 enum { HEALFFT_MAX_NSIDE = 32768, HEALFFT_MAX_LMAX = 131072, HEALFFT_MAX_MMAX = 1048576, HEALFFT_MAX_THREADS = 4096 };
 enum { HEALFFT_MAX_RINGS = 262144, HEALFFT_MAX_RING_LENGTH = 1048576, HEALFFT_MAX_PHI0 = 1000000 }; /* of a grid */
 #define HEALFFT_MAX_PIXELS (INT64_C(1) << 36)
+#define HEALFFT_MAX_POINTS (INT64_C(1) << 31)
+enum { HEALFFT_MAX_POINTS_LMAX = 32768 }; /* of a POINTS or ROTATION plan */
 
 /* The value of a missing pixel; matched to 1e-5 relative. */
 #define HEALFFT_UNSEEN (-1.6375e30)
@@ -39,7 +42,9 @@ enum {
   HEALFFT_TRANSFORM_SHT = 0,      /* map <-> a_lm */
   HEALFFT_TRANSFORM_RING_FFT = 1, /* map <-> Fourier modes of each ring */
   HEALFFT_TRANSFORM_LEGENDRE = 2, /* Fourier modes of each ring <-> a_lm */
-  HEALFFT_TRANSFORM_NONE = 3      /* an SHT's arrays without its tables: a quick plan for all but transforms */
+  HEALFFT_TRANSFORM_NONE = 3,     /* an SHT's arrays without its tables: a quick plan for all but transforms */
+  HEALFFT_TRANSFORM_POINTS = 4,   /* values at any points <-> a_lm; see healfft_points_create */
+  HEALFFT_TRANSFORM_ROTATION = 5  /* a_lm -> a_lm; see healfft_rotate_alm */
 };
 enum {
   HEALFFT_BACKEND_CUDA = 0,
@@ -142,6 +147,8 @@ typedef struct healfft_plan_desc {
   const double* ring_weights;
   /* NULL for HEALPix. Else it is copied, nside is 0, and `ordering`, `weights` and `rings` keep their defaults. */
   const healfft_grid* grid;
+  /* POINTS: the relative L2 error to allow, from 1e-2 down to 2e-13, or to 1e-6 in F32; 0 means that least one. */
+  double tolerance;
 } healfft_plan_desc;
 
 enum {
@@ -165,8 +172,9 @@ typedef struct healfft_call {
   int64_t iterations; /* SHT: refinement steps of healfft_forward and of its adjoint */
   void* workspace;    /* any alignment and contents; NULL: taken and returned in stream order */
   size_t workspace_bytes;
-  const void* pixel_factors; /* a real of the plan's precision for each of its pixels, in its ordering, or NULL */
-  const double* l_factors;   /* lmax + 1 values, or NULL */
+  const void* pixel_factors;    /* a real of the plan's precision for each of its pixels, in its ordering, or NULL */
+  const double* l_factors;      /* lmax + 1 values, or NULL */
+  const healfft_points* points; /* of a POINTS plan, whose maps have a pixel for each of them; else NULL */
 } healfft_call;
 
 /* Write the defaults into the first `size` bytes: an SHT with CUDA on the current device, in double
@@ -202,6 +210,17 @@ static inline healfft_plan_desc healfft_grid_sht_desc(const healfft_grid* grid, 
   desc.grid = grid;
   return desc;
 }
+static inline healfft_plan_desc healfft_points_desc(int64_t lmax, double tolerance) {
+  healfft_plan_desc desc = healfft_sht_desc(0, lmax);
+  desc.transform = HEALFFT_TRANSFORM_POINTS;
+  desc.tolerance = tolerance;
+  return desc;
+}
+static inline healfft_plan_desc healfft_rotation_desc(int64_t lmax) {
+  healfft_plan_desc desc = healfft_sht_desc(0, lmax);
+  desc.transform = HEALFFT_TRANSFORM_ROTATION;
+  return desc;
+}
 static inline healfft_call healfft_default_call(void) {
   healfft_call call;
   healfft_call_init(&call, sizeof call);
@@ -224,7 +243,7 @@ enum {
   HEALFFT_QUERY_BACKEND = 5 /* CUDA or CPU, whichever AUTO chose */
 };
 healfft_status healfft_plan_query(const healfft_plan* plan, int32_t key, int64_t* value);
-/* Enough for any of the four operators with these call options, whatever the strides and pointers. */
+/* Enough for any of the four operators, or a rotation, with these call options, whatever the strides and pointers. */
 healfft_status healfft_workspace_size(const healfft_plan* plan, const healfft_call* call, size_t* bytes);
 
 /* A plan's memory space, for programs that include no CUDA header and run on either back end. Memory is aligned to 256
@@ -328,15 +347,50 @@ static inline healfft_solve_options healfft_default_solve_options(void) {
   return options;
 }
 
-/* Least-squares analysis with an SHT plan: the alm that minimises |P (map - S B alm)|^2 + damping^2 |alm|^2, where S is
- * synthesis, P is pixel_factors, B is l_factors, and |alm|^2 sums over both signs of m. The result does not depend on
- * their units. The plan's weights and call->iterations play no part; ACCUMULATE is refused.
- * It waits for `stream`, so it cannot be captured. Not converging is no error: see the report.
- * `options` may be NULL for the defaults. `reports` is host memory, one for each batch item, or NULL. */
+/* Least squares with an SHT or POINTS plan: the alm that minimises |P (map - S B alm)|^2 + damping^2 |alm|^2, where S
+ * is synthesis, P is pixel_factors, B is l_factors, and |alm|^2 sums over both signs of m. The result does not depend
+ * on their units. The plan's weights and call->iterations play no part; ACCUMULATE is refused. It waits for `stream`,
+ * so it cannot be captured. Not converging is no error: see the report. `options` may be NULL for the defaults.
+ * `reports` is host memory, one for each batch item, or NULL. */
 healfft_status healfft_solve(healfft_stream stream, const healfft_plan* plan, const void* map, void* alm,
                              const healfft_call* call, const healfft_solve_options* options,
                              healfft_solve_report* reports);
 healfft_status healfft_solve_workspace_size(const healfft_plan* plan, const healfft_call* call, size_t* bytes);
+
+/* Points; docs/points.md has the conventions. A POINTS plan has no pixels of its own. healfft_inverse, its adjoint and
+ * healfft_solve take a set of points in call->points, and pixel_factors are then weights for the points.
+ *
+ * A set holds `count` points of one plan, which must outlive it. It lies in `memory`, of the plan's memory space and
+ * any alignment; NULL takes and returns memory in stream order. healfft_points_size gives the bytes that it needs, and
+ * the workspace of healfft_points_set; either pointer may be NULL. healfft_points_destroy accepts NULL. */
+healfft_status healfft_points_size(const healfft_plan* plan, int64_t count, size_t* bytes, size_t* workspace_bytes);
+healfft_status healfft_points_create(healfft_stream stream, const healfft_plan* plan, int64_t count, void* memory,
+                                     size_t bytes, healfft_points** points);
+healfft_status healfft_points_destroy(healfft_stream stream, healfft_points* points);
+
+/* Fills a set, or fills it anew, under the contract of the transforms. `positions` is [count][2], theta then phi.
+ * `rotations` is NULL, or an angle psi for each point, where a field of spin s is then multiplied by exp(i s psi). Both
+ * are of `precision`, whatever the plan's, and are not needed afterwards. Takes the call's workspace and HOST_ARRAYS.
+ *
+ * A point is bad if its theta is outside [0, pi], or an angle is not finite. Its value is then NaN, as is the adjoint.
+ * healfft_points_check waits for the stream, and names the first bad point in an INVALID_ARGUMENT. With a CPU plan or
+ * HOST_ARRAYS, healfft_points_set does so too. */
+healfft_status healfft_points_set(healfft_stream stream, healfft_points* points, int32_t precision,
+                                  const void* positions, const void* rotations, const healfft_call* call);
+healfft_status healfft_points_check(healfft_stream stream, const healfft_points* points);
+
+/* Lensing: moves each pixel of any plan with maps along a great circle. `deflection` is [2][pixels], of the plan's
+ * precision and ordering: radians along theta, then along phi, which is what a synthesis of spin 1 gives. The results
+ * are those that healfft_points_set takes; `rotations`, whose items are packed, may be NULL. A hole's are 0.
+ * Takes the call's batch, strides and HOST_ARRAYS. */
+healfft_status healfft_deflect(healfft_stream stream, const healfft_plan* plan, const void* deflection,
+                               double* positions, double* rotations, const healfft_call* call);
+
+/* With a ROTATION plan: turns a field about the fixed z axis by psi, then about y by theta, then about z by phi. Each
+ * component turns by itself. The angles (-phi, -theta, -psi) give the inverse, which is also the adjoint. `out` may be
+ * `in`, at the same stride. Takes the call's batch, strides, workspace, ACCUMULATE and HOST_ARRAYS. */
+healfft_status healfft_rotate_alm(healfft_stream stream, const healfft_plan* plan, double psi, double theta, double phi,
+                                  const void* in, void* out, const healfft_call* call);
 
 /* Writes the plan's maps (all components) in `out_ordering`, reading them in the other one; the plan's own ordering
  * plays no part. The plan is on all rings of HEALPix, and nside is a power of two. Takes the call's batch and strides,
@@ -462,7 +516,8 @@ typedef struct healfft_shape {
   int64_t reals_per_element; /* 2 for complex numbers, else 1 */
 } healfft_shape;
 
-/* Checks `desc` as planning does, but needs no back end. Refuses an array that such a plan does not have. */
+/* Checks `desc` as planning does, but needs no back end. Refuses an array that such a plan does not have.
+ * The maps of a POINTS plan have 0 columns. */
 healfft_status healfft_array_shape(const healfft_plan_desc* desc, int32_t array, healfft_shape* shape);
 
 /* 1 or 0; after 0, healfft_last_error says why. */

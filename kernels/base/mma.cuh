@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/base/launch.cuh"
+#include "kernels/base/launch.cuh"
 #include "kernels/portable/base/complex.hpp"
 
 namespace healfft::core {
@@ -29,6 +30,26 @@ __device__ __forceinline__ void multiply_add([[maybe_unused]] PairDouble& c, [[m
   quarter(c.second, a_far.y, b_far);
 #elif defined(__CUDA_ARCH__)
   __trap();
+#endif
+}
+
+// The same on any GPU: before sm_80, lanes pass each other the operands.
+__device__ __forceinline__ void multiply_add_anywhere(PairDouble& c, double2 a_near, double2 a_far, double b_near,
+                                                      double b_far) {
+#if __CUDA_ARCH__ >= 800
+  multiply_add(c, a_near, a_far, b_near, b_far);
+#else
+  const auto lane = static_cast<int32_t>(threadIdx.x);
+#pragma unroll 1
+  for (int32_t k = 0; k < 8; ++k) {
+    const double2 a = k < 4 ? a_near : a_far;
+    const double b = k < 4 ? b_near : b_far;
+    const int32_t with_a = lane / 4 * 4 + k % 4;
+    const int32_t with_b = lane % 4 * 8 + k % 4;
+    const ComplexDouble columns{__shfl_sync(kWholeWarp, b, with_b), __shfl_sync(kWholeWarp, b, with_b + 4)};
+    c.first = c.first + __shfl_sync(kWholeWarp, a.x, with_a) * columns;
+    c.second = c.second + __shfl_sync(kWholeWarp, a.y, with_a) * columns;
+  }
 #endif
 }
 

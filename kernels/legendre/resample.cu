@@ -193,7 +193,7 @@ __device__ __forceinline__ void store_tile(const TransferJob& job, const PairDou
 //
 // A warp owns one panel's 64 sinks in 8 columns, and takes 8 sources a round. The four reals of a north-south pair go
 // to four products. Of each product's 16 sinks, a lane owns two in two columns. The warps of a block take neighbouring
-// columns, and share the panel's tables. Needs sm_80.
+// columns, and share the panel's tables. Before sm_80 it is slow, and only points plans use it.
 template <class T, bool kFromRings, bool kAligned>
 __global__ void __launch_bounds__(kWarp* kWarps, kFromRings ? 2 : 3) resample(const __grid_constant__ TransferJob job) {
   __shared__ Shared<T, kFromRings> shared;
@@ -224,10 +224,10 @@ __global__ void __launch_bounds__(kWarp* kWarps, kFromRings ? 2 : 3) resample(co
     for (int32_t tile = 0; tile < kTiles; ++tile) {
       const double2 a_near = shared.weights[stage][kWarp * tile + threadIdx.x];
       const double2 a_far = shared.weights[stage][kWarp * (kTiles + tile) + threadIdx.x];
-      multiply_add(sums[tile][0], a_near, a_far, near.first.re, far.first.re);
-      multiply_add(sums[tile][1], a_near, a_far, near.first.im, far.first.im);
-      multiply_add(sums[tile][2], a_near, a_far, near.second.re, far.second.re);
-      multiply_add(sums[tile][3], a_near, a_far, near.second.im, far.second.im);
+      multiply_add_anywhere(sums[tile][0], a_near, a_far, near.first.re, far.first.re);
+      multiply_add_anywhere(sums[tile][1], a_near, a_far, near.first.im, far.first.im);
+      multiply_add_anywhere(sums[tile][2], a_near, a_far, near.second.re, far.second.re);
+      multiply_add_anywhere(sums[tile][3], a_near, a_far, near.second.im, far.second.im);
     }
   }
 

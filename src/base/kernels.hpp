@@ -12,6 +12,7 @@ class Geometry;
 class LegendreKernels;
 class LowpassKernels;
 class MeridianStage;
+class PointKernels;
 class RingStage;
 struct GridKernel;
 struct Meridian;
@@ -42,6 +43,7 @@ class KernelLoader {
   virtual LoadedKernels<RingStatisticKernel> load_ring_statistic_kernels() const = 0;
   virtual LoadedKernels<SplitKernel> load_split_kernels() const = 0;
   virtual std::unique_ptr<LegendreKernels> load_legendre_kernels() const = 0;
+  virtual std::unique_ptr<PointKernels> load_point_kernels() const = 0;
   // Null if the device cannot run them.
   virtual std::unique_ptr<LowpassKernels> load_lowpass_kernels() const = 0;
   virtual std::unique_ptr<RingStage> plan_ring_stage(const Geometry& geometry,

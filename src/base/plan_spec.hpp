@@ -10,6 +10,7 @@
 #include "healfft/healfft.h"
 #include "kernels/portable/base/kernel_set.hpp"
 #include "src/base/grid_spec.hpp"
+#include "src/base/points_spec.hpp"
 
 namespace healfft::core {
 
@@ -53,6 +54,7 @@ struct PlanSpec {
   int32_t transform = HEALFFT_TRANSFORM_SHT;
   int32_t nside = 1;
   std::optional<GridSpec> grid;  // in place of nside, which is then 0
+  std::optional<PointsSpec> points;  // makes it an SHT onto a fine grid, from which points are interpolated
   int32_t lmax = 0;
   int32_t mmax = 0;
   int32_t backend = HEALFFT_BACKEND_CUDA;
@@ -74,6 +76,11 @@ struct PlanSpec {
   Stages stages = Stages::kBoth;
   Tuning tuning;
 
+  // As the caller named it.
+  int32_t described_transform() const { return points ? HEALFFT_TRANSFORM_POINTS : transform; }
+  bool has_maps() const {
+    return !points && transform != HEALFFT_TRANSFORM_LEGENDRE && transform != HEALFFT_TRANSFORM_ROTATION;
+  }
   bool is_complex() const { return field == HEALFFT_FIELD_COMPLEX; }
   size_t real_bytes() const { return core::real_bytes(precision); }
 

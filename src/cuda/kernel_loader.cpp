@@ -4,6 +4,7 @@
 #include "src/cuda/light_kernels.hpp"
 #include "src/cuda/lowpass.hpp"
 #include "src/cuda/meridian_stage.hpp"
+#include "src/cuda/points.hpp"
 #include "src/cuda/ring_stage.hpp"
 
 namespace healfft::core {
@@ -25,6 +26,8 @@ class CudaKernelLoader final : public KernelLoader {
   std::unique_ptr<LegendreKernels> load_legendre_kernels() const override {
     return make_cuda_legendre_kernels(spec_, context_, backend_.planning_stream());
   }
+
+  std::unique_ptr<PointKernels> load_point_kernels() const override { return make_cuda_point_kernels(spec_, backend_); }
 
   std::unique_ptr<LowpassKernels> load_lowpass_kernels() const override {
     return make_cuda_lowpass_kernels(spec_, backend_.planning_stream());

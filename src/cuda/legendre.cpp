@@ -22,6 +22,7 @@ class CudaLegendreKernels final : public CudaKernels<LegendreKernel, LegendreKer
   CudaLegendreKernels(const PlanSpec& spec, const Context& context, cudaStream_t planning_stream)
       : CudaKernels(planning_stream, spec),
         precision_(spec.precision),
+        must_resample_(spec.points.has_value()),
         multiprocessors_(spec.tuning.multiprocessors.value_or(context.attribute(cudaDevAttrMultiProcessorCount))) {
     check(probe_for_mma(has_mma_), "load the Legendre kernels");
     fast_mma_ = has_mma_ && context.attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 2;
@@ -36,7 +37,7 @@ class CudaLegendreKernels final : public CudaKernels<LegendreKernel, LegendreKer
   }
 
   LegendreTraits traits() const override {
-    return {.panel_sinks = has_mma_ ? kGpuPanelSinks : 0,
+    return {.panel_sinks = has_mma_ || must_resample_ ? kGpuPanelSinks : 0,
             .interleaved_sources = kGpuInterleavedSources,
             .resampling_cost = fast_mma_ ? 0.7 : 1.0,
             .shared_sum_cost = fast_mma_ ? 0.55 : 1.0,
@@ -101,6 +102,7 @@ class CudaLegendreKernels final : public CudaKernels<LegendreKernel, LegendreKer
   }
 
   Precision precision_;
+  bool must_resample_;
   int32_t multiprocessors_;
   bool has_mma_ = false;
   bool fast_mma_ = false;

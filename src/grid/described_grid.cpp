@@ -90,6 +90,16 @@ std::vector<int32_t> find_belt_lengths(const RingGrid& grid) {
 
 }  // namespace
 
+GridSpec regular_grid(int32_t kind, int32_t rings, int32_t ring_length) {
+  GridSpec grid;
+  grid.kind = kind;
+  grid.quadrature = HEALFFT_QUADRATURE_WEIGHTS;
+  grid.lengths.assign(rings, ring_length);
+  grid.phi0s.assign(rings, 0);
+  for (; std::ssize(grid.offsets) < rings; grid.pixels += ring_length) grid.offsets.push_back(grid.pixels);
+  return grid;
+}
+
 RingGrid described_grid(const GridSpec& spec) {
   RingGrid grid;
   if (spec.quadrature == HEALFFT_QUADRATURE_INTERPOLATED) grid.interpolated = meridian_of(spec);

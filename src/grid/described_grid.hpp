@@ -9,6 +9,9 @@
 
 namespace healfft::core {
 
+// Packed rings of one length, with phi0 = 0, for an analysis by weights.
+GridSpec regular_grid(int32_t kind, int32_t rings, int32_t ring_length);
+
 RingGrid described_grid(const GridSpec& spec);
 // Their indices, in the order of a map.
 std::vector<int32_t> rings_by_offset(const GridSpec& spec);

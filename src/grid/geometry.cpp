@@ -11,6 +11,8 @@ namespace healfft::core {
 namespace {
 
 constexpr int64_t kModeRowMultiple = 8;  // starts each row on a cache line
+// Dividing by the spectrum of a window carries each harmonic some cells nearer to the poles.
+constexpr int32_t kDeconvolvedOrders = 32;
 
 bool is_half_a_pixel(const GridRing& ring) {
   const double half = std::numbers::pi / ring.length;
@@ -43,10 +45,23 @@ PhaseTable plan_phases(const RingGrid& grid, int32_t highest_order, Backend& bac
   return {backend.upload(phases), row_length};
 }
 
+std::vector<RingAngles> ring_angles(const RingGrid& grid) {
+  std::vector<RingAngles> angles;
+  angles.reserve(grid.rings.size());
+  for (const GridRing& ring : grid.rings) {
+    const auto cosine = static_cast<double>(ring.latitude.cosine);
+    const bool is_reduced = std::abs(ring.phi0) <= std::numbers::pi;
+    angles.push_back({ring.southern ? -cosine : cosine, static_cast<double>(ring.latitude.sine()),
+                      is_reduced ? ring.phi0 : std::atan2(std::sin(ring.phi0), std::cos(ring.phi0))});
+  }
+  return angles;
+}
+
 }  // namespace
 
 Geometry::Geometry(const PlanSpec& spec, RingGrid grid, Backend& backend)
     : spin_(spec.spin),
+      extra_orders_(spec.points ? kDeconvolvedOrders : 0),
       grid_(std::move(grid)),
       pairs_(pair_rings(grid_)),
       order_list_(spec),
@@ -77,11 +92,12 @@ Geometry::Geometry(const PlanSpec& spec, RingGrid grid, Backend& backend)
     phases_ = plan_phases(grid_, order_list().back(), backend, rings_);
   }
   device_rings_ = backend.upload(rings_);
+  if (spec.has_maps()) device_angles_ = backend.upload(ring_angles(grid_));
   mode_field_reals_ = 2 * modes;
 }
 
 int32_t Geometry::columns_at(const Latitude& latitude) const {
-  return order_list_.columns_up_to(latitude.highest_order(alm_layout_.lmax, spin_));
+  return order_list_.columns_up_to(latitude.highest_order(alm_layout_.lmax, spin_) + extra_orders_);
 }
 
 }  // namespace healfft::core

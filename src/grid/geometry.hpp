@@ -21,6 +21,7 @@ class Geometry {
   const std::vector<Ring>& rings() const { return rings_; }
   const Ring* device_rings() const { return device_rings_; }
   int32_t ring_total() const { return static_cast<int32_t>(rings_.size()); }
+  const RingAngles* device_angles() const { return device_angles_; }
   int32_t longest_ring() const { return longest_ring_; }
   const Holes& holes() const { return holes_; }
   const PhaseTable& phases() const { return phases_; }
@@ -40,6 +41,7 @@ class Geometry {
 
  private:
   int32_t spin_;
+  int32_t extra_orders_;
   RingGrid grid_;
   std::vector<RingPair> pairs_;
   OrderList order_list_;
@@ -50,6 +52,7 @@ class Geometry {
   PhaseTable phases_;
   std::vector<Ring> rings_;
   const Ring* device_rings_ = nullptr;
+  const RingAngles* device_angles_ = nullptr;
   int32_t longest_ring_ = 0;
   int64_t mode_field_reals_ = 0;
 };

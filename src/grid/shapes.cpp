@@ -11,6 +11,7 @@ struct MapSize {
 };
 
 MapSize map_size(const PlanSpec& spec) {
+  if (spec.points || spec.transform == HEALFFT_TRANSFORM_ROTATION) return {0, 0};
   if (spec.grid) return {spec.grid->ring_count(), spec.grid->pixels};
   if (spec.rings.empty()) return {ring_count(spec.nside), pixel_count(spec.nside)};
   int64_t pixels = 0;
@@ -28,6 +29,7 @@ Shapes::Shapes(const PlanSpec& spec, const AlmLayout& layout) {
   modes = {spec.map_components(), rings * mode_columns, 2, rings};
   alm = {components, layout.size(), layout.reals_per_element(), layout.kind == HEALFFT_ALM_DENSE ? spec.lmax + 1 : 0};
   forward_input = spec.transform == HEALFFT_TRANSFORM_LEGENDRE ? modes : map;
+  if (spec.transform == HEALFFT_TRANSFORM_ROTATION) forward_input = alm;
   forward_output = spec.transform == HEALFFT_TRANSFORM_RING_FFT ? modes : alm;
   spectra = {spectrum_count(components), spec.lmax + 1};
   beam = {components, spec.lmax + 1};

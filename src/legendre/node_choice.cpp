@@ -88,6 +88,7 @@ long double ResamplingGrid::position(const Latitude& latitude) const {
 
 // sinc times the "exponential of a semicircle" window.
 double ResamplingGrid::weight(long double distance) const {
+  if (deconvolution) return deconvolution->weight(distance);
   const auto rounded = static_cast<double>(distance);
   const double squared = rounded * rounded / (half_width * half_width);
   if (squared >= 1) return 0;
@@ -99,6 +100,11 @@ double ResamplingGrid::weight(long double distance) const {
 
 NodeChoice choose_nodes(const PlanSpec& spec, const LegendreTraits& traits, const std::vector<Latitude>& rings,
                         int32_t whole_pairs, const std::vector<int32_t>& orders) {
+  if (spec.points) {
+    const ResamplingDeconvolution deconvolution(spec);
+    const ResamplingGrid grid{spec.points->nodes, spec.points->sharpness, deconvolution.half_width(), deconvolution};
+    return {nodes_near(grid, rings), grid};
+  }
   NodeChoice best{rings, std::nullopt};
   if (traits.panel_sinks == 0 || spec.tuning.resample == false) return best;
 

@@ -10,6 +10,7 @@
 
 #include "src/grid/latitude.hpp"
 #include "src/legendre/kernels.hpp"
+#include "src/points/deconvolution.hpp"
 
 namespace healfft::core {
 
@@ -18,6 +19,7 @@ struct ResamplingGrid {
   int32_t size = 0;
   double sharpness = 0;  // the error is about exp(-sharpness)
   double half_width = 0;
+  std::optional<ResamplingDeconvolution> deconvolution;  // of a points plan, in place of the windowed sinc
 
   long double position(const Latitude& latitude) const;
   double weight(long double distance) const;

@@ -172,6 +172,10 @@ TransferPlan plan_transfer(const PlanSpec& spec, const Geometry& geometry, const
     for (PlannedSite& node : nodes) node.position = choice.grid->position(node.latitude);
     plan.to_nodes = resampling_matrix(backend, traits, *choice.grid, rings, nodes, plan.multiply_adds);
     plan.to_rings = resampling_matrix(backend, traits, *choice.grid, nodes, rings, plan.multiply_adds);
+    if (spec.points) {
+      plan.to_nodes.column_factors = plan.to_rings.column_factors =
+          backend.upload(order_deconvolution(spec, geometry.order_list()));
+    }
     return plan;
   }
   const size_t padded_count = round_up<size_t>(rings.size(), TransposeModes::kSites);

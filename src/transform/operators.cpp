@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "src/base/borrowed_workspace.hpp"
+#include "src/transform/point_set.hpp"
 #include "src/transform/sht_sequence.hpp"
 
 namespace healfft::core {
@@ -78,6 +79,14 @@ void apply_to_items(const Pass& pass, const Operation& operation) {
   }
 }
 
+// The carries of a spread grow with the points, which a plan cannot foresee.
+int32_t items_per_pass(const Plan& plan, const healfft_call& call) {
+  const SortedPoints* points = points_of(plan, call);
+  if (points == nullptr) return plan.items_per_pass();
+  const size_t fitting = plan.backend().pass_bytes() / plan.point_stage()->carry_bytes(*points);
+  return static_cast<int32_t>(std::clamp<size_t>(fitting, 1, plan.items_per_pass()));
+}
+
 }  // namespace
 
 Operation::Operation(Operator which, const void* in, void* out, const healfft_call& options)
@@ -100,10 +109,10 @@ AlmViews Operation::alm(const Plan& plan) const {
 
 size_t workspace_bytes(const Plan& plan, const healfft_call& call) {
   if (plan.spec().transform == HEALFFT_TRANSFORM_NONE || call.batch == 0) return 0;
-  const auto items = static_cast<int32_t>(std::min<int64_t>(call.batch, plan.items_per_pass()));
+  const auto items = static_cast<int32_t>(std::min<int64_t>(call.batch, items_per_pass(plan, call)));
   const auto bytes = [&](bool iterating) {
     Carver carver;
-    const Pass sizing(plan, nullptr, items, iterating, carver);
+    const Pass sizing(plan, nullptr, items, iterating, points_of(plan, call), carver);
     return carver.bytes();
   };
   return call.iterations > 0 ? std::max(bytes(false), bytes(true)) : bytes(false);
@@ -111,12 +120,11 @@ size_t workspace_bytes(const Plan& plan, const healfft_call& call) {
 
 void apply(const Plan& plan, Operator op, healfft_stream stream, const void* in, void* out, const healfft_call& call) {
   const BorrowedWorkspace workspace(plan.backend(), stream, call, workspace_bytes(plan, call));
-  for (Operation operation(op, in, out, call); operation.first_item < call.batch;
-       operation.first_item += plan.items_per_pass()) {
-    const auto items =
-        static_cast<int32_t>(std::min<int64_t>(call.batch - operation.first_item, plan.items_per_pass()));
+  const int32_t most = items_per_pass(plan, call);
+  for (Operation operation(op, in, out, call); operation.first_item < call.batch; operation.first_item += most) {
+    const auto items = static_cast<int32_t>(std::min<int64_t>(call.batch - operation.first_item, most));
     Carver carver(workspace.memory());
-    apply_to_items(Pass(plan, stream, items, operation.iterates(), carver), operation);
+    apply_to_items(Pass(plan, stream, items, operation.iterates(), points_of(plan, call), carver), operation);
   }
 }
 

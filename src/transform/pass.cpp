@@ -18,7 +18,7 @@ struct LowpassScratch {
   Lowpass::Arrays arrays;
 };
 
-PassArrays take_arrays(const Plan& plan, int32_t items, bool iterating, Carver& carver) {
+PassArrays take_arrays(const Plan& plan, int32_t items, bool iterating, const SortedPoints* points, Carver& carver) {
   const bool with_lowpass = iterating && plan.lowpass() != nullptr;
   PassArrays arrays;
   arrays.storage = with_lowpass ? ModeStorage::kByRing : plan.quickest_storage();
@@ -33,6 +33,11 @@ PassArrays take_arrays(const Plan& plan, int32_t items, bool iterating, Carver& 
     arrays.refined_modes = carver.take(mode_bytes(plan, items, arrays.storage));
   } else if (iterating) {
     arrays.take_estimates(plan, items, carver);
+  }
+  if (points != nullptr) {
+    arrays.points = points;
+    arrays.fine_maps = carver.take(plan.point_stage()->fine_map_bytes(items));
+    scratch_bytes = std::max(scratch_bytes, plan.point_stage()->spread_scratch_bytes(*points, items));
   }
   arrays.scratch = carver.take(scratch_bytes);
   return arrays;
@@ -49,8 +54,9 @@ void PassArrays::take_estimates(const Plan& plan, int32_t items, Carver& carver)
   estimate = carver.take<double>(items * coefficient_vector_size(plan));
 }
 
-Pass::Pass(const Plan& plan, healfft_stream stream, int32_t items, bool iterating, Carver& carver)
-    : Pass(plan, stream, items, take_arrays(plan, items, iterating, carver)) {}
+Pass::Pass(const Plan& plan, healfft_stream stream, int32_t items, bool iterating, const SortedPoints* points,
+           Carver& carver)
+    : Pass(plan, stream, items, take_arrays(plan, items, iterating, points, carver)) {}
 
 Pass::Pass(const Plan& plan, healfft_stream stream, int32_t items, const PassArrays& arrays)
     : plan_(plan),
@@ -60,14 +66,23 @@ Pass::Pass(const Plan& plan, healfft_stream stream, int32_t items, const PassArr
       modes_{{arrays.modes, plan.spec().precision}, plan.mode_field_reals(arrays.storage)},
       arrays_(arrays) {}
 
+MapView Pass::ring_maps(const MapView& maps) const {
+  return arrays_.points == nullptr ? maps : plan_.point_stage()->fine_maps(arrays_.fine_maps);
+}
+
 void Pass::maps_to_modes(const MapView& maps, const Fields& modes, RingScale scale) const {
-  plan_.ring_stage()->forward(stream_, {maps, plan_.mode_view(modes, arrays_.storage), fields_, scale},
+  const MapView rings = ring_maps(maps);
+  if (arrays_.points != nullptr)
+    plan_.point_stage()->spread(stream_, *arrays_.points, maps, rings, items_, arrays_.scratch);
+  plan_.ring_stage()->forward(stream_, {rings, plan_.mode_view(modes, arrays_.storage), fields_, scale},
                               arrays_.scratch);
 }
 
 void Pass::modes_to_maps(const Fields& modes, const MapView& maps, RingScale scale) const {
-  plan_.ring_stage()->inverse(stream_, {maps, plan_.mode_view(modes, arrays_.storage), fields_, scale},
+  const MapView rings = ring_maps(maps);
+  plan_.ring_stage()->inverse(stream_, {rings, plan_.mode_view(modes, arrays_.storage), fields_, scale},
                               arrays_.scratch);
+  if (arrays_.points != nullptr) plan_.point_stage()->gather(stream_, *arrays_.points, rings, maps, items_);
   const Holes& holes = plan_.geometry().holes();
   if (holes.count > 0 && !maps.fields.array.accumulate)
     plan_.grid_kernels().run(stream_, ClearHoles{holes, maps, fields_});

@@ -17,6 +17,8 @@ struct PassArrays {
   double* first_estimate = nullptr;
   double* estimate = nullptr;
   std::byte* refined_modes = nullptr;
+  std::byte* fine_maps = nullptr;
+  const SortedPoints* points = nullptr;
   ModeStorage storage = ModeStorage::kByRing;
 
   // The arrays that only an iteration with Legendre passes needs.
@@ -25,8 +27,9 @@ struct PassArrays {
 
 class Pass {
  public:
-  // Takes its arrays from `carver`.
-  Pass(const Plan& plan, healfft_stream stream, int32_t items, bool iterating, Carver& carver);
+  // Takes its arrays from `carver`. Only a points plan has `points`, and its maps are the values there.
+  Pass(const Plan& plan, healfft_stream stream, int32_t items, bool iterating, const SortedPoints* points,
+       Carver& carver);
   Pass(const Plan& plan, healfft_stream stream, int32_t items, const PassArrays& arrays);
 
   const Plan& plan() const { return plan_; }
@@ -57,6 +60,8 @@ class Pass {
   Fields refine_modes(int64_t iterations, bool is_adjoint) const;
 
  private:
+  // What the ring stage reads or writes for these maps.
+  MapView ring_maps(const MapView& maps) const;
   bool interpolates(Weighting weighting) const;
   void interpolate(const Fields& from, const Fields& to) const;
   void alias_modes(const Fields& modes) const;

@@ -46,9 +46,10 @@ Plan::Plan(const PlanSpec& spec) : spec_(spec), backend_(make_backend(spec)) {
       }
     }
   }
+  if (spec.points) point_stage_ = std::make_unique<PointStage>(spec_, loader->load_point_kernels());
   if (spec.stages == Stages::kBoth) {
     if (spec.transform != HEALFFT_TRANSFORM_RING_FFT) spectrum_kernels_ = loader->load_spectrum_kernels();
-    if (spec.transform != HEALFFT_TRANSFORM_LEGENDRE) ring_statistic_kernels_ = loader->load_ring_statistic_kernels();
+    if (spec.has_maps()) ring_statistic_kernels_ = loader->load_ring_statistic_kernels();
   }
   items_per_pass_ = choose_items_per_pass();
   backend_->wait(backend_->planning_stream());
@@ -78,7 +79,8 @@ int32_t Plan::choose_items_per_pass() const {
   const size_t mode_bytes = mode_field_reals(quickest_storage()) * spec_.real_fields() * spec_.real_bytes();
   const size_t item_bytes =
       legendre_stage_ ? mode_bytes + legendre_stage_->scratch_bytes(1, quickest_storage()) : mode_bytes;
-  const size_t map_bytes = geometry_->shapes().map.elements() * spec_.real_bytes();
+  const size_t map_bytes = point_stage_ ? 3 * point_stage_->fine_map_bytes(1)  // with the sums of a spread
+                                        : geometry_->shapes().map.elements() * spec_.real_bytes();
   auto items = static_cast<int64_t>(backend_->pass_bytes() / std::max(item_bytes, map_bytes));
   items = std::clamp(items, std::min(spec_.batch_hint, kSharingItems), kMostItemsPerPass);
   return static_cast<int32_t>(std::bit_floor(static_cast<uint64_t>(items)));

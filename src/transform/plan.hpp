@@ -10,6 +10,7 @@
 #include "src/grid/ring_stage.hpp"
 #include "src/legendre/legendre_stage.hpp"
 #include "src/legendre/lowpass.hpp"
+#include "src/points/point_stage.hpp"
 
 namespace healfft::core {
 
@@ -27,6 +28,8 @@ class Plan {
   const LegendreStage* legendre_stage() const { return legendre_stage_.get(); }
   // Null unless the quadrature is interpolated.
   const MeridianStage* meridian_stage() const { return meridian_stage_.get(); }
+  // Null unless it is a points plan, whose other stages then work on its fine grid.
+  const PointStage* point_stage() const { return point_stage_.get(); }
   // Null if the plan iterates with Legendre passes.
   const Lowpass* lowpass() const { return lowpass_.get(); }
   const Shapes& shapes() const { return geometry_->shapes(); }
@@ -64,6 +67,7 @@ class Plan {
   std::unique_ptr<LegendreStage> legendre_stage_;
   std::unique_ptr<MeridianStage> meridian_stage_;
   std::unique_ptr<Lowpass> lowpass_;
+  std::unique_ptr<PointStage> point_stage_;
   int32_t items_per_pass_ = 1;
 };
 

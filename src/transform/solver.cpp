@@ -9,6 +9,7 @@
 #include "kernels/portable/transform/kernel_set.hpp"
 #include "src/base/borrowed_workspace.hpp"
 #include "src/transform/pass.hpp"
+#include "src/transform/point_set.hpp"
 #include "src/transform/solver_scales.hpp"
 
 namespace healfft::core {
@@ -20,8 +21,9 @@ constexpr double kNoiseMargin = 8;
 double ratio_or_zero(double numerator, double denominator) { return numerator == 0 ? 0 : numerator / denominator; }
 
 struct SolverArrays {
-  SolverArrays(const Plan& plan, healfft_stream stream, Carver& carver) : pass(plan, stream, 1, false, carver) {
-    const ItemShape& shape = plan.shapes().map;
+  SolverArrays(const Plan& plan, healfft_stream stream, const healfft_call& call, Carver& carver)
+      : pass(plan, stream, 1, false, points_of(plan, call), carver) {
+    const ItemShape shape = call_shapes(plan, call).map;
     for (WeightedVector* map : {&residual, &image}) {
       map->size = shape.reals();
       map->values = {carver.take(map->size * plan.spec().real_bytes()), plan.spec().precision};
@@ -53,12 +55,12 @@ class Solver : SolverArrays {
  public:
   Solver(const Plan& plan, healfft_stream stream, const healfft_call& call, const healfft_solve_options& options,
          Carver& carver)
-      : SolverArrays(plan, stream, carver),
+      : SolverArrays(plan, stream, call, carver),
         plan_(plan),
         stream_(stream),
         call_(call),
         options_(options),
-        map_shape_(plan.shapes().map),
+        map_shape_(call_shapes(plan, call).map),
         scales_(plan.spec()),
         host_sums_(most_sums) {
     scale_operator();
@@ -127,7 +129,8 @@ class Solver : SolverArrays {
     if (call_.l_factors != nullptr) {
       plan_.backend().copy_and_wait(stream_, beam.data(), call_.l_factors, beam.size() * sizeof(double));
     }
-    std::vector<long double> squares(map_shape_.components, plan_.geometry().grid().pixels);
+    const int64_t pixels = spec.points ? map_shape_.component_elements : plan_.geometry().grid().pixels;
+    std::vector<long double> squares(map_shape_.components, pixels);
     for (int32_t i = 0; i < map_shape_.components && call_.pixel_factors != nullptr; ++i) {
       squares[i] = sum_squares(
           {.values = weights_of(i), .size = map_shape_.component_elements, .holes = plan_.geometry().holes()});
@@ -156,6 +159,12 @@ class Solver : SolverArrays {
     return {
         map + component * size,  size, weights, scales_.weight_factor(), map_shape_.reals_per_element - 1, zero_unseen,
         plan_.geometry().holes()};
+  }
+
+  MapView plain_view(const WeightedVector& map) const {
+    healfft_call plain{};
+    plain.points = call_.points;
+    return map_view(plan_, {map.values.data}, plain);
   }
 
   AlmView view(const WeightedVector& vector, bool accumulate = false) const {
@@ -202,7 +211,7 @@ class Solver : SolverArrays {
   // image = A vector, but for the weights.
   void synthesize(const WeightedVector& vector) const {
     pass.alm_to_modes(scaled(view(vector), SolverTable::kGain), pass.modes(), Weighting::kNone);
-    pass.modes_to_maps(pass.modes(), map_view(plan_, {image.values.data}, {}));
+    pass.modes_to_maps(pass.modes(), plain_view(image));
   }
 
   // Leaves the direction's image, and returns the norm of A direction and E direction together. Spoils the gradient.
@@ -229,7 +238,7 @@ class Solver : SolverArrays {
   double update_gradient(bool has_solution) {
     const bool has_weights = call_.pixel_factors != nullptr;
     if (has_weights) combine_weighted(1, residual.values, 0, image);
-    pass.maps_to_modes(map_view(plan_, {(has_weights ? image : residual).values.data}, {}), pass.modes());
+    pass.maps_to_modes(plain_view(has_weights ? image : residual), pass.modes());
     pass.modes_to_alm(pass.modes(), scaled(view(gradient), SolverTable::kGain), Weighting::kNone);
     if (has_solution && options_.damping > 0) {
       copy_coefficients(plan_, stream_, scaled(view(solution), SolverTable::kMinusDampingSquared),
@@ -242,7 +251,7 @@ class Solver : SolverArrays {
   healfft_stream stream_;
   const healfft_call& call_;
   const healfft_solve_options& options_;
-  const ItemShape& map_shape_;
+  ItemShape map_shape_;
   SolverScales scales_;
   std::vector<Squares> host_sums_;
   double data_factor_ = 1;
@@ -253,7 +262,7 @@ class Solver : SolverArrays {
 size_t solve_workspace_bytes(const Plan& plan, const healfft_call& call) {
   if (call.batch == 0) return 0;
   Carver carver;
-  const SolverArrays sizing(plan, nullptr, carver);
+  const SolverArrays sizing(plan, nullptr, call, carver);
   return carver.bytes();
 }
 
@@ -263,7 +272,7 @@ void solve(const Plan& plan, healfft_stream stream, const void* map, void* alm, 
   Carver carver(workspace.memory());
   Solver solver(plan, stream, call, options, carver);
 
-  const Fields maps = batch_fields(plan, plan.shapes().map, {map, call.in_stride});
+  const Fields maps = batch_fields(plan, call_shapes(plan, call).map, {map, call.in_stride});
   const AlmView coefficients = alm_view(plan, {alm, call.out_stride}, {});
   for (int64_t item = 0; item < call.batch; ++item) {
     const healfft_solve_report report =

@@ -4,6 +4,7 @@
 
 #include "kernels/portable/grid/kernel_set.hpp"
 #include "kernels/portable/transform/kernel_set.hpp"
+#include "src/transform/point_set.hpp"
 
 namespace healfft::core {
 namespace {
@@ -40,7 +41,7 @@ Fields batch_fields(const PlanSpec& spec, const ItemShape& shape, const Batch& b
 
 MapView map_view(const Plan& plan, const Batch& batch, const healfft_call& call) {
   const PlanSpec& spec = plan.spec();
-  const ItemShape& shape = plan.shapes().map;
+  const ItemShape shape = call_shapes(plan, call).map;
   MapView view;
   view.fields = batch_fields(plan, shape, batch);
   if (spec.is_complex()) {

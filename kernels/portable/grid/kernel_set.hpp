@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/portable/base/kernel_set.hpp"
+#include "kernels/portable/grid/deflection.hpp"
 #include "kernels/portable/grid/holes.hpp"
 #include "kernels/portable/grid/meridians.hpp"
 #include "kernels/portable/grid/pixel_sweeps.hpp"
@@ -10,7 +11,7 @@
 namespace healfft::core {
 
 struct GridKernel
-    : OneOf<FillRingTables, AliasModes, ConvertComplexModes, CopyMaps, ClearHoles, MarkUnseen, ExpandPixelWeights> {
+    : OneOf<FillRingTables, AliasModes, ConvertComplexModes, CopyMaps, ClearHoles, MarkUnseen, ExpandPixelWeights, Deflect> {
   using OneOf::OneOf;
 };
 

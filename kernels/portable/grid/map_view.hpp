@@ -18,9 +18,9 @@ HEALFFT_HD bool is_unseen(T value) {
 // A complex map is two real fields, with pixel_stride 2 and component_stride 1.
 struct MapView {
   Fields fields;
-  Fields factors;  // no data if there are none
+  Fields factors = {};  // no data if there are none
   int32_t pixel_stride = 1;
-  PixelOrder order;
+  PixelOrder order = {};
   bool zero_unseen = false;
 
   // Whether each ring is simply a run of reals.

@@ -26,6 +26,24 @@ struct Ring {
   HEALFFT_HD bool is_simple() const { return length % 2 == 0 && phase_row == kNoPhases; }
 };
 
+// Where it lies on the sphere.
+struct RingAngles {
+  struct Vector {
+    double x;
+    double y;
+    double z;
+  };
+
+  double cosine = 0;  // of theta
+  double sine = 1;
+  double phi0 = 0;  // within half a turn of 0
+
+  // From its parts along the ring's own axes at phi = 0.
+  HEALFFT_HD Vector vector(double outward, double south, double east) const {
+    return {outward * sine + south * cosine, east, outward * cosine - south * sine};
+  }
+};
+
 // Ring by ring, unless it is made otherwise.
 class PixelOrder {
  public:

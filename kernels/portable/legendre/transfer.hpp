@@ -62,6 +62,7 @@ struct TransferMatrix {
   SiteList sinks;                 // padded to whole tiles
   const Panel* panels = nullptr;  // none for a transpose
   const double* weights = nullptr;
+  const double* column_factors = nullptr;  // only a points plan has them
 };
 
 struct Plane {
@@ -109,6 +110,7 @@ struct TransferJob {
     const int64_t offset = sink.site.offset(hemisphere);
     const bool reached = column < sink.site.columns;
     if (offset == kAbsent || column >= end_column || !(reached || write_zeros)) return;
+    if (matrix.column_factors != nullptr) value = matrix.column_factors[column] * value;
     value = reached ? sink.factor * value : ComplexDouble{};
     if (column == 0 && orders.lowest == 0) value.im = 0;
     field.store_complex(offset + to.offset(column), value);
