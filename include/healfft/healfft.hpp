@@ -61,8 +61,14 @@ struct ElementType {
 
 // One batch item, all components.
 struct Shape {
+  static constexpr int64_t kMissing = -1;  // The plan has no such array, which is left for the C API to refuse.
+
   ElementType type;
   int64_t count = 0;
+
+  [[nodiscard]] Shape times(size_t n) const {
+    return count == kMissing ? *this : Shape{type, count * static_cast<int64_t>(n)};
+  }
 };
 
 // A span that remembers its element type at run time, since a plan's precision is not part of its C++ type.
@@ -84,9 +90,10 @@ struct TypedSpan {
 // A packed array must fit exactly, which catches a wrong nside or lmax; a strided one may be longer.
 template <class Void>
 void check_array(const std::string& name, TypedSpan<Void> array, Shape item, int64_t batch = 1, int64_t stride = 0) {
+  if (item.count == Shape::kMissing) return;
   if (array.type != item.type) refuse(name + " holds " + array.type.name() + "; the plan needs " + item.type.name());
   if (batch <= 0 || stride < 0) return;  // Nothing runs, or the C API refuses the call.
-  const bool fits = stride == 0 ? array.size % item.count == 0 && array.size / item.count == batch
+  const bool fits = stride == 0 ? array.size % batch == 0 && array.size / batch == item.count
                                 : array.size >= item.count && (array.size - item.count) / stride >= batch - 1;
   if (fits) return;
   refuse(name + " has " + std::to_string(array.size) + " elements; the call needs " + std::to_string(batch) + " x " +
@@ -164,6 +171,8 @@ using Array = detail::TypedSpan<void>;
 template <class T>
 using Memory = std::unique_ptr<T, detail::Free>;
 
+class Points;
+
 // healfft_call with its defaults, for designated initialisers: plan.forward(map, alm, {.iterations = 3}).
 // The spans are in the same memory as the call's other arrays; this header reads only their addresses and sizes.
 struct Call {
@@ -175,7 +184,69 @@ struct Call {
   std::span<std::byte> workspace = {};
   ConstArray pixel_factors = {};
   std::span<const double> l_factors = {};
+  const Points* points = nullptr;
 };
+
+namespace detail {
+inline healfft_call unchecked(const Call& call);
+}
+
+// A set of points, from Plan::create_points. It must go before that plan does, and is freed on the stream that made it.
+class Points {
+ public:
+  // NULL after a move, and then every call throws.
+  [[nodiscard]] healfft_points* get() const noexcept { return handle_.get(); }
+  [[nodiscard]] size_t size() const noexcept { return size_; }
+
+  // `positions` is theta and phi for each point. `rotations` may be null or {}.
+  template <detail::Real T>
+  void set(healfft_stream stream, const T* positions, const std::type_identity_t<T>* rotations = nullptr,
+           const Call& call = {}) {
+    fill(stream, std::same_as<T, float>, positions, rotations, call);
+  }
+  void set(ConstArray positions, ConstArray rotations = {}, Call call = {}) {
+    const detail::Shape angles{{positions.type.single, false}, static_cast<int64_t>(size_)};
+    detail::check_array("positions", positions, angles.times(2));
+    if (rotations.data) detail::check_array("rotations", rotations, angles);
+    call.flags |= HEALFFT_HOST_ARRAYS;
+    fill(nullptr, positions.type.single, positions.data, rotations.data, call);
+  }
+  // Waits for the stream, and throws if a point is bad.
+  void check(healfft_stream stream = nullptr) const { healfft::check(healfft_points_check(stream, get())); }
+
+ private:
+  friend class Plan;
+
+  struct Destroy {
+    healfft_stream stream;
+    void operator()(healfft_points* points) const noexcept { healfft_points_destroy(stream, points); }
+  };
+
+  Points(healfft_stream stream, healfft_points* points, size_t size) : handle_(points, Destroy{stream}), size_(size) {}
+
+  void fill(healfft_stream stream, bool single, const void* positions, const void* rotations, const Call& call) {
+    const healfft_call raw = detail::unchecked(call);
+    healfft::check(healfft_points_set(stream, get(), single ? HEALFFT_F32 : HEALFFT_F64, positions, rotations, &raw));
+  }
+
+  std::unique_ptr<healfft_points, Destroy> handle_;
+  size_t size_;
+};
+
+inline healfft_call detail::unchecked(const Call& call) {
+  healfft_call raw = healfft_default_call();
+  raw.flags = call.flags;
+  raw.batch = call.batch;
+  raw.in_stride = call.in_stride;
+  raw.out_stride = call.out_stride;
+  raw.iterations = call.iterations;
+  raw.workspace = call.workspace.data();
+  raw.workspace_bytes = call.workspace.size();
+  raw.pixel_factors = call.pixel_factors.data;
+  raw.l_factors = call.l_factors.data();
+  raw.points = call.points != nullptr ? call.points->get() : nullptr;
+  return raw;
+}
 
 // healfft_grid with arrays of its own, for designated initialisers: Grid{.ring_length = 360, .thetas = thetas}.
 // An empty array is NULL.
@@ -278,13 +349,15 @@ class Plan {
   [[nodiscard]] const healfft_plan* get() const noexcept { return handle_.get(); }
   // Its `rings`, `orders`, `ring_weights` and `grid` point to copies that last as long as this object.
   [[nodiscard]] const healfft_plan_desc& desc() const noexcept { return desc_; }
-  // Elements in one batch item of forward's input and output, all components.
+  // Elements in one batch item of forward's input and output, all components. A POINTS plan's input needs its points.
   [[nodiscard]] size_t forward_in_count() const noexcept { return static_cast<size_t>(input_.count); }
+  [[nodiscard]] size_t forward_in_count(const Points& at) const noexcept { return map_components() * at.size(); }
   [[nodiscard]] size_t forward_out_count() const noexcept { return static_cast<size_t>(output_.count); }
   // Elements in one batch item of spectra, of a beam and of ring statistics.
   [[nodiscard]] size_t spectra_count() const noexcept { return beam_count() * (alm_components() + 1) / 2; }
   [[nodiscard]] size_t beam_count() const noexcept { return alm_components() * static_cast<size_t>(desc_.lmax + 1); }
   [[nodiscard]] size_t ring_statistics_count() const noexcept {
+    if (input_.count == 0) return 0;
     if (desc_.grid != nullptr) return real_fields() * static_cast<size_t>(desc_.grid->ring_count);
     return real_fields() * static_cast<size_t>(desc_.rings != nullptr ? desc_.ring_count : 4 * desc_.nside - 1);
   }
@@ -317,6 +390,23 @@ class Plan {
     return detail::result_of<size_t>(healfft_solve_workspace_size, get(), &raw);
   }
 
+  // The bytes of a set of `count` points, and of the workspace of Points::set.
+  [[nodiscard]] size_t points_size(int64_t count) const {
+    size_t bytes = 0;
+    check(healfft_points_size(get(), count, &bytes, nullptr));
+    return bytes;
+  }
+  [[nodiscard]] size_t points_workspace_size(int64_t count) const {
+    return detail::result_of<size_t>(healfft_points_size, get(), count, nullptr);
+  }
+  // In `memory`, of the plan's memory space, or else in memory of its own. It serves once Points::set has filled it.
+  [[nodiscard]] Points create_points(int64_t count, healfft_stream stream = nullptr,
+                                     std::span<std::byte> memory = {}) const {
+    auto* points =
+        detail::result_of<healfft_points*>(healfft_points_create, stream, get(), count, memory.data(), memory.size());
+    return {stream, points, static_cast<size_t>(count)};
+  }
+
   void forward(healfft_stream stream, const void* in, void* out, const Call& call = {}) const {
     apply(healfft_forward, stream, in, out, call);
   }
@@ -333,6 +423,17 @@ class Plan {
     const healfft_call raw = to_c(call);
     check(healfft_reorder(stream, get(), out_ordering, in, out, &raw));
   }
+  // `rotations` may be null.
+  void deflect(healfft_stream stream, const void* deflection, double* positions, double* rotations,
+               const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_deflect(stream, get(), deflection, positions, rotations, &raw));
+  }
+  void rotate_alm(healfft_stream stream, double psi, double theta, double phi, const void* in, void* out,
+                  const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_rotate_alm(stream, get(), psi, theta, phi, in, out, &raw));
+  }
   // Waits for the stream. Returns one report for each batch item.
   Reports solve(healfft_stream stream, const void* map, void* alm, const Call& call = {},
                 const healfft_solve_options& options = healfft_default_solve_options()) const {
@@ -343,28 +444,41 @@ class Plan {
   }
 
   void forward(ConstArray in, Array out, const Call& call = {}) const {
-    check_host_arrays(in, input_, out, output_, call);
+    check_host_arrays(in, input_of(call), out, output_, call);
     forward(nullptr, in.data, out.data, on_host(call));
   }
   void inverse(ConstArray in, Array out, const Call& call = {}) const {
-    check_host_arrays(in, output_, out, input_, call);
+    check_host_arrays(in, output_, out, input_of(call), call);
     inverse(nullptr, in.data, out.data, on_host(call));
   }
   void forward_adjoint(ConstArray in, Array out, const Call& call = {}) const {
-    check_host_arrays(in, output_, out, input_, call);
+    check_host_arrays(in, output_, out, input_of(call), call);
     forward_adjoint(nullptr, in.data, out.data, on_host(call));
   }
   void inverse_adjoint(ConstArray in, Array out, const Call& call = {}) const {
-    check_host_arrays(in, input_, out, output_, call);
+    check_host_arrays(in, input_of(call), out, output_, call);
     inverse_adjoint(nullptr, in.data, out.data, on_host(call));
   }
   void reorder(int32_t out_ordering, ConstArray in, Array out, const Call& call = {}) const {
-    check_host_arrays(in, input_, out, input_, call);
+    check_host_arrays(in, input_of(call), out, input_of(call), call);
     reorder(nullptr, out_ordering, in.data, out.data, on_host(call));
+  }
+  // `rotations` may be empty.
+  void deflect(ConstArray deflection, std::span<double> positions, std::span<double> rotations = {},
+               const Call& call = {}) const {
+    const detail::Shape angles{detail::ElementType::of<double>(), one_map(call).count};
+    detail::check_array("deflection", deflection, one_map(call).times(2), call.batch, call.in_stride);
+    detail::check_array("positions", Array(positions), angles.times(2), call.batch, call.out_stride);
+    if (!rotations.empty()) detail::check_array("rotations", Array(rotations), angles, call.batch);
+    deflect(nullptr, deflection.data, positions.data(), rotations.empty() ? nullptr : rotations.data(), on_host(call));
+  }
+  void rotate_alm(double psi, double theta, double phi, ConstArray in, Array out, const Call& call = {}) const {
+    check_host_arrays(in, output_, out, output_, call);
+    rotate_alm(nullptr, psi, theta, phi, in.data, out.data, on_host(call));
   }
   Reports solve(ConstArray map, Array alm, const Call& call = {},
                 const healfft_solve_options& options = healfft_default_solve_options()) const {
-    check_host_arrays(map, input_, alm, output_, call);
+    check_host_arrays(map, input_of(call), alm, output_, call);
     return solve(nullptr, map.data, alm.data, on_host(call), options);
   }
 
@@ -416,17 +530,16 @@ class Plan {
   }
   // `mask` may be empty.
   void mark_unseen(ConstArray map, Array out, std::span<uint8_t> mask = {}, const Call& call = {}) const {
-    check_host_arrays(map, input_, out, input_, call);
-    if (!mask.empty())
+    check_host_arrays(map, input_of(call), out, input_of(call), call);
+    if (!mask.empty() && input_.count != 0)
       detail::check_count("mask", mask.size(), forward_in_count() * (input_.type.complex ? 2 : 1), call.batch);
     mark_unseen(nullptr, map.data, out.data, mask.empty() ? nullptr : mask.data(), on_host(call));
   }
   void expand_pixel_weights(std::span<const double> table, Array factors, const Call& call = {}) const {
     const auto entries = static_cast<size_t>((3 * desc_.nside + 1) * (desc_.nside + 1) / 4);
-    // A grid has no table, and is left for the C API to refuse.
-    if (desc_.grid == nullptr) detail::check_count("table", table.size(), entries, call.batch, call.in_stride);
-    const detail::Shape one_map{{input_.type.single, false}, input_.count / static_cast<int64_t>(map_components())};
-    detail::check_array("factors", factors, one_map, call.batch, call.out_stride);
+    // Only HEALPix has a table; other plans are left for the C API to refuse.
+    if (desc_.nside != 0) detail::check_count("table", table.size(), entries, call.batch, call.in_stride);
+    detail::check_array("factors", factors, one_map(call), call.batch, call.out_stride);
     expand_pixel_weights(nullptr, table.data(), factors.data, on_host(call));
   }
   void alm2cl(ConstArray alm, ConstArray other, std::span<double> cl, const Call& call = {}) const {
@@ -466,8 +579,10 @@ class Plan {
       detail::refuse("statistic " + std::to_string(statistic) + " needs out to hold " +
                      (integers ? "int64_t" : "double"));
     }
-    detail::check_array("map", map, input_, call.batch, call.in_stride);
-    detail::check_count("out", std::ranges::size(out), ring_statistics_count(), call.batch, call.out_stride);
+    detail::check_array("map", map, input_of(call), call.batch, call.in_stride);
+    if (input_.count != 0) {
+      detail::check_count("out", std::ranges::size(out), ring_statistics_count(), call.batch, call.out_stride);
+    }
     ring_reduce(nullptr, statistic, skip_unseen, map.data, std::ranges::data(out), on_host(call));
   }
 
@@ -502,6 +617,19 @@ class Plan {
     return desc_.field == HEALFFT_FIELD_GRADIENT ? 1 : map_components();
   }
 
+  // Forward's input in this call.
+  [[nodiscard]] detail::Shape input_of(const Call& call) const {
+    if (input_.count != 0) return input_;
+    const bool has_points = desc_.transform == HEALFFT_TRANSFORM_POINTS && call.points != nullptr;
+    return {input_.type, has_points ? static_cast<int64_t>(forward_in_count(*call.points)) : detail::Shape::kMissing};
+  }
+  // A real for each pixel or point.
+  [[nodiscard]] detail::Shape one_map(const Call& call) const {
+    const int64_t count = input_of(call).count;
+    const auto components = static_cast<int64_t>(count == detail::Shape::kMissing ? 1 : map_components());
+    return {{input_.type.single, false}, count / components};
+  }
+
   static Call on_host(Call call) {
     call.flags |= HEALFFT_HOST_ARRAYS;
     return call;
@@ -517,8 +645,8 @@ class Plan {
   void check_factors(const Call& call) const {
     if (call.pixel_factors.data && desc_.transform != HEALFFT_TRANSFORM_LEGENDRE) {
       const bool per_component = (call.flags & HEALFFT_PIXEL_FACTORS_PER_COMPONENT) != 0;
-      const int64_t count = input_.count / static_cast<int64_t>(per_component ? 1 : map_components());
-      detail::check_array("pixel_factors", call.pixel_factors, {{input_.type.single, false}, count});
+      const detail::Shape factors = one_map(call).times(per_component ? map_components() : 1);
+      detail::check_array("pixel_factors", call.pixel_factors, factors);
     }
     if (call.l_factors.data() && desc_.transform != HEALFFT_TRANSFORM_RING_FFT) {
       const bool per_component = (call.flags & HEALFFT_L_FACTORS_PER_COMPONENT) != 0;
@@ -529,17 +657,7 @@ class Plan {
 
   [[nodiscard]] healfft_call to_c(const Call& call) const {
     check_factors(call);
-    healfft_call raw = healfft_default_call();
-    raw.flags = call.flags;
-    raw.batch = call.batch;
-    raw.in_stride = call.in_stride;
-    raw.out_stride = call.out_stride;
-    raw.iterations = call.iterations;
-    raw.workspace = call.workspace.data();
-    raw.workspace_bytes = call.workspace.size();
-    raw.pixel_factors = call.pixel_factors.data;
-    raw.l_factors = call.l_factors.data();
-    return raw;
+    return detail::unchecked(call);
   }
 
   std::unique_ptr<healfft_plan, Destroy> handle_;
