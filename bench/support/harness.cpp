@@ -16,8 +16,8 @@
 namespace bench {
 namespace {
 
-constexpr std::array kColumns{"ms", "Gpix/s", "GB/s", "GFLOP/s", "plan_s", "memory", "GiB", "ratio"};
-constexpr int kNameWidth = 49;
+constexpr std::array kColumns{"ms", "Gpix/s", "GB/s", "GFLOP/s", "plan_s", "memory", "own_GiB", "GiB", "ratio"};
+constexpr int kNameWidth = 54;
 constexpr double kGiB = 1 << 30;
 
 struct Session {
@@ -42,6 +42,7 @@ void set_counters(benchmark::State& state, const Measurement& result) {
   set("GFLOP/s", result.flops, 1e9 * result.seconds);
   set("plan_s", result.plan_seconds, 1);
   set("memory", result.overhead_bytes, result.bytes);
+  set("own_GiB", result.overhead_bytes, kGiB);
   set("GiB", result.overhead_bytes + result.bytes, kGiB);
   set("ratio", result.seconds, result.baseline_seconds);
 }
@@ -52,7 +53,7 @@ class TableReporter : public benchmark::BenchmarkReporter {
   bool ReportContext(const Context& /*context*/) override {
     std::printf("healfft %s; GPU: %s; %u hardware threads\n", healfft_version(), gpu_name().c_str(),
                 std::thread::hardware_concurrency());
-    std::puts("memory: (plan + workspace) / (input + output); GiB: all four; ratio: time over the baseline's");
+    std::puts("own_GiB: plan + workspace; memory: that / (input + output); GiB: all four; ratio: time / baseline's");
     std::printf("%-*s", kNameWidth, "benchmark");
     for (const char* column : kColumns) std::printf("%9s", column);
     std::puts("");
