@@ -11,6 +11,34 @@ def one_of(name: str, value: object, names: tuple[str, ...]) -> int:
     return names.index(value)
 
 
+def require_radians(name: str, values: Any) -> None:
+    """NumPy would drop astropy's unit."""
+    if str(getattr(values, "unit", None)) not in ("None", "", "rad"):
+        raise TypeError(f"{name} is in {values.unit}, but must be in radians")
+
+
+def real(name: str, value: Any) -> float:
+    if type(value) is float:
+        return value
+    if getattr(value, "requires_grad", False):
+        raise ValueError(f"{name} requires grad, but is a constant: use .detach()")
+    number = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(number, (str, bytes, bool, complex)) or not hasattr(number, "__float__"):
+        raise TypeError(f"{name} = {value!r} is not a real number")
+    return float(number)
+
+
+def _angle(name: str, value: Any) -> float:
+    if type(value) is not float and hasattr(value, "unit"):
+        require_radians(name, value)
+        value = value.value
+    return real(name, value)
+
+
+def euler_angles(psi: Any, theta: Any, phi: Any) -> tuple[float, float, float]:
+    return _angle("psi", psi), _angle("theta", theta), _angle("phi", phi)
+
+
 def integer(name: str, value: Any, lowest: int = 0, highest: int = 2**31 - 1) -> int:
     try:
         number = operator.index(value)

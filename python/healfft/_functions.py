@@ -1,25 +1,36 @@
-"""The four operators as functions. Precision and device follow the input, and the plan comes from the cache."""
+"""The operators as functions. Precision and device follow the input, and the plan comes from the cache."""
 
 from typing import Any, Unpack
 
 from . import _spec
 from ._cache import cached_plan
 from ._device import HOST, resolve
-from ._spaces import Array, dtype_name, space_of
-from ._spec import F32, F64, Options, Pixelisation, describe_quickly
+from ._plan import Plan
+from ._points import Points
+from ._spaces import Array, Space, is_narrow, space_of
+from ._spec import F32, F64, Options, Pixelisation, describe_quickly, fixed_as
 
 
-def _precision_for(x: Any) -> int:
-    return F32 if dtype_name(x).endswith(("float16", "float32", "complex32", "complex64")) else F64
+def _plan_for(space: Space, x: Any, nside: Pixelisation, lmax: int | None, mmax: int | None, options: Options) -> Plan:
+    """For the input `x`, which is of this space."""
+    device = resolve(None) if space.device == HOST else space.device
+    spec = describe_quickly(nside, lmax, mmax, F32 if is_narrow(x) else F64, options)
+    return cached_plan(spec, device, space.stream())
 
 
 def _run(
     which: int, x: Any, nside: Pixelisation, lmax: int | None, mmax: int | None, iterations: int, options: Options
 ) -> Any:
     space = space_of(x)
-    device = resolve(None) if space.device == HOST else space.device
-    plan = cached_plan(describe_quickly(nside, lmax, mmax, _precision_for(x), options), device, space.stream())
-    return plan._transform(which, space, x, iterations=iterations)
+    return _plan_for(space, x, nside, lmax, mmax, options)._transform(which, space, x, iterations=iterations)
+
+
+def _run_at(
+    which: int, x: Any, positions: Any, rotations: Any, lmax: int, mmax: int | None, check: bool, options: Options
+) -> Any:
+    space = space_of(x)
+    plan = _plan_for(space, x, None, lmax, mmax, fixed_as("points", options))
+    return plan._transform(which, space, x, points=Points._in_space(space, plan, positions, rotations, check))
 
 
 def forward(
@@ -72,3 +83,38 @@ def inverse_adjoint(
 ) -> Array:
     """Maps to coefficients: the adjoint of inverse."""
     return _run(_spec.INVERSE_ADJOINT, x, nside, lmax, mmax, 0, options)
+
+
+def inverse_at(
+    x: Array,
+    /,
+    positions: Array,
+    lmax: int,
+    mmax: int | None = None,
+    *,
+    rotations: Array = None,
+    check: bool = True,
+    **options: Unpack[Options],
+) -> Array:
+    """Coefficients to values at points: synthesis. `positions`, `rotations` and `check` are those of Points."""
+    return _run_at(_spec.INVERSE, x, positions, rotations, lmax, mmax, check, options)
+
+
+def inverse_adjoint_at(
+    x: Array,
+    /,
+    positions: Array,
+    lmax: int,
+    mmax: int | None = None,
+    *,
+    rotations: Array = None,
+    check: bool = True,
+    **options: Unpack[Options],
+) -> Array:
+    """Values at points to coefficients: the adjoint of inverse_at."""
+    return _run_at(_spec.INVERSE_ADJOINT, x, positions, rotations, lmax, mmax, check, options)
+
+
+def rotate_alm(x: Array, /, psi: float, theta: float, phi: float, lmax: int, **options: Unpack[Options]) -> Array:
+    """Turns a field about the fixed z axis by psi, then about y by theta, then about z by phi."""
+    return _plan_for(space_of(x), x, None, lmax, None, fixed_as("rotation", options)).rotate_alm(x, psi, theta, phi)

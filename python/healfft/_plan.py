@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native, _shapes, _spec, _subsets
-from ._arguments import integer
+from ._arguments import euler_angles, integer
 from ._description import decode, encode
 from ._device import HOST, device_name, resolve
 from ._grid import Grid
+from ._points import Points
 from ._session import BYTE, Session
-from ._shapes import DOUBLE, Item, arrays_of, item_of
+from ._shapes import DOUBLE, Arrays, Item, arrays_of, item_of
 from ._spaces import NUMPY, Array, Space, is_complex, space_of
 from ._spec import F32, F64, Options, Ordering, Pixelisation, Preconditioner, Spec, Statistic, choice, name_of
 
@@ -35,6 +36,7 @@ class CallOptions(TypedDict, total=False):
     zero_unseen: bool
     accumulate: bool
     workspace: Array
+    points: Points | None
 
 
 class Solution(NamedTuple):
@@ -45,6 +47,13 @@ class Solution(NamedTuple):
     converged: NDArray[np.bool_]
     residual: NDArray[np.float64]
     normal_residual: NDArray[np.float64]
+
+
+class Deflected(NamedTuple):
+    """Where pixels have moved to, in the form that Points takes."""
+
+    positions: Array
+    rotations: Array
 
 
 def precision_of(dtype: DTypeLike) -> int:
@@ -63,7 +72,7 @@ class Plan:
 
     Methods take NumPy, CuPy or PyTorch arrays, whose leading axes are a batch, and return arrays of the same library.
     `nside` may be a Grid. On HEALPix lmax defaults to 3 nside - 1. mmax defaults to lmax; a ring FFT takes only mmax.
-    The options are the C API's.
+    The transforms "points" and "rotation" take no nside. The options are the C API's.
     """
 
     def __init__(
@@ -107,18 +116,19 @@ class Plan:
         names = "".join(f", {o}={name_of(spec, o)!r}" for o in _spec.CHOICES if getattr(spec, o, 0))
         names += "".join(f", {o}={_subsets.shown(getattr(spec, o))}" for o in ("rings", "orders") if getattr(spec, o))
         names += ", ring_weights=..." if spec.ring_weights else ""
-        pixels = f"grid={spec.grid}" if spec.grid else f"nside={spec.nside}"
-        sizes = f"{pixels}, {degrees}mmax={spec.mmax}, spin={spec.spin}"
+        names += f", tolerance={self.tolerance}" if spec.tolerance else ""
+        pixels = f"grid={spec.grid}, " if spec.grid else f"nside={spec.nside}, " if spec.nside else ""
+        sizes = f"{pixels}{degrees}mmax={spec.mmax}, spin={spec.spin}"
         return f"Plan({sizes}{names}, dtype='{self.dtype}', device='{self.device}')"
 
     @property
     def nside(self) -> int:
-        """0 on a Grid."""
+        """0 unless the plan is on HEALPix."""
         return self._spec.nside
 
     @property
     def grid(self) -> Grid | None:
-        """None on HEALPix."""
+        """None unless the plan is on a Grid."""
         return self._spec.grid
 
     @property
@@ -132,6 +142,11 @@ class Plan:
     @property
     def spin(self) -> int:
         return self._spec.spin
+
+    @property
+    def tolerance(self) -> float | None:
+        """Of a points plan, or None if it was given none."""
+        return _spec.tolerance_of(self._spec)
 
     @property
     def rings(self) -> tuple[int, ...] | None:
@@ -172,10 +187,11 @@ class Plan:
         """An estimate for one transform of one item."""
         return self._handle.query(_QUERY_FLOPS)
 
-    def workspace_size(self, batch: int = 1, iterations: int = 0) -> int:
-        """Bytes that suffice for any of the four operators."""
+    def workspace_size(self, batch: int = 1, iterations: int = 0, *, points: Points | None = None) -> int:
+        """Bytes that suffice for any of the four operators, or for rotate_alm."""
+        self._arrays_for(points)
         call = (integer("batch", batch, 0, 2**62), 0, integer("iterations", iterations), 0, 0, 0, 0)
-        return self._handle.workspace_size(call, False)
+        return self._handle.workspace_size(call, False, None if points is None else points._set)
 
     def alm_index(self, l: int, m: int) -> int:
         """The place of (l, m) in one flattened coefficient component."""
@@ -211,25 +227,60 @@ class Plan:
         zero_unseen: bool = False,
         damping: float = 0.0,
         preconditioner: Preconditioner = "auto",
+        points: Points | None = None,
     ) -> Solution:
         """The alm that minimise |pixel_factors (maps - inverse(l_factors alm))|^2 + damping^2 |alm|^2.
 
         It waits for the stream.
         """
-        source, target = self._arrays.of(_spec.FORWARD)
+        source, target = self._arrays_for(points).of(_spec.FORWARD)
         with self._session(space_of(maps)) as session:
             maps, batch = self._take(session, "maps", maps, source)
             alm = session.output(None, batch + target.shape, target.dtype)
             if start is not None:
                 alm[...] = self._take_like(session, "start", start, target, batch)
             flags = _ZERO_UNSEEN if zero_unseen else 0
-            call = self._call(session, batch, flags, 0, pixel_factors, l_factors, None, True)
+            call = self._call(session, batch, flags, 0, pixel_factors, l_factors, None, True, points)
             addresses = session.address(maps), session.address(alm)
             limits = integer("max_iterations", max_iterations), float(tolerance)
             method = float(damping), choice("preconditioner", preconditioner)
-            rows = self._handle.solve(session.stream, call, *addresses, start is not None, *limits, *method)
+            point_set = None if points is None else points._set
+            rows = self._handle.solve(session.stream, call, *addresses, start is not None, *limits, *method, point_set)
         reports = np.array(rows, dtype="i8,?,f8,f8").reshape(batch)
         return Solution(alm, *(reports[f"f{column}"].copy() for column in range(4)))
+
+    def deflect(self, deflection: Array, /) -> Deflected:
+        """Moves each pixel along a great circle, by two maps of radians: along theta, then along phi."""
+        self._maps("deflect")
+        pixels = self.grid.shape if self.grid else self.forward_in_shape[-1:]
+        with self._session(space_of(deflection)) as session:
+            deflection, batch = self._take(session, "deflection", deflection, Item((2, *pixels), self.dtype))
+            moved = Deflected(*(session.output(None, batch + pixels + last, DOUBLE) for last in ((2,), ())))
+            addresses = map(session.address, (deflection, *moved))
+            self._handle.deflect(session.stream, _plain_call(session, batch), *addresses)
+        return moved
+
+    def rotate_alm(
+        self,
+        alm: Array,
+        /,
+        psi: float,
+        theta: float,
+        phi: float,
+        *,
+        out: Array = None,
+        accumulate: bool = False,
+        workspace: Array = None,
+    ) -> Array:
+        """Turns a field about the fixed z axis by psi, then y by theta, then z by phi. `out` may be `alm`."""
+        self._require_transform("rotate_alm", "rotation")
+        item, angles = self._arrays.forward_out, euler_angles(psi, theta, phi)
+        with self._session(space_of(alm)) as session:
+            alm, batch = self._take(session, "alm", alm, item)
+            out = session.output(out, batch + item.shape, item.dtype, accumulate)
+            call = self._call(session, batch, _ACCUMULATE if accumulate else 0, 0, None, None, workspace, False, None)
+            self._handle.rotate_alm(session.stream, call, *angles, session.address(alm), session.address(out))
+        return out
 
     def reorder(self, maps: Array, /, to: Ordering, *, out: Array = None) -> Array:
         """Maps in the ordering `to`, read in the other one. In host memory, `out` may be `maps`."""
@@ -273,7 +324,10 @@ class Plan:
         item = self._coefficients("resize_alm")
         lmax = integer("lmax", lmax)
         mmax = lmax if mmax is None else integer("mmax", mmax)
-        given = item_of(self._spec._replace(lmax=lmax, mmax=mmax), _shapes.FORWARD_OUT, self.dtype)
+        limits = self._spec._replace(lmax=lmax, mmax=mmax)
+        if name_of(limits, "transform") in _spec.WITHOUT_MAPS:  # Their bounds on lmax and mmax are not the input's.
+            limits = limits._replace(transform=choice("transform", "none"), nside=1, tolerance=0)
+        given = item_of(limits, _shapes.FORWARD_OUT, self.dtype)
         with self._session(space_of(alm)) as session:
             alm, batch = self._take(session, "alm", alm, given)
             out = session.output(out, batch + item.shape, item.dtype)
@@ -376,9 +430,25 @@ class Plan:
         return Session(space, self._device, self._handle, self._pin)
 
     def _maps(self, function: str) -> Item:
-        if name_of(self._spec, "transform") == "legendre":
-            raise ValueError(f"{function} needs a plan with maps, but this one has transform='legendre'")
+        if (transform := name_of(self._spec, "transform")) in ("legendre", *_spec.WITHOUT_MAPS):
+            raise ValueError(f"{function} needs a plan with maps, but this one has transform={transform!r}")
         return self._arrays.forward_in
+
+    def _require_transform(self, function: str, wanted: _spec.Transform) -> None:
+        if (transform := name_of(self._spec, "transform")) != wanted:
+            raise ValueError(f"{function} needs a plan with transform={wanted!r}, but this one has {transform!r}")
+
+    def _arrays_for(self, points: Points | None) -> Arrays:
+        if points is None:
+            if name_of(self._spec, "transform") == "points":
+                raise ValueError("a plan with transform='points' needs `points`, for synthesis, its adjoint or solve")
+            return self._arrays
+        self._require_transform("`points`", "points")
+        if not isinstance(points, Points):
+            raise TypeError(f"points is a {type(points).__name__}, but must be healfft.Points(plan, positions)")
+        if points.plan is not self:
+            raise ValueError("points were made for another plan; theirs is points.plan")
+        return self._arrays.at_points(points.shape)
 
     def _coefficients(self, function: str) -> Item:
         if name_of(self._spec, "transform") == "ring_fft":
@@ -432,12 +502,15 @@ class Plan:
         l_factors: Any,
         workspace: Any,
         for_solve: bool,
+        points: Points | None,
     ) -> _Call:
         count, pixels, degrees = math.prod(batch), 0, 0
         flags |= session.flags
+        point_set = None if points is None else points._used_in(session)
         if pixel_factors is not None:
-            each = Item(self._maps("pixel_factors").shape, self.dtype)
-            axes = len(self.grid.shape) if self.grid else 1
+            maps = self._maps("pixel_factors") if points is None else self._arrays_for(points).forward_in
+            each = Item(maps.shape, self.dtype)
+            axes = len(points.shape) if points is not None else len(self.grid.shape) if self.grid else 1
             pixels, flag = self._factors(
                 session, "pixel_factors", pixel_factors, each, _PIXEL_FACTORS_PER_COMPONENT, axes
             )
@@ -446,7 +519,7 @@ class Plan:
             degrees, flag = self._l_factors(session, "l_factors", l_factors)
             flags |= flag
         if workspace is None:
-            size = self._handle.workspace_size((count, flags, iterations, 0, 0, pixels, degrees), for_solve)
+            size = self._handle.workspace_size((count, flags, iterations, 0, 0, pixels, degrees), for_solve, point_set)
             return count, flags, iterations, session.scratch(size), size, pixels, degrees
         if session.space.device != self._device or not session.space.is_usable(workspace, BYTE):
             raise TypeError(f"workspace must be a contiguous uint8 array of the input's library, on {self.device}")
@@ -466,13 +539,15 @@ class Plan:
         zero_unseen: bool = False,
         accumulate: bool = False,
         workspace: Array = None,
+        points: Points | None = None,
     ) -> Array:
-        source, target = self._arrays.of(which)
+        source, target = self._arrays_for(points).of(which)
         flags = (_ACCUMULATE if accumulate else 0) | (_ZERO_UNSEEN if zero_unseen else 0)
         with Session(space, self._device, self._handle, self._pin) as session:
             x, batch = self._take(session, "the input", x, source)
             out = session.output(out, batch + target.shape, target.dtype, accumulate)
             iterations = integer("iterations", iterations)
-            call = self._call(session, batch, flags, iterations, pixel_factors, l_factors, workspace, False)
-            self._handle.transform(session.stream, call, which, session.address(x), session.address(out))
+            call = self._call(session, batch, flags, iterations, pixel_factors, l_factors, workspace, False, points)
+            point_set = None if points is None else points._set
+            self._handle.transform(session.stream, call, which, session.address(x), session.address(out), point_set)
         return out

@@ -59,6 +59,11 @@ class Session:
         self._arrays.append(array)
         return self.space.address(array)
 
+    def share(self, memory: Array) -> None:
+        """For memory of the plan's device that an earlier call has filled, perhaps in another space."""
+        is_foreign = self.space.device != HOST and not isinstance(memory, self.space.array_type)
+        (self._foreign if is_foreign else self._arrays).append(memory)
+
     def scratch(self, size: int) -> int:
         return self.address(self.space.empty((size,), BYTE))
 

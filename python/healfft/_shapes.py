@@ -49,6 +49,19 @@ class Arrays(NamedTuple):
             return self.forward_in, self.forward_out
         return self.forward_out, self.forward_in
 
+    def at_points(self, shape: tuple[int, ...]) -> "Arrays":
+        """Those of a points plan, for points of this shape."""
+        return self._replace(forward_in=self.forward_in._replace(shape=self.forward_in.shape[:-1] + shape))
+
+
+def points_shape(positions: tuple[int, ...], rotations: tuple[int, ...] | None) -> tuple[int, ...]:
+    """From the shapes of their arrays. Plain Python, so that torch.compile can trace it."""
+    if len(positions) < 2 or positions[-1] != 2:
+        raise ValueError(f"positions has shape {positions}, but must be (..., points, 2), with theta and then phi")
+    if rotations is not None and rotations != positions[:-1]:
+        raise ValueError(f"rotations has shape {rotations}, but these positions need {positions[:-1]}")
+    return positions[:-1]
+
 
 def item_of(spec: Spec, array: int, real: np.dtype[Any] = DOUBLE) -> Item:
     components, rows, columns, reals_per_element = _native.array_shape(encode_quickly(spec), array)
@@ -81,3 +94,8 @@ def arrays_of(spec: Spec) -> Arrays:
         return item._replace(zero_order=_zero_order(spec, name_of(spec, "transform") == modes_if))
 
     return Arrays(real, operand(FORWARD_IN, "legendre"), operand(FORWARD_OUT, "ring_fft"))
+
+
+def gradient_factors(lmax: int) -> NDArray[np.float64]:
+    """The l_factors with which a synthesis of spin 1 gives the gradient of a scalar field."""
+    return np.sqrt(np.arange(lmax + 1.0) * np.arange(1.0, lmax + 2), dtype=np.float64)

@@ -58,6 +58,11 @@ def dtype_name(array: Any) -> str:
     return _name_of(getattr(array, "dtype", None))
 
 
+def is_narrow(array: Any) -> bool:
+    """Whether it runs in single precision."""
+    return dtype_name(array).endswith(("float16", "float32", "complex32", "complex64"))
+
+
 def is_complex(array: Any) -> bool:
     return "complex" in dtype_name(array) if hasattr(array, "dtype") else bool(np.iscomplexobj(array))
 

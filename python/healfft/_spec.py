@@ -8,13 +8,13 @@ from typing import Any, Literal, NamedTuple, TypedDict, Unpack, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arguments import integer, one_of
+from ._arguments import integer, one_of, real
 from ._grid import Grid
 from ._masks import without_mask
 from ._subsets import Runs, Subset, frozen, runs_of
 
 # Each name's place is its value in healfft.h.
-Transform = Literal["sht", "ring_fft", "legendre", "none"]
+Transform = Literal["sht", "ring_fft", "legendre", "none", "points", "rotation"]
 Field = Literal["real", "complex", "tqu", "gradient"]
 Ordering = Literal["ring", "nested"]
 AlmLayout = Literal["default", "m_major", "l_major", "dense", "real_packed"]
@@ -39,6 +39,8 @@ CHOICES: dict[str, tuple[str, ...]] = {
 }
 
 Pixelisation = int | Grid | None  # an nside or a grid; None where the option `grid` gives it
+
+WITHOUT_MAPS = ("points", "rotation")  # transforms
 
 F64, F32 = range(2)  # precisions
 
@@ -65,6 +67,7 @@ class Options(TypedDict, total=False):
     orders: Subset
     ring_weights: Sequence[float] | NDArray[np.floating[Any]] | None
     grid: Grid | None
+    tolerance: float | None
 
 
 _OPTION_NAMES = tuple(Options.__annotations__)
@@ -95,6 +98,7 @@ class Spec(NamedTuple):
     orders: Runs = ()
     ring_weights: tuple[int, ...] = ()  # the bits of each double
     grid: Grid | None = None  # and then nside is 0
+    tolerance: int = 0  # the bits of a double
 
 
 def name_of(spec: Spec, option: str) -> str:
@@ -125,7 +129,20 @@ def _ring_weight_bits(nside: int, weights: Any) -> tuple[int, ...]:
     return struct.unpack(f"{len(values)}q", struct.pack(f"{len(values)}d", *values))
 
 
-def _nside_and_grid(nside: Pixelisation, grid: Grid | None) -> tuple[int, Grid | None]:
+def _tolerance_bits(tolerance: Any) -> int:
+    bits: int = 0 if tolerance is None else struct.unpack("q", struct.pack("d", real("tolerance", tolerance)))[0]
+    return bits
+
+
+def tolerance_of(spec: Spec) -> float | None:
+    return struct.unpack("d", struct.pack("q", spec.tolerance))[0] if spec.tolerance else None
+
+
+def _nside_and_grid(transform: str, nside: Pixelisation, grid: Grid | None) -> tuple[int, Grid | None]:
+    if transform in WITHOUT_MAPS:
+        if nside is not None or grid is not None:
+            raise TypeError(f"transform={transform!r} takes no nside or Grid, so give lmax by name")
+        return 0, None
     if grid is None:
         if nside is None:
             raise TypeError("a transform needs an nside or a Grid")
@@ -142,14 +159,16 @@ def describe(nside: Pixelisation, lmax: int | None, mmax: int | None, precision:
     for name in options:
         if name not in _OPTION_NAMES:
             raise TypeError(f"unknown option {name!r}; the options are {', '.join(_OPTION_NAMES)}")
-    nside, grid = _nside_and_grid(nside, options.get("grid"))
     transform, field = options.get("transform", "sht"), options.get("field", "real")
+    transform_index = choice("transform", transform)
+    nside, grid = _nside_and_grid(transform, nside, options.get("grid"))
     if transform == "ring_fft":
         if lmax is not None or mmax is None:
             raise ValueError(f"a ring FFT takes mmax and no lmax, but lmax = {lmax} and mmax = {mmax}")
         lmax = 0
-    elif lmax is None and grid is not None:
-        raise ValueError("a transform on a Grid needs lmax, which has a default only on HEALPix")
+    elif lmax is None and nside == 0:
+        kind = f"transform={transform!r}" if grid is None else "a transform on a Grid"
+        raise ValueError(f"{kind} needs lmax, which has a default only on HEALPix")
     else:
         lmax = 3 * nside - 1 if lmax is None else integer("lmax", lmax)
     layout = options.get("alm_layout", "default")
@@ -157,7 +176,7 @@ def describe(nside: Pixelisation, lmax: int | None, mmax: int | None, precision:
         layout = "dense" if field == "complex" else "m_major"
     ring_weights = _ring_weight_bits(nside, options.get("ring_weights"))
     return Spec(
-        choice("transform", transform),
+        transform_index,
         nside,
         lmax,
         lmax if mmax is None else integer("mmax", mmax),
@@ -176,7 +195,15 @@ def describe(nside: Pixelisation, lmax: int | None, mmax: int | None, precision:
         runs_of("orders", options.get("orders")),
         ring_weights,
         grid,
+        _tolerance_bits(options.get("tolerance")),
     )
+
+
+def fixed_as(transform: Transform, options: Options) -> Options:
+    """The options of a function that has only this transform."""
+    if options.get("transform", transform) != transform:
+        raise TypeError(f"transform = {options['transform']!r}, but this function has transform={transform!r}")
+    return {**options, "transform": transform}
 
 
 @functools.lru_cache(maxsize=256, typed=True)
@@ -192,6 +219,8 @@ def describe_quickly(nside: Pixelisation, lmax: int | None, mmax: int | None, pr
         options = {**options, "rings": rings, "orders": orders}
     if options and options.get("ring_weights") is not None:
         options = {**options, "ring_weights": _floats("ring_weights", options["ring_weights"])}
+    if options and options.get("tolerance") is not None:  # A tensor's hash is its identity.
+        options = {**options, "tolerance": real("tolerance", options["tolerance"])}
     try:
         return _remembered(nside, lmax, mmax, precision, **options)  # type: ignore[arg-type]
     except TypeError:  # Something cannot be hashed, and describe can say what.

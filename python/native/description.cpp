@@ -147,6 +147,9 @@ Description::Description(std::span<const int64_t> words, int32_t device)
   read_integer(*this, kRingStrategy, desc_.ring_strategy);
   read_integer(*this, kThreads, desc_.threads);
   read_integer(*this, kBatchHint, desc_.batch_hint);
+  int64_t tolerance_bits = 0;
+  read_integer(*this, kTolerance, tolerance_bits);
+  desc_.tolerance = std::bit_cast<double>(tolerance_bits);
   desc_.rings = data_or_null(rings_);
   desc_.ring_count = std::ssize(rings_);
   desc_.orders = data_or_null(orders_);

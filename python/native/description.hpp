@@ -77,6 +77,7 @@ class Description {
     kOrders,
     kRingWeights,
     kGrid,
+    kTolerance,
     kKeyCount
   };
   using Values = std::array<Words, kKeyCount>;

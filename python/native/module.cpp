@@ -7,6 +7,7 @@
 
 #include <span>
 #include <stdexcept>
+#include <string_view>
 #include <tuple>
 #include <vector>
 
@@ -56,6 +57,12 @@ T* at(Address address) {
   return reinterpret_cast<T*>(address);
 }
 
+template <class Function, class... Arguments>
+void run_released(bool on_gpu, Function function, Arguments... arguments) {
+  const WithoutGil released(on_gpu);
+  check(function(arguments...));
+}
+
 healfft_call to_call(const Call& given) {
   const auto& [batch, flags, iterations, workspace, workspace_bytes, pixel_factors, l_factors] = given;
   healfft_call call = healfft_default_call();
@@ -85,6 +92,43 @@ class Memory {
  private:
   const healfft_plan* plan_;
   void* data_ = nullptr;
+};
+
+// In memory that Python owns.
+class PointSet {
+ public:
+  PointSet(const healfft_plan* plan, bool on_gpu, int64_t count, Address memory, size_t bytes) : on_gpu_(on_gpu) {
+    check(healfft_points_create(nullptr, plan, count, at(memory), bytes, &points_));
+  }
+  PointSet(const PointSet&) = delete;
+  PointSet& operator=(const PointSet&) = delete;
+  ~PointSet() { healfft_points_destroy(nullptr, points_); }
+
+  // Bad points are left to check(), although the library names them at once where it has to wait anyway.
+  void set(Address stream, const Call& given, int32_t precision, Address positions, Address rotations) {
+    const healfft_call call = to_call(given);
+    try {
+      run_released(on_gpu_, healfft_points_set, at<CUstream_st>(stream), points_, precision, at(positions),
+                   at(rotations), &call);
+    } catch (const std::invalid_argument& refusal) {
+      if (!std::string_view(refusal.what()).starts_with("point ")) throw;
+    }
+  }
+
+  void check_points(Address stream) const {
+    run_released(on_gpu_, healfft_points_check, at<CUstream_st>(stream), points_);
+  }
+
+  // `set` may be null.
+  static healfft_call call_with(const PointSet* set, const Call& given) {
+    healfft_call call = to_call(given);
+    call.points = set == nullptr ? nullptr : set->points_;
+    return call;
+  }
+
+ private:
+  bool on_gpu_;
+  healfft_points* points_ = nullptr;
 };
 
 class Handle {
@@ -128,21 +172,34 @@ class Handle {
     run(healfft_convert, nullptr, plan_, &array, at(out));
   }
 
-  size_t workspace_size(const Call& given, bool for_solve) const {
-    const healfft_call call = to_call(given);
+  std::tuple<size_t, size_t> points_size(int64_t count) const {
+    size_t bytes = 0;
+    size_t workspace_bytes = 0;
+    check(healfft_points_size(plan_, count, &bytes, &workspace_bytes));
+    return {bytes, workspace_bytes};
+  }
+
+  PointSet* create_points(int64_t count, Address memory, size_t bytes) const {
+    return new PointSet(plan_, on_gpu_, count, memory, bytes);
+  }
+
+  size_t workspace_size(const Call& given, bool for_solve, const PointSet* points) const {
+    const healfft_call call = PointSet::call_with(points, given);
     size_t bytes = 0;
     check((for_solve ? healfft_solve_workspace_size : healfft_workspace_size)(plan_, &call, &bytes));
     return bytes;
   }
 
-  void transform(Address stream, const Call& given, size_t which, Address in, Address out) const {
-    const healfft_call call = to_call(given);
+  void transform(Address stream, const Call& given, size_t which, Address in, Address out,
+                 const PointSet* points) const {
+    const healfft_call call = PointSet::call_with(points, given);
     run(kOperators.at(which), at<CUstream_st>(stream), plan_, at(in), at(out), &call);
   }
 
   std::vector<Report> solve(Address stream, const Call& given, Address map, Address alm, bool warm_start,
-                            int64_t max_iterations, double tolerance, double damping, int64_t preconditioner) const {
-    const healfft_call call = to_call(given);
+                            int64_t max_iterations, double tolerance, double damping, int64_t preconditioner,
+                            const PointSet* points) const {
+    const healfft_call call = PointSet::call_with(points, given);
     healfft_solve_options options = healfft_default_solve_options();
     options.warm_start = warm_start ? 1 : 0;
     options.max_iterations = max_iterations;
@@ -166,6 +223,18 @@ class Handle {
     for (const healfft_solve_report& report : reports)
       result.emplace_back(report.iterations, report.converged != 0, report.residual, report.normal_residual);
     return result;
+  }
+
+  void deflect(Address stream, const Call& given, Address deflection, Address positions, Address rotations) const {
+    const healfft_call call = to_call(given);
+    run(healfft_deflect, at<CUstream_st>(stream), plan_, at(deflection), at<double>(positions), at<double>(rotations),
+        &call);
+  }
+
+  void rotate_alm(Address stream, const Call& given, double psi, double theta, double phi, Address in,
+                  Address out) const {
+    const healfft_call call = to_call(given);
+    run(healfft_rotate_alm, at<CUstream_st>(stream), plan_, psi, theta, phi, at(in), at(out), &call);
   }
 
   void reorder(Address stream, const Call& given, int32_t ordering, Address in, Address out) const {
@@ -222,8 +291,7 @@ class Handle {
  private:
   template <class Function, class... Arguments>
   void run(Function function, Arguments... arguments) const {
-    const WithoutGil released(on_gpu_);
-    check(function(arguments...));
+    run_released(on_gpu_, function, arguments...);
   }
 
   bool on_gpu_;
@@ -302,6 +370,9 @@ void define(nb::module_& module) {
 
   nb::class_<Memory>(module, "Memory").def_prop_ro("address", &Memory::address);
 
+  nb::class_<PointSet>(module, "PointSet").def("set", &PointSet::set).def("check", &PointSet::check_points);
+
+  const auto no_points = nb::arg("points") = nb::none();
   nb::class_<Handle>(module, "Handle")
       .def(nb::init<const Words&, int32_t>())
       .def("keep_forever", &Handle::keep_forever)
@@ -310,9 +381,14 @@ void define(nb::module_& module) {
       .def("wait", &Handle::wait)
       .def("copy", &Handle::copy)
       .def("convert", &Handle::convert)
-      .def("workspace_size", &Handle::workspace_size)
-      .def("transform", &Handle::transform)
-      .def("solve", &Handle::solve)
+      .def("points_size", &Handle::points_size)
+      .def("create_points", &Handle::create_points, nb::rv_policy::take_ownership, nb::keep_alive<0, 1>())
+      .def("workspace_size", &Handle::workspace_size, nb::arg(), nb::arg(), no_points)
+      .def("transform", &Handle::transform, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), no_points)
+      .def("solve", &Handle::solve, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg(), nb::arg(), no_points)
+      .def("deflect", &Handle::deflect)
+      .def("rotate_alm", &Handle::rotate_alm)
       .def("reorder", &Handle::reorder)
       .def("alm2cl", &Handle::alm2cl)
       .def("almxfl", &Handle::almxfl)

@@ -40,6 +40,19 @@ TRANSFORMS = {name: {"nside": 2, **options} for name, options in _ON_HEALPIX.ite
     "scattered_rings": {"grid": SCATTERED, "lmax": 3},
 }
 
+# The same for points.
+FIELDS = {
+    "scalar": {"lmax": 5},
+    "tqu": {"lmax": 5, "mmax": 3, "field": "tqu"},
+    "spin_l_major": {"lmax": 4, "spin": 1, "alm_layout": "l_major"},
+    "gradient_dense": {"lmax": 4, "spin": 3, "field": "gradient", "alm_layout": "dense"},
+    "packed": {"lmax": 4, "alm_layout": "real_packed"},
+    "l_major": {"lmax": 4, "mmax": 3, "alm_layout": "l_major"},
+    "complex_scalar": {"lmax": 3, "field": "complex"},
+    "complex_spin": {"lmax": 3, "field": "complex", "spin": -1},
+    "without_m_0": {"lmax": 5, "orders": [1, 4]},
+}
+
 
 def assert_close(actual, expected, tolerance=1e-12):
     """In relative L2."""
@@ -58,6 +71,24 @@ def random_alm(rng, lmax, mmax=None, axes=()):
     alm = normal(rng, (*axes, (mmax + 1) * (2 * lmax + 2 - mmax) // 2), True)
     alm.imag[..., : lmax + 1] = 0
     return alm
+
+
+def random_positions(rng, *shape):
+    return np.stack([np.arccos(rng.uniform(-1, 1, shape)), rng.uniform(-7, 7, shape)], axis=-1)
+
+
+def plan_through(positions, **options):
+    """A CPU plan with a ring of one pixel at each position: the same sums as a points plan's, with no window."""
+    theta, phi = np.reshape(positions, (-1, 2)).T
+    return healfft.Plan(healfft.Grid(theta, 1, phi).flattened(), device="cpu", **options)
+
+
+def points_case(rng, name, count, batch=()):
+    """A field's options, random coefficients and values, and the positions of the values."""
+    options, positions = FIELDS[name], random_positions(rng, count)
+    plan = plan_through(positions, **options)
+    values = normal(rng, batch + plan.forward_in_shape, "complex" in name)
+    return options, normal(rng, batch + plan.forward_out_shape, "packed" not in name), values, positions
 
 
 def ring_of_each_pixel(grid):

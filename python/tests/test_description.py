@@ -39,6 +39,11 @@ STORED = [
         (-2, 2, 1, 1, 3, 1, 1, 8, 1, 1, 14, 1, 1,
          18, 23, 1, 1, 2, 4, 2, TWO, 0, 5, 2, 3, 4, 6, 2, HALF, 0, 7, 2, 5, 0, 8, 2, ONE, TWO),
     ),
+    (
+        {"lmax": 9, "transform": "points", "spin": 2, "tolerance": 2.0**-20},
+        (-2, 0, 1, 4, 2, 1, 9, 3, 1, 9, 6, 1, 2, 8, 1, 1, 14, 1, 1, 19, 1, (0x3FF - 20) << 52),
+    ),
+    ({"lmax": 9, "transform": "rotation"}, (-2, 0, 1, 5, 2, 1, 9, 3, 1, 9, 8, 1, 1, 14, 1, 1)),
 ]  # fmt: skip
 
 
@@ -68,6 +73,7 @@ def test_version_1_is_read():
 
 def test_the_writer_and_the_reader_agree_on_every_key():
     spec = Spec(*range(1, 16), rings=(16, 17, 18), orders=(19, 20, 21), ring_weights=(22, 23, 24, 25), grid=SCATTERED)
+    spec = spec._replace(tolerance=26)
     assert len(set(spec)) == len(Spec._fields)
     assert decode(encode(spec)) == spec
 
