@@ -46,6 +46,7 @@ Plan::Plan(const PlanSpec& spec) : spec_(spec), backend_(make_backend(spec)) {
       }
     }
   }
+  if (spec.transform == HEALFFT_TRANSFORM_ROTATION) vector_kernels_ = loader->load_vector_kernels();
   if (spec.points) point_stage_ = std::make_unique<PointStage>(spec_, loader->load_point_kernels());
   if (spec.stages == Stages::kBoth) {
     if (spec.transform != HEALFFT_TRANSFORM_RING_FFT) spectrum_kernels_ = loader->load_spectrum_kernels();

@@ -49,9 +49,12 @@ struct Rotation::Arrays {
       : carver(workspace),
         pixels(rotation.on_grid_.geometry().grid().pixels),
         points{rotation.at_points_, rotation.at_points_.point_stage()->take_points(pixels, carver)} {
-    inner.batch = std::min<int64_t>(std::min<int64_t>(call.batch, kMaxFields) * rotation.whole_.shapes().alm.components,
-                                    rotation.at_points_.items_per_pass());
+    const ItemShape& shape = rotation.whole_.shapes().alm;
+    const int64_t in_a_pass = rotation.at_points_.items_per_pass();
+    items = std::clamp<int64_t>(in_a_pass / shape.components, 1, call.batch);
+    inner.batch = std::min(items * shape.components, in_a_pass);
     inner.points = &points;
+    packed = carver.take(items * shape.bytes(rotation.whole_.spec().precision));
     maps = carver.take(inner.batch * rotation.on_grid_.shapes().map.bytes(rotation.whole_.spec().precision));
     Carver setting = carver;
     positions = setting.take<double>(2 * pixels);
@@ -65,7 +68,9 @@ struct Rotation::Arrays {
   Carver carver;
   int64_t pixels;
   healfft_points points;
+  int64_t items = 0;  // at a time
   healfft_call inner{};
+  std::byte* packed = nullptr;
   std::byte* maps = nullptr;
   double* positions = nullptr;
   std::byte* sorting = nullptr;
@@ -93,21 +98,24 @@ void Rotation::apply(healfft_stream stream, const EulerAngles& angles, const voi
                                                {arrays.positions}});
   stage.set(stream, arrays.points.sorted, {arrays.positions}, {}, arrays.sorting);
 
-  // Components are evenly spaced within an item, and across items too if those are packed.
+  // The copies drop the degrees below the spin, which a scalar's transforms would keep, and space components evenly.
   const ItemShape& shape = whole_.shapes().alm;
-  const Fields from = batch_fields(whole_, shape, {in, call.in_stride});
-  const Fields to = batch_fields(whole_, shape, {out, call.out_stride});
-  const int64_t together = from.item_stride == shape.reals() && to.item_stride == shape.reals() ? call.batch : 1;
-  for (int64_t item = 0; item < call.batch; item += together) {
-    for (int64_t first = 0; first < together * shape.components; first += arrays.inner.batch) {
+  const AlmViews from = AlmViews::of(alm_view(whole_, {in, call.in_stride}, call));
+  const AlmViews to =
+      AlmViews::of(alm_view(whole_, {out, call.out_stride, (call.flags & HEALFFT_ACCUMULATE) != 0}, call));
+  const AlmViews packed = AlmViews::of(alm_view(whole_, {arrays.packed}, call));
+  const size_t component_bytes = shape.component_reals() * whole_.spec().real_bytes();
+  for (int64_t item = 0; item < call.batch; item += arrays.items) {
+    const auto items = static_cast<int32_t>(std::min(arrays.items, call.batch - item));
+    copy_coefficients(whole_, stream, from.from_item(item), packed, items);
+    for (int64_t first = 0; first < items * shape.components; first += arrays.inner.batch) {
       healfft_call inner = arrays.inner;
-      inner.batch = std::min(inner.batch, together * shape.components - first);
-      const int64_t offset = first * shape.component_reals();
-      core::apply(at_points_, Operator::kInverse, stream, (from.from_item(item).array + offset).data, arrays.maps,
-                  inner);
-      inner.flags = call.flags & HEALFFT_ACCUMULATE;
-      core::apply(on_grid_, Operator::kForward, stream, arrays.maps, (to.from_item(item).array + offset).data, inner);
+      inner.batch = std::min(inner.batch, items * shape.components - first);
+      std::byte* components = arrays.packed + first * component_bytes;
+      core::apply(at_points_, Operator::kInverse, stream, components, arrays.maps, inner);
+      core::apply(on_grid_, Operator::kForward, stream, arrays.maps, components, inner);
     }
+    copy_coefficients(whole_, stream, packed, to.from_item(item), items);
   }
 }
 
