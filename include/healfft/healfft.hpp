@@ -339,6 +339,7 @@ class Plan {
     const bool single = desc_.precision == HEALFFT_F32;
     input_.type = {single, desc_.field == HEALFFT_FIELD_COMPLEX || desc_.transform == HEALFFT_TRANSFORM_LEGENDRE};
     output_.type = {single, desc_.alm_layout != HEALFFT_ALM_REAL_PACKED};
+    if (desc_.transform == HEALFFT_TRANSFORM_ROTATION) input_.type = output_.type;
     input_.count = query(HEALFFT_QUERY_FORWARD_IN_BYTES) / input_.type.bytes();
     output_.count = query(HEALFFT_QUERY_FORWARD_OUT_BYTES) / output_.type.bytes();
   }
@@ -357,7 +358,7 @@ class Plan {
   [[nodiscard]] size_t spectra_count() const noexcept { return beam_count() * (alm_components() + 1) / 2; }
   [[nodiscard]] size_t beam_count() const noexcept { return alm_components() * static_cast<size_t>(desc_.lmax + 1); }
   [[nodiscard]] size_t ring_statistics_count() const noexcept {
-    if (input_.count == 0) return 0;
+    if (!has_rings()) return 0;
     if (desc_.grid != nullptr) return real_fields() * static_cast<size_t>(desc_.grid->ring_count);
     return real_fields() * static_cast<size_t>(desc_.rings != nullptr ? desc_.ring_count : 4 * desc_.nside - 1);
   }
@@ -531,7 +532,7 @@ class Plan {
   // `mask` may be empty.
   void mark_unseen(ConstArray map, Array out, std::span<uint8_t> mask = {}, const Call& call = {}) const {
     check_host_arrays(map, input_of(call), out, input_of(call), call);
-    if (!mask.empty() && input_.count != 0)
+    if (!mask.empty() && has_rings())
       detail::check_count("mask", mask.size(), forward_in_count() * (input_.type.complex ? 2 : 1), call.batch);
     mark_unseen(nullptr, map.data, out.data, mask.empty() ? nullptr : mask.data(), on_host(call));
   }
@@ -580,7 +581,7 @@ class Plan {
                      (integers ? "int64_t" : "double"));
     }
     detail::check_array("map", map, input_of(call), call.batch, call.in_stride);
-    if (input_.count != 0) {
+    if (has_rings()) {
       detail::check_count("out", std::ranges::size(out), ring_statistics_count(), call.batch, call.out_stride);
     }
     ring_reduce(nullptr, statistic, skip_unseen, map.data, std::ranges::data(out), on_host(call));
@@ -606,6 +607,7 @@ class Plan {
     check(op(stream, get(), in, out, &raw));
   }
 
+  [[nodiscard]] bool has_rings() const noexcept { return desc_.nside != 0 || desc_.grid != nullptr; }
   [[nodiscard]] size_t real_fields() const noexcept {
     if (desc_.field == HEALFFT_FIELD_TQU) return 3;
     return desc_.field == HEALFFT_FIELD_COMPLEX || desc_.spin != 0 ? 2 : 1;
@@ -619,7 +621,7 @@ class Plan {
 
   // Forward's input in this call.
   [[nodiscard]] detail::Shape input_of(const Call& call) const {
-    if (input_.count != 0) return input_;
+    if (has_rings()) return input_;
     const bool has_points = desc_.transform == HEALFFT_TRANSFORM_POINTS && call.points != nullptr;
     return {input_.type, has_points ? static_cast<int64_t>(forward_in_count(*call.points)) : detail::Shape::kMissing};
   }
