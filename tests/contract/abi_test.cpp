@@ -18,8 +18,7 @@ void expect_counting_from_zero(const std::vector<int>& constants) {
 
 TEST(Abi, PlanDescLayout) {
   using T = healfft_plan_desc;
-  EXPECT_EQ(sizeof(T), 136U);
-  EXPECT_TRUE(std::has_unique_object_representations_v<T>) << "implicit padding";
+  EXPECT_EQ(sizeof(T), 144U);
   EXPECT_EQ(
       (Offsets{
           offsetof(T, struct_size), offsetof(T, transform),   offsetof(T, nside),        offsetof(T, lmax),
@@ -27,8 +26,9 @@ TEST(Abi, PlanDescLayout) {
           offsetof(T, field),       offsetof(T, spin),        offsetof(T, ordering),     offsetof(T, alm_layout),
           offsetof(T, weights),     offsetof(T, ring_norm),   offsetof(T, ring_phase),   offsetof(T, ring_strategy),
           offsetof(T, threads),     offsetof(T, batch_hint),  offsetof(T, rings),        offsetof(T, ring_count),
-          offsetof(T, orders),      offsetof(T, order_count), offsetof(T, ring_weights), offsetof(T, grid)}),
-      (Offsets{0, 4, 8, 16, 24, 32, 36, 40, 44, 48, 52, 56, 60, 64, 68, 72, 76, 80, 88, 96, 104, 112, 120, 128}));
+          offsetof(T, orders),      offsetof(T, order_count), offsetof(T, ring_weights), offsetof(T, grid),
+          offsetof(T, tolerance)}),
+      (Offsets{0, 4, 8, 16, 24, 32, 36, 40, 44, 48, 52, 56, 60, 64, 68, 72, 76, 80, 88, 96, 104, 112, 120, 128, 136}));
 }
 
 TEST(Abi, GridLayout) {
@@ -42,12 +42,13 @@ TEST(Abi, GridLayout) {
 
 TEST(Abi, CallLayout) {
   using T = healfft_call;
-  EXPECT_EQ(sizeof(T), 72U);
+  EXPECT_EQ(sizeof(T), 80U);
   EXPECT_TRUE(std::has_unique_object_representations_v<T>) << "implicit padding";
-  EXPECT_EQ((Offsets{offsetof(T, struct_size), offsetof(T, flags), offsetof(T, batch), offsetof(T, in_stride),
-                     offsetof(T, out_stride), offsetof(T, iterations), offsetof(T, workspace),
-                     offsetof(T, workspace_bytes), offsetof(T, pixel_factors), offsetof(T, l_factors)}),
-            (Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 64}));
+  EXPECT_EQ(
+      (Offsets{offsetof(T, struct_size), offsetof(T, flags), offsetof(T, batch), offsetof(T, in_stride),
+               offsetof(T, out_stride), offsetof(T, iterations), offsetof(T, workspace), offsetof(T, workspace_bytes),
+               offsetof(T, pixel_factors), offsetof(T, l_factors), offsetof(T, points)}),
+      (Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 64, 72}));
 }
 
 TEST(Abi, SolveOptionsLayout) {
@@ -99,8 +100,8 @@ TEST(Abi, Constants) {
   expect_counting_from_zero({HEALFFT_SUCCESS, HEALFFT_ERROR_INVALID_ARGUMENT, HEALFFT_ERROR_UNSUPPORTED,
                              HEALFFT_ERROR_OUT_OF_MEMORY, HEALFFT_ERROR_BACKEND_UNAVAILABLE,
                              HEALFFT_ERROR_WORKSPACE_TOO_SMALL, HEALFFT_ERROR_BACKEND_FAILURE, HEALFFT_ERROR_INTERNAL});
-  expect_counting_from_zero(
-      {HEALFFT_TRANSFORM_SHT, HEALFFT_TRANSFORM_RING_FFT, HEALFFT_TRANSFORM_LEGENDRE, HEALFFT_TRANSFORM_NONE});
+  expect_counting_from_zero({HEALFFT_TRANSFORM_SHT, HEALFFT_TRANSFORM_RING_FFT, HEALFFT_TRANSFORM_LEGENDRE,
+                             HEALFFT_TRANSFORM_NONE, HEALFFT_TRANSFORM_POINTS, HEALFFT_TRANSFORM_ROTATION});
   expect_counting_from_zero({HEALFFT_BACKEND_CUDA, HEALFFT_BACKEND_CPU, HEALFFT_BACKEND_AUTO});
   expect_counting_from_zero({HEALFFT_NUMBER_F64, HEALFFT_NUMBER_F32, HEALFFT_NUMBER_I8, HEALFFT_NUMBER_U8,
                              HEALFFT_NUMBER_I16, HEALFFT_NUMBER_U16, HEALFFT_NUMBER_I32, HEALFFT_NUMBER_U32,
@@ -135,19 +136,22 @@ TEST(Abi, Constants) {
   EXPECT_GE(HEALFFT_MAX_RING_LENGTH, 1048576);
   EXPECT_GE(HEALFFT_MAX_PHI0, 1000000);
   EXPECT_GE(HEALFFT_MAX_PIXELS, INT64_C(1) << 36);
+  EXPECT_GE(HEALFFT_MAX_POINTS, INT64_C(1) << 31);
+  EXPECT_GE(HEALFFT_MAX_POINTS_LMAX, 32768);
 }
 
 TEST(Abi, Defaults) {
   const healfft_plan_desc desc = healfft_sht_desc(4, 8);
-  const healfft_plan_desc expected_desc = {136, 0, 4, 8, -1, 0, -1,      0, 0,       0, 0,       0,
-                                           0,   0, 0, 0, 0,  1, nullptr, 0, nullptr, 0, nullptr, nullptr};
+  const healfft_plan_desc expected_desc = {144, 0, 4, 8, -1, 0,       -1, 0,       0, 0,       0,       0, 0,
+                                           0,   0, 0, 0, 1,  nullptr, 0,  nullptr, 0, nullptr, nullptr, 0};
+  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the bits are the point
   EXPECT_EQ(std::memcmp(&desc, &expected_desc, sizeof desc), 0);
   const healfft_call call = healfft_default_call();
-  const healfft_call expected_call = {72, 0, 1, 0, 0, 0, nullptr, 0, nullptr, nullptr};
+  const healfft_call expected_call = {80, 0, 1, 0, 0, 0, nullptr, 0, nullptr, nullptr, nullptr};
   EXPECT_EQ(std::memcmp(&call, &expected_call, sizeof call), 0);
   const healfft_solve_options options = healfft_default_solve_options();
   const healfft_solve_options expected_options = {56, 0, 100, 1e-10, 0, 0, nullptr, nullptr};
-  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the bits are the point
+  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): likewise
   EXPECT_EQ(std::memcmp(&options, &expected_options, sizeof options), 0);
   const healfft_grid grid = healfft_grid_of(HEALFFT_GRID_FEJER_1, 5, 7);
   const healfft_grid expected_grid = {88, 3, 5, 7, 0, nullptr, nullptr, nullptr, nullptr, nullptr, 0, 0};

@@ -61,7 +61,7 @@ TEST_P(BadPlan, UnknownConstants) {
     int32_t last;
   };
   using Desc = healfft_plan_desc;
-  for (const auto& [name, member, last] : {Field{"transform", &Desc::transform, HEALFFT_TRANSFORM_NONE},
+  for (const auto& [name, member, last] : {Field{"transform", &Desc::transform, HEALFFT_TRANSFORM_ROTATION},
                                            {"backend", &Desc::backend, HEALFFT_BACKEND_AUTO},
                                            {"precision", &Desc::precision, HEALFFT_F32},
                                            {"field", &Desc::field, HEALFFT_FIELD_GRADIENT},

@@ -73,6 +73,9 @@ TEST_P(BadSplitPlan, Descriptions) {
   expect_blamed([](Request& r) { r.desc.transform = HEALFFT_TRANSFORM_LEGENDRE; }, {"transform", "SHT"});
   expect_blamed([](Request& r) { r.desc.transform = HEALFFT_TRANSFORM_NONE; }, {"transform", "SHT"});
   expect_blamed([](Request& r) { r.desc = healfft_ring_fft_desc(4, 11); }, {"transform", "SHT"});
+  expect_blamed([](Request& r) { r.desc = healfft_points_desc(11, 1e-6); }, {"transform", "4", "SHT"});
+  expect_blamed([](Request& r) { r.desc = healfft_rotation_desc(11); }, {"transform", "5", "SHT"});
+  expect_blamed([](Request& r) { r.desc.tolerance = 1e-6; }, {"tolerance", "POINTS"});
   expect_blamed([](Request& r) { r.desc.rings = &kOne, r.desc.ring_count = 1; }, {"ring_count", "options"});
   expect_blamed([](Request& r) { r.desc.orders = &kOne, r.desc.order_count = 1; }, {"order_count", "options"});
 }
@@ -163,6 +166,8 @@ TEST_P(BadSplitCall, Arguments) {
   expect_blamed([](A& a) { a.call.batch = -1; }, {"batch"});
   expect_blamed([](A& a) { a.call.in_stride = 1; }, {"in_stride"});
   expect_blamed([](A& a) { a.call.pixel_factors = a.out; }, {"pixel_factors", "overlaps"});
+  const Plan other(backend(), at_points({}, random_points(3)));
+  expect_blamed([&](A& a) { a.call.points = other.points(); }, {"points", "POINTS"});
   expect_blamed([](A& a) { a.call.workspace_bytes = 100; }, {"workspace_bytes"}, HEALFFT_ERROR_WORKSPACE_TOO_SMALL);
 }
 

@@ -45,6 +45,11 @@ std::vector<Ring> rings_of(const Grid& grid) {
 }  // namespace
 
 Ring ring_of(const Spec& spec, int64_t ring) {
+  if (spec.is_at_points()) {
+    const Real theta = spec.points->positions.at(2 * ring - 2);
+    return {ring - 1,           1, spec.points->positions.at(2 * ring - 1), std::cos(theta), std::sin(theta / 2),
+            std::cos(theta / 2)};
+  }
   if (spec.grid == nullptr) return ring_of(spec.nside, ring);
   static std::mutex mutex;
   static std::map<const KeptGrid*, std::vector<Ring>> known;

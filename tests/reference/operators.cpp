@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "reference/interpolation.h"
+#include "reference/rotation.h"
 #include "reference/subset.h"
 #include "support/plan.h"
 #include "support/sample_grids.h"
@@ -42,6 +44,24 @@ void scale_rings(const Spec& spec, Op op, Modes& modes) {
     const Real factor = ring_factor(spec, op, modes.rings[r], ring_weights);
     for (int64_t component = 0; component < modes.components; ++component) {
       for (size_t k = 0; k < modes.orders.size(); ++k) modes.at(component, r, k) *= factor;
+    }
+  }
+}
+
+// Q + iU, or a complex field, times exp(i s psi) at each point; towards the coefficients, its inverse.
+void turn_bases(const Spec& spec, Op op, Modes& modes) {
+  if (!spec.is_at_points() || spec.points->rotations.empty() || spec.spin == 0) return;
+  for (size_t r = 0; r < modes.rings.size(); ++r) {
+    const Real psi = spec.points->rotations.at(modes.rings[r] - 1);
+    const Complex phase = std::polar(Real(1), (reads_maps(op) ? -spec.spin : spec.spin) * psi);
+    for (size_t k = 0; k < modes.orders.size(); ++k) {
+      Complex& u = modes.at(modes.components - 1, r, k);
+      if (spec.is_complex()) {
+        u *= phase;
+      } else {
+        Complex& q = modes.at(modes.components - 2, r, k);
+        std::tie(q, u) = std::pair(phase.real() * q - phase.imag() * u, phase.imag() * q + phase.real() * u);
+      }
     }
   }
 }
@@ -106,6 +126,7 @@ void apply_l_factors(const Spec& spec, const Call& call, Values& alm) {
 }
 
 Values apply_to_item(const Spec& spec, Op op, Values input, const Call& call) {
+  if (op == Op::kRotate) return rotated(spec, input, call.angles);
   if (reads_maps(op) && (call.flags & HEALFFT_ZERO_UNSEEN) != 0) {
     std::replace_if(
         input.begin(), input.end(), [](double value) { return std::abs(value / HEALFFT_UNSEEN - 1) <= 1e-5; }, 0);
@@ -128,6 +149,7 @@ Entries evaluate(const Spec& spec, Op op, View input, const Sample& sample) {
     (has_pixels ? modes_from_map : modes_from_array)(spec, input, modes);
     if (is_interpolated) return interpolated_analysis(spec, modes);
     scale_rings(spec, op, modes);
+    turn_bases(spec, op, modes);
     return has_alm ? alm_from_modes(spec, modes) : array_from_modes(spec, modes);
   }
   if (is_interpolated) {
@@ -135,6 +157,7 @@ Entries evaluate(const Spec& spec, Op op, View input, const Sample& sample) {
   } else {
     (has_alm ? modes_from_alm : modes_from_array)(spec, input, modes);
     scale_rings(spec, op, modes);
+    turn_bases(spec, op, modes);
   }
   return has_pixels ? map_from_modes(spec, modes, sample.pixels_per_ring) : array_from_modes(spec, modes);
 }

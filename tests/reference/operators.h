@@ -1,4 +1,4 @@
-// The four operators as docs/conventions.md and docs/grids.md define them.
+// The four operators and the rotation, as docs/conventions.md, grids.md and points.md define them.
 // Of the library, this uses only healfft_ring_weights.
 #pragma once
 

@@ -16,6 +16,12 @@ struct Placement {
   bool guarded = true;      // off where a sanitizer is to see the true ends of each array
 };
 
+struct EulerAngles {
+  double psi = 0.4;
+  double theta = 1.9;
+  double phi = -2.7;
+};
+
 struct Call {
   uint32_t flags = 0;
   int64_t batch = 1;
@@ -28,6 +34,8 @@ struct Call {
   Values l_factors = {};
   Values initial_output = {};  // empty: NaN
   healfft_solve_options solve = healfft_default_solve_options();
+  EulerAngles angles = {};
+  const healfft_points* points = nullptr;  // in place of those of the plan's Spec
 };
 
 inline Call from_host(Call call, Memory memory = Memory::kOrdinary) {

@@ -58,7 +58,7 @@ void expect_matches_reference(const Plan& plan, Op op, Call call) {
 }
 
 void expect_operators_match_reference(const Plan& plan, const Call& call) {
-  for (const Op op : kOperators) expect_matches_reference(plan, op, call);
+  for (const Op op : operators_of(plan.spec())) expect_matches_reference(plan, op, call);
 }
 
 void expect_both_precisions_match_reference(int32_t backend, const Spec& spec) {
@@ -83,7 +83,7 @@ void expect_both_precisions_match_reference(int32_t backend, const Spec& spec) {
 
 void expect_adjoint_pairs(const Plan& plan, const Call& call) {
   expect_adjoint_pair(plan, Op::kInverse, Op::kInverseAdjoint, call);
-  expect_adjoint_pair(plan, Op::kForwardAdjoint, Op::kForward, call);
+  if (!plan.spec().is_at_points()) expect_adjoint_pair(plan, Op::kForwardAdjoint, Op::kForward, call);
 }
 
 testing::AssertionResult is_refusal(healfft_status status, const std::vector<std::string>& words,

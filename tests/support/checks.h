@@ -22,7 +22,7 @@ void expect_operators_match_reference(const Plan& plan, const Call& call = {});
 // uniform weights, on HEALPix.
 void expect_both_precisions_match_reference(int32_t backend, const Spec& spec);
 
-// The dot-product test for both pairs of operators.
+// The dot-product test for each pair of operators that the plan has.
 void expect_adjoint_pairs(const Plan& plan, const Call& call = {});
 
 // `status` is `expected`, and the last error has each of `words` as a whole word.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "support/sample_grids.h"
 
@@ -96,7 +97,7 @@ std::vector<int64_t> draw_list(Random& random, int64_t lowest, int64_t highest) 
 }  // namespace
 
 void draw_subsets(Random& random, Spec& spec) {
-  const bool takes_rings = spec.ordering == HEALFFT_ORDER_RING && spec.grid == nullptr;
+  const bool takes_rings = spec.ordering == HEALFFT_ORDER_RING && spec.grid == nullptr && !spec.is_at_points();
   if (takes_rings && !random.one_in(4)) spec.rings = draw_list(random, 1, 4 * spec.nside - 1);
   const int32_t layout = spec.resolved_layout();
   if ((layout == HEALFFT_ALM_M_MAJOR || layout == HEALFFT_ALM_REAL_PACKED) && !random.one_in(4)) {
@@ -122,6 +123,26 @@ Spec draw_spec(Random& random) {
   return spec;
 }
 
+Spec draw_coefficients(Random& random) {
+  Spec spec;
+  spec.precision = draw_up_to(random, HEALFFT_F32);
+  spec.threads = draw_up_to(random, 3);
+  spec.batch_hint = random.pick({1, 1, 2, 7});
+  draw_harmonics(random, spec);
+  spec.weights = HEALFFT_WEIGHTS_UNIFORM;
+  return spec;
+}
+
+Spec draw_points_spec(Random& random) {
+  Spec spec = draw_coefficients(random);
+  spec.tolerance = random.one_in(4) ? 0 : std::pow(10, -random.uniform(2, spec.precision == HEALFFT_F32 ? 6 : 12.6));
+  PointList points = mixed_points(random.between(30, 150));
+  if (random.one_in(2)) points.rotations.clear();
+  spec = at_points(spec, random.one_in(3) ? as_floats(points) : points);
+  if (random.one_in(3)) draw_subsets(random, spec);
+  return spec;
+}
+
 Call draw_linear_call(Random& random, const Spec& spec) {
   Call call;
   call.batch = random.pick({1, 1, 2, 3, 5, 9});
@@ -129,6 +150,10 @@ Call draw_linear_call(Random& random, const Spec& spec) {
   call.out_gap = random.pick({0, 0, 1, 6});
   call.workspace = random.pick({Workspace::kNanFilled, Workspace::kNone});
   call.placement.misaligned = random.one_in(3);
+  if (spec.is_rotation()) {
+    call.angles = {random.uniform(-7, 7), random.uniform(-7, 7), random.uniform(-7, 7)};
+    return call;
+  }
   if (spec.transform == HEALFFT_TRANSFORM_SHT) call.iterations = random.pick({0, 0, 1, 2});
   if (spec.transform != HEALFFT_TRANSFORM_LEGENDRE) {
     call.pixel_factors =
@@ -144,6 +169,7 @@ Call draw_linear_call(Random& random, const Spec& spec) {
 Call draw_call(Random& random, const Spec& spec) {
   Call call = draw_linear_call(random, spec);
   if (random.one_in(3)) call.flags |= HEALFFT_ACCUMULATE;
+  if (spec.is_rotation()) return call;
   if (spec.transform != HEALFFT_TRANSFORM_LEGENDRE && random.one_in(3)) call.flags |= HEALFFT_ZERO_UNSEEN;
   return call;
 }

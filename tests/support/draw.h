@@ -8,6 +8,10 @@ namespace healfft_test {
 
 // A third of them are on a grid.
 Spec draw_spec(Random& random);
+// Only what a plan without rings shares with an SHT.
+Spec draw_coefficients(Random& random);
+// With any tolerance, and perhaps some orders.
+Spec draw_points_spec(Random& random);
 // Gives it some rings, some orders, both or neither, as far as its options allow.
 void draw_subsets(Random& random, Spec& spec);
 // Sets neither ACCUMULATE nor ZERO_UNSEEN, so the operators stay linear.

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "support/device.h"
+#include "support/sample_calls.h"
 
 namespace healfft_test {
 namespace {
@@ -27,6 +28,13 @@ Plan::Plan(const healfft_plan_desc& desc) : backend_(desc.backend), spec_(to_spe
   plan_.reset(plan);
 }
 
+Plan::Plan(int32_t backend, const Spec& spec) : Plan(to_desc(spec, backend)) {
+  if (spec.points == nullptr) return;
+  spec_.points = spec.points;
+  points_ = std::make_unique<PointSet>(get(), backend, *spec.points, bare_call(1));
+  check(points_->fill());
+}
+
 int64_t Plan::query(int32_t key) const {
   int64_t value = 0;
   check(healfft_plan_query(get(), key, &value));
@@ -40,7 +48,7 @@ Values Plan::run(Op op, View input, const Call& call) const {
 }
 
 healfft_status invoke(const Arguments& arguments) {
-  const auto& [op, stream, plan, in, out, call, options, reports] = arguments;
+  const auto& [op, stream, plan, in, out, call, options, reports, angles] = arguments;
   switch (op) {
     case Op::kForward:
       return healfft_forward(stream, plan, in, out, call);
@@ -56,6 +64,8 @@ healfft_status invoke(const Arguments& arguments) {
       return healfft_reorder(stream, plan, HEALFFT_ORDER_NESTED, in, out, call);
     case Op::kToRing:
       return healfft_reorder(stream, plan, HEALFFT_ORDER_RING, in, out, call);
+    case Op::kRotate:
+      return healfft_rotate_alm(stream, plan, angles.psi, angles.theta, angles.phi, in, out, call);
   }
   throw std::logic_error("unknown operation");
 }
@@ -77,6 +87,7 @@ Job::Job(const Plan& plan, Op op, View input, const Call& call)
   call_.in_stride = stride(input_shape(plan.spec(), op), call.in_gap);
   call_.out_stride = stride(output_shape(plan.spec(), op), call.out_gap);
   call_.iterations = call.iterations;
+  call_.points = call.points != nullptr ? call.points : plan.points();
   if (!call.pixel_factors.empty()) {
     pixel_factors_.emplace(backend_, ArrayLayout{plan.spec().precision, std::ssize(call.pixel_factors)},
                            call.placement);
@@ -107,8 +118,8 @@ void Job::set_input(View input) {
 }
 
 Arguments Job::arguments(healfft_stream stream) {
-  return {op_,    stream,          plan_,          input_.buffer().data(), output_.buffer().data(),
-          &call_, &options_.solve, reports_.data()};
+  return {op_,    stream,          plan_,           input_.buffer().data(), output_.buffer().data(),
+          &call_, &options_.solve, reports_.data(), options_.angles};
 }
 
 Values Job::result(healfft_stream stream) const {

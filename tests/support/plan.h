@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "support/buffer.h"
+#include "support/point_set.h"
 
 namespace healfft_test {
 
@@ -12,7 +13,8 @@ void check(healfft_status status);
 
 class Plan {
  public:
-  Plan(int32_t backend, const Spec& spec) : Plan(to_desc(spec, backend)) {}
+  // Also sets the Spec's points, if it has any.
+  Plan(int32_t backend, const Spec& spec);
   explicit Plan(const healfft_plan_desc& desc);
   // Takes over a plan that was made from `desc`.
   Plan(const healfft_plan_desc& desc, healfft_plan* made) : backend_(desc.backend), spec_(to_spec(desc)) {
@@ -23,7 +25,11 @@ class Plan {
   int32_t backend() const { return backend_; }
   const Spec& spec() const { return spec_; }
   int64_t query(int32_t key) const;
-  void destroy() { plan_.reset(); }
+  const healfft_points* points() const { return points_ ? points_->get() : nullptr; }
+  void destroy() {
+    points_.reset();
+    plan_.reset();
+  }
   // One whole Job.
   Values run(Op op, View input, const Call& call = {}) const;
 
@@ -31,6 +37,7 @@ class Plan {
   int32_t backend_;
   Spec spec_;
   std::unique_ptr<healfft_plan, void (*)(healfft_plan*)> plan_{nullptr, healfft_plan_destroy};
+  std::unique_ptr<PointSet> points_;
 };
 
 // The arguments of any C call that takes arrays, for tests to alter.
@@ -43,6 +50,7 @@ struct Arguments {
   const healfft_call* call;
   const healfft_solve_options* options;
   healfft_solve_report* reports;
+  EulerAngles angles = {};
 };
 healfft_status invoke(const Arguments& arguments);
 

@@ -15,6 +15,7 @@ Call with_every_option(const Spec& spec) {
   call.out_gap = 3;
   call.placement.misaligned = true;
   call.workspace = Workspace::kNone;
+  if (spec.is_rotation()) return call;
   if (spec.transform == HEALFFT_TRANSFORM_SHT) call.iterations = 1;
   if (spec.transform != HEALFFT_TRANSFORM_LEGENDRE) {
     call.flags |= HEALFFT_ZERO_UNSEEN | HEALFFT_PIXEL_FACTORS_PER_COMPONENT;

@@ -34,11 +34,13 @@ int64_t pixels_of(const Grid& grid) {
 }  // namespace
 
 int64_t Spec::ring_count() const {
+  if (is_at_points() || is_rotation()) return points == nullptr ? 0 : points->size();
   if (grid != nullptr) return grid->ring_count;
   return rings.empty() ? 4 * nside - 1 : std::ssize(rings);
 }
 
 int64_t Spec::pixel_count() const {
+  if (is_at_points() || is_rotation()) return ring_count();
   if (grid != nullptr) return pixels_of(grid->fields);
   int64_t count = rings.empty() ? 12 * nside * nside : 0;
   for (const int64_t ring : rings) count += 4 * std::min({ring, nside, 4 * nside - ring});
@@ -62,11 +64,14 @@ std::ostream& operator<<(std::ostream& out, const Spec& spec) {
       << ", .strategy = " << spec.strategy << ", .threads = " << spec.threads << ", .batch_hint = " << spec.batch_hint
       << ", .rings = " << spec.rings << ", .orders = " << spec.orders;
   if (spec.grid != nullptr) out << ", .grid = kept(" << spec.grid->fields << ")";
+  if (spec.tolerance != 0) out << ", .tolerance = " << spec.tolerance;
+  if (spec.points != nullptr) out << ", " << spec.points->size() << " points";
   return out << "}";
 }
 
 healfft_plan_desc to_desc(const Spec& spec, int32_t backend) {
-  healfft_plan_desc desc = healfft_sht_desc(spec.grid != nullptr ? 0 : spec.nside, spec.lmax);
+  const bool is_healpix = spec.grid == nullptr && !spec.is_at_points() && !spec.is_rotation();
+  healfft_plan_desc desc = healfft_sht_desc(is_healpix ? spec.nside : 0, spec.lmax);
   desc.transform = spec.transform;
   desc.mmax = spec.mmax;
   desc.backend = backend;
@@ -86,6 +91,7 @@ healfft_plan_desc to_desc(const Spec& spec, int32_t backend) {
   desc.orders = spec.orders.data();
   desc.order_count = std::ssize(spec.orders);
   desc.grid = spec.grid;
+  desc.tolerance = spec.tolerance;
   return desc;
 }
 
@@ -96,6 +102,7 @@ Spec to_spec(const healfft_plan_desc& desc) {
   spec.rings = std::vector(desc.rings, desc.rings + desc.ring_count);
   spec.orders = std::vector(desc.orders, desc.orders + desc.order_count);
   spec.grid = static_cast<const KeptGrid*>(desc.grid);
+  spec.tolerance = desc.tolerance;
   return spec;
 }
 
@@ -109,13 +116,30 @@ Spec on_grid(Spec spec, const Grid& grid) {
   return spec;
 }
 
+Spec at_points(Spec spec, const PointList& points) {
+  spec.transform = HEALFFT_TRANSFORM_POINTS;
+  spec.points = kept(points);
+  return spec;
+}
+
+Spec as_rotation(Spec spec) {
+  spec.transform = HEALFFT_TRANSFORM_ROTATION;
+  return spec;
+}
+
 std::ostream& operator<<(std::ostream& out, Op op) {
   constexpr std::array kNames = {"forward", "inverse",           "forward_adjoint", "inverse_adjoint",
-                                 "solve",   "reorder to NESTED", "reorder to RING"};
+                                 "solve",   "reorder to NESTED", "reorder to RING", "rotate_alm"};
   return out << kNames.at(static_cast<size_t>(op));
 }
 
-bool reads_maps(Op op) { return op != Op::kInverse && op != Op::kForwardAdjoint; }
+bool reads_maps(Op op) { return op != Op::kInverse && op != Op::kForwardAdjoint && op != Op::kRotate; }
+
+std::vector<Op> operators_of(const Spec& spec) {
+  if (spec.is_rotation()) return {Op::kRotate};
+  if (spec.is_at_points()) return {Op::kInverse, Op::kInverseAdjoint};
+  return {kOperators.begin(), kOperators.end()};
+}
 
 Shape map_shape(const Spec& spec) {
   if (spec.transform == HEALFFT_TRANSFORM_LEGENDRE) return mode_shape(spec);
@@ -134,7 +158,7 @@ Shape coefficient_shape(const Spec& spec) {
 Shape input_shape(const Spec& spec, Op op) { return reads_maps(op) ? map_shape(spec) : coefficient_shape(spec); }
 
 Shape output_shape(const Spec& spec, Op op) {
-  const bool writes_maps = !reads_maps(op) || op == Op::kToNested || op == Op::kToRing;
+  const bool writes_maps = op == Op::kInverse || op == Op::kForwardAdjoint || op == Op::kToNested || op == Op::kToRing;
   return writes_maps ? map_shape(spec) : coefficient_shape(spec);
 }
 
@@ -189,9 +213,11 @@ std::vector<int64_t> degrees_of_scalars(const Spec& spec) {
 }
 
 double error_bound(const Spec& spec) {
-  if (spec.precision == HEALFFT_F32) return 1e-6;
+  if (spec.precision == HEALFFT_F32) return std::max(1e-6, spec.tolerance);
   const double scalar_bound = std::max(1e-14, 1e-15 * static_cast<double>(spec.lmax));
-  return spec.spin == 0 ? scalar_bound : 2 * scalar_bound;
+  if (spec.is_rotation()) return std::max(1e-12, scalar_bound);
+  const double own_bound = spec.spin == 0 ? scalar_bound : 2 * scalar_bound;
+  return spec.is_at_points() ? std::max({2e-13, spec.tolerance, own_bound}) : own_bound;
 }
 
 }  // namespace healfft_test

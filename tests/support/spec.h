@@ -11,6 +11,7 @@
 
 #include "support/grid.h"
 #include "support/number_list.h"
+#include "support/point_list.h"
 
 namespace healfft_test {
 
@@ -37,6 +38,8 @@ struct Spec {
   NumberList rings = {};  // empty: all
   NumberList orders = {};
   const KeptGrid* grid = nullptr;  // if there is one, nside plays no part; its rings count from 1, like HEALPix's
+  double tolerance = 0;
+  const PointList* points = nullptr;  // of a POINTS plan, to which each is a ring of one pixel
 
   // Counts, shapes and indices are those of the subsets.
   bool has_subset() const { return !rings.empty() || !orders.empty(); }
@@ -45,6 +48,8 @@ struct Spec {
   int64_t pixel_count() const;
   int64_t ring_count() const;
   int64_t max_order() const { return mmax < 0 ? lmax : mmax; }
+  bool is_at_points() const { return transform == HEALFFT_TRANSFORM_POINTS; }
+  bool is_rotation() const { return transform == HEALFFT_TRANSFORM_ROTATION; }
   bool is_complex() const { return field == HEALFFT_FIELD_COMPLEX; }
   bool has_order_zero() const { return orders.empty() || orders.front() == 0; }
   int64_t modes_per_ring() const;
@@ -58,10 +63,14 @@ healfft_plan_desc to_desc(const Spec& spec, int32_t backend);
 Spec to_spec(const healfft_plan_desc& desc);
 Spec with_precision(Spec spec, int32_t precision);
 Spec on_grid(Spec spec, const Grid& grid);
+Spec at_points(Spec spec, const PointList& points);
+Spec as_rotation(Spec spec);
 
-enum class Op { kForward, kInverse, kForwardAdjoint, kInverseAdjoint, kSolve, kToNested, kToRing };
+enum class Op { kForward, kInverse, kForwardAdjoint, kInverseAdjoint, kSolve, kToNested, kToRing, kRotate };
 std::ostream& operator<<(std::ostream& out, Op op);
 bool reads_maps(Op op);
+// The linear maps that such a plan has.
+std::vector<Op> operators_of(const Spec& spec);
 
 inline constexpr std::array kOperators = {Op::kForward, Op::kInverse, Op::kForwardAdjoint, Op::kInverseAdjoint};
 inline constexpr std::array<int32_t, 2> kPrecisions = {HEALFFT_F64, HEALFFT_F32};
