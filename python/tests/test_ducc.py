@@ -123,6 +123,15 @@ def test_analysis_undoes_synthesis_from_as_few_rings_as_ducc_needs(device, rng, 
             module.analysis_2d(map=maps[:, 1:], **options)
 
 
+@pytest.mark.parametrize("geometry", ["CC", "F1", "MW", "MWflip"])
+@pytest.mark.parametrize("ntheta", [25, 26, 27, 28, 29, 30, 61])
+@pytest.mark.parametrize("spin", [0, 1])
+def test_noise_on_many_rings_gets_duccs_quadrature(device, rng, geometry, ntheta, spin):
+    """From 2 lmax + 2 rings on, ducc0 takes the weights on CC, but still interpolates on the others."""
+    options = {"map": normal(rng, (1 + spin, ntheta, 30)), "lmax": 12, "spin": spin, "geometry": geometry}
+    assert_close(sht.analysis_2d(**options), ducc0.sht.analysis_2d(**options))
+
+
 @pytest.mark.parametrize("geometry", ["CC", "F1", "F2", "DH", "GL"])
 @pytest.mark.parametrize("ntheta", [2, 3, 8, 33, 500])
 def test_grid_weights(geometry, ntheta):
