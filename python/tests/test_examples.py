@@ -6,12 +6,18 @@ from pathlib import Path
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
-def run(name, *arguments):
-    return subprocess.check_output([sys.executable, EXAMPLES / name, "--nside", "16", *arguments], text=True)
+def run(name, *arguments, size=("--nside", "16")):
+    return subprocess.check_output([sys.executable, EXAMPLES / name, *size, *arguments], text=True)
 
 
 def test_smoothing_draws_a_picture(tmp_path):
     run("smooth_polarised_sky.py", "--out", tmp_path / "sky.png")
+    assert (tmp_path / "sky.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_lensing_makes_the_b_modes_of_theory(tmp_path):
+    output = run("lens_polarised_sky.py", "--out", tmp_path / "sky.png", size=("--lmax", "256"))
+    assert 0.95 < float(re.search(r"prediction: (\S+)", output)[1]) < 1.05
     assert (tmp_path / "sky.png").read_bytes().startswith(b"\x89PNG")
 
 
