@@ -45,6 +45,10 @@ _counts: Counter[_Outcome] = Counter()  # since the process began
 os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
+def _holds_gpu_array(value: Any) -> bool:
+    return any(map(_holds_gpu_array, value)) if isinstance(value, list | tuple) else is_gpu_array(value)
+
+
 def _substitute(
     package: str, name: str, original: Function, ours: Function, passed_on: tuple[type[Exception], ...] = ()
 ) -> _Substitute:
@@ -60,7 +64,7 @@ def _substitute(
             result = ours(*arguments, **options)
             outcome = _Outcome(f"{package}.{name}", True, min(devices - {"cpu"}, default="cpu"))
         except passed_on as error:
-            if any(map(is_gpu_array, options.values())):  # The original would only hide the cause.
+            if _holds_gpu_array([*arguments, *options.values()]):  # The original would only hide the cause.
                 raise
             outcome = _Outcome(f"{package}.{name}", False, str(error))
         finally:
@@ -78,15 +82,16 @@ def _substitute(
 
 def _healpy_substitutes() -> list[_Substitute]:
     from .healpy import _own
+    from .healpy._rotation import UnservedError
 
     healpy = importlib.import_module("healpy")
     # An older healpy lacks some.
     names = [name for name in _own.__all__ if hasattr(healpy, name)]
-    return [_substitute("healpy", name, getattr(healpy, name), getattr(_own, name)) for name in names]
-
-
-def _missing(*arguments: Any, **options: Any) -> None:
-    raise NotImplementedError("healfft has no such function")
+    passed_on = {"rotate_alm": (UnservedError, MemoryError)}
+    return [
+        _substitute("healpy", name, getattr(healpy, name), getattr(_own, name), passed_on.get(name, ()))
+        for name in names
+    ]
 
 
 def _ducc_substitutes() -> list[_Substitute]:
@@ -98,11 +103,9 @@ def _ducc_substitutes() -> list[_Substitute]:
     sht = importlib.import_module("ducc0.sht")
     # The alias has function objects of its own, and in an older ducc0 some that sht lacks.
     modules = sht, getattr(sht, "experimental", None)
-    names = *_own.__all__, *_own.LEFT_TO_DUCC
-    originals = {getattr(module, name): name for module in modules for name in names if hasattr(module, name)}
+    originals = {getattr(module, name): name for module in modules for name in _own.__all__ if hasattr(module, name)}
     return [
-        _substitute("ducc0.sht", name, original, getattr(_own, name, _missing), passed_on)
-        for original, name in originals.items()
+        _substitute("ducc0.sht", name, original, getattr(_own, name), passed_on) for original, name in originals.items()
     ]
 
 
@@ -164,7 +167,7 @@ class Installation:
 
     @property
     def passed_on(self) -> dict[str, dict[str, int]]:
-        """The same for the calls that went to ducc0 instead, with the reason in place of the device."""
+        """The same for the calls that went to the original instead, with the reason in place of the device."""
         return self._counted(was_served=False)
 
     def _counted(self, was_served: bool) -> dict[str, dict[str, int]]:
@@ -201,7 +204,7 @@ def _read_keep(keep: str | Iterable[str]) -> frozenset[str]:
     from .ducc import _own as ducc_functions
     from .healpy import _own as healpy_functions
 
-    known = [*_PACKAGES, *healpy_functions.__all__, *ducc_functions.__all__]
+    known = dict.fromkeys([*_PACKAGES, *healpy_functions.__all__, *ducc_functions.__all__])
     if not isinstance(keep, Iterable):
         raise TypeError(f"keep = {keep!r} is neither a function's name nor a sequence of names")
     names = [keep] if isinstance(keep, str) else list(keep)
@@ -216,7 +219,7 @@ def install(*, keep: str | Iterable[str] = (), report: bool = False) -> Installa
 
     `keep` names functions to leave alone, or "healpy" or "ducc0" for all of a package's. healfft draws other skies than
     healpy for the same np.random.seed, unless it names synalm or synfast. `report` prints the calls served, and those
-    passed on to ducc0, to stderr, on undoing or at exit.
+    passed on to the originals, to stderr, on undoing or at exit.
     """
     return Installation(_substitutes(), _read_keep(keep), report)
 

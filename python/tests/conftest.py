@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import healfft
+from healfft.ducc import _job, _operand
 
 # Three array libraries share the GPU in one process.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -33,6 +34,13 @@ def device(request):
     healfft.set_default_device(request.param)
     yield request.param
     healfft.set_default_device(None)
+
+
+@pytest.fixture
+def through_library_memory(monkeypatch, device):
+    """healfft.ducc's path of large host arrays that are not packed, here at any size and on either back end."""
+    monkeypatch.setattr(_job.Job, "crosses_bus", True)
+    monkeypatch.setattr(_operand, "_SMALLEST_PIECE_BYTES", 1)
 
 
 @pytest.fixture

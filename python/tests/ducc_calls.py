@@ -17,6 +17,8 @@ TRANSFORMS = {
     "adjoint_synthesis_2d": ("map", "alm"),
     "analysis_2d": ("map", "alm"),
     "adjoint_analysis_2d": ("alm", "map"),
+    "synthesis_general": ("alm", "map"),
+    "adjoint_synthesis_general": ("map", "alm"),
     "alm2leg": ("alm", "leg"),
     "alm2leg_deriv1": ("alm", "leg"),
     "leg2alm": ("leg", "alm"),
@@ -29,6 +31,18 @@ def unsigned(values):
     return np.asarray(values, np.int64).astype(np.uint64)
 
 
+def strided(array):
+    return np.asfortranarray(array.repeat(2, -1))[..., ::-2][..., ::-1]
+
+
+def big_endian(array):
+    return array.astype(array.dtype.newbyteorder(">"))
+
+
+def unaligned(array):
+    return np.frombuffer(bytearray(b"-" + array.tobytes()), array.dtype, offset=1).reshape(array.shape)
+
+
 def healpix(nside):
     return dict(ducc0.healpix.Healpix_Base(nside, "RING").sht_info())
 
@@ -39,6 +53,10 @@ def fewest_rings(geometry, lmax):
 
 def alm_count(lmax):
     return (lmax + 1) * (lmax + 2) // 2
+
+
+def random_points(rng, count):
+    return np.c_[np.arccos(rng.uniform(-1, 1, count)), rng.uniform(0, 2 * np.pi, count)]
 
 
 def _place(rng, lengths, is_plain):
@@ -106,7 +124,8 @@ class Call(NamedTuple):
 def random_call(rng, name):
     lmax, (source, target) = int(rng.integers(4, 20)), TRANSFORMS[name]
     options, shapes, spin, mode = {"nthreads": int(rng.integers(3))}, {}, 1, "DERIV1"
-    is_listed = "_2d" not in name
+    is_general = "general" in name
+    is_listed = "_2d" not in name and not is_general
     batch = tuple(rng.integers(1, 4, rng.integers(2))) if is_listed and "leg" not in name else ()
     if "alm" in (source, target):
         if "deriv1" not in name:
@@ -126,6 +145,10 @@ def random_call(rng, name):
         count = len(rings["theta"])
         shapes |= {"map": (*batch, components, extent), "leg": (components, count, len(orders))}
         options |= {key: rings[key] for key in rings if ("alm" if key == "theta" else "map") in (source, target)}
+    elif is_general:
+        options["loc"] = random_points(rng, rng.integers(20, 200))
+        options["loc"][:3] = [0, 1], [np.pi, 2], [1, 2 * np.pi]
+        shapes["map"] = (components, len(options["loc"]))
     else:
         geometry = str(rng.choice(GEOMETRIES))
         count = fewest_rings(geometry, lmax) + int(rng.choice([0, 0, 1, lmax - 1, lmax, lmax + 1, 2 * lmax]))
@@ -133,10 +156,12 @@ def random_call(rng, name):
         shapes["map"] = (components, count, int(rng.integers(1, 3 * lmax)))
         options |= {"geometry": geometry, "phi0": float(rng.uniform(-7, 7) * rng.integers(2))}
         options |= {"ntheta": count, "nphi": shapes["map"][2]} if target == "map" else {}
-    if "map" in (source, target) and rng.random() < 0.4:
+    if "map" in (source, target) and not is_general and rng.random() < 0.4:
         options["ringfactor"] = rng.normal(size=count) * (np.arange(count) != 1)
 
     real = np.dtype(rng.choice(["float64", "float32"]))
+    if is_general:
+        options["epsilon"] = 2e-13 if real == np.float64 else 1e-6
 
     def random_array(which):
         shape = shapes[which]

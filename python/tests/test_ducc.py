@@ -10,21 +10,25 @@ import ducc0
 import numpy as np
 import pytest
 from astropy import units
-from ducc_calls import GEOMETRIES, TRANSFORMS, alm_count, fewest_rings, healpix, random_call, unsigned
+from ducc_calls import (
+    GEOMETRIES,
+    TRANSFORMS,
+    alm_count,
+    big_endian,
+    fewest_rings,
+    healpix,
+    random_call,
+    strided,
+    unaligned,
+    unsigned,
+)
 from support import assert_close, gpu_library, normal, random_alm
 
 import healfft
 from healfft import _cache
-from healfft.ducc import _job, _operand, _own, sht
+from healfft.ducc import _own, sht
 
 each_transform = pytest.mark.parametrize("name", TRANSFORMS)
-
-
-@pytest.fixture
-def through_library_memory(monkeypatch, device):
-    """The path of large host arrays that are not packed, here at any size and on either back end."""
-    monkeypatch.setattr(_job.Job, "crosses_bus", True)
-    monkeypatch.setattr(_operand, "_SMALLEST_PIECE_BYTES", 1)
 
 
 @pytest.mark.parametrize("name", _own.__all__)
@@ -58,18 +62,6 @@ sht.sharpjob_d
 def test_random_calls(device, rng, name):
     for _ in range(40):
         random_call(rng, name).check(sht)
-
-
-def strided(array):
-    return np.asfortranarray(array.repeat(2, -1))[..., ::-2][..., ::-1]
-
-
-def big_endian(array):
-    return array.astype(array.dtype.newbyteorder(">"))
-
-
-def unaligned(array):
-    return np.frombuffer(bytearray(b"-" + array.tobytes()), array.dtype, offset=1).reshape(array.shape)
 
 
 @each_transform

@@ -16,7 +16,9 @@ from healfft.ducc import _job, _own
 
 MODULES = ducc0.sht, ducc0.sht.experimental
 # In a dictionary, since install() replaces globals.
-ORIGINALS = {(module, name): getattr(module, name) for module in MODULES for name in _own.__all__}
+ORIGINALS = {
+    (module, name): getattr(module, name) for module in MODULES for name in _own.__all__ if hasattr(module, name)
+}
 
 
 def replaced():
@@ -65,7 +67,7 @@ def test_keep_takes_functions_and_packages():
 def test_what_healfft_cannot_serve_goes_to_ducc_and_is_reported(rng, capsys):
     served = scalar_call(rng)
     far_around = served | {"phi0": served["phi0"] + 1e7}
-    points = {"alm": served["alm"], "lmax": 5, "spin": 0, "loc": rng.uniform(0, 3, (4, 2)), "epsilon": 1e-10}
+    points = {"alm": served["alm"], "lmax": 5, "spin": 0, "loc": rng.uniform(0, 3, (4, 2)), "epsilon": 1e-13}
     expected = ducc0.sht.synthesis(**far_around), ducc0.sht.synthesis_general(**points)
     with healfft.install(report=True) as installation:
         ducc0.sht.get_gridweights("CC", 5)
@@ -79,7 +81,7 @@ def test_what_healfft_cannot_serve_goes_to_ducc_and_is_reported(rng, capsys):
         "ducc0.sht.get_gridweights cpu 1",
         "healfft passed on 3 calls",
         f"ducc0.sht.synthesis {reason} 1",
-        "ducc0.sht.synthesis_general healfft has no such function 2",
+        "ducc0.sht.synthesis_general epsilon is below 2e-13, the least for complex128 2",
     ]
 
 

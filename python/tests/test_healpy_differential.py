@@ -95,7 +95,7 @@ def check(name, call):
     return theirs is not None
 
 
-@pytest.mark.parametrize("name", sorted(set(_own.__all__) - {"pixwin"}))
+@pytest.mark.parametrize("name", sorted(set(_own.__all__) - {"pixwin", "rotate_alm"}))
 def test_any_form_gives_healpys_result(device, name):
     taken, failures = 0, []
     for draw in range(DRAWS):

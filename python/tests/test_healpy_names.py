@@ -28,10 +28,11 @@ def run(script):
 def test_import_star_gives_healpys_names_with_our_functions(module):
     ours, theirs = starred(f"healfft.{module}"), starred(module)
     assert ours.keys() == theirs.keys()
+    own = set(_own.__all__) - ({"rotate_alm"} if module == "healpy.sphtfunc" else set())
     assert ours.pop("UNSEEN") == theirs["UNSEEN"]
     assert ours.pop("sphtfunc", hp.sphtfunc) is sys.modules["healfft.healpy.sphtfunc"]
-    assert {name for name in ours if ours[name] is not theirs[name]} == set(_own.__all__)
-    assert all(ours[name] is getattr(_own, name) for name in _own.__all__)
+    assert {name for name in ours if ours[name] is not theirs[name]} == own
+    assert all(ours[name] is getattr(_own, name) for name in own)
 
 
 @pytest.mark.parametrize(("ours", "theirs"), [(hp, healpy), (hp.sphtfunc, healpy.sphtfunc)])
@@ -73,7 +74,7 @@ def test_our_own_names_work_without_healpy(monkeypatch):
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "healpy", None)
     assert starred("healfft.healpy").keys() == {*_own.__all__, "UNSEEN", "sphtfunc"}
-    assert starred("healfft.healpy.sphtfunc").keys() == {*_own.__all__, "UNSEEN"}
+    assert starred("healfft.healpy.sphtfunc").keys() == {*_own.__all__, "UNSEEN"} - {"rotate_alm"}
     assert "anafast" in dir(hp)
     assert hp.__version__ == healpy.__version__
     with pytest.raises(AttributeError, match="'Alm' of its own, and healpy is not installed"):

@@ -54,7 +54,7 @@ def test_healpys_names_give_our_results_until_undone(device, rng):
 
 
 def test_names_imported_before_and_meanwhile_are_replaced_and_restored(monkeypatch):
-    source = "from healpy import anafast as spectra\nfrom healpy.sphtfunc import *"
+    source = "from healpy import anafast as spectra, rotate_alm\nfrom healpy.sphtfunc import *"
     early = imported(monkeypatch, "early", source)
     with healfft.install():
         late = imported(monkeypatch, "late", source)

@@ -67,12 +67,12 @@ def test_pysm_smooths_and_rotates(device, healpix_tables, rng, lmax, analysis):
         assert smoothed.unit == sky.unit
         return [smoothed.value]
 
-    check(smooth, device, [analysis, "alm2map"], ["smoothalm"])
+    check(smooth, device, [analysis, "rotate_alm", "alm2map"], ["smoothalm"])
 
 
 def test_healpys_rotator(device, healpix_tables, rng):
     maps = normal(rng, (3, 12 * NSIDE**2))
-    check(lambda: [healpy.Rotator(coord="GE").rotate_map_alms(maps)], device, ["map2alm", "alm2map"])
+    check(lambda: [healpy.Rotator(coord="GE").rotate_map_alms(maps)], device, ["map2alm", "rotate_alm", "alm2map"])
 
 
 def test_healpys_harmonic_ud_grade(device, healpix_tables, rng):

@@ -12,6 +12,7 @@ from .._cache import cached_plan
 from .._device import HOST, device_name, resolve
 from .._library_array import LibraryArray
 from .._plan import Plan
+from .._points import Points
 from .._served import note_device
 from .._spaces import NUMPY, Array, CuPySpace, LibrarySpace, Space
 from .._spec import Options, Pixelisation, describe_quickly
@@ -77,9 +78,16 @@ class Job:
         plan = self.plan(pixels, coefficients.lmax, coefficients.mmax, **coefficients.options)
         return self.run(plan, operator, coefficients.l_factors, pixel_factors)
 
-    def run(self, plan: Plan, operator: int, l_factors: Array = None, pixel_factors: Array = None) -> Array:
+    def run(
+        self,
+        plan: Plan,
+        operator: int,
+        l_factors: Array = None,
+        pixel_factors: Array = None,
+        points: Points | None = None,
+    ) -> Array:
         """The library itself moves packed host arrays to a GPU and back, a slice of the batch at a time."""
-        batch, (source_item, target_item) = self.source.batch, plan._arrays.of(operator)
+        batch, (source_item, target_item) = self.source.batch, plan._arrays_for(points).of(operator)
         if math.prod(batch) == 0:
             return self.result
         values, out = self.source.in_place(), self.target.in_place()
@@ -89,7 +97,7 @@ class Job:
         space = self.resident_space(plan) if is_in_pieces else self.space
         if is_in_pieces or values is None:
             values = self.load(space, self.source)
-        if out is not None and (is_in_pieces or self._overlap(values, out)):
+        if out is not None and (is_in_pieces or self.overlap(values, out)):
             out = None
         result = plan._transform(
             operator,
@@ -98,6 +106,7 @@ class Job:
             out=None if out is None else out.reshape(batch + target_item.shape),
             l_factors=l_factors,
             pixel_factors=pixel_factors,
+            points=points,
         )
         if out is None:
             self.store(result)
@@ -130,7 +139,7 @@ class Job:
         else:
             self.target.scatter(packed.to_host())
 
-    def _overlap(self, first: Array, second: Array) -> bool:
+    def overlap(self, first: Array, second: Array) -> bool:
         """ducc0 can write over its input, which the library refuses."""
         distance = self.space.address(second) - self.space.address(first)
         return bool(-second.nbytes < distance < first.nbytes)

@@ -1,4 +1,4 @@
-"""pseudo_analysis, by the library's solver."""
+"""pseudo_analysis and pseudo_analysis_general, by the library's solver."""
 
 import math
 from typing import Any, NamedTuple
@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._plan import Plan
-from .._spaces import Array
+from .._spaces import Array, Space
 from ._arguments import ArgumentError, real, real_bytes, size
 from ._coefficients import Coefficients
-from ._job import OPTIONAL_BATCH, Job, reshaped
+from ._job import NO_BATCH, OPTIONAL_BATCH, Job, reshaped
 from ._layout import whole_axis
 from ._listed_rings import map_form
+from ._operand import Operand
+from ._points import TIGHTEST_TOLERANCES, plan_with_points, read_loc, values_form
 from ._rings import packed_ringfactor, read_rings
 
 # Why it stopped, as LSMR numbers the reasons.
@@ -26,14 +28,27 @@ class _Outcome(NamedTuple):
     quality: float
 
 
-def _solve(plan: Plan, maps: Array, alm: Array, factors: Array, maxiter: int, epsilon: float) -> tuple[Array, _Outcome]:
+class _Settings(NamedTuple):
+    maxiter: int
+    epsilon: float
+    has_guess: bool
+
+
+def _read_settings(maxiter: Any, epsilon: Any, alm: Array, has_guess: Any) -> _Settings:
+    settings = _Settings(size("maxiter", maxiter), max(0.0, real("epsilon", epsilon)), bool(has_guess))
+    if has_guess and alm is None:
+        raise ArgumentError("alm_contains_initial_guess needs an `alm`")
+    return settings
+
+
+def _solve(plan: Plan, maps: Array, alm: Array, settings: _Settings, **call: Any) -> tuple[Array, _Outcome]:
     """epsilon bounds the map's residual, but the solver's tolerance is on the normal equations'. So it may go on."""
-    rounding = _TIGHTEST_TOLERANCE * math.sqrt(plan.forward_in_shape[-1])  # what ducc0 allows in both of its tests
-    goal = epsilon + rounding
+    rounding = _TIGHTEST_TOLERANCE * math.sqrt(maps.shape[-1])  # what ducc0 allows in both of its tests
+    goal = settings.epsilon + rounding
     iterations, tolerance = 0, goal
     while True:
         solution = plan.solve(
-            maps, start=alm, tolerance=tolerance, max_iterations=maxiter - iterations, pixel_factors=factors
+            maps, start=alm, tolerance=tolerance, max_iterations=settings.maxiter - iterations, **call
         )
         alm, residual, normal = solution.alm, float(solution.residual), float(solution.normal_residual)
         iterations += int(solution.iterations)
@@ -49,6 +64,21 @@ def _solve(plan: Plan, maps: Array, alm: Array, factors: Array, maxiter: int, ep
             tolerance = max(normal * goal / residual / 2, rounding * residual, _TIGHTEST_TOLERANCE)
             continue
         return alm, _Outcome(reason, iterations, residual, normal / residual if residual else 0.0)
+
+
+def _solve_each(
+    job: Job, space: Space, plan: Plan, source: Operand, settings: _Settings, **call: Any
+) -> tuple[Any, ...]:
+    count = math.prod(source.batch)
+    maps = reshaped(job.load(space, source), (count, *plan._arrays_for(call.get("points")).forward_in.shape))
+    results = space.empty((count, *plan.forward_out_shape), job.target.dtype)
+    starts = reshaped(job.load(space, job.target), tuple(results.shape)) if settings.has_guess else None
+    outcomes = []
+    for item in range(count):
+        results[item], outcome = _solve(plan, maps[item], None if starts is None else starts[item], settings, **call)
+        outcomes.append(outcome)
+    job.store(results)
+    return job.result, *([list(column) for column in zip(*outcomes, strict=True)] if source.batch else outcomes[0])
 
 
 def pseudo_analysis(
@@ -80,12 +110,10 @@ def pseudo_analysis(
     coefficients = Coefficients(lmax, mmax, mstart, lstride, spin)
     rings = read_rings(real_bytes("theta", theta), nphi, phi0, ringstart, pixstride)
     ring_factors = packed_ringfactor(rings, ringfactor)
-    limits = size("maxiter", maxiter), max(0.0, real("epsilon", epsilon))
-    if alm_contains_initial_guess and alm is None:
-        raise ArgumentError("alm_contains_initial_guess needs an `alm`")
+    settings = _read_settings(maxiter, epsilon, alm, alm_contains_initial_guess)
     with Job(map_form(rings, coefficients), map, coefficients.form, alm, nthreads, OPTIONAL_BATCH) as job:
-        source, count, factors = job.source, math.prod(job.source.batch), None
-        if count == 0:
+        source, factors = job.source, None
+        if 0 in source.batch:
             return job.result, [], [], [], []
         plan = job.plan(rings.pixels, coefficients.lmax, coefficients.mmax, **coefficients.options)
         space = job.resident_space(plan)
@@ -95,14 +123,31 @@ def pseudo_analysis(
             inverses = np.divide(1, values, out=np.zeros_like(values), where=values != 0)
             divided = source.gather() * job.for_each_pixel(inverses, lengths)
             source = source._replace(form=source.form._replace(layout=whole_axis(rings.layout.size)), array=divided)
-        maps = reshaped(job.load(space, source), (count, *plan.forward_in_shape))
-        results = space.empty((count, *plan.forward_out_shape), job.target.dtype)
-        starts = reshaped(job.load(space, job.target), tuple(results.shape)) if alm_contains_initial_guess else None
-        outcomes = []
-        for item in range(count):
-            results[item], outcome = _solve(
-                plan, maps[item], None if starts is None else starts[item], factors, *limits
-            )
-            outcomes.append(outcome)
-        job.store(results)
-        return job.result, *([list(column) for column in zip(*outcomes, strict=True)] if source.batch else outcomes[0])
+        return _solve_each(job, space, plan, source, settings, pixel_factors=factors)
+
+
+def pseudo_analysis_general(
+    *,
+    lmax: int,
+    map: Array,
+    loc: Array,
+    spin: int,
+    nthreads: int = 1,
+    maxiter: int,
+    epsilon: float,
+    sigma_min: float = 1.1,
+    sigma_max: float = 2.6,
+    mstart: Array = None,
+    lstride: int = 1,
+    mmax: int | None = None,
+    alm: Array = None,
+    verbose: bool = False,
+    alm_contains_initial_guess: bool = False,
+) -> tuple[Any, ...]:
+    """pseudo_analysis of values (components, points) at `loc`. Its transforms are accurate to a tenth of `epsilon`."""
+    coefficients, positions = Coefficients(lmax, mmax, mstart, lstride, spin), read_loc(loc)
+    settings = _read_settings(maxiter, epsilon, alm, alm_contains_initial_guess)
+    with Job(values_form(positions, coefficients), map, coefficients.form, alm, nthreads, NO_BATCH) as job:
+        tolerance = max(settings.epsilon / 10, TIGHTEST_TOLERANCES[job.source.precision])
+        plan, points = plan_with_points(job, coefficients, positions, tolerance)
+        return _solve_each(job, job.resident_space(plan), plan, job.source, settings, points=points)

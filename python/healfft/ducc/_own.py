@@ -1,6 +1,6 @@
 """The functions that healfft computes. healfft.ducc.sht, its experimental and healfft.install() all go by this list."""
 
-from ._least_squares import pseudo_analysis
+from ._least_squares import pseudo_analysis, pseudo_analysis_general
 from ._listed_rings import adjoint_synthesis, synthesis, synthesis_deriv1
 from ._named_grids import (
     adjoint_analysis_2d,
@@ -10,12 +10,15 @@ from ._named_grids import (
     synthesis_2d,
     synthesis_2d_deriv1,
 )
+from ._points import adjoint_synthesis_general, synthesis_general
+from ._rotation import rotate_alm
 from ._stages import alm2leg, alm2leg_deriv1, leg2alm, leg2map, map2leg
 
 __all__ = [
     "adjoint_analysis_2d",
     "adjoint_synthesis",
     "adjoint_synthesis_2d",
+    "adjoint_synthesis_general",
     "alm2leg",
     "alm2leg_deriv1",
     "analysis_2d",
@@ -24,16 +27,11 @@ __all__ = [
     "leg2map",
     "map2leg",
     "pseudo_analysis",
+    "pseudo_analysis_general",
+    "rotate_alm",
     "synthesis",
     "synthesis_2d",
     "synthesis_2d_deriv1",
     "synthesis_deriv1",
-]
-
-# The transforms that stay ducc0's. install() only counts their calls.
-LEFT_TO_DUCC = (
-    "adjoint_synthesis_general",
-    "pseudo_analysis_general",
-    "rotate_alm",
     "synthesis_general",
-)
+]

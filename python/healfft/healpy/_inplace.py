@@ -71,6 +71,12 @@ def _rounded(row: Part, result: Array) -> Array:
     return on_host.astype(row.data.dtype, copy=False)  # An overflow can raise.
 
 
+def write_rows(pairs: list[tuple[Part, Array]]) -> None:
+    for row, result in [(row, _rounded(row, result)) for row, result in pairs]:
+        row.data[...] = result  # Through the bare view, since a Quantity would convert units and a mask be lifted.
+        space_of(row.owner).written(row.owner)
+
+
 def write_back(given: Given, results: list[Array]) -> bool:
     """Writes each row that is a target, and returns whether nothing stood in the way."""
     rows = [row for part in given.parts for row in part.rows()]
@@ -78,9 +84,7 @@ def write_back(given: Given, results: list[Array]) -> bool:
     if obstacle := _obstacle(pairs):
         warn(f"{given.name} {obstacle}, so it is left as it was: use the returned value, with inplace=False")
         return False
-    for row, result in [(row, _rounded(row, result)) for row, result in pairs]:
-        row.data[...] = result  # Through the bare view, since a Quantity would convert units and a mask be lifted.
-        space_of(row.owner).written(row.owner)
+    write_rows(pairs)
     return True
 
 

@@ -50,7 +50,7 @@ class Job:
     def _handle(self) -> _native.Handle:
         return self.coefficient_plan(0)._handle
 
-    def plan(self, nside: int, lmax: int | None, mmax: int | None, **options: Unpack[Options]) -> Plan:
+    def plan(self, nside: int | None, lmax: int | None, mmax: int | None, **options: Unpack[Options]) -> Plan:
         spec = describe_quickly(nside, lmax, mmax, self._precision, options)
         return cached_plan(spec, self.device, self.space.stream())
 

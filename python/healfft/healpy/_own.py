@@ -1,5 +1,6 @@
 """The functions that healfft computes. healfft.healpy, its sphtfunc and healfft.install() all go by this list."""
 
+from ._rotation import rotate_alm
 from ._spectra import alm2cl, almxfl, gauss_beam, resize_alm, smoothalm
 from ._synalm import synalm
 from ._tables import pixwin
@@ -28,6 +29,7 @@ __all__ = [
     "map2alm_spin",
     "pixwin",
     "resize_alm",
+    "rotate_alm",
     "smoothalm",
     "smoothing",
     "synalm",

@@ -4,6 +4,8 @@ from .. import UNSEEN as UNSEEN
 from . import _borrowed, _own
 from ._own import *  # noqa: F403
 
-_names = _borrowed.Names(__name__, [*_own.__all__, "UNSEEN"])
+del rotate_alm  # noqa: F821 (healpy has it only in the package itself.)
+
+_names = _borrowed.Names(__name__, [*{*_own.__all__} - {"rotate_alm"}, "UNSEEN"])
 __getattr__ = _names.get
 __dir__ = _names.listing

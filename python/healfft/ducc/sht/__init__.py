@@ -1,4 +1,4 @@
-"""ducc0.sht, with healfft's functions. Any other name, such as rotate_alm, is ducc0's own, if that is installed.
+"""ducc0.sht, with healfft's functions. Any other name, such as sharpjob_d, is ducc0's own, if that is installed.
 
 The arguments are those of ducc0 0.42. Host arrays are transformed on healfft.default_device(), and CuPy's or PyTorch's
 where they are. A call that healfft cannot serve raises NotImplementedError.

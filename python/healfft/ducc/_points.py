@@ -1,0 +1,99 @@
+"""Synthesis and its adjoint at points that the caller lists."""
+
+from typing import Any
+
+from .._arguments import require_radians
+from .._plan import Plan
+from .._points import Points
+from .._spaces import Array
+from .._spec import INVERSE, INVERSE_ADJOINT
+from ._arguments import ArgumentError, real, type_name
+from ._coefficients import Coefficients
+from ._job import NO_BATCH, Job
+from ._layout import whole_axis
+from ._operand import Form, adopt
+
+TIGHTEST_TOLERANCES = 2e-13, 1e-6  # by precision
+_LOOSEST_TOLERANCE = 1e-2
+
+
+def read_loc(loc: Any) -> Array:
+    require_radians("loc", loc)
+    positions, _ = adopt("loc", loc)
+    if not type_name(positions).startswith(("float", "int", "uint")):
+        raise ArgumentError(f"loc is {type_name(positions)}, but must hold real numbers")
+    if positions.ndim != 2 or positions.shape[1] != 2 or len(positions) == 0:
+        raise ArgumentError(f"loc has shape {tuple(positions.shape)}, but must be (1 or more points, 2)")
+    return positions
+
+
+def values_form(positions: Array, coefficients: Coefficients) -> Form:
+    return Form("map", False, (coefficients.map_components,), whole_axis(len(positions)), may_be_longer=False)
+
+
+def plan_with_points(job: Job, coefficients: Coefficients, positions: Array, tolerance: float) -> tuple[Plan, Points]:
+    options = coefficients.options | {"transform": "points", "tolerance": min(tolerance, _LOOSEST_TOLERANCE)}
+    plan = job.plan(None, coefficients.lmax, coefficients.mmax, **options)
+    try:
+        return plan, Points._in_space(job.space, plan, positions, None, check=True)
+    except ValueError as error:
+        raise ArgumentError(f"loc: {error}") from None
+
+
+def _transform(
+    operator: int, coefficients: Coefficients, alm: Array, map: Array, loc: Any, epsilon: Any, nthreads: Any
+) -> Array:
+    positions, epsilon = read_loc(loc), real("epsilon", epsilon)
+    if not epsilon > 0:
+        raise ArgumentError(f"epsilon = {epsilon}, but must be above 0")
+    values = values_form(positions, coefficients)
+    arrays = (coefficients.form, alm, values, map) if operator == INVERSE else (values, map, coefficients.form, alm)
+    with Job(*arrays, nthreads, NO_BATCH) as job:
+        if epsilon < (tightest := TIGHTEST_TOLERANCES[job.source.precision]):
+            raise NotImplementedError(f"epsilon is below {tightest}, the least for {job.source.dtype}")
+        plan, points = plan_with_points(job, coefficients, positions, epsilon)
+        return job.run(plan, operator, coefficients.l_factors, points=points)
+
+
+def synthesis_general(
+    *,
+    alm: Array,
+    spin: int,
+    lmax: int,
+    loc: Array,
+    epsilon: float,
+    mstart: Array = None,
+    lstride: int = 1,
+    mmax: int | None = None,
+    nthreads: int = 1,
+    map: Array = None,
+    sigma_min: float = 1.1,
+    sigma_max: float = 2.6,
+    mode: str = "STANDARD",
+    verbose: bool = False,
+) -> Array:
+    """Values (components, points) at `loc`, which is (points, 2), theta then phi, to the relative error `epsilon`."""
+    coefficients = Coefficients(lmax, mmax, mstart, lstride, spin, mode)
+    return _transform(INVERSE, coefficients, alm, map, loc, epsilon, nthreads)
+
+
+def adjoint_synthesis_general(
+    *,
+    map: Array,
+    spin: int,
+    lmax: int,
+    loc: Array,
+    epsilon: float,
+    mstart: Array = None,
+    lstride: int = 1,
+    mmax: int | None = None,
+    nthreads: int = 1,
+    alm: Array = None,
+    sigma_min: float = 1.1,
+    sigma_max: float = 2.6,
+    mode: str = "STANDARD",
+    verbose: bool = False,
+) -> Array:
+    """The adjoint of synthesis_general."""
+    coefficients = Coefficients(lmax, mmax, mstart, lstride, spin, mode)
+    return _transform(INVERSE_ADJOINT, coefficients, alm, map, loc, epsilon, nthreads)
