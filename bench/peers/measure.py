@@ -14,8 +14,23 @@ from . import engines, jobs, machine
 from .cases import DIRECTIONS, Array, Case, Direction, relative_difference, spread_sample
 from .memory import Gpu, Host, Memory, allocate_nan, download, median_call, median_seconds, upload
 from .plans import Plan, Plans
+from .points import PointBench
 from .reference import SampledReference
-from .results import COPIES, CPU, DROP_IN, DUCC, DUCC_INTERPOLATED, ENGINES, GPU, HEALPY, ON_DEVICE, S2FFT, Results, key
+from .results import (
+    COPIES,
+    CPU,
+    DROP_IN,
+    DUCC,
+    DUCC_INTERPOLATED,
+    ENGINES,
+    GPU,
+    HEALPY,
+    LENSPYX,
+    ON_DEVICE,
+    S2FFT,
+    Results,
+    key,
+)
 from .sections import Sections
 
 # Loose enough for the peers' own rounding near the poles, and far below any mistake of convention.
@@ -58,6 +73,8 @@ class Run:
             with self.step(str(self.sections.largest)):
                 self.largest(self.sections.largest)
         self.plans.release()
+        if "points" in chosen:
+            self.points(LENSPYX not in skipped)
         if "jobs" in chosen:
             self.whole_jobs(HEALPY not in skipped)
 
@@ -110,6 +127,12 @@ class Run:
                     self.record_plan(case)
             if len(expected) < len(DIRECTIONS):
                 return
+
+    def points(self, with_lenspyx: bool) -> None:
+        bench = PointBench(self.plans.threads, self.gpu, self.results, with_lenspyx)
+        for name in bench.rows():
+            with self.step(name):
+                bench.measure(name)
 
     def whole_jobs(self, with_healpy: bool) -> None:
         import healfft

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import NotRequired, TypedDict
 
 from .cases import Case, Direction
 
@@ -18,6 +19,18 @@ ENGINES = (GPU, CPU, DROP_IN, *PEERS)
 # The parts of a whole job, each timed alone.
 ON_DEVICE = "from CuPy arrays"
 COPIES = "its copies"
+# Whole calls at points, which set them too.
+FROM_HOST = "GPU, from NumPy arrays"
+WHOLE_ON_CPU = "CPU, whole call"
+LENSPYX = "lenspyx"
+
+
+class PointRow(TypedDict):
+    seconds: dict[str, list[float]]  # by engine: one time, or those of synthesis and its adjoint
+    differences: list[float]
+    setting_seconds: NotRequired[float]
+    plan_bytes: NotRequired[int]  # with the workspace
+    bytes_for_each_point: NotRequired[float]
 
 
 def key(case: Case, engine: str, direction: Direction) -> str:
@@ -38,6 +51,7 @@ class Results:
     # By whole job: the seconds of each engine or part, and the largest difference.
     jobs: dict[str, dict[str, float]] = field(default_factory=dict)
     job_differences: dict[str, float] = field(default_factory=dict)
+    points: dict[str, PointRow] = field(default_factory=dict)
     cold_plan_seconds: float | None = None
     copy_bytes_per_second: float | None = None
     fp64_flops: float | None = None

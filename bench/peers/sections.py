@@ -5,7 +5,19 @@ from dataclasses import dataclass, replace
 from .cases import Case, OtherGrid
 from .results import CPU, DROP_IN, DUCC, DUCC_INTERPOLATED, HEALPY, S2FFT
 
-SECTIONS = ("planning", "cases", "options", "stages", "grids", "jobs", "cpu", "scaling", "accuracy", "largest")
+SECTIONS = (
+    "planning",
+    "cases",
+    "options",
+    "stages",
+    "grids",
+    "points",
+    "jobs",
+    "cpu",
+    "scaling",
+    "accuracy",
+    "largest",
+)
 SMALLEST_NSIDE = 32
 INTERPOLATION_PAYS_FROM_NSIDE = 512
 

@@ -5,8 +5,26 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from .cases import DIRECTIONS, Case, Direction, Precision
-from .results import COPIES, CPU, DROP_IN, DUCC, DUCC_INTERPOLATED, ENGINES, HEALPY, ON_DEVICE, PEERS, Results, key
+from .results import (
+    COPIES,
+    CPU,
+    DROP_IN,
+    DUCC,
+    DUCC_INTERPOLATED,
+    ENGINES,
+    FROM_HOST,
+    HEALPY,
+    LENSPYX,
+    ON_DEVICE,
+    PEERS,
+    WHOLE_ON_CPU,
+    PointRow,
+    Results,
+    key,
+)
 from .sections import Sections
 
 Column = tuple[str, Callable[[Case], str]]
@@ -130,6 +148,39 @@ def _whole_jobs(results: Results) -> str:
     return markdown("Whole jobs", note, header, rows)
 
 
+def _point_cells(row: PointRow, subject: str) -> dict[str, str]:
+    seconds = row["seconds"]
+    peer = seconds.get(DUCC) or seconds.get(LENSPYX, [])
+
+    def figures(values: Iterable[float | None], scale: float = 1) -> str:
+        return " / ".join(three_figures(scale * value) for value in values if value)
+
+    def ratios(tops: list[float], bottoms: list[float]) -> str:
+        return figures(top / bottom for top, bottom in zip(tops, bottoms, strict=False))
+
+    return {
+        subject: figures(seconds.get(subject, []), 1e3),
+        "setting the points": figures([row.get("setting_seconds")], 1e3),
+        **{engine: figures(seconds.get(engine, []), 1e3) for engine in (FROM_HOST, WHOLE_ON_CPU, DUCC, LENSPYX)},
+        "speed-up over the peer": ratios(peer, seconds.get(subject, [])),
+        "CPU's time over the peer's": ratios(seconds.get(WHOLE_ON_CPU, []), peer),
+        "plan + workspace, GiB": figures([row.get("plan_bytes")], 2**-30),
+        "bytes a point": figures([row.get("bytes_for_each_point")]),
+        "difference": f"{np.max(row['differences']):.0e}" if row["differences"] else "",
+    }
+
+
+def _points(results: Results) -> str:
+    rows = [{"case": name, **_point_cells(row, results.subject)} for name, row in results.points.items()]
+    main = Sections(results.nside).main
+    note = (
+        f"At lmax {main.lmax}, with {main.pixels:,} points, synthesis / adjoint. The first column's transforms reuse"
+        " their points; all other calls include setting them. Points in ring order are HEALPix's centres, each moved"
+        " by up to a pixel. In the other orders, ducc0 checks a sample of the values, and a dot product the adjoint."
+    )
+    return markdown("Points", note, list(rows[0]), [list(row.values()) for row in rows]) if rows else ""
+
+
 def render(results: Results) -> str:
     sections, c, subject = Sections(results.nside), Columns(results), results.subject
     against_peers = [*c.times(subject, *PEERS), c.speed_up("speed-up over best peer", subject), c.difference()]
@@ -138,6 +189,7 @@ def render(results: Results) -> str:
             [
                 _summary(results),
                 _whole_jobs(results),
+                _points(results),
                 table(
                     "Against the peers",
                     f"At nside {sections.largest.nside}, ducc0 checks a sample of rings and is not timed.",
