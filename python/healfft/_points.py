@@ -23,6 +23,16 @@ def _take_angles(session: Session, name: str, angles: Any, dtype: np.dtype[Any])
     return session.take(name, angles, dtype)
 
 
+def memory_sizes(plan: "Plan", count: int, batch: int, has_l_factors: bool) -> tuple[int, int]:
+    """The bytes of a workspace for setting `count` points and transforming at them, and those of their set."""
+    size, setting_bytes = plan._handle.points_size(count)
+    # The library sizes a workspace from a set, and touches no array while it does.
+    stand_in = plan._handle.allocate(1)
+    call = batch, 0, 0, 0, 0, 0, stand_in.address if has_l_factors else 0
+    workspace = plan._handle.workspace_size(call, False, plan._handle.create_points(count, stand_in.address, size))
+    return max(workspace, setting_bytes), size
+
+
 class Points:
     """Points on the sphere, sorted for one plan and kept on its device. Any number of calls can share them.
 
@@ -52,7 +62,9 @@ class Points:
         with plan._session(space) as session:
             self._shape, angles = self._take(session, positions, rotations)
             size, self._setting_bytes = plan._handle.points_size(self.size)
-            self._home = space if space.device == plan._device else LibrarySpace(plan._device, plan._handle)
+            # A LibrarySpace keeps a plan alive, which should not be another one.
+            can_hold = space.device == plan._device and not isinstance(space, LibrarySpace)
+            self._home = space if can_hold else LibrarySpace(plan._device, plan._handle)
             self._memory = self._home.empty((size,), BYTE)
             self._set = plan._handle.create_points(self.size, self._home.address(self._memory), size)
             self._fill(session, angles, check)

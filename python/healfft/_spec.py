@@ -44,9 +44,11 @@ WITHOUT_MAPS = ("points", "rotation")  # transforms
 
 F64, F32 = range(2)  # precisions
 
-# The four operators, in the order of kOperators.
-FORWARD, INVERSE, FORWARD_ADJOINT, INVERSE_ADJOINT = range(4)
-ADJOINT = (FORWARD_ADJOINT, INVERSE_ADJOINT, FORWARD, INVERSE)
+# The four operators, in the order of kOperators, and rotation.
+FORWARD, INVERSE, FORWARD_ADJOINT, INVERSE_ADJOINT, ROTATE = range(5)
+ADJOINT = (FORWARD_ADJOINT, INVERSE_ADJOINT, FORWARD, INVERSE, ROTATE)
+
+Angles = tuple[float, float, float]  # psi, theta, phi
 
 
 class Options(TypedDict, total=False):
@@ -106,6 +108,12 @@ def name_of(spec: Spec, option: str) -> str:
     return CHOICES[option][index]
 
 
+def undoing(angles: Angles) -> Angles:
+    """Those of the inverse rotation, which is also the adjoint."""
+    psi, theta, phi = angles
+    return -phi, -theta, -psi
+
+
 def choice(option: str, value: object) -> int:
     return one_of(option, value, CHOICES[option])
 
@@ -118,6 +126,12 @@ def _floats(name: str, values: Any) -> tuple[float, ...]:
     return tuple(listed)
 
 
+def _bits(values: Sequence[float]) -> tuple[int, ...]:
+    """Of doubles. Through text, which makes a constant of a float that torch.compile has made a symbol."""
+    constants = [float.fromhex(float(value).hex()) for value in values]
+    return struct.unpack(f"{len(values)}q", struct.pack(f"{len(values)}d", *constants))
+
+
 def _ring_weight_bits(nside: int, weights: Any) -> tuple[int, ...]:
     if weights is None:
         return ()
@@ -126,12 +140,11 @@ def _ring_weight_bits(nside: int, weights: Any) -> tuple[int, ...]:
     values = _floats("ring_weights", weights)
     if len(values) != 2 * nside:
         raise ValueError(f"ring_weights has {len(values)} values, but nside = {nside} needs {2 * nside}")
-    return struct.unpack(f"{len(values)}q", struct.pack(f"{len(values)}d", *values))
+    return _bits(values)
 
 
 def _tolerance_bits(tolerance: Any) -> int:
-    bits: int = 0 if tolerance is None else struct.unpack("q", struct.pack("d", real("tolerance", tolerance)))[0]
-    return bits
+    return 0 if tolerance is None else _bits([real("tolerance", tolerance)])[0]
 
 
 def tolerance_of(spec: Spec) -> float | None:

@@ -7,10 +7,10 @@
 
 #include <span>
 #include <stdexcept>
-#include <string_view>
 #include <tuple>
 #include <vector>
 
+#include "bad_points.hpp"
 #include "description.hpp"
 #include "gil.hpp"
 
@@ -104,15 +104,10 @@ class PointSet {
   PointSet& operator=(const PointSet&) = delete;
   ~PointSet() { healfft_points_destroy(nullptr, points_); }
 
-  // Bad points are left to check(), although the library names them at once where it has to wait anyway.
   void set(Address stream, const Call& given, int32_t precision, Address positions, Address rotations) {
     const healfft_call call = to_call(given);
-    try {
-      run_released(on_gpu_, healfft_points_set, at<CUstream_st>(stream), points_, precision, at(positions),
-                   at(rotations), &call);
-    } catch (const std::invalid_argument& refusal) {
-      if (!std::string_view(refusal.what()).starts_with("point ")) throw;
-    }
+    run_released(on_gpu_, set_any_points, at<CUstream_st>(stream), points_, precision, at(positions), at(rotations),
+                 &call);
   }
 
   void check_points(Address stream) const {

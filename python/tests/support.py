@@ -52,6 +52,7 @@ FIELDS = {
     "complex_spin": {"lmax": 3, "field": "complex", "spin": -1},
     "without_m_0": {"lmax": 5, "orders": [1, 4]},
 }
+SCALAR_FIELDS = [name for name, options in FIELDS.items() if "spin" not in options and name != "tqu"]
 
 
 def assert_close(actual, expected, tolerance=1e-12):
@@ -128,3 +129,18 @@ def gpu_library(name, sees_gpu):
     except (ImportError, RuntimeError):
         pass
     (pytest.fail if os.environ.get("HEALFFT_REQUIRE_GPU") == "1" else pytest.skip)(f"needs {name} with CUDA")
+
+
+def differences_at(positions, alm, **options):
+    """A field's derivatives in theta and in phi, to about 1e-10. Points may lie on a pole."""
+
+    def shifted(shift):
+        theta, phi = np.moveaxis(positions + shift, -1, 0)
+        over_a_pole = (theta < 0) | (theta > np.pi)
+        theta = np.where(theta > np.pi, 2 * np.pi - theta, abs(theta))
+        return plan_through(np.stack([theta, phi + np.pi * over_a_pole], -1), **options).inverse(alm)
+
+    def along(step):
+        return (8 * (shifted(step) - shifted(-step)) - shifted(2 * step) + shifted(-2 * step)) / (12 * step.sum())
+
+    return np.stack([along(step) for step in 5e-4 * np.eye(2)], -1)

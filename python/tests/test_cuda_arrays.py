@@ -4,7 +4,18 @@ import threading
 
 import numpy as np
 import pytest
-from support import HOLES, OPERATORS, SCATTERED, assert_close, case, gpu_library, normal
+from support import (
+    HOLES,
+    OPERATORS,
+    SCATTERED,
+    assert_close,
+    case,
+    gpu_library,
+    normal,
+    plan_through,
+    random_alm,
+    random_positions,
+)
 
 import healfft
 
@@ -59,6 +70,42 @@ def test_cupy_options_and_spectra(cupy, rng):
     assert_close(gpu.solve(cupy.asarray(maps), tolerance=1e-14).alm.get(), cpu.solve(maps, tolerance=1e-14).alm)
     with pytest.raises(ValueError, match="on cuda:0, but the plan is on cpu"):
         cpu.inverse(out)
+
+
+@pytest.mark.parametrize("holder", ["numpy", "cupy", "torch"])
+@pytest.mark.parametrize("user", ["numpy", "cupy", "torch"])
+def test_points_serve_arrays_of_any_library(cupy, torch, rng, holder, user):
+    convert = {"numpy": np.asarray, "cupy": cupy.asarray, "torch": lambda a: torch.tensor(a).cuda()}
+    plan, alm = healfft.Plan(lmax=9, transform="points", device="cuda"), random_alm(rng, 9)
+    first, second = random_positions(rng, 2, 50)
+    points = healfft.Points(plan, convert[holder](first))
+    for positions in (first, second):
+        values = plan.inverse(convert[user](alm), points=points)
+        assert type(values) is type(convert[user](alm))
+        assert_close(values.tolist(), plan_through(positions, lmax=9).inverse(alm))
+        points.set(convert[user](second))
+
+
+def test_a_bad_point_in_a_cupy_array_is_named_when_asked(cupy, rng):
+    positions = random_positions(rng, 9)
+    positions[4, 0] = -1
+    points = healfft.Points(
+        healfft.Plan(lmax=3, transform="points", device="cuda"), cupy.asarray(positions), check=False
+    )
+    with pytest.raises(ValueError, match="point 4 has"):
+        points.check()
+
+
+@pytest.mark.parametrize("nside", [4, SCATTERED])
+def test_lensing_and_rotation_of_cupy_arrays(cupy, rng, nside):
+    (potential, curl), alm = 0.02 * random_alm(rng, 6, axes=(2,)), random_alm(rng, 6, axes=(3,))
+    on_host = healfft.Lens(potential, nside, 6, curl=curl, field="tqu", device="cpu")
+    lens = healfft.Lens(cupy.asarray(potential), nside, 6, curl=cupy.asarray(curl), field="tqu")
+    maps = lens.inverse(cupy.asarray(alm))
+    assert_close(maps.get(), on_host.inverse(alm))
+    assert_close(lens.inverse_adjoint(maps).get(), on_host.inverse_adjoint(maps.get()))
+    turn = healfft.Plan(lmax=6, transform="rotation", device="cpu")
+    assert_close(healfft.rotate_alm(cupy.asarray(alm), 1, 2, 3, 6).get(), turn.rotate_alm(alm, 1, 2, 3))
 
 
 def test_other_cuda_arrays_come_through_dlpack(cupy, rng):
@@ -130,6 +177,24 @@ def test_a_cupy_graph_keeps_its_plan_and_workspace(cupy, rng):
         graph.launch()
         assert_close(alm.get(), healfft.Plan(16, 21, device="cpu").forward(maps))
         assert (bystander.get() == 7).all()
+
+
+def test_a_cupy_graph_sets_points_and_keeps_them(cupy, rng):
+    alm, positions = random_alm(rng, 12), random_positions(rng, 40)
+    x, at = cupy.asarray(alm), cupy.zeros((40, 2))
+    cupy.cuda.Device().synchronize()
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        healfft.inverse_at(x, at, 12)
+        stream.begin_capture()
+        values = healfft.inverse_at(x, at, 12, check=False)
+        with pytest.raises(RuntimeError, match="make a Lens before capturing"):
+            healfft.lensed_points(x, 2, 12)
+        graph = stream.end_capture()
+        healfft.clear_cache()
+        gc.collect()
+        at.set(positions)
+        graph.launch()
+        assert_close(values.get(), plan_through(positions, lmax=12).inverse(alm))
 
 
 def test_a_torch_graph_keeps_its_plan(torch, rng):

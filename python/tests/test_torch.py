@@ -97,6 +97,13 @@ def test_an_exported_program_stores_its_subsets(tensor, rng, tmp_path, strict, f
     assert_close(host(gradient), 2 * (matrix @ (host(x) @ matrix).conj()).real)
 
 
+def test_compiled_code_follows_its_ring_weights(tensor, rng):
+    torch.compiler.reset()
+    compiled = torch.compile(lambda x, w: ht.forward(x, 1, ring_weights=w), fullgraph=True, backend="aot_eager")
+    for maps, weights in zip(normal(rng, (2, 12)), rng.random((2, 2)).tolist(), strict=True):
+        assert_close(host(compiled(tensor(maps), weights)), healfft.forward(maps, 1, ring_weights=weights))
+
+
 class GridLoss(torch.nn.Module):
     def __init__(self, grid):
         super().__init__()

@@ -1,6 +1,6 @@
 """Differentiable ring FFTs and spherical harmonic transforms for JAX, as XLA FFI calls on CUDA and the CPU."""
 
-from ._operators import forward, forward_adjoint, inverse, inverse_adjoint
+from ._operators import forward, forward_adjoint, inverse, inverse_adjoint, inverse_adjoint_at, inverse_at, rotate_alm
 from ._s2fft import flm_forward, flm_inverse, healpix_fft, healpix_ifft
 
 __all__ = [
@@ -12,4 +12,7 @@ __all__ = [
     "healpix_ifft",
     "inverse",
     "inverse_adjoint",
+    "inverse_adjoint_at",
+    "inverse_at",
+    "rotate_alm",
 ]

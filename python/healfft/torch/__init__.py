@@ -1,4 +1,4 @@
-"""Differentiable ring FFTs and spherical harmonic transforms for PyTorch, as the custom op healfft::transform.
+"""Differentiable ring FFTs and spherical harmonic transforms for PyTorch, as custom ops.
 
 Precision and device follow the input.
 """
@@ -9,13 +9,14 @@ import torch
 from torch.autograd import forward_ad
 
 from .. import _spec
-from .._arguments import integer
+from .._arguments import euler_angles, integer
 from .._description import encode, encode_quickly
 from .._masks import without_mask
-from .._spec import F32, F64, Options, Pixelisation, describe, describe_quickly
-from ._op import call_plan, transform
+from .._spec import F32, F64, Options, Pixelisation, describe, describe_quickly, fixed_as
+from ._op import call_plan, rotation, transform
+from ._points_op import transform_at
 
-__all__ = ["forward", "forward_adjoint", "inverse", "inverse_adjoint"]
+__all__ = ["forward", "forward_adjoint", "inverse", "inverse_adjoint", "inverse_adjoint_at", "inverse_at", "rotate_alm"]
 
 _RUN_AS_F32 = frozenset(
     dtype
@@ -36,24 +37,43 @@ def _is_unobserved(x: torch.Tensor) -> bool:
     )
 
 
+def _dense(name: str, x: Any) -> torch.Tensor:
+    if not isinstance(x, torch.Tensor):
+        raise TypeError(f"{name} is a {type(x).__name__}, not a tensor; healfft.Plan takes other arrays")
+    if x.layout is not torch.strided or x.is_nested:
+        kind = "is nested" if x.is_nested else f"has layout {x.layout}"
+        raise TypeError(f"{name} {kind}, but healfft takes only dense tensors")
+    return without_mask(name, x) if isinstance(x, torch.masked.MaskedTensor) else x
+
+
+def _precision_for(x: torch.Tensor) -> int:
+    return F32 if x.dtype in _RUN_AS_F32 else F64
+
+
+def _description(
+    nside: Pixelisation, lmax: int | None, mmax: int | None, precision: int, options: Options
+) -> list[int]:
+    if torch.compiler.is_compiling() or torch._C._is_tracing():  # Here sizes may be symbols or traced tensors.
+        return list(encode(describe(nside, lmax, mmax, precision, options)))
+    return list(encode_quickly(describe_quickly(nside, lmax, mmax, precision, options)))
+
+
 def _run(
     which: int, x: Any, nside: Pixelisation, lmax: int | None, mmax: int | None, iterations: int, options: Options
 ) -> Any:
-    if not isinstance(x, torch.Tensor):
-        raise TypeError(f"the input is a {type(x).__name__}, not a tensor; healfft.Plan takes other arrays")
-    if x.layout is not torch.strided or x.is_nested:
-        kind = "is nested" if x.is_nested else f"has layout {x.layout}"
-        raise TypeError(f"the input {kind}, but healfft takes only dense tensors")
-    precision = F32 if x.dtype in _RUN_AS_F32 else F64
+    x = _dense("the input", x)
+    precision = _precision_for(x)
     if _is_unobserved(x):
         return call_plan(x, which, describe_quickly(nside, lmax, mmax, precision, options), iterations)
-    if isinstance(x, torch.masked.MaskedTensor):
-        x = without_mask("the input", x)
-    if torch.compiler.is_compiling() or torch._C._is_tracing():  # Here sizes may be symbols or traced tensors.
-        description = encode(describe(nside, lmax, mmax, precision, options))
-    else:
-        description = encode_quickly(describe_quickly(nside, lmax, mmax, precision, options))
-    return transform(x, which, list(description), integer("iterations", iterations))
+    return transform(x, which, _description(nside, lmax, mmax, precision, options), integer("iterations", iterations))
+
+
+def _run_at(which: int, x: Any, positions: Any, rotations: Any, lmax: int, mmax: int | None, options: Options) -> Any:
+    x = _dense("the input", x)
+    positions = _dense("positions", positions).to(x.device)
+    rotations = None if rotations is None else _dense("rotations", rotations).to(x.device)
+    description = _description(None, lmax, mmax, _precision_for(x), fixed_as("points", options))
+    return transform_at(x, positions, rotations, which, description, False)
 
 
 def forward(
@@ -106,3 +126,43 @@ def inverse_adjoint(
 ) -> torch.Tensor:
     """Maps to coefficients: the adjoint of inverse."""
     return _run(_spec.INVERSE_ADJOINT, x, nside, lmax, mmax, 0, options)
+
+
+def inverse_at(
+    x: torch.Tensor,
+    /,
+    positions: torch.Tensor,
+    lmax: int,
+    mmax: int | None = None,
+    *,
+    rotations: torch.Tensor | None = None,
+    **options: Unpack[Options],
+) -> torch.Tensor:
+    """Coefficients to values at points, where `positions` is (..., 2), theta and then phi. A bad point gives NaN."""
+    return _run_at(_spec.INVERSE, x, positions, rotations, lmax, mmax, options)
+
+
+def inverse_adjoint_at(
+    x: torch.Tensor,
+    /,
+    positions: torch.Tensor,
+    lmax: int,
+    mmax: int | None = None,
+    *,
+    rotations: torch.Tensor | None = None,
+    **options: Unpack[Options],
+) -> torch.Tensor:
+    """Values at points to coefficients: the adjoint of inverse_at."""
+    return _run_at(_spec.INVERSE_ADJOINT, x, positions, rotations, lmax, mmax, options)
+
+
+def rotate_alm(
+    x: torch.Tensor, /, psi: float, theta: float, phi: float, lmax: int, **options: Unpack[Options]
+) -> torch.Tensor:
+    """Turns a field about the fixed z axis by psi, then about y by theta, then about z by phi, which are constants."""
+    for name, angle in (("psi", psi), ("theta", theta), ("phi", phi)):
+        if isinstance(angle, torch.Tensor):  # Its value alone would lose a tangent.
+            raise TypeError(f"{name} is a tensor, but the angles are constants with no derivative: use float({name})")
+    x = _dense("the input", x)
+    description = _description(None, lmax, None, _precision_for(x), fixed_as("rotation", options))
+    return rotation(x, description, *euler_angles(psi, theta, phi))

@@ -1,11 +1,11 @@
-"""What torch.compile has to be told about a graph that holds the op."""
+"""What torch.compile has to be told about a graph that holds one of the ops."""
 
 import sys
 from collections.abc import Callable
 
 from torch._C._dynamo import eval_frame
 
-# Raise it whenever the op's derivatives or its shapes trace differently.
+# Raise it whenever an op's derivatives or its shapes trace differently.
 _REVISION = "1"
 # These run a graph through the dispatcher op by op, so tangents pass through it.
 _BACKENDS_WITH_TANGENTS = ("eager", "aot_eager")
@@ -19,17 +19,18 @@ def never_compile(*kernels: Callable[..., object]) -> None:
 
 
 def prepare_compiler() -> None:
-    """For each trace of the op. It imports nothing unless PyTorch's compiler, which is slow to load, is in use."""
+    """For each trace of an op. It imports nothing unless PyTorch's compiler, which is slow to load, is in use."""
     if "torch._dynamo" in sys.modules:
         _mark_cache_keys()
         _refuse_outer_dual_level()
 
 
 def _mark_cache_keys() -> None:
-    """The caches on disk hold traced derivatives, but their keys know the op only by name."""
+    """The caches on disk hold traced derivatives, but their keys know an op only by name."""
     from torch._inductor import config
 
-    config.unsafe_marked_cacheable_functions["torch.ops.healfft.transform"] = _REVISION
+    for name in ("transform", "transform_at", "rotate_alm"):
+        config.unsafe_marked_cacheable_functions[f"torch.ops.healfft.{name}"] = _REVISION
 
 
 def _refuse_outer_dual_level() -> None:
