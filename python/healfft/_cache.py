@@ -1,6 +1,5 @@
 """The plans behind function-style calls: the most recently used, and every one that a graph or compiled code uses."""
 
-import functools
 import os
 import threading
 from collections import OrderedDict
@@ -11,65 +10,113 @@ from numpy.typing import DTypeLike
 
 from . import _driver
 from ._arguments import integer
-from ._device import resolve
+from ._device import HOST, resolve
 from ._plan import Plan, precision_of
 from ._spec import Options, Pixelisation, Spec, describe
 
+Key = tuple[Spec, int]
+
+_DEFAULT_COUNT = 256  # Plan.nbytes leaves out what the FFT library holds, which is most of a small plan.
+_DEFAULT_BYTES = 4 << 30
+_KEPT_AT_ANY_SIZE = 2  # A job often alternates between a scalar plan and one with spin.
+
 _lock = threading.RLock()
-_plans: OrderedDict[tuple[Spec, int], Plan] = OrderedDict()
-_compiled: set[tuple[Spec, int]] = set()
-_limit = 8
+_compiled: dict[str, set[Key]] = {"jax": set(), "torch": set()}
 # A child must not inherit the lock from a thread that it does not have.
 os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
-class CacheInfo(NamedTuple):
+class _Counts(NamedTuple):
     limit: int
     evictable: int
     pinned: int
     nbytes: int
 
 
-def _evictable() -> list[tuple[Spec, int]]:
-    return [key for key, plan in _plans.items() if not plan._pinned and key not in _compiled]
+class CacheInfo(_Counts):
+    """`nbytes_limit` is outside the tuple, which callers unpack."""
+
+    nbytes_limit = _DEFAULT_BYTES
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, nbytes_limit={self.nbytes_limit})"
 
 
-def _trim(size: int) -> None:
-    with _lock:
-        keys = _evictable()
-        evicted = [_plans.pop(key) for key in keys[: max(len(keys) - size, 0)]]
-    evicted.clear()  # Destroying a plan waits for its device, so not under the lock.
+class _Cache:
+    """Each device has the limits to itself, so planning on one never waits for another."""
+
+    def __init__(self) -> None:
+        self.plans: OrderedDict[Key, Plan] = OrderedDict()
+        self.count_limit = _DEFAULT_COUNT
+        self.nbytes_limit = _DEFAULT_BYTES
+
+    def evictable(self) -> list[Key]:
+        """The least recently used is first."""
+        compiled = set().union(*_compiled.values())
+        return [key for key, plan in self.plans.items() if not plan._pinned and key not in compiled]
+
+    def get(self, spec: Spec, device: int, stream: int = 0) -> Plan:
+        key = (spec, device)
+        with _lock:
+            if (plan := self.plans.get(key)) is not None:
+                self.plans.move_to_end(key)
+                return plan
+        if _driver.is_capturing(stream):
+            raise RuntimeError("healfft cannot plan during a graph capture: make the same call once before capturing")
+        try:
+            plan = Plan._from_spec(spec, device)
+        except MemoryError:
+            clear_cache()
+            plan = Plan._from_spec(spec, device)
+        with _lock:
+            plan = self.plans.setdefault(key, plan)
+        # Destroying a plan waits for its device. Another thread cannot take that on: its wait would break a capture.
+        if device == HOST or not _driver.is_busy(stream) or self._surplus(device, 2):
+            self.trim(device)
+        return plan
+
+    def trim(self, device: int) -> None:
+        with _lock:
+            evicted = [self.plans.pop(key) for key in self._surplus(device, 1)]
+        evicted.clear()  # Not under the lock, since it waits.
+
+    def clear(self) -> None:
+        with _lock:
+            evicted = [self.plans.pop(key) for key in self.evictable()]
+        evicted.clear()
+
+    def _surplus(self, device: int, multiple: int) -> list[Key]:
+        """The plans beyond this multiple of the limits."""
+        with _lock:
+            keys, nbytes = [key for key in reversed(self.evictable()) if key[1] == device], 0
+            for count, key in enumerate(keys):
+                nbytes += self.plans[key].nbytes
+                is_too_large = nbytes > multiple * self.nbytes_limit and count >= _KEPT_AT_ANY_SIZE
+                if is_too_large or count >= multiple * self.count_limit:
+                    return keys[count:]
+        return []
 
 
-def cached_plan(spec: Spec, device: int, stream: int = 0) -> Plan:
-    key = (spec, device)
-    with _lock:
-        if (plan := _plans.get(key)) is not None:
-            _plans.move_to_end(key)
-            return plan
-    if _driver.is_capturing(stream):
-        raise RuntimeError("healfft cannot plan during a graph capture: make the same call once before capturing")
-    try:
-        plan = Plan._from_spec(spec, device)
-    except MemoryError:
-        clear_cache()
-        plan = Plan._from_spec(spec, device)
-    with _lock:
-        plan = _plans.setdefault(key, plan)
-    _trim(_limit)
-    return plan
+_with_tables = _Cache()
+_without_tables = _Cache()
+cached_plan = _with_tables.get
+# For transform="none". Such plans hold next to no memory, so they should not evict the others.
+plan_without_tables = _without_tables.get
 
 
-@functools.lru_cache(maxsize=32)
-def plan_without_tables(spec: Spec, device: int) -> Plan:
-    """For transform="none". Such plans hold next to no memory, so they should not evict the others."""
-    return Plan._from_spec(spec, device)
-
-
-def keep_for_compiled_code(spec: Spec, device: int) -> None:
+def keep_for_compiled_code(spec: Spec, device: int, library: str = "torch") -> None:
     """Exempts a plan from eviction, whether or not it exists yet."""
     with _lock:
-        _compiled.add((spec, device))
+        _compiled[library].add((spec, device))
+
+
+def release_from_compiled_code(spec: Spec, device: int, library: str) -> None:
+    """Drops the plan, unless something else exempts it."""
+    key = (spec, device)
+    with _lock:
+        _compiled[library].discard(key)
+        evicted = [_with_tables.plans.pop(key)] if key in _with_tables.evictable() else []
+    evicted.clear()
 
 
 def get_plan(
@@ -86,20 +133,29 @@ def get_plan(
 
 
 def cache_info() -> CacheInfo:
-    """How many plans the cache may hold, how many it does hold of each kind, and their memory."""
+    """The limits for each device, how many plans of each kind the cache holds in all, and their memory."""
     with _lock:
-        evictable = len(_evictable())
-        return CacheInfo(_limit, evictable, len(_plans) - evictable, sum(plan.nbytes for plan in _plans.values()))
+        plans, evictable = _with_tables.plans.values(), len(_with_tables.evictable())
+        info = CacheInfo(_with_tables.count_limit, evictable, len(plans) - evictable, sum(p.nbytes for p in plans))
+        info.nbytes_limit = _with_tables.nbytes_limit
+    return info
 
 
-def set_cache_limit(limit: int) -> None:
-    """The most plans to keep, 1 or more, not counting pinned ones."""
-    global _limit
-    _limit = integer("limit", limit, 1)
-    _trim(_limit)
+def set_cache_limit(limit: int | None = None, *, nbytes: int | None = None) -> None:
+    """The most plans to keep on each device, 1 or more, and the most bytes, not counting pinned plans.
+
+    None leaves a limit as it is. The two most recently used plans stay whatever their bytes.
+    """
+    limit = _with_tables.count_limit if limit is None else integer("limit", limit, 1)
+    nbytes = _with_tables.nbytes_limit if nbytes is None else integer("nbytes", nbytes, 0, 2**62)
+    with _lock:
+        _with_tables.count_limit, _with_tables.nbytes_limit = limit, nbytes
+        devices = {device for _, device in _with_tables.plans}
+    for device in devices:
+        _with_tables.trim(device)
 
 
 def clear_cache() -> None:
     """Drops every plan but those that a captured graph or a compiled function uses."""
-    plan_without_tables.cache_clear()
-    _trim(0)
+    _without_tables.clear()
+    _with_tables.clear()

@@ -4,7 +4,7 @@ import ctypes
 import functools
 from ctypes import byref, c_char_p, c_int, c_void_p
 
-_OUT_OF_MEMORY = 2
+_OUT_OF_MEMORY, _NOT_READY = 2, 600
 
 
 @functools.cache
@@ -37,3 +37,8 @@ def is_capturing(stream: int) -> bool:
     status = c_int(0)
     _call("cuStreamIsCapturing", c_void_p(stream), byref(status))
     return status.value != 0
+
+
+def is_busy(stream: int) -> bool:
+    """A thread with no context has no default stream, so that one counts as idle."""
+    return bool(_library().cuStreamQuery(c_void_p(stream)) == _NOT_READY)

@@ -18,6 +18,7 @@ from support import (
 )
 
 import healfft
+from healfft import _driver
 
 pytestmark = pytest.mark.gpu
 
@@ -141,6 +142,14 @@ def test_foreign_factors_outlive_the_work(cupy, torch, rng, first, owner, dtype)
 def test_running_out_of_memory_gives_the_size():
     with pytest.raises(MemoryError, match=f"{2**45} bytes"):
         healfft.Plan(1, device="cuda")._handle.allocate(2**45)
+
+
+def test_a_stream_is_busy_until_its_work_is_done(torch):
+    with torch.cuda.stream(stream := torch.cuda.Stream()):
+        torch.cuda._sleep(500_000_000)
+    assert _driver.is_busy(stream.cuda_stream)
+    stream.synchronize()
+    assert not _driver.is_busy(stream.cuda_stream)
 
 
 def test_other_threads_run_while_a_plan_is_destroyed(torch):

@@ -63,6 +63,6 @@ def rotate_alm(
         values = plan.rotate_alm(values, *angles)
         if mmax_out < lmax:
             fewer_orders = describe_quickly(1, lmax, mmax_out, job.source.precision, {"transform": "none"})
-            values = plan_without_tables(fewer_orders, job.device).resize_alm(values, lmax)
+            values = plan_without_tables(fewer_orders, job.device, space.stream()).resize_alm(values, lmax)
         job.store(values)
         return job.result

@@ -56,7 +56,8 @@ class Job:
 
     def coefficient_plan(self, lmax: int, mmax: int | None = None, **options: Unpack[Options]) -> Plan:
         options["transform"] = "none"
-        return plan_without_tables(describe_quickly(1, lmax, mmax, self._precision, options), self.device)
+        spec = describe_quickly(1, lmax, mmax, self._precision, options)
+        return plan_without_tables(spec, self.device, self.result_space.stream())
 
     def empty(self, shape: tuple[int, ...], kind: type) -> Array:
         return self.space.empty(shape, self._dtypes[kind])
