@@ -421,10 +421,10 @@ class Plan:
             self._handle.expand_pixel_weights(session.stream, _plain_call(session, batch), *addresses)
         return out
 
-    def _pin(self) -> int:
-        """Keeps the C plan for the life of the process, and returns its address."""
+    def _pin(self) -> None:
+        """Keeps the C plan for the life of the process."""
         self._pinned = True
-        return self._handle.keep_forever()
+        self._handle.keep_forever()
 
     def _session(self, space: Space) -> Session:
         return Session(space, self._device, self._handle, self._pin)

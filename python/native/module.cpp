@@ -141,10 +141,8 @@ class Handle {
   }
 
   // Graphs and compiled functions may still run while the interpreter shuts down.
-  Address keep_forever() {
-    kept_ = true;
-    return reinterpret_cast<Address>(plan_);
-  }
+  void keep_forever() { kept_ = true; }
+  Address address() const { return reinterpret_cast<Address>(plan_); }
 
   int64_t query(int32_t key) const {
     int64_t value = 0;
@@ -371,6 +369,7 @@ void define(nb::module_& module) {
   nb::class_<Handle>(module, "Handle")
       .def(nb::init<const Words&, int32_t>())
       .def("keep_forever", &Handle::keep_forever)
+      .def_prop_ro("address", &Handle::address)
       .def("query", &Handle::query)
       .def("allocate", &Handle::allocate, nb::rv_policy::take_ownership, nb::keep_alive<0, 1>())
       .def("wait", &Handle::wait)

@@ -11,6 +11,7 @@ from healfft.ducc import _job, _operand
 
 # Three array libraries share the GPU in one process.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+os.environ["JAX_NUM_CPU_DEVICES"] = "4"  # for meshes
 
 
 def pytest_configure(config):

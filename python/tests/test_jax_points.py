@@ -122,6 +122,21 @@ def test_vmap_of_any_argument(rng, name, axes):
     assert_close(jax.vmap(partial(call, hj), axes)(*given), [call(healfft, *item) for item in items])
 
 
+@pytest.mark.parametrize("outer", [(0, None), (None, 0), (0, 0)])
+def test_vmap_around_a_loop_over_sets(rng, outer):
+    stacks = random_alm(rng, 3, axes=(2, 3, 2)), random_positions(rng, 2, 3, 4)
+
+    def values_and_slopes(alm, positions):
+        return jax.jvp(lambda at: hj.inverse_at(alm, at, 3), (positions,), (jnp.ones_like(positions),))
+
+    given = [stack[0] if axis is None else stack for stack, axis in zip(stacks, outer, strict=True)]
+    values, slopes = jax.jit(jax.vmap(jax.vmap(values_and_slopes), outer))(*given)
+    for i, j in np.ndindex(2, 3):
+        alm, positions = (stack[0 if axis is None else i, j] for stack, axis in zip(stacks, outer, strict=True))
+        assert_close(values[i, j], healfft.inverse_at(alm, positions, 3))
+        assert_close(slopes[i, j], differences_at(positions, alm, lmax=3).sum(-1), 1e-9)
+
+
 def test_mapped_gradients_make_one_synthesis_for_all_points(rng):
     alm, positions = random_alm(rng, 4), random_positions(rng, 9)
     gradients = jax.jit(jax.vmap(jax.grad(lambda at: hj.inverse_at(alm, at[None], 4)[0])))

@@ -2,9 +2,12 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from types import SimpleNamespace
 
 import ducc0
 import healpy
@@ -13,10 +16,12 @@ import jax.export
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from support import SCATTERED, assert_close, gpu_library, normal, random_alm
+from support import SCATTERED, assert_close, gpu_library, normal, random_alm, random_positions
 
 import healfft
 import healfft.jax
+from healfft._device import HOST
+from healfft.jax import _ffi
 
 jax.config.update("jax_enable_x64", True)
 
@@ -74,7 +79,7 @@ def test_the_released_program_runs_with_more_threads(released_folder, tmp_path, 
 def jax_devices(device):
     if device == "cuda":
         gpu_library("jax", lambda module: module.devices("cuda"))
-    return jax.local_devices(backend=device)
+    return jax.local_devices(backend=device)[:2]
 
 
 def stored_call(device, operator, x, size, description, iterations=0):
@@ -155,6 +160,46 @@ def test_an_exported_program_takes_its_grid_as_an_argument(device, jax_devices, 
         assert_close(program.call(x, SCATTERED), healfft.inverse(alm, SCATTERED, 3))
         with pytest.raises(ValueError, match="pytree structure"):
             program.call(x, healfft.Grid.octahedral(2))
+
+
+def test_a_symbolic_batch_is_exported_for_both_platforms(device, jax_devices, rng):
+    pytest.importorskip("flatbuffers")
+
+    def values(module, maps, positions):
+        alm = module.rotate_alm(module.forward(maps, 2, 3, iterations=1), 1, 2, 3, 3)
+        return module.inverse_at(alm, positions, 3)
+
+    before = healfft.cache_info()
+    shapes = jax.export.symbolic_args_specs((np.ones((1, 1, 48)), np.ones((1, 2))), ("b, c, _", "n, _"))
+    unchecked = [jax.export.DisabledSafetyCheck.custom_call(name) for name in ("healfft_cpu", "healfft_cuda")]
+    function = jax.jit(partial(values, healfft.jax))
+    exported = jax.export.export(function, platforms=["cpu", "cuda"], disabled_checks=unchecked)(*shapes)
+    program = jax.export.deserialize(exported.serialize(vjp_order=1))
+    assert "@healfft_cuda(" in program.mlir_module()
+    assert healfft.cache_info() == before  # Exporting makes no plan, so it needs no GPU.
+    with jax.default_device(jax_devices[0]):
+        for batch, count in [((1, 1), 1), ((5, 2), 9)]:
+            maps, positions = normal(rng, (*batch, 48)), random_positions(rng, count)
+            assert_close(program.call(maps, positions), values(healfft, maps, positions))
+        gradient = jax.grad(lambda x: program.call(x, positions).sum())(maps)
+    assert_close(gradient, np.broadcast_to(values(healfft, np.eye(48), positions).sum(1), maps.shape))
+
+
+def test_only_a_program_for_this_machines_gpu_may_be_captured(monkeypatch):
+    def targets(function, *shapes, kinds=("card",)):
+        """A CPU plan stands in for the GPU's."""
+        gpus = [SimpleNamespace(device_kind=kind, local_hardware_id=HOST) for kind in kinds]
+        monkeypatch.setattr(_ffi, "_gpus", lambda: gpus)
+        traced = jax.jit(function).trace(*map(np.ones, shapes))
+        text = traced.lower(lowering_platforms=("cuda",)).as_text()
+        jax.clear_caches()
+        return set(re.findall(r"custom_call @(\w+)", text))
+
+    analysis, at_points = partial(healfft.jax.forward, nside=2), partial(healfft.jax.inverse_adjoint_at, lmax=2)
+    with jax.default_device(jax.devices("cpu")[0]):
+        assert targets(analysis, 48) == targets(at_points, (3, 5), (5, 2)) == {"healfft_cuda_graph"}
+        assert targets(analysis, 48, kinds=()) == targets(analysis, 48, kinds=("one", "other")) == {"healfft_cuda"}
+        assert targets(analysis, (0, 48)) == targets(jax.vmap(at_points), (3, 5), (3, 5, 2)) == {"healfft_cuda"}
 
 
 def test_version_2_with_subsets_is_planned_from_its_description(device, jax_devices, rng):

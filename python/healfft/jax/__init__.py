@@ -1,6 +1,7 @@
 """Differentiable ring FFTs and spherical harmonic transforms for JAX, as XLA FFI calls on CUDA and the CPU."""
 
 from ._operators import forward, forward_adjoint, inverse, inverse_adjoint, inverse_adjoint_at, inverse_at, rotate_alm
+from ._plans import release_plans
 from ._s2fft import flm_forward, flm_inverse, healpix_fft, healpix_ifft
 
 __all__ = [
@@ -14,5 +15,6 @@ __all__ = [
     "inverse_adjoint",
     "inverse_adjoint_at",
     "inverse_at",
+    "release_plans",
     "rotate_alm",
 ]

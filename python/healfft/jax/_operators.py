@@ -14,6 +14,7 @@ from .._spaces import check_cast
 from .._spec import F32, F64, Angles, Options, Pixelisation, Spec, describe_quickly, fixed_as
 from ._points_primitive import transform_at
 from ._primitive import transform
+from ._sharding import gathered, varying_alike
 
 
 def _plain(name: str, x: Any) -> Any:
@@ -51,7 +52,7 @@ def _apply(x: jax.Array, spec: Spec, which: int, iterations: int, angles: Angles
     source, target = arrays_of(spec).of(which)
     batch = source.batch_of("the input", x.shape)
     check_cast("the input", x.dtype, source.dtype)
-    flat = x.astype(source.dtype).reshape((*batch, source.size))
+    flat = gathered(x, len(batch)).astype(source.dtype).reshape((*batch, source.size))
     return transform.bind(flat, spec=spec, which=which, iterations=iterations, angles=angles).reshape(
         batch + target.shape
     )
@@ -61,8 +62,9 @@ def _apply_at(x: jax.Array, positions: jax.Array, rotations: jax.Array | None, s
     shape = points_shape(positions.shape, None if rotations is None else rotations.shape)
     source = arrays_of(spec).at_points(shape).of(which)[0]
     check_cast("the input", x.dtype, source.dtype)
-    turns = () if rotations is None else (rotations.astype(positions.dtype),)
-    return transform_at.bind(x.astype(source.dtype), positions, *turns, spec=spec, which=which, as_slopes=False)
+    x = gathered(x, len(source.batch_of("the input", x.shape))).astype(source.dtype)
+    angles = (gathered(each, 0).astype(positions.dtype) for each in (positions, rotations) if each is not None)
+    return transform_at.bind(*varying_alike(x, *angles), spec=spec, which=which, as_slopes=False, mapped_axes=0)
 
 
 _apply_compiled = jax.jit(_apply, static_argnums=(1, 2, 3, 4))

@@ -1,6 +1,5 @@
 """One linear primitive for the four operators and rotation. The last axis is a flattened item, the others a batch."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +13,8 @@ from jax.interpreters import ad, batching
 from .._grid import Grid
 from .._shapes import Item, arrays_of
 from .._spec import ADJOINT, Angles, Spec, undoing
-from ._ffi import call_handler, implement, shared_plan
+from ._ffi import Program, implement
+from ._sharding import items_on_a_device, with_items
 
 # So that a grid can be an argument of a function under jit. Exported programs store this name and these bytes.
 jax.tree_util.register_static(Grid)
@@ -29,18 +29,19 @@ transform = Primitive("healfft")
 
 
 def _lowered(
-    x: jax.Array, *, platform: str, spec: Spec, which: int, iterations: int, angles: Angles | None
+    x: jax.Array, *, program: Program, spec: Spec, which: int, iterations: int, angles: Angles | None
 ) -> jax.Array:
-    batch, target = x.shape[:-1], arrays_of(spec).of(which)[1]
-    workspace = shared_plan(platform, spec).workspace_size(math.prod(batch), iterations)
-    result = jax.ShapeDtypeStruct((*batch, target.size), target.dtype)
-    attributes = {} if angles is None else {"angles": np.array(angles)}
-    return call_handler(platform, spec, (x,), result, (workspace,), which, iterations, **attributes)
+    plan = program.plan(spec)
+    workspace = 0 if plan is None else plan.workspace_size(items_on_a_device(x), iterations)
+    attributes = {"iterations": iterations} | ({} if angles is None else {"angles": angles})
+    return program.call(
+        spec, which, x, (), _result_type(jax.typeof(x), spec=spec, which=which), (workspace,), attributes
+    )
 
 
 def _result_type(x: Any, *, spec: Spec, which: int, **_: Any) -> Any:
     target = arrays_of(spec).of(which)[1]
-    return x.update(shape=(*x.shape[:-1], target.size), dtype=target.dtype, weak_type=False)
+    return with_items(x, x.ndim - 1, (target.size,), target.dtype)
 
 
 def _batched(operands: tuple[jax.Array], axes: tuple[int], **parameters: Any) -> tuple[jax.Array, int]:
