@@ -55,6 +55,7 @@ option(HEALFFT_WERROR "Treat compiler warnings as errors" OFF)
 healfft_option_needing(HEALFFT_BUILD_TESTS "Build the tests" GTest)
 healfft_option_needing(HEALFFT_BUILD_BENCH "Build healfft_bench" benchmark)
 healfft_option_needing(HEALFFT_MPI "Build libhealfft_mpi" MPI COMPONENTS C)
+include(Fortran)
 
 if(NOT HEALFFT_CUDA AND NOT HEALFFT_CPU)
   message(FATAL_ERROR "healfft needs a back end: turn on HEALFFT_CUDA or HEALFFT_CPU")
@@ -87,8 +88,10 @@ endif()
 
 function(healfft_warnings target)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:C,CXX>:-Wall -Wextra -Wpedantic -Wshadow>)
+  set(gfortran $<COMPILE_LANG_AND_ID:Fortran,GNU>)
+  target_compile_options(${target} PRIVATE "$<${gfortran}:-std=f2008;-Wall;-Wextra;-Wno-compare-reals>")
   if(HEALFFT_WERROR)
-    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:C,CXX>:-Werror>
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:C,CXX>:-Werror> $<${gfortran}:-Werror>
                                              $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
   endif()
 endfunction()

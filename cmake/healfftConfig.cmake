@@ -1,4 +1,4 @@
-# The installed package: healfft::healfft, and healfft::mpi for a project that asks for the component mpi.
+# The installed package: healfft::healfft, and healfft::mpi and healfft::fortran for a project that asks for them.
 # Every dependency of libhealfft is private to it.
 include("${CMAKE_CURRENT_LIST_DIR}/healfftTargets.cmake")
 
@@ -12,6 +12,18 @@ if(";${healfft_FIND_COMPONENTS};" MATCHES ";mpi;" AND EXISTS "${CMAKE_CURRENT_LI
       endif()
     endforeach()
     set(healfft_mpi_FOUND TRUE)
+  endif()
+endif()
+
+if(";${healfft_FIND_COMPONENTS};" MATCHES ";fortran;" AND EXISTS "${CMAKE_CURRENT_LIST_DIR}/healfftFortranTargets.cmake")
+  if(CMAKE_Fortran_COMPILER_LOADED)
+    find_package(OpenMP QUIET COMPONENTS Fortran)
+  elseif(NOT healfft_FIND_QUIETLY)
+    message(STATUS "healfft: the component fortran needs a project that enables Fortran")
+  endif()
+  if(TARGET OpenMP::OpenMP_Fortran)
+    include("${CMAKE_CURRENT_LIST_DIR}/healfftFortranTargets.cmake")
+    set(healfft_fortran_FOUND TRUE)
   endif()
 endif()
 

@@ -17,3 +17,7 @@ endif()
 if(HEALFFT_MPI)
   healfft_example(split_sky split_sky.c healfft::mpi m)
 endif()
+
+if(HEALFFT_FORTRAN)
+  healfft_example(healpix_arrays healpix_arrays.f90 healfft::fortran)
+endif()

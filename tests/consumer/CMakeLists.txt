@@ -72,3 +72,16 @@ if(HEALFFT_MPI)
   set_tests_properties(installed.mpi_find_package installed.mpi_pkg_config
                        PROPERTIES FIXTURES_REQUIRED installed TIMEOUT 600)
 endif()
+
+if(HEALFFT_FORTRAN AND HEALFFT_CPU)
+  add_test(NAME installed.fortran_find_package
+           COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${here}/fortran_project ${scratch}/fortran_find_package
+                   --build-generator ${CMAKE_GENERATOR}
+                   --build-options -DCMAKE_PREFIX_PATH=${scratch}/prefix -DCMAKE_Fortran_COMPILER=${CMAKE_Fortran_COMPILER}
+                   --test-command fortran_consumer)
+  add_test(NAME installed.fortran_pkg_config
+           COMMAND sh ${here}/pkg_config.sh healfft_fortran ${CMAKE_Fortran_COMPILER} ${libdir}
+                   ${PROJECT_SOURCE_DIR}/examples/healpix_arrays.f90 ${scratch}/fortran_consumer)
+  set_tests_properties(installed.fortran_find_package installed.fortran_pkg_config
+                       PROPERTIES FIXTURES_REQUIRED installed PASS_REGULAR_EXPRESSION "E_53 =  1\\.500000 -2\\.500000")
+endif()

@@ -1,0 +1,28 @@
+! The transforms of Fortran HEALPix's module alm_tools, on its arrays. See docs/fortran.md.
+module healfft_alm_tools_f32
+  use, intrinsic :: iso_c_binding, only: wp => c_float
+  include "alm_tools.inc"
+end module
+
+module healfft_alm_tools_f64
+  use, intrinsic :: iso_c_binding, only: wp => c_double
+  include "alm_tools.inc"
+end module
+
+module healfft_alm_tools
+  use healfft_alm_tools_f32, free_f32_spare => free_spare
+  use healfft_alm_tools_f64, free_f64_spare => free_spare
+  use healfft_plan_cache, only: destroy_idle_plans, alm_tools_set_backend => set_backend
+  implicit none
+  private
+  public :: map2alm, map2alm_iterative, alm2map, alm_tools_set_backend, alm_tools_free
+
+contains
+
+  ! Frees the plans and the memory that are kept between calls.
+  subroutine alm_tools_free()
+    call destroy_idle_plans()
+    call free_f32_spare()
+    call free_f64_spare()
+  end subroutine
+end module
