@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(
   healfft
-  VERSION 0.1.0
+  VERSION 0.2.0
   DESCRIPTION "Ring FFTs and spherical harmonic transforms on HEALPix maps"
   LANGUAGES C CXX)
 

@@ -24,7 +24,7 @@ Struct read_struct(const char* name, const Struct* given) {
     if (bytes[offset] == 0) continue;
     core::fail(HEALFFT_ERROR_UNSUPPORTED,
                "{}->struct_size = {} sets a field at byte {}, which healfft {} does not know", name, size, offset,
-               HEALFFT_VERSION);
+               HEALFFT_VERSION_STRING);
   }
   Struct known{};
   std::memcpy(&known, given, std::min<size_t>(size, sizeof known));

@@ -11,7 +11,7 @@
 namespace healfft::capi {
 
 // Raise the suffix with any change to this file or the two above.
-inline constexpr char kSplitInterfaceVersion[] = HEALFFT_VERSION "/1";
+inline constexpr char kSplitInterfaceVersion[] = HEALFFT_VERSION_STRING "/1";
 
 // Each is the function of healfft_mpi.h with the same arguments, or the family that `function` picks from.
 struct SplitInterface {

@@ -21,7 +21,7 @@ healfft_status healfft::capi::record_failure(healfft_status status, const char* 
 
 HEALFFT_EXPORT const char* healfft_last_error(void) { return last_error.data(); }
 
-HEALFFT_EXPORT const char* healfft_version(void) { return HEALFFT_VERSION; }
+HEALFFT_EXPORT const char* healfft_version(void) { return HEALFFT_VERSION_STRING; }
 
 HEALFFT_EXPORT const char* healfft_status_string(healfft_status status) {
   switch (status) {

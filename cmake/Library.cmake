@@ -34,7 +34,7 @@ endif()
 file(GLOB capi_sources CONFIGURE_DEPENDS capi/*.cpp)
 add_library(healfft_capi OBJECT ${capi_sources})
 target_link_libraries(healfft_capi PUBLIC healfft_core)
-target_compile_definitions(healfft_capi PRIVATE HEALFFT_VERSION="${PROJECT_VERSION}" HEALFFT_MPI_OMIT_MPI_H)
+target_compile_definitions(healfft_capi PRIVATE HEALFFT_MPI_OMIT_MPI_H)
 set_target_properties(healfft_capi PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 healfft_warnings(healfft_capi)
 
@@ -54,8 +54,7 @@ if(HEALFFT_MPI)
   target_include_directories(healfft_mpi PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(healfft_mpi PUBLIC healfft $<BUILD_INTERFACE:MPI::MPI_C> PRIVATE fmt::fmt-header-only)
   # The C library has none of MPI's old C++ bindings.
-  target_compile_definitions(healfft_mpi PUBLIC $<BUILD_INTERFACE:OMPI_SKIP_MPICXX> $<BUILD_INTERFACE:MPICH_SKIP_MPICXX>
-                             PRIVATE HEALFFT_VERSION="${PROJECT_VERSION}")
+  target_compile_definitions(healfft_mpi PUBLIC $<BUILD_INTERFACE:OMPI_SKIP_MPICXX> $<BUILD_INTERFACE:MPICH_SKIP_MPICXX>)
   target_link_options(healfft_mpi PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/capi/exports.map)
   set_target_properties(healfft_mpi PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} EXPORT_NAME mpi
                                                LINK_DEPENDS ${PROJECT_SOURCE_DIR}/capi/exports.map)

@@ -530,4 +530,13 @@ const char* healfft_version(void);
 #ifdef __cplusplus
 }
 #endif
+
+/* The version of this header; healfft_version gives that of the loaded library. Before 0.2.0 these were undefined. */
+#define HEALFFT_VERSION_MAJOR 0
+#define HEALFFT_VERSION_MINOR 2
+#define HEALFFT_VERSION_PATCH 0
+#define HEALFFT_VERSION_STRING "0.2.0"
+/* For #if: 200 is 0.2.0. */
+#define HEALFFT_VERSION (10000 * HEALFFT_VERSION_MAJOR + 100 * HEALFFT_VERSION_MINOR + HEALFFT_VERSION_PATCH)
+
 #endif

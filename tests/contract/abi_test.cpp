@@ -194,6 +194,12 @@ TEST(Abi, EachStatusHasItsOwnText) {
   EXPECT_STRNE(healfft_status_string(INT32_MAX), "");
 }
 
-TEST(Abi, VersionIsTheProjects) { EXPECT_STREQ(healfft_version(), HEALFFT_PROJECT_VERSION); }
+TEST(Abi, VersionIsTheProjects) {
+  EXPECT_STREQ(healfft_version(), HEALFFT_PROJECT_VERSION);
+  EXPECT_STREQ(HEALFFT_VERSION_STRING, HEALFFT_PROJECT_VERSION);
+  EXPECT_EQ(std::to_string(HEALFFT_VERSION / 10000) + "." + std::to_string(HEALFFT_VERSION / 100 % 100) + "." +
+                std::to_string(HEALFFT_VERSION % 100),
+            HEALFFT_PROJECT_VERSION);
+}
 
 }  // namespace

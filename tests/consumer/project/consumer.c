@@ -3,6 +3,10 @@
 
 #include <stdio.h>
 
+#if HEALFFT_VERSION < 200
+#error The version macros must work in the preprocessor.
+#endif
+
 enum { NSIDE = 4, NPIX = 12 * NSIDE * NSIDE };
 
 static int fail(const char* what) {
