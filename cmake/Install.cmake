@@ -4,7 +4,7 @@ include(GNUInstallDirs)
 
 set(healfft_package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/healfft)
 
-# cuFFT is seldom on the loader's path, so the installed library remembers where it was linked from.
+# cuFFT is seldom on the loader's path, so the installed library remembers where it was when it was built.
 set_target_properties(healfft PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 install(TARGETS healfft EXPORT healfft INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

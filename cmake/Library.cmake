@@ -27,7 +27,10 @@ if(HEALFFT_CUDA)
   target_sources(healfft_core PRIVATE ${cuda_sources})
   target_compile_options(healfft_core PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
   # A private, static runtime keeps its last-error state apart from the caller's.
-  target_link_libraries(healfft_core PRIVATE CUDA::cufft CUDA::cudart_static)
+  target_link_libraries(healfft_core PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+  # cuFFT is loaded at run time. As a link directory, its folder goes into the run path unless the loader knows it.
+  get_filename_component(cufft_folder ${CUDA_cufft_LIBRARY} DIRECTORY)
+  target_link_directories(healfft_core INTERFACE ${cufft_folder})
   target_compile_definitions(healfft_core PUBLIC HEALFFT_WITH_CUDA)
 endif()
 

@@ -1,9 +1,11 @@
 #include "src/cuda/cuda_backend.hpp"
 
 #include <limits>
+#include <string>
 #include <vector>
 
 #include "src/cuda/context.hpp"
+#include "src/cuda/cufft_library.hpp"
 #include "src/cuda/kernel_loader.hpp"
 #include "src/cuda/staging.hpp"
 #include "src/cuda/status.hpp"
@@ -15,6 +17,12 @@ cudaPointerAttributes attributes_of(const void* array) {
   cudaPointerAttributes attributes{};
   check(cudaPointerGetAttributes(&attributes, array), "look up an array");
   return attributes;
+}
+
+std::string likely_cause(cudaError_t result) {
+  if (result == cudaErrorInitializationError) return ", as in a process that was forked after CUDA had started";
+  if (result != cudaErrorInsufficientDriver) return "";
+  return fmt::format("; this build of healfft needs a driver for CUDA {} or later", CUDART_VERSION / 1000);
 }
 
 class CudaBackend final : public Backend {
@@ -135,11 +143,15 @@ void check_cuda_available() {
   check_not_forked();
   int count = 0;
   const cudaError_t result = cudaGetDeviceCount(&count);
-  if (result == cudaSuccess && count > 0) return note_cuda_started();
-  cudaGetLastError();
-  fail(HEALFFT_ERROR_BACKEND_UNAVAILABLE, "backend = {} (CUDA) has no usable driver or device: {}{}",
-       int{HEALFFT_BACKEND_CUDA}, cudaGetErrorString(result == cudaSuccess ? cudaErrorNoDevice : result),
-       result == cudaErrorInitializationError ? ", as in a process that was forked after CUDA had started" : "");
+  if (result != cudaSuccess || count == 0) {
+    cudaGetLastError();
+    fail(HEALFFT_ERROR_BACKEND_UNAVAILABLE, "backend = {} (CUDA) has no usable driver or device: {}{}",
+         int{HEALFFT_BACKEND_CUDA}, cudaGetErrorString(result == cudaSuccess ? cudaErrorNoDevice : result),
+         likely_cause(result));
+  }
+  note_cuda_started();
+  // Even for a plan with no FFT, so that AUTO gives all the plans of a program one back end.
+  CufftLibrary::get();
 }
 
 std::unique_ptr<Backend> make_cuda_backend(const PlanSpec& spec) {

@@ -7,7 +7,7 @@
 
 namespace healfft::core {
 
-// Throws BACKEND_UNAVAILABLE without a driver or a device.
+// Throws BACKEND_UNAVAILABLE without a driver, a device or cuFFT.
 void check_cuda_available();
 
 std::unique_ptr<Backend> make_cuda_backend(const PlanSpec& spec);

@@ -1,8 +1,6 @@
 // A cuFFT plan for `count` packed complex transforms of one length, which threads and streams may share.
 #pragma once
 
-#include <cufft.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
@@ -10,6 +8,7 @@
 #include "kernels/portable/base/precision.hpp"
 #include "src/base/backend.hpp"
 #include "src/cuda/context.hpp"
+#include "src/cuda/cufft_library.hpp"
 
 namespace healfft::core {
 
@@ -26,6 +25,7 @@ class FftBatch {
   void run(cudaStream_t stream, const void* in, void* out, int direction, void* work) const;
 
  private:
+  const CufftLibrary& cufft_;
   const Context& context_;
   Precision precision_;
   cufftHandle handle_ = 0;

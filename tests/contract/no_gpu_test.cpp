@@ -1,5 +1,7 @@
 // A process that sees no GPU, whether for want of a driver, a device or the back end.
 #include <cstdlib>
+#include <fstream>
+#include <sstream>
 
 #include "support/checks.h"
 #include "support/device.h"
@@ -24,11 +26,15 @@ void expect_only_host_plans() {
 [[noreturn]] void check_with_gpus_hidden() {
   setenv("CUDA_VISIBLE_DEVICES", "", 1);
   expect_only_host_plans();
+  std::ostringstream mapped_files;
+  mapped_files << std::ifstream("/proc/self/maps").rdbuf();
+  EXPECT_NE(mapped_files.str().find("libhealfft.so"), std::string::npos);
+  EXPECT_EQ(mapped_files.str().find("libcufft.so"), std::string::npos);
   std::_Exit(testing::Test::HasFailure() ? 1 : 0);
 }
 
 // CUDA reads the variable once, so this needs a fresh process, which the "threadsafe" style starts.
-TEST(Availability, HiddenGpuGivesOneClearStatus) {
+TEST(Availability, HiddenGpuGivesOneClearStatusAndLoadsNoCufft) {
   testing::GTEST_FLAG(death_test_style) = "threadsafe";
   EXPECT_EXIT(check_with_gpus_hidden(), testing::ExitedWithCode(0), "");
 }
