@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "src/base/failure.hpp"
+#include "src/base/profiler_range.hpp"
 #include "src/transform/plan.hpp"
 #include "src/transform/rotation.hpp"
 
@@ -26,6 +27,13 @@ healfft_status record_failure(healfft_status status, const char* message) noexce
 template <class Work>
 healfft_status guarded(Work work) noexcept {
   return core::catch_failure(work, record_failure);
+}
+
+// For a function that may take long enough to show in a profile.
+template <class Work>
+healfft_status profiled(const char* function, Work work) noexcept {
+  const core::ProfilerRange range(function);
+  return guarded(work);
 }
 
 template <class T>

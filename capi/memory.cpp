@@ -13,8 +13,8 @@ using namespace healfft::core;
 namespace {
 
 template <class Work>
-healfft_status on_backend(healfft_stream stream, const healfft_plan* plan, Work work) {
-  return guarded([&] {
+healfft_status on_backend(const char* function, healfft_stream stream, const healfft_plan* plan, Work work) {
+  return profiled(function, [&] {
     const Backend& backend = dereference("plan", plan).backend();
     const BackendScope scope(backend);
     backend.check_stream(stream);
@@ -50,7 +50,7 @@ healfft_host_array read_host_array(const healfft_host_array* given) {
 
 HEALFFT_EXPORT healfft_status healfft_allocate(healfft_stream stream, const healfft_plan* plan, size_t bytes,
                                                void** memory) {
-  return on_backend(stream, plan, [&](const Backend& backend) {
+  return on_backend(__func__, stream, plan, [&](const Backend& backend) {
     void*& result = dereference("memory", memory);
     require_fits("bytes", bytes);
     result = bytes == 0 ? nullptr : backend.borrow_shared(stream, bytes);
@@ -59,14 +59,14 @@ HEALFFT_EXPORT healfft_status healfft_allocate(healfft_stream stream, const heal
 
 HEALFFT_EXPORT healfft_status healfft_free(healfft_stream stream, const healfft_plan* plan, void* memory) {
   if (memory == nullptr) return HEALFFT_SUCCESS;
-  return on_backend(stream, plan, [&](const Backend& backend) {
+  return on_backend(__func__, stream, plan, [&](const Backend& backend) {
     backend.check_array("memory", memory);
     backend.give_back_shared(stream, memory);
   });
 }
 
 HEALFFT_EXPORT healfft_status healfft_wait(healfft_stream stream, const healfft_plan* plan) {
-  return on_backend(stream, plan, [&](const Backend& backend) {
+  return on_backend(__func__, stream, plan, [&](const Backend& backend) {
     backend.check_can_wait(stream);
     backend.wait(stream);
   });
@@ -74,7 +74,7 @@ HEALFFT_EXPORT healfft_status healfft_wait(healfft_stream stream, const healfft_
 
 HEALFFT_EXPORT healfft_status healfft_copy(healfft_stream stream, const healfft_plan* plan, const void* in, void* out,
                                            size_t bytes) {
-  return on_backend(stream, plan, [&](const Backend& backend) {
+  return on_backend(__func__, stream, plan, [&](const Backend& backend) {
     backend.check_can_wait(stream);
     require_fits("bytes", bytes);
     if (bytes == 0) return backend.wait(stream);
@@ -101,7 +101,7 @@ HEALFFT_EXPORT void healfft_host_array_init(healfft_host_array* array, size_t si
 
 HEALFFT_EXPORT healfft_status healfft_convert(healfft_stream stream, const healfft_plan* plan,
                                               const healfft_host_array* in, void* out) {
-  return on_backend(stream, plan, [&](const Backend& backend) {
+  return on_backend(__func__, stream, plan, [&](const Backend& backend) {
     const healfft_host_array array = read_host_array(in);
     backend.check_can_wait(stream);
     if (array.count == 0) return backend.wait(stream);

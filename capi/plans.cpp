@@ -28,7 +28,7 @@ int64_t query(const healfft_plan& plan, int32_t key) {
 }  // namespace
 
 HEALFFT_EXPORT healfft_status healfft_plan_create(const healfft_plan_desc* desc, healfft_plan** plan) {
-  return guarded([&] {
+  return profiled(__func__, [&] {
     healfft_plan*& result = dereference("plan", plan);
     PlanSpec spec = read_plan_desc(desc);
     on_chosen_backend(spec.backend, [&](int32_t chosen) {
@@ -38,7 +38,10 @@ HEALFFT_EXPORT healfft_status healfft_plan_create(const healfft_plan_desc* desc,
   });
 }
 
-HEALFFT_EXPORT void healfft_plan_destroy(healfft_plan* plan) { delete plan; }
+HEALFFT_EXPORT void healfft_plan_destroy(healfft_plan* plan) {
+  const ProfilerRange range(__func__);
+  delete plan;
+}
 
 HEALFFT_EXPORT healfft_status healfft_plan_query(const healfft_plan* plan, int32_t key, int64_t* value) {
   return guarded([&] { dereference("value", value) = query(dereference("plan", plan), key); });

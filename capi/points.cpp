@@ -50,7 +50,7 @@ HEALFFT_EXPORT healfft_status healfft_points_size(const healfft_plan* plan, int6
 
 HEALFFT_EXPORT healfft_status healfft_points_create(healfft_stream stream, const healfft_plan* plan, int64_t count,
                                                     void* memory, size_t bytes, healfft_points** points) {
-  return guarded([&] {
+  return profiled(__func__, [&] {
     const PointStage& stage = stage_for(plan, count);
     healfft_points*& result = dereference("points", points);
     const Backend& backend = plan->backend();
@@ -86,7 +86,7 @@ HEALFFT_EXPORT healfft_status healfft_points_destroy(healfft_stream stream, heal
 HEALFFT_EXPORT healfft_status healfft_points_set(healfft_stream stream, healfft_points* points, int32_t precision,
                                                  const void* positions, const void* rotations,
                                                  const healfft_call* call) {
-  return guarded([&] {
+  return profiled(__func__, [&] {
     const Plan& plan = dereference("points", points).plan;
     const bool is_float = checked_choice("precision", precision, HEALFFT_F32) == HEALFFT_F32;
     const Precision given = is_float ? Precision::kFloat : Precision::kDouble;
@@ -111,7 +111,7 @@ HEALFFT_EXPORT healfft_status healfft_points_set(healfft_stream stream, healfft_
 }
 
 HEALFFT_EXPORT healfft_status healfft_points_check(healfft_stream stream, const healfft_points* points) {
-  return guarded([&] {
+  return profiled(__func__, [&] {
     require_set(dereference("points", points));
     const Backend& backend = points->plan.backend();
     const BackendScope scope(backend);
@@ -123,7 +123,7 @@ HEALFFT_EXPORT healfft_status healfft_points_check(healfft_stream stream, const 
 
 HEALFFT_EXPORT healfft_status healfft_deflect(healfft_stream stream, const healfft_plan* plan, const void* deflection,
                                               double* positions, double* rotations, const healfft_call* call) {
-  return guarded([&] {
+  return profiled(__func__, [&] {
     CheckedCall checked = map_call("healfft_deflect", stream, plan, call);
     const DeflectionShapes shapes(plan->shapes().map.component_elements);
     const ArrayIndex from = checked.arrays.input("deflection", deflection, shapes.deflection);
@@ -139,7 +139,7 @@ HEALFFT_EXPORT healfft_status healfft_deflect(healfft_stream stream, const healf
 HEALFFT_EXPORT healfft_status healfft_rotate_alm(healfft_stream stream, const healfft_plan* plan, double psi,
                                                  double theta, double phi, const void* in, void* out,
                                                  const healfft_call* call) {
-  return guarded([&] {
+  return profiled(__func__, [&] {
     const std::optional<Rotation>& planned = dereference("plan", plan).rotation;
     if (!planned) {
       fail(HEALFFT_ERROR_INVALID_ARGUMENT, "plan has transform = {}, but healfft_rotate_alm needs a ROTATION",

@@ -34,7 +34,7 @@ ArrayIndex shared_input(CheckedCall& checked, const char* name, const double* ar
 
 HEALFFT_EXPORT healfft_status healfft_alm2cl(healfft_stream stream, const healfft_plan* plan, const void* alm,
                                              const void* other, double* cl, const healfft_call* call) {
-  return guarded([&] {
+  return profiled(__func__, [&] {
     CheckedCall checked = coefficient_call("healfft_alm2cl", stream, plan, call, HEALFFT_ACCUMULATE);
     const ItemShape& shape = plan->shapes().alm;
     const bool is_cross = other != nullptr && other != alm;
@@ -50,7 +50,7 @@ HEALFFT_EXPORT healfft_status healfft_alm2cl(healfft_stream stream, const healff
 
 HEALFFT_EXPORT healfft_status healfft_almxfl(healfft_stream stream, const healfft_plan* plan, const void* in,
                                              const double* fl, void* out, const healfft_call* call) {
-  return guarded([&] {
+  return profiled(__func__, [&] {
     CheckedCall checked =
         coefficient_call("healfft_almxfl", stream, plan, call,
                          HEALFFT_ACCUMULATE | HEALFFT_L_FACTORS_PER_COMPONENT | HEALFFT_COMPLEX_FILTER);
@@ -73,7 +73,7 @@ HEALFFT_EXPORT healfft_status healfft_almxfl(healfft_stream stream, const healff
 
 HEALFFT_EXPORT healfft_status healfft_resize_alm(healfft_stream stream, const healfft_plan* plan, int64_t in_lmax,
                                                  int64_t in_mmax, const void* in, void* out, const healfft_call* call) {
-  return guarded([&] {
+  return profiled(__func__, [&] {
     CheckedCall checked = coefficient_call("healfft_resize_alm", stream, plan, call);
     require(plan->spec().orders.empty(), "plan has order_count = {}, but healfft_resize_alm needs every order",
             plan->spec().orders.size());
@@ -91,7 +91,7 @@ HEALFFT_EXPORT healfft_status healfft_resize_alm(healfft_stream stream, const he
 
 HEALFFT_EXPORT healfft_status healfft_gauss_beam(healfft_stream stream, const healfft_plan* plan, double fwhm,
                                                  double* beam, const healfft_call* call) {
-  return guarded([&] {
+  return profiled(__func__, [&] {
     CheckedCall checked = coefficient_call("healfft_gauss_beam", stream, plan, call);
     require(fwhm >= 0 && std::isfinite(fwhm * fwhm), "fwhm = {} is negative, too large or not a number", fwhm);
     const ArrayIndex to = checked.arrays.output("beam", beam, plan->shapes().beam, sizeof(double));
@@ -103,7 +103,7 @@ HEALFFT_EXPORT healfft_status healfft_gauss_beam(healfft_stream stream, const he
 HEALFFT_EXPORT healfft_status healfft_synalm(healfft_stream stream, const healfft_plan* plan, const double* cl,
                                              void* alm, const healfft_call* call, const healfft_synalm_options* options,
                                              int32_t* status) {
-  return guarded([&] {
+  return profiled(__func__, [&] {
     CheckedCall checked = coefficient_call("healfft_synalm", stream, plan, call, HEALFFT_ACCUMULATE);
     const healfft_synalm_options known = read_synalm_options(options);
     const ItemShape& spectra = plan->shapes().spectra;
@@ -127,7 +127,7 @@ HEALFFT_EXPORT healfft_status healfft_synalm(healfft_stream stream, const healff
 HEALFFT_EXPORT healfft_status healfft_ring_reduce(healfft_stream stream, const healfft_plan* plan, int32_t statistic,
                                                   int32_t skip_unseen, const void* map, void* out,
                                                   const healfft_call* call) {
-  return guarded([&] {
+  return profiled(__func__, [&] {
     CheckedCall checked = map_call("healfft_ring_reduce", stream, plan, call);
     checked_choice("statistic", statistic, HEALFFT_REDUCE_SUM_OF_SQUARES);
     checked_choice("skip_unseen", skip_unseen, 1);
@@ -141,7 +141,7 @@ HEALFFT_EXPORT healfft_status healfft_ring_reduce(healfft_stream stream, const h
 
 HEALFFT_EXPORT healfft_status healfft_mark_unseen(healfft_stream stream, const healfft_plan* plan, const void* map,
                                                   void* out, uint8_t* mask, const healfft_call* call) {
-  return guarded([&] {
+  return profiled(__func__, [&] {
     CheckedCall checked = map_call("healfft_mark_unseen", stream, plan, call);
     const ItemShape& shape = plan->shapes().map;
     const ArrayIndex from = checked.arrays.input("map", map, shape);
@@ -156,7 +156,7 @@ HEALFFT_EXPORT healfft_status healfft_mark_unseen(healfft_stream stream, const h
 HEALFFT_EXPORT healfft_status healfft_expand_pixel_weights(healfft_stream stream, const healfft_plan* plan,
                                                            const double* table, void* factors,
                                                            const healfft_call* call) {
-  return guarded([&] {
+  return profiled(__func__, [&] {
     CheckedCall checked = map_call("healfft_expand_pixel_weights", stream, plan, call);
     require_healpix("healfft_expand_pixel_weights", plan->spec());
     const ArrayIndex from = checked.arrays.input("table", table, pixel_weight_table_shape(*plan), sizeof(double));

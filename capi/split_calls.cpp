@@ -90,7 +90,7 @@ healfft_status split_workspace_size(const healfft_mpi_plan* handle, const healff
 
 healfft_status split_transform(Collective function, healfft_stream stream, const healfft_mpi_plan* handle,
                                const void* in, void* out, const healfft_call* given) {
-  return guarded([&] {
+  return profiled(name_of(function), [&] {
     const SplitPlan& plan = dereference("plan", handle);
     const Operator op = operator_of(function);
     const ItemShape map = plan.map_shares().shape(plan.transport().rank);
@@ -113,7 +113,7 @@ healfft_status split_transform(Collective function, healfft_stream stream, const
 
 healfft_status split_scatter_or_gather(Collective function, healfft_stream stream, const healfft_mpi_plan* handle,
                                        int32_t root, const void* in, void* out, const healfft_call* given) {
-  return guarded([&] {
+  return profiled(name_of(function), [&] {
     const SplitPlan& plan = dereference("plan", handle);
     const int32_t rank = plan.transport().rank;
     const bool gather = function == Collective::kGatherMap || function == Collective::kGatherAlm;

@@ -53,7 +53,7 @@ SplitSpec read_split(const healfft_plan_desc* desc, const healfft_mpi_options* g
 
 healfft_status create(const Transport& transport, Transport::Fault fault, const healfft_plan_desc* desc,
                       const healfft_mpi_options* options, healfft_mpi_plan** plan) {
-  return guarded([&] {
+  return profiled(name_of(Collective::kPlanCreate), [&] {
     Agreement agreement(transport, Collective::kPlanCreate);
     agreement.note(fault);
     std::unique_ptr<healfft_mpi_plan> made;

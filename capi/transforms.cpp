@@ -50,9 +50,9 @@ void require_weights(const PlanSpec& spec) {
           "healfft_solve need none");
 }
 
-healfft_status transform(Operator op, healfft_stream stream, const healfft_plan* handle, const void* in, void* out,
-                         const healfft_call* given) {
-  return guarded([&] {
+healfft_status transform(const char* function, Operator op, healfft_stream stream, const healfft_plan* handle,
+                         const void* in, void* out, const healfft_call* given) {
+  return profiled(function, [&] {
     const Plan& plan = dereference("plan", handle);
     require(plan.spec().transform != HEALFFT_TRANSFORM_NONE, "plan has transform = {} (NONE), so it cannot transform",
             plan.spec().transform);
@@ -77,22 +77,22 @@ healfft_status transform(Operator op, healfft_stream stream, const healfft_plan*
 
 HEALFFT_EXPORT healfft_status healfft_forward(healfft_stream stream, const healfft_plan* plan, const void* in,
                                               void* out, const healfft_call* call) {
-  return transform(Operator::kForward, stream, plan, in, out, call);
+  return transform(__func__, Operator::kForward, stream, plan, in, out, call);
 }
 
 HEALFFT_EXPORT healfft_status healfft_inverse(healfft_stream stream, const healfft_plan* plan, const void* in,
                                               void* out, const healfft_call* call) {
-  return transform(Operator::kInverse, stream, plan, in, out, call);
+  return transform(__func__, Operator::kInverse, stream, plan, in, out, call);
 }
 
 HEALFFT_EXPORT healfft_status healfft_forward_adjoint(healfft_stream stream, const healfft_plan* plan, const void* in,
                                                       void* out, const healfft_call* call) {
-  return transform(Operator::kForwardAdjoint, stream, plan, in, out, call);
+  return transform(__func__, Operator::kForwardAdjoint, stream, plan, in, out, call);
 }
 
 HEALFFT_EXPORT healfft_status healfft_inverse_adjoint(healfft_stream stream, const healfft_plan* plan, const void* in,
                                                       void* out, const healfft_call* call) {
-  return transform(Operator::kInverseAdjoint, stream, plan, in, out, call);
+  return transform(__func__, Operator::kInverseAdjoint, stream, plan, in, out, call);
 }
 
 HEALFFT_EXPORT healfft_status healfft_workspace_size(const healfft_plan* plan, const healfft_call* call,
@@ -108,7 +108,7 @@ HEALFFT_EXPORT healfft_status healfft_workspace_size(const healfft_plan* plan, c
 HEALFFT_EXPORT healfft_status healfft_solve(healfft_stream stream, const healfft_plan* plan, const void* map, void* alm,
                                             const healfft_call* call, const healfft_solve_options* options,
                                             healfft_solve_report* reports) {
-  return guarded([&] {
+  return profiled(__func__, [&] {
     const Plan& checked = dereference("plan", plan);
     const healfft_call known_call = read_solve_call(checked, call);
     const healfft_solve_options known_options = read_solve_options(options);
@@ -137,7 +137,7 @@ HEALFFT_EXPORT healfft_status healfft_solve_workspace_size(const healfft_plan* p
 
 HEALFFT_EXPORT healfft_status healfft_reorder(healfft_stream stream, const healfft_plan* plan, int32_t out_ordering,
                                               const void* in, void* out, const healfft_call* call) {
-  return guarded([&] {
+  return profiled(__func__, [&] {
     const Plan& checked = dereference("plan", plan);
     const bool to_nested = checked_choice("out_ordering", out_ordering, HEALFFT_ORDER_NESTED) == HEALFFT_ORDER_NESTED;
     if (checked.spec().transform != HEALFFT_TRANSFORM_LEGENDRE) require_maps("healfft_reorder", checked.spec());

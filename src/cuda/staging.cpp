@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "src/base/parallel.hpp"
+#include "src/base/profiler_range.hpp"
 #include "src/cuda/status.hpp"
 
 namespace healfft::core {
@@ -148,6 +149,7 @@ void Staging::take_back(cudaStream_t stream, void* memory) noexcept {
 }
 
 void Staging::copy(std::span<const HostCopy> copies, int32_t threads) {
+  const ProfilerRange range("host copy");
   threads = std::min(usable_threads(threads), kMostChannels);
   const std::vector<CopyPiece> pieces = cut_into_pieces(copies, threads);
   const int64_t used = std::min<int64_t>(threads, std::ssize(pieces));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "src/base/profiler_range.hpp"
+
 namespace healfft::core {
 
 Exchange::Exchange(const PlanSpec& spec, const ExchangeLayout& layout, const Geometry* ring_side,
@@ -39,6 +41,7 @@ Exchange::Side Exchange::plan_side(const ExchangeLayout& layout, const BlockLayo
 
 void Exchange::cross(const Link& link, bool to_orders, const ExchangeArrays& arrays, int32_t items,
                      std::span<int32_t> counts) const {
+  const ProfilerRange range("exchange");
   const Side& from = to_orders ? ring_side_ : order_side_;
   const Side& to = to_orders ? order_side_ : ring_side_;
   const SideArrays& source = to_orders ? arrays.ring_side : arrays.order_side;

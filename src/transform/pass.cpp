@@ -4,6 +4,7 @@
 
 #include "kernels/portable/grid/kernel_set.hpp"
 #include "kernels/portable/transform/kernel_set.hpp"
+#include "src/base/profiler_range.hpp"
 
 namespace healfft::core {
 namespace {
@@ -72,17 +73,26 @@ MapView Pass::ring_maps(const MapView& maps) const {
 
 void Pass::maps_to_modes(const MapView& maps, const Fields& modes, RingScale scale) const {
   const MapView rings = ring_maps(maps);
-  if (arrays_.points != nullptr)
+  if (arrays_.points != nullptr) {
+    const ProfilerRange range("spread");
     plan_.point_stage()->spread(stream_, *arrays_.points, maps, rings, items_, arrays_.scratch);
+  }
+  const ProfilerRange range("ring forward");
   plan_.ring_stage()->forward(stream_, {rings, plan_.mode_view(modes, arrays_.storage), fields_, scale},
                               arrays_.scratch);
 }
 
 void Pass::modes_to_maps(const Fields& modes, const MapView& maps, RingScale scale) const {
   const MapView rings = ring_maps(maps);
-  plan_.ring_stage()->inverse(stream_, {rings, plan_.mode_view(modes, arrays_.storage), fields_, scale},
-                              arrays_.scratch);
-  if (arrays_.points != nullptr) plan_.point_stage()->gather(stream_, *arrays_.points, rings, maps, items_);
+  {
+    const ProfilerRange range("ring inverse");
+    plan_.ring_stage()->inverse(stream_, {rings, plan_.mode_view(modes, arrays_.storage), fields_, scale},
+                                arrays_.scratch);
+  }
+  if (arrays_.points != nullptr) {
+    const ProfilerRange range("gather");
+    plan_.point_stage()->gather(stream_, *arrays_.points, rings, maps, items_);
+  }
   const Holes& holes = plan_.geometry().holes();
   if (holes.count > 0 && !maps.fields.array.accumulate)
     plan_.grid_kernels().run(stream_, ClearHoles{holes, maps, fields_});
@@ -91,14 +101,18 @@ void Pass::modes_to_maps(const Fields& modes, const MapView& maps, RingScale sca
 void Pass::modes_to_alm(const Fields& modes, const AlmViews& alm, Weighting weighting) const {
   const bool interpolating = interpolates(weighting);
   if (interpolating) interpolate(modes, modes_);
+  const ProfilerRange range("Legendre analysis");
   plan_.legendre_stage()->analyze(stream_, {alm, interpolating ? modes_ : modes, items_, weighting, arrays_.storage},
                                   arrays_.scratch);
 }
 
 void Pass::alm_to_modes(const AlmViews& alm, const Fields& modes, Weighting weighting) const {
   const bool interpolating = interpolates(weighting);
-  plan_.legendre_stage()->synthesize(stream_, {alm, interpolating ? modes_ : modes, items_, weighting, arrays_.storage},
-                                     arrays_.scratch);
+  {
+    const ProfilerRange range("Legendre synthesis");
+    plan_.legendre_stage()->synthesize(
+        stream_, {alm, interpolating ? modes_ : modes, items_, weighting, arrays_.storage}, arrays_.scratch);
+  }
   if (interpolating) interpolate(modes_, modes);
 }
 
@@ -107,6 +121,7 @@ bool Pass::interpolates(Weighting weighting) const {
 }
 
 void Pass::interpolate(const Fields& from, const Fields& to) const {
+  const ProfilerRange range("meridian");
   plan_.meridian_stage()->apply(stream_, plan_.mode_view(from, arrays_.storage), plan_.mode_view(to, arrays_.storage),
                                 fields_, arrays_.scratch);
 }
@@ -139,6 +154,7 @@ void Pass::prepare_correction(bool is_adjoint) const {
 }
 
 void Pass::alias_modes(const Fields& modes) const {
+  const ProfilerRange range("aliasing");
   const Geometry& geometry = plan_.geometry();
   plan_.grid_kernels().run(stream_, AliasModes{geometry.device_rings(),
                                                {geometry.ring_total(), geometry.longest_ring() / 2 + 1},
@@ -155,6 +171,7 @@ void Pass::correct_estimate(bool first) const {
 }
 
 Fields Pass::refine_modes(int64_t iterations, bool is_adjoint) const {
+  const ProfilerRange range("low-pass");
   Carver carver(arrays_.scratch);
   const LowpassScratch scratch(plan_, items_, carver);
   plan_.lowpass()->fill_tables(stream_, scratch.arrays, is_adjoint);
