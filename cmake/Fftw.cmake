@@ -2,9 +2,6 @@
 # with the host program, so it is the default wherever FFTW's archive can go into a shared library.
 include(CheckCSourceCompiles)
 
-find_path(FFTW_INCLUDE_DIR fftw3.h REQUIRED)
-find_library(FFTW_LIBRARY fftw3 REQUIRED)
-
 function(healfft_can_hide_fftw archive)
   set(CMAKE_REQUIRED_INCLUDES ${FFTW_INCLUDE_DIR})
   set(CMAKE_REQUIRED_FLAGS -fPIC)
@@ -23,7 +20,7 @@ target_include_directories(healfft_fftw SYSTEM INTERFACE ${FFTW_INCLUDE_DIR})
 if(HEALFFT_PRIVATE_FFTW)
   target_link_libraries(healfft_fftw INTERFACE ${fftw_folder}/libfftw3.a m)
 else()
-  find_library(FFTW_THREADS_LIBRARY fftw3_threads REQUIRED)
+  find_library(FFTW_THREADS_LIBRARY fftw3_threads HINTS ${fftw_folder} REQUIRED)
   target_link_libraries(healfft_fftw INTERFACE ${FFTW_THREADS_LIBRARY} ${FFTW_LIBRARY})
   target_compile_definitions(healfft_fftw INTERFACE HEALFFT_SHARED_FFTW)
 endif()

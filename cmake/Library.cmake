@@ -1,5 +1,5 @@
 # healfft, the shared library, is healfft_capi over healfft_core. Tests that reach inside link those two.
-find_package(fmt REQUIRED)
+include(Fmt)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 

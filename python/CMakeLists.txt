@@ -15,6 +15,7 @@ if(HEALFFT_LIBRARY)
                                            INTERFACE_INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/../include)
   install(PROGRAMS ${library_file} DESTINATION healfft RENAME libhealfft.so.0)
 else()
+  option(HEALFFT_FETCH_FMT "Download fmt if it is not installed" ON)
   add_subdirectory(.. library EXCLUDE_FROM_ALL)
   # A wheel holds no links, so the file takes the soname. NVIDIA's own wheels put cuFFT in one of these folders.
   set_property(TARGET healfft PROPERTY VERSION)
@@ -22,7 +23,11 @@ else()
   install(TARGETS healfft LIBRARY DESTINATION healfft NAMELINK_SKIP)
 endif()
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+if(NOT Python_FOUND)
+  message(FATAL_ERROR "The headers of Python 3.11 or later were not found. Install python3-dev on Debian and Ubuntu or "
+                      "python3-devel on Fedora, or use conda-forge's Python, which has them.")
+endif()
 
 # Sets `result` to the folder of an installed Python package, without importing it.
 function(healfft_python_package package result)
@@ -38,7 +43,7 @@ endfunction()
 
 healfft_python_package(nanobind nanobind_folder)
 find_package(nanobind CONFIG REQUIRED PATHS ${nanobind_folder}/cmake NO_DEFAULT_PATH)
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS native/module.cpp native/description.cpp native/gil.cpp)
+nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS native/module.cpp native/description.cpp native/gil.cpp)
 
 # XLA's FFI is header-only, so the handlers link nothing of JAX's and only healfft.jax loads them.
 if(NOT XLA_FFI_INCLUDE_DIR)

@@ -1,0 +1,27 @@
+# Where nvcc is. CMake itself takes the first on PATH, however old, and does not know CUDA_HOME.
+set(healfft_oldest_cuda 12.5)
+
+function(healfft_nvcc_is_recent nvcc result)
+  execute_process(COMMAND ${nvcc} --version OUTPUT_VARIABLE banner ERROR_QUIET)
+  set(${result} OFF PARENT_SCOPE)
+  if(banner MATCHES "release ([0-9]+[.][0-9]+)" AND CMAKE_MATCH_1 VERSION_GREATER_EQUAL healfft_oldest_cuda)
+    set(${result} ON PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Sets `result` to the first nvcc that is recent enough, or to nothing. Further arguments are toolkits to try last.
+function(healfft_locate_nvcc result)
+  set(named ${CUDAToolkit_ROOT} $ENV{CUDAToolkit_ROOT})
+  set(usual $ENV{CUDA_HOME} $ENV{CUDA_PATH} $ENV{CUDA_ROOT} ${ARGN})
+  list(TRANSFORM named APPEND /bin)
+  list(TRANSFORM usual APPEND /bin)
+  string(REPLACE ":" ";" path "$ENV{PATH}")
+  foreach(folder ${named} ${path} ${usual})
+    healfft_nvcc_is_recent(${folder}/nvcc is_recent)
+    if(is_recent)
+      set(${result} ${folder}/nvcc PARENT_SCOPE)
+      return()
+    endif()
+  endforeach()
+  set(${result} "" PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,31 @@
+# Which of several toolkits is taken. Each is a script in SCRATCH that prints nvcc's banner.
+cmake_minimum_required(VERSION 3.22)
+include(${CMAKE_CURRENT_LIST_DIR}/../../cmake/Nvcc.cmake)
+
+foreach(release 11.8 12.5 12.10 13.0)
+  file(WRITE ${SCRATCH}/${release}/bin/nvcc "#!/bin/sh\necho 'Cuda compilation tools, release ${release}, V${release}.88'\n")
+  file(CHMOD ${SCRATCH}/${release}/bin/nvcc PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+endforeach()
+
+# Further arguments are pairs of an environment variable and a folder in SCRATCH.
+function(expect toolkit)
+  foreach(variable PATH CUDAToolkit_ROOT CUDA_HOME CUDA_PATH CUDA_ROOT)
+    unset(ENV{${variable}})
+  endforeach()
+  set(settings ${ARGN})
+  while(settings)
+    list(POP_FRONT settings variable folder)
+    set(ENV{${variable}} ${SCRATCH}/${folder})
+  endwhile()
+  healfft_locate_nvcc(found ${SCRATCH}/absent ${SCRATCH}/12.5)
+  if(NOT found STREQUAL "${SCRATCH}/${toolkit}/bin/nvcc")
+    message(SEND_ERROR "with ${ARGN}: took '${found}', not ${toolkit}")
+  endif()
+endfunction()
+
+expect(12.5)
+expect(13.0 CUDA_HOME 13.0)
+expect(13.0 CUDA_HOME absent CUDA_PATH 13.0)
+expect(12.10 PATH 12.10/bin CUDA_HOME 13.0)
+expect(13.0 PATH 11.8/bin CUDA_HOME 13.0)
+expect(13.0 PATH 12.10/bin CUDAToolkit_ROOT 13.0)
