@@ -1,4 +1,4 @@
-"""python -m healfft: runs a program under healfft.install()."""
+"""python -m healfft: runs a program under healfft.install(), or describes the installation."""
 
 import argparse
 import os
@@ -20,7 +20,7 @@ def _device(name: str) -> str:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python -m healfft",
-        usage="%(prog)s [options] (script | -m module) [arguments ...]",
+        usage="%(prog)s [options] (script | -m module) [arguments ...]\n       %(prog)s --info",
         description="Runs a Python program with healfft's functions under healpy's and ducc0's names.",
         allow_abbrev=False,
     )
@@ -35,6 +35,7 @@ def _parser() -> argparse.ArgumentParser:
         help="leave alone these functions, or all of healpy or ducc0; synalm,synfast keeps healpy's skies for a seed",
     )
     parser.add_argument("--report", action="store_true", help="print the calls served and passed on, at exit")
+    parser.add_argument("--info", action="store_true", help="show back ends, devices and versions, and check them")
     parser.add_argument("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     return parser
 
@@ -51,13 +52,19 @@ def main() -> None:
     parser = _parser()
     options = _parse(parser, sys.argv[1:])
     command = options.command[1:] if options.command[:1] == ["--"] else options.command
+    if options.device:
+        os.environ["HEALFFT_DEVICE"] = options.device  # Child processes inherit it.
+    if options.info:
+        if command:
+            parser.error("--info runs no program")
+        from ._info import show_info  # Here, so that a program's start does not pay for its imports.
+
+        sys.exit(0 if show_info() else 1)
     if not command:
         parser.error("name a script, or a module after -m")
     program, *arguments = command
     if not options.is_module and not Path(program).exists():
         parser.error(f"cannot open {program!r}: there is no such file")
-    if options.device:
-        os.environ["HEALFFT_DEVICE"] = options.device  # Child processes inherit it.
     try:
         install(keep=options.keep, report=options.report)
     except (ImportError, ValueError) as error:

@@ -2,9 +2,17 @@
 
 import ctypes
 import functools
-from ctypes import byref, c_char_p, c_int, c_void_p
+from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
+from typing import NamedTuple
 
 _OUT_OF_MEMORY, _NOT_READY = 2, 600
+_CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
+
+
+class Gpu(NamedTuple):
+    name: str
+    architecture: str
+    memory_bytes: int
 
 
 @functools.cache
@@ -29,6 +37,29 @@ def current_device() -> int:
     if context:
         _call("cuCtxGetDevice", byref(device))
     return device.value
+
+
+def version() -> int:
+    """Of the newest CUDA that the driver runs, as 1000 * major + 10 * minor."""
+    number = c_int(0)
+    _call("cuDriverGetVersion", byref(number))
+    return number.value
+
+
+def _gpu(ordinal: int) -> Gpu:
+    device, major, minor, memory, name = c_int(0), c_int(0), c_int(0), c_size_t(0), ctypes.create_string_buffer(256)
+    _call("cuDeviceGet", byref(device), ordinal)
+    _call("cuDeviceGetName", name, len(name), device)
+    _call("cuDeviceGetAttribute", byref(major), _CAPABILITY_MAJOR, device)
+    _call("cuDeviceGetAttribute", byref(minor), _CAPABILITY_MINOR, device)
+    _call("cuDeviceTotalMem_v2", byref(memory), device)
+    return Gpu(name.value.decode(), f"sm_{major.value}{minor.value}", memory.value)
+
+
+def gpus() -> list[Gpu]:
+    count = c_int(0)
+    _call("cuDeviceGetCount", byref(count))
+    return [_gpu(ordinal) for ordinal in range(count.value)]
 
 
 def is_capturing(stream: int) -> bool:

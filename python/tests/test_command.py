@@ -118,6 +118,7 @@ if __name__ == "__main__":
     ("arguments", "status", "message"),
     [
         (["--report"], 2, "name a script"),
+        (["--info", "script.py"], 2, "--info runs no program"),
         (["absent.py"], 2, "cannot open 'absent.py'"),
         (["-m", "absent"], 1, "No module named absent"),
         (["--device", "cpu", "-mabsent"], 1, "No module named absent"),

@@ -4,9 +4,9 @@ import functools
 import math
 from typing import NamedTuple
 
+from .._warn import warn
 from ._arrays import Given
 from ._numbers import size_or_none
-from ._warn import warn
 
 
 def nside_of(maps: Given) -> int:

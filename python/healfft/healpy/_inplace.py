@@ -7,9 +7,9 @@ import numpy as np
 
 from .._served import is_installed_call
 from .._spaces import Array, dtype_name, is_complex, space_of
+from .._warn import warn
 from ._arrays import Given, Part
 from ._job import Job
-from ._warn import warn
 
 
 def _address(row: Part) -> int:

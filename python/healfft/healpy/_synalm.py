@@ -7,12 +7,12 @@ import numpy as np
 
 from .._shapes import DOUBLE
 from .._spaces import Array
+from .._warn import warn
 from ._arguments import Limits, check_verbose
 from ._arrays import Values, read_optional_rows
 from ._filters import padded
 from ._job import Job
 from ._numbers import size_or_none
-from ._warn import warn
 
 _ROUNDING = 1e-12  # on a correlation coefficient, as in the library
 

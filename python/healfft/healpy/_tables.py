@@ -16,8 +16,8 @@ from urllib.error import URLError
 import numpy as np
 from numpy.typing import NDArray
 
+from .._warn import warn
 from ._numbers import read_nside, size_or_none
-from ._warn import warn
 
 Folder = str | os.PathLike[str]
 Table = NDArray[np.float64]
