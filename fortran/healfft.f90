@@ -5,6 +5,14 @@ module healfft
   use healfft_strings, only: healfft_status_string, healfft_last_error, healfft_version
   implicit none
 
+  integer(c_int32_t), parameter :: HEALFFT_VERSION_MAJOR = 0
+  integer(c_int32_t), parameter :: HEALFFT_VERSION_MINOR = 2
+  integer(c_int32_t), parameter :: HEALFFT_VERSION_PATCH = 0
+  character(*), parameter :: HEALFFT_VERSION_STRING = '0.2.0'
+  ! C's HEALFFT_VERSION, a name that the function healfft_version has here.
+  integer(c_int32_t), parameter :: HEALFFT_VERSION_NUMBER = &
+    10000 * HEALFFT_VERSION_MAJOR + 100 * HEALFFT_VERSION_MINOR + HEALFFT_VERSION_PATCH
+
   integer(c_int32_t), parameter :: HEALFFT_MAX_NSIDE = 32768
   integer(c_int32_t), parameter :: HEALFFT_MAX_LMAX = 131072
   integer(c_int32_t), parameter :: HEALFFT_MAX_MMAX = 1048576
