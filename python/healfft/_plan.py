@@ -312,7 +312,7 @@ class Plan:
         with self._session(space_of(alm)) as session:
             alm, batch = self._take(session, "alm", alm, item)
             rows = self._beam._replace(dtype=np.dtype(complex)) if is_complex(fl) else self._beam
-            factors, flags = self._factors(session, "fl", fl, rows, _L_FACTORS_PER_COMPONENT)
+            factors, flags = self._l_factors(session, "fl", fl, rows)
             flags |= 0 if rows.dtype == DOUBLE else COMPLEX_FILTER
             out = session.output(out, batch + item.shape, item.dtype, accumulate)
             call = _plain_call(session, batch, flags | (_ACCUMULATE if accumulate else 0))
@@ -361,7 +361,7 @@ class Plan:
         """
         item = self._coefficients("synalm")
         with self._session(space_of(cl)) as session:
-            cl, sets = self._take(session, "cl", cl, self._spectra)
+            cl, sets = self._take(session, "cl", self._up_to_lmax(session, "cl", cl, DOUBLE), self._spectra)
             if sets and count is not None:
                 raise ValueError(f"count = {count} needs one set of spectra, but cl has a batch of {tuple(sets)}")
             batch = sets if count is None else (integer("count", count),)
@@ -488,9 +488,18 @@ class Plan:
             raise ValueError(f"{name} has shape {shape}, but this transform needs {wanted}")
         return session.address(array), 0 if shape == shared else flag
 
-    def _l_factors(self, session: Session, name: str, array: Any) -> tuple[int, int]:
-        self._coefficients(name)
-        return self._factors(session, name, array, self._beam, _L_FACTORS_PER_COMPONENT)
+    def _up_to_lmax(self, session: Session, name: str, array: Any, dtype: np.dtype[Any]) -> Array:
+        """Functions of l, without the degrees that the plan lacks."""
+        array = session.take(name, array, dtype)
+        _shapes.require_degrees(name, tuple(array.shape), self.lmax)
+        if array.shape[-1] == self.lmax + 1:
+            return array
+        session.address(array)  # A captured graph would read it at each replay.
+        return array[..., : self.lmax + 1]
+
+    def _l_factors(self, session: Session, name: str, array: Any, rows: Item) -> tuple[int, int]:
+        array = self._up_to_lmax(session, name, array, rows.dtype)
+        return self._factors(session, name, array, rows, _L_FACTORS_PER_COMPONENT)
 
     def _call(
         self,
@@ -516,7 +525,8 @@ class Plan:
             )
             flags |= flag
         if l_factors is not None:
-            degrees, flag = self._l_factors(session, "l_factors", l_factors)
+            self._coefficients("l_factors")
+            degrees, flag = self._l_factors(session, "l_factors", l_factors, self._beam)
             flags |= flag
         if workspace is None:
             size = self._handle.workspace_size((count, flags, iterations, 0, 0, pixels, degrees), for_solve, point_set)

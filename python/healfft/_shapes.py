@@ -63,6 +63,12 @@ def points_shape(positions: tuple[int, ...], rotations: tuple[int, ...] | None) 
     return positions[:-1]
 
 
+def require_degrees(name: str, shape: tuple[int, ...], lmax: int) -> None:
+    """Of a spectrum or a filter, which may go on beyond lmax. Plain Python, so that torch.compile can trace it."""
+    if not shape or shape[-1] <= lmax:
+        raise ValueError(f"{name} has shape {shape}, but lmax = {lmax} needs at least {lmax + 1} on the last axis")
+
+
 def item_of(spec: Spec, array: int, real: np.dtype[Any] = DOUBLE) -> Item:
     components, rows, columns, reals_per_element = _native.array_shape(encode_quickly(spec), array)
     is_map = array == FORWARD_IN and name_of(spec, "transform") != "legendre"

@@ -167,6 +167,24 @@ def test_bad_input_names_its_cause(error, message, call):
         call(healfft.Plan(2, device="cpu"))
 
 
+@pytest.mark.parametrize("rows", [(), (3,)])
+def test_spectra_and_filters_may_go_beyond_lmax(device, rng, rows):
+    plan, alm = healfft.Plan(2, 4, field="tqu"), random_alm(rng, 4, axes=(2, 3))
+    fl, cl = 1 + rng.random((*rows, 9)), rng.random((*rows, 6, 9)) + np.array([3, 3, 3, 0, 0, 0])[:, None]
+    fl[..., 5:] = cl[..., 5:] = np.nan
+    maps = plan.inverse(alm)
+    for call in (
+        lambda n: plan.almxfl(alm, fl[..., :n].tolist()),
+        lambda n: plan.almxfl(alm, 1j * fl[..., :n]),
+        lambda n: plan.inverse(alm, l_factors=fl[..., :n]),
+        lambda n: plan.solve(maps, l_factors=fl[..., :n]).alm,
+        lambda n: plan.synalm(cl[..., :n], seed=1),
+    ):
+        assert np.array_equal(call(9), call(5))
+        with pytest.raises(ValueError, match=r"4,?\), but lmax = 4 needs at least 5"):
+            call(4)
+
+
 def test_threads_share_a_plan_that_survives_pickling(device, rng):
     plan, maps = pickle.loads(pickle.dumps(healfft.Plan(16, spin=2))), normal(rng, (8, 2, 3072))
     with ThreadPoolExecutor(4) as pool:

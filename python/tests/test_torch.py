@@ -186,7 +186,7 @@ def test_tracers_and_meta_tensors_see_the_op(tensor, rng):
 
 def test_plans_take_tensors(tensor, rng):
     plan, alm = healfft.Plan(2, 3), normal(rng, (10, 2), True)
-    result = plan.inverse(tensor(alm).T.conj(), l_factors=[1, 2, 3, 4])
+    result = plan.inverse(tensor(alm).T.conj(), l_factors=tensor([1, 2, 3, 4, 5]))
     assert_close(host(result), plan.inverse(alm.T.conj(), l_factors=[1, 2, 3, 4]))
     assert_close(plan.inverse(torch.tensor(alm.T)).numpy(), plan.inverse(alm.T))
     assert ht.forward(tensor(np.ones(48, "f4")), 2).dtype == torch.complex64
