@@ -216,6 +216,22 @@ def test_weighted_samplings_match_s2fft_on_noise(rng, sampling, nrings):
     assert_close(hj.flm_forward(f, 7, 1, sampling=sampling), s2fft.forward(f, 7, 1, None, sampling, "numpy"))
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning:s2fft")
+def test_shts_take_the_method_and_reality_in_the_places_of_s2fft(rng):
+    arguments, f, flm = (8, 0, 4, "healpix"), normal(rng, 192), normal(rng, (8, 15), True)
+    expected = s2fft.forward(f, *arguments, "numpy", True)
+    for method in ("numpy", "jax", "jax_cuda"):
+        assert_close(hj.flm_forward(f, *arguments, method, True), expected)
+    assert_close(hj.flm_forward(f, *arguments, "jax_healpy", iter=0), expected)
+    assert_close(hj.flm_forward(f, *arguments, "jax_healpy"), s2fft.forward(f, *arguments, "jax_healpy"))
+    assert_close(hj.flm_inverse(flm, *arguments, "jax_healpy"), s2fft.inverse(flm, *arguments, "jax_healpy"))
+    assert hj.flm_inverse(flm, *arguments, "numpy", True).dtype == float
+    with pytest.raises(ValueError, match=r"method = 'torch'.*healfft\.torch"):
+        hj.flm_forward(f, *arguments, "torch")
+    with pytest.raises(ValueError, match="'jax_healpy' needs spin 0 on HEALPix, but spin = 2"):
+        hj.flm_inverse(flm, 8, 2, 4, method="jax_healpy")
+
+
 @pytest.mark.parametrize("spin", [1, 2])
 def test_spin_flm_match_healpy(rng, spin):
     f, (l, m) = normal(rng, 192, True), healpy.Alm.getlm(7)

@@ -10,7 +10,8 @@ from .._grid import Grid
 from .._spec import Options
 from ._operators import as_inexact, forward, inverse
 
-_METHODS = ("numpy", "jax", "cuda")
+_RING_FFT_METHODS = ("numpy", "jax", "cuda")
+_SHT_METHODS = ("numpy", "jax", "jax_cuda", "jax_ssht", "jax_healpy")
 _SAMPLINGS: dict[str, Callable[[int], Grid]] = {
     "mw": lambda L: Grid.equiangular("MW", L, 2 * L - 1),
     "mwss": lambda L: Grid.equiangular("CC", L + 1, 2 * L),
@@ -20,9 +21,13 @@ _SAMPLINGS: dict[str, Callable[[int], Grid]] = {
 _RING_FFT: Options = {"transform": "ring_fft", "field": "complex", "ring_phase": "first_pixel"}
 
 
+def _check_method(method: str, methods: tuple[str, ...]) -> None:
+    if method not in methods:
+        raise ValueError(f"method = {method!r} is not one of {methods}; PyTorch tensors go to healfft.torch")
+
+
 def _check_ring_fft(L: int, nside: int, method: str) -> None:
-    if method not in _METHODS:
-        raise ValueError(f"method = {method!r} is not one of {_METHODS}; PyTorch tensors go to healfft.torch")
+    _check_method(method, _RING_FFT_METHODS)
     integer("L", L, 1)
     integer("nside", nside, 1)
 
@@ -63,9 +68,14 @@ def healpix_ifft(
     return inverse(ftm, nside, mmax=L - 1, **_RING_FFT)
 
 
-def _pixels_and_lmax(L: int, spin: int, nside: int | None, sampling: str, reality: bool) -> tuple[int | Grid, int]:
+def _pixels_and_lmax(
+    L: int, spin: int, nside: int | None, sampling: str, method: str, reality: bool
+) -> tuple[int | Grid, int]:
     L, sampling = integer("L", L, 1), sampling.lower()
     one_of("sampling", sampling, ("healpix", *_SAMPLINGS))
+    _check_method(method, _SHT_METHODS)
+    if method == "jax_healpy" and (spin != 0 or sampling != "healpix"):
+        raise ValueError(f"method = {method!r} needs spin 0 on HEALPix, but spin = {spin} and sampling = {sampling!r}")
     if reality and spin != 0:
         raise ValueError(f"reality=True needs spin 0, but spin = {spin}")
     return integer("nside", nside, 1) if sampling == "healpix" else _SAMPLINGS[sampling](L), L - 1
@@ -77,13 +87,19 @@ def flm_forward(
     spin: int = 0,
     nside: int | None = None,
     sampling: str = "healpix",
-    *,
+    method: str = "jax",
     reality: bool = False,
-    iter: int = 0,
+    *,
+    iter: int | None = None,
 ) -> jax.Array:
-    """s2fft.forward: coefficients as (..., L, 2L - 1), with m in column L - 1 + m. `reality` halves the work."""
-    pixels, lmax = _pixels_and_lmax(L, spin, nside, sampling, reality)
-    if not reality:
+    """s2fft.forward: coefficients as (..., L, 2L - 1), with m in column L - 1 + m. `reality` halves the work.
+
+    As in s2fft, the method "jax_healpy" implies `reality`, and makes the default of `iter` 3 instead of 0.
+    """
+    pixels, lmax = _pixels_and_lmax(L, spin, nside, sampling, method, reality)
+    if iter is None:
+        iter = 3 if method == "jax_healpy" else 0
+    if not reality and method != "jax_healpy":
         return forward(f, pixels, lmax, iterations=iter, field="complex", spin=spin)
     half = forward(as_inexact(f).real, pixels, lmax, iterations=iter, alm_layout="dense")
     mirrored = half[..., :0:-1].conj()
@@ -96,14 +112,14 @@ def flm_inverse(
     spin: int = 0,
     nside: int | None = None,
     sampling: str = "healpix",
-    *,
+    method: str = "jax",
     reality: bool = False,
 ) -> jax.Array:
-    """s2fft.inverse: a complex map, or with `reality` the real map of the coefficients with m >= 0."""
-    pixels, lmax = _pixels_and_lmax(L, spin, nside, sampling, reality)
+    """s2fft.inverse: a complex map, or with `reality` or "jax_healpy" the real map of the coefficients with m >= 0."""
+    pixels, lmax = _pixels_and_lmax(L, spin, nside, sampling, method, reality)
     flm = as_inexact(flm)
     if flm.shape[-2:] != (L, 2 * L - 1):
         raise ValueError(f"flm has shape {flm.shape}, but L = {L} needs (..., {L}, {2 * L - 1})")
-    if reality:
+    if reality or method == "jax_healpy":
         return inverse(flm[..., lmax:], pixels, lmax, alm_layout="dense")
     return inverse(flm, pixels, lmax, field="complex", spin=spin)
