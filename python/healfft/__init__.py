@@ -10,6 +10,7 @@ from ._device import backend_available, default_device, set_default_device
 from ._functions import forward, forward_adjoint, inverse, inverse_adjoint, inverse_adjoint_at, inverse_at, rotate_alm
 from ._grid import Grid
 from ._install import Installation, install, uninstall
+from ._layout import AlmLabels, alm_labels
 from ._lens import Lens, lens, lensed_points
 from ._native import BackendUnavailableError
 from ._plan import CallOptions, Deflected, Plan, Solution
@@ -21,6 +22,7 @@ UNSEEN = -1.6375e30
 
 __all__ = [
     "UNSEEN",
+    "AlmLabels",
     "BackendUnavailableError",
     "CacheInfo",
     "CallOptions",
@@ -32,6 +34,7 @@ __all__ = [
     "Plan",
     "Points",
     "Solution",
+    "alm_labels",
     "backend_available",
     "cache_info",
     "clear_cache",

@@ -3,8 +3,12 @@
 from ._operators import forward, forward_adjoint, inverse, inverse_adjoint, inverse_adjoint_at, inverse_at, rotate_alm
 from ._plans import release_plans
 from ._s2fft import flm_forward, flm_inverse, healpix_fft, healpix_ifft
+from ._spectra import alm2cl, alm_labels, almxfl
 
 __all__ = [
+    "alm2cl",
+    "alm_labels",
+    "almxfl",
     "flm_forward",
     "flm_inverse",
     "forward",

@@ -4,5 +4,17 @@ Precision and device follow the input.
 """
 
 from ._operators import forward, forward_adjoint, inverse, inverse_adjoint, inverse_adjoint_at, inverse_at, rotate_alm
+from ._spectra import alm2cl, alm_labels, almxfl
 
-__all__ = ["forward", "forward_adjoint", "inverse", "inverse_adjoint", "inverse_adjoint_at", "inverse_at", "rotate_alm"]
+__all__ = [
+    "alm2cl",
+    "alm_labels",
+    "almxfl",
+    "forward",
+    "forward_adjoint",
+    "inverse",
+    "inverse_adjoint",
+    "inverse_adjoint_at",
+    "inverse_at",
+    "rotate_alm",
+]
