@@ -31,3 +31,10 @@ def test_the_wiener_filter_beats_least_squares():
     plain, wiener = (float(value) for value in re.findall(r"error (\S+)", output))
     assert wiener < 1 < plain
     assert output.endswith("converged: True\n")
+
+
+def test_the_neural_operator_beats_any_linear_filter(tmp_path):
+    output = run("train_neural_operator.py", "--steps", "100", "--out", tmp_path / "fit.png", size=("--nside", "4"))
+    learnt, linear = (float(value) for value in re.findall(r"error ([\d.]+)", output))
+    assert learnt < 0.7 * linear
+    assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")

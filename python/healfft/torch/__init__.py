@@ -3,10 +3,15 @@
 Precision and device follow the input.
 """
 
+from ._modules import SHT, InverseSHT, InverseVectorSHT, VectorSHT
 from ._operators import forward, forward_adjoint, inverse, inverse_adjoint, inverse_adjoint_at, inverse_at, rotate_alm
 from ._spectra import alm2cl, alm_labels, almxfl
 
 __all__ = [
+    "SHT",
+    "InverseSHT",
+    "InverseVectorSHT",
+    "VectorSHT",
     "alm2cl",
     "alm_labels",
     "almxfl",

@@ -1,0 +1,128 @@
+"""Transforms as layers. They hold options and no tables, since a call finds its plan by the input's device and type.
+
+Saved models name this module, its public classes and their attributes.
+"""
+
+from typing import Any, Unpack
+
+import torch
+
+from .._arguments import integer
+from .._grid import Grid
+from .._layout import AlmLabels, Layout, coefficients_spec
+from .._shapes import arrays_of
+from .._spec import F32, Options, Pixelisation, describe
+from ._inputs import dense, precision_for
+from ._operators import forward, inverse
+from ._shards import on_local_shards
+from ._spectra import coefficients, dtype_of, layout_on
+
+
+def _constant(value: Any) -> Any:
+    """A copy that torch.compile takes as a constant, and that the caller cannot change later."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return tuple(value) if isinstance(value, list) else value
+
+
+class _Transform(torch.nn.Module):  # type: ignore[misc]
+    _FIXED: Options = {"transform": "sht"}  # noqa: RUF012 (It is only read.)
+
+    def __init__(
+        self, nside: Pixelisation = None, lmax: int | None = None, mmax: int | None = None, **options: Unpack[Options]
+    ) -> None:
+        super().__init__()
+        for name, value in self._FIXED.items():
+            if (given := options.get(name, value)) != value:
+                raise TypeError(f"{name} = {given!r}, but {type(self).__name__} has {name}={value!r}")
+        spec = describe(nside, lmax, mmax, F32, options | self._FIXED)
+        arrays_of(spec)  # The library judges the options now, and not at the first call.
+        self.nside: int = spec.nside
+        self.grid: Grid | None = spec.grid
+        self.lmax: int = spec.lmax
+        self.mmax: int = spec.mmax
+        self.options: Any = {name: _constant(value) for name, value in options.items() if name != "grid"}
+        # Only its device is read. Tables in buffers would be rounded by a cast, and spoilt by to_empty().
+        self.register_buffer("_place", torch.zeros((), dtype=torch.uint8), persistent=False)
+
+    def alm_labels(self) -> AlmLabels:
+        """The l, m and multiplicity of each stored number of one component, on the module's device."""
+        return self._layout(self._place.device).labels()
+
+    def extra_repr(self) -> str:
+        options = [f"{name}={'...' if type(value) is tuple else repr(value)}" for name, value in self.options.items()]
+        return ", ".join([str(self.grid or self.nside), f"lmax={self.lmax}", f"mmax={self.mmax}", *options])
+
+    def _layout(self, device: torch.device) -> Layout:
+        return layout_on(device, coefficients_spec(self.lmax, self.mmax, self.options | self._FIXED))
+
+    def _synthesise(self, alm: torch.Tensor) -> torch.Tensor:
+        return inverse(alm, self.grid or self.nside, self.lmax, self.mmax, **self.options | self._FIXED)
+
+
+class _Analysis(_Transform):
+    def __init__(
+        self,
+        nside: Pixelisation = None,
+        lmax: int | None = None,
+        mmax: int | None = None,
+        *,
+        iterations: int = 0,
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__(nside, lmax, mmax, **options)
+        self.iterations = integer("iterations", iterations)
+
+    def extra_repr(self) -> str:
+        return f"{super().extra_repr()}, iterations={self.iterations}"
+
+    def _analyse(self, maps: torch.Tensor) -> torch.Tensor:
+        options = self.options | self._FIXED
+        return forward(maps, self.grid or self.nside, self.lmax, self.mmax, iterations=self.iterations, **options)
+
+
+class SHT(_Analysis):
+    """Maps to coefficients, with the arguments of healfft.torch.forward."""
+
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        return self._analyse(maps)
+
+
+class InverseSHT(_Transform):
+    """Coefficients to maps, with the arguments of healfft.torch.inverse."""
+
+    def forward(self, alm: torch.Tensor) -> torch.Tensor:
+        return self._synthesise(alm)
+
+
+_WINDS: Options = {"transform": "sht", "field": "real", "spin": 1}
+
+
+def _exchanged(layout: Layout, alm: torch.Tensor, *, to_winds: bool) -> torch.Tensor:
+    """(divergence, vorticity) = sqrt(l (l + 1)) (B, -E), where E and B are those of (u, v): see docs/algorithms.md."""
+    precision = precision_for(alm)
+    alm, batch = coefficients(layout, "the input", alm, precision)
+    l = (layout.labels().l if layout.name == "real_packed" else layout.l).to(dtype_of(precision, is_complex=False))
+    root = (l * (l + 1)).sqrt()
+    factors = torch.where(l > 0, -1 / root, 0) if to_winds else root
+    signed = torch.stack([factors, -factors])
+    return on_local_shards(lambda local: local.flip(len(batch)) * signed, [(alm, batch)])
+
+
+class VectorSHT(_Analysis):
+    """Winds (u, v), eastward and northward, to the coefficients of (divergence, vorticity) on the unit sphere."""
+
+    _FIXED = _WINDS
+
+    def forward(self, winds: torch.Tensor) -> torch.Tensor:
+        alm = self._analyse(winds)
+        return _exchanged(self._layout(alm.device), alm, to_winds=False)
+
+
+class InverseVectorSHT(_Transform):
+    """The coefficients of (divergence, vorticity) on the unit sphere to winds (u, v), eastward and northward."""
+
+    _FIXED = _WINDS
+
+    def forward(self, alm: torch.Tensor) -> torch.Tensor:
+        alm = dense("the input", alm)
+        return self._synthesise(_exchanged(self._layout(alm.device), alm, to_winds=True))
