@@ -45,13 +45,13 @@ const std::vector<Choice>& choices() {
   return all;
 }
 
-// The errors of two axes add in squares, and points that share an offset may have the worst one. The window's gain
-// also enlarges the rounding of the fine grid.
+// The window's gain also enlarges the rounding of the fine grid. Some choice meets the tightest tolerance of each
+// precision.
 const Choice& choose(double tolerance, Precision precision) {
   const bool is_float = precision == Precision::kFloat;
   const double rounding = is_float ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
   return *std::ranges::find_if(choices(), [&](const Choice& choice) {
-    const double error = 2 * choice.error + 2 * rounding * window_gain(choice.window, kPi / choice.oversampling);
+    const double error = choice.error + 2 * rounding * window_gain(choice.window, kPi / choice.oversampling);
     return error <= tolerance && !(is_float && choice.window.width > kWidestFloatWindow);
   });
 }

@@ -1,6 +1,7 @@
 #include "src/points/window.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <complex>
 #include <numbers>
@@ -33,7 +34,7 @@ long double distance_to(const Window& window, int32_t cell, long double offset) 
 
 }  // namespace
 
-// Beatty, Nishimura and Pauly (2005): the spectrum has just stopped falling where the first alias lies.
+// With this beta, the spectrum has just stopped falling where the first alias lies.
 Window window_for(int32_t width, double oversampling) {
   const double first_alias = width * (1 - 0.5 / oversampling);
   return {width, std::numbers::pi * std::sqrt(first_alias * first_alias - 0.8)};
@@ -56,35 +57,43 @@ WindowTable window_table(const Window& window) {
     const std::vector<double> fitted = fit_polynomial(window.width + 2, [&](long double offset) {
       return unscaled_value(window, distance_to(window, cell, offset)) / peak;
     });
-    for (size_t power = 0; power < fitted.size(); ++power) table.coefficients[power / 2][power % 2][cell] = fitted[power];
+    for (size_t power = 0; power < fitted.size(); ++power)
+      table.coefficients[power / 2][power % 2][cell] = fitted[power];
   }
   return table;
 }
 
 double window_error(const Window& window, double oversampling) {
-  constexpr int32_t kFrequencies = 24;
+  constexpr int32_t kFrequencies = 48;
   constexpr int32_t kOffsets = 8;  // in half a cell, since the other half mirrors it
+  constexpr double kForPeaksBetweenSamples = 1.05;
   const WindowTable table = window_table(window);
   return with_window_width(window.width, [&]<class Width>(Width /*width*/) {
     const auto polynomials = WindowPolynomials<double, Width::value>::from(table);
-    double worst = 0;
+    std::array<double, kFrequencies + 1> on_one_axis{};
     for (int32_t i = 0; i <= kFrequencies; ++i) {
-      const double frequency = std::numbers::pi / oversampling * i / kFrequencies;
+      // The error has narrow peaks just below the highest frequency, so the samples crowd there.
+      const double frequency = std::numbers::pi / oversampling * std::sin(std::numbers::pi / 2 * i / kFrequencies);
       const auto spectrum = static_cast<double>(window_spectrum(window, frequency));
-      double squares = 0;
-      for (int32_t j = 0; j < kOffsets; ++j) {
-        const double offset = (j + 0.5) / kOffsets;
+      for (int32_t j = 0; j <= kOffsets; ++j) {
+        const double offset = static_cast<double>(j) / kOffsets;
         double weights[Width::value];
         polynomials.evaluate(offset, weights);
         std::complex<double> sum = 0;
         for (int32_t cell = 0; cell < window.width; ++cell) {
           sum += weights[cell] * std::polar(1.0, frequency * static_cast<double>(distance_to(window, cell, offset)));
         }
-        squares += std::norm(sum / spectrum - 1.0);
+        on_one_axis[i] = std::max(on_one_axis[i], std::abs(sum / spectrum - 1.0));
       }
-      worst = std::max(worst, squares / kOffsets);
     }
-    return std::sqrt(worst);
+    // The errors of the axes add, and a harmonic's two frequencies lie within a circle.
+    double worst = 0;
+    for (int32_t i = 0; i <= kFrequencies; ++i) {
+      for (int32_t j = 0; i + j <= kFrequencies; ++j) {
+        worst = std::max(worst, on_one_axis[i] + on_one_axis[j]);
+      }
+    }
+    return kForPeaksBetweenSamples * worst;
   });
 }
 

@@ -16,8 +16,7 @@ double window_gain(const Window& window, double frequency);
 
 WindowTable window_table(const Window& window);
 
-// The relative error of interpolating along one axis with that table: the root mean square over a cell, at the worst
-// frequency.
+// The relative error of interpolating along both axes with that table, at the worst frequencies and place in a cell.
 double window_error(const Window& window, double oversampling);
 
 }  // namespace healfft::core

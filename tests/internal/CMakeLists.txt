@@ -1,6 +1,6 @@
 # Has its own copy of the library, so that it can set what the C API cannot.
 healfft_test_program(healfft_internal_tests code_paths_test.cpp lowpass_test.cpp other_grids_test.cpp
-                     subset_paths_test.cpp)
+                     point_paths_test.cpp subset_paths_test.cpp)
 target_link_libraries(healfft_internal_tests PRIVATE healfft_capi healfft_core)
 if(HEALFFT_CUDA)
   target_sources(healfft_internal_tests PRIVATE cufft_library_test.cpp device_memory_test.cpp)

@@ -46,6 +46,7 @@ inline Plan tuned_plan(int32_t backend, const Spec& spec, const Tuning& tuning) 
   healfft::core::PlanSpec checked = healfft::capi::read_plan_desc(&desc);
   checked.tuning = tuning;
   Plan plan(desc, new healfft_plan(checked));
+  plan.set_points(spec.points);
   SCOPED_TRACE(testing::Message() << "the forced paths of " << spec);
   expect_forced(plan, tuning);
   return plan;

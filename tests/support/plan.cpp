@@ -28,10 +28,12 @@ Plan::Plan(const healfft_plan_desc& desc) : backend_(desc.backend), spec_(to_spe
   plan_.reset(plan);
 }
 
-Plan::Plan(int32_t backend, const Spec& spec) : Plan(to_desc(spec, backend)) {
-  if (spec.points == nullptr) return;
-  spec_.points = spec.points;
-  points_ = std::make_unique<PointSet>(get(), backend, *spec.points, bare_call(1));
+Plan::Plan(int32_t backend, const Spec& spec) : Plan(to_desc(spec, backend)) { set_points(spec.points); }
+
+void Plan::set_points(const PointList* points) {
+  if (points == nullptr) return;
+  spec_.points = points;
+  points_ = std::make_unique<PointSet>(get(), backend_, *points, bare_call(1));
   check(points_->fill());
 }
 

@@ -25,6 +25,8 @@ class Plan {
   int32_t backend() const { return backend_; }
   const Spec& spec() const { return spec_; }
   int64_t query(int32_t key) const;
+  // They may be null.
+  void set_points(const PointList* points);
   const healfft_points* points() const { return points_ ? points_->get() : nullptr; }
   void destroy() {
     points_.reset();
