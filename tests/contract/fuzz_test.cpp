@@ -1,6 +1,8 @@
 // Seeded damage to valid descriptors and calls. Each result must be refused cleanly, or be right.
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <numbers>
 
 #include "reference/operators.h"
 #include "support/checks.h"
@@ -76,7 +78,9 @@ void damage(Random& random, Grid& grid) {
 }
 
 void damage(Random& random, Spec& spec) {
-  if (spec.grid != nullptr && !random.one_in(4)) {
+  if (random.one_in(spec.is_at_points() ? 3 : 50)) {
+    spec.tolerance = random.one_in(2) ? hostile_real(random) : random.pick({2e-13, 1e-6, 1e-2});
+  } else if (spec.grid != nullptr && !random.one_in(4)) {
     Grid grid = spec.grid->fields;
     damage(random, grid);
     spec.grid = kept(grid);
@@ -91,13 +95,21 @@ void damage(Random& random, Spec& spec) {
 }
 
 // The scale has a floor, since a damaged plan may have a single coefficient, or none.
-void expect_synthesis_is_right(const Plan& plan) {
+void expect_result_is_right(const Plan& plan) {
   const Spec& spec = plan.spec();
-  const Values input = random_input(spec, Op::kInverse);
-  const Values expected = reference::apply(spec, Op::kInverse, input);
-  EXPECT_LE(max_difference(plan.run(Op::kInverse, input), expected),
-            error_bound(spec) * std::max(1.0, max_magnitude(expected)))
+  const Op op = spec.is_rotation() ? Op::kRotate : Op::kInverse;
+  const Values input = random_input(spec, op);
+  const Values expected = reference::apply(spec, op, input);
+  EXPECT_LE(max_difference(plan.run(op, input), expected), error_bound(spec) * std::max(1.0, max_magnitude(expected)))
       << spec;
+}
+
+Spec draw_any_spec(Random& random, int draw) {
+  if (draw % 11 > 1) return draw_spec(random);
+  if (draw % 11 == 0) return draw_points_spec(random);
+  Spec spec = as_rotation(draw_coefficients(random));
+  spec.mmax = -1;
+  return spec;
 }
 
 HEALFFT_SUITE(Fuzz, on_both());
@@ -105,9 +117,10 @@ HEALFFT_SUITE(Fuzz, on_both());
 TEST_P(Fuzz, Descriptors) {
   Random random(21);
   int accepted = 0;
-  constexpr int kDraws = 900;
+  constexpr int kDraws = 1100;
+  const PointList* points = kept(mixed_points(20));
   for (int draw = 0; draw < kDraws; ++draw) {
-    Spec damaged = draw_spec(random);
+    Spec damaged = draw_any_spec(random, draw);
     damaged.nside = std::min<int64_t>(damaged.nside, 4);
     if (random.one_in(2)) draw_subsets(random, damaged);
     for (int64_t count = random.between(1, 3); count > 0; --count) damage(random, damaged);
@@ -121,7 +134,8 @@ TEST_P(Fuzz, Descriptors) {
     }
     healfft_plan_destroy(plan);
     ++accepted;
-    if (damaged.transform != HEALFFT_TRANSFORM_NONE) expect_synthesis_is_right(Plan(desc));
+    damaged.points = damaged.is_at_points() ? points : nullptr;
+    if (damaged.transform != HEALFFT_TRANSFORM_NONE) expect_result_is_right(Plan(backend(), damaged));
   }
   EXPECT_GT(accepted, kDraws / 20);
   EXPECT_LT(accepted, kDraws / 2);
@@ -163,7 +177,7 @@ void damage(Random& random, Arguments& arguments, healfft_call& call) {
       call.struct_size = random.between(0, 3);
       break;
     case 5:
-      arguments.in = random.pick<const void*>({nullptr, arguments.out});
+      arguments.in = random.pick<const void*>({nullptr, arguments.op == Op::kRotate ? nullptr : arguments.out});
       break;
     case 6:
       arguments.out = nullptr;
@@ -175,9 +189,10 @@ void damage(Random& random, Arguments& arguments, healfft_call& call) {
 
 TEST_P(Fuzz, Calls) {
   Random random(22);
-  for (int draw = 0; draw < 40; ++draw) {
-    const Plan plan(backend(), draw_spec(random));
-    const Op op = kOperators.at(draw % kOperators.size());
+  for (int draw = 0; draw < 55; ++draw) {
+    const Plan plan(backend(), draw_any_spec(random, draw));
+    const std::vector<Op> operators = operators_of(plan.spec());
+    const Op op = operators.at(draw % operators.size());
     Call valid = draw_linear_call(random, plan.spec());
     valid.batch = std::max<int64_t>(valid.batch, 2);
     SCOPED_TRACE(describe(plan.spec(), op, valid));
@@ -196,6 +211,39 @@ TEST_P(Fuzz, Calls) {
     job.enqueue();
     EXPECT_LE(relative_error(job.result(), reference::apply(plan.spec(), op, input, valid)),
               error_bound(plan.spec(), valid));
+  }
+}
+
+// Any bits at all as a position: the first bad point is named, the bad ones are NaN, and the others are right.
+TEST_P(Fuzz, Positions) {
+  Random random(24);
+  for (int draw = 0; draw < 30; ++draw) {
+    const Plan plan(backend(), draw_points_spec(random));
+    Values angles = random_points(plan.spec().pixel_count(), draw).positions;
+    for (int change = 0; change < 12; ++change) {
+      const auto bits = static_cast<uint64_t>(random.between(0, UINT32_MAX)) << 32U;
+      const double angle = random.one_in(2) ? hostile_real(random) : std::bit_cast<double>(bits);
+      angles.at(random.between(0, std::ssize(angles) - 1)) = angle;
+    }
+    angles.back() = NAN;
+    PointList usable;
+    std::vector<bool> is_bad;
+    for (size_t i = 0; i < angles.size(); i += 2) {
+      is_bad.push_back(!(angles[i] >= 0 && angles[i] <= std::numbers::pi && std::isfinite(angles[i + 1])));
+      is_bad.back() ? usable.add(1, 1) : usable.add(angles[i], angles[i + 1]);
+    }
+    const PointSet set(plan.get(), backend(), {angles}, from_host({}));
+    ASSERT_TRUE(is_refusal(set.fill(), {"point", std::to_string(std::ranges::find(is_bad, true) - is_bad.begin())}));
+
+    const Spec spec = at_points(plan.spec(), usable);
+    const Values alm = random_alm(spec);
+    const Values expected = reference::apply(spec, Op::kInverse, alm);
+    Values values = plan.run(Op::kInverse, alm, {.points = set.get()});
+    for (size_t i = 0; i < values.size(); ++i) {
+      ASSERT_EQ(std::isnan(values[i]), is_bad[i / map_shape(spec).element_scalars % is_bad.size()]) << spec;
+      if (std::isnan(values[i])) values[i] = expected[i];
+    }
+    EXPECT_LE(relative_error(values, expected), error_bound(spec)) << spec;
   }
 }
 

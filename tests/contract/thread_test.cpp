@@ -43,6 +43,7 @@ struct Task {
 Cases shared_plans() {
   return {{"scalar", {.nside = 16, .lmax = 40, .threads = 1}},
           {"tqu", {.nside = 16, .lmax = 20, .field = HEALFFT_FIELD_TQU, .spin = 2, .threads = 1}},
+          {"points", at_points({.lmax = 20, .spin = 1, .threads = 1, .tolerance = 1e-6}, mixed_points(500))},
           {"rings",
            {.transform = HEALFFT_TRANSFORM_RING_FFT,
             .nside = 16,
@@ -58,10 +59,11 @@ TEST_P(SharedPlan, EightThreadsGetTheBitsOfASerialRun) {
   constexpr int kTasks = 5;
   constexpr int kRounds = 1000 / kThreads / kTasks;
   const Plan plan(backend(), spec());
+  const std::vector<Op> operators = operators_of(spec());
   std::array<std::list<Task>, kThreads> tasks;
   for (int i = 0; i < kThreads * kTasks; ++i) {
     const Call call = {.batch = 1 + i % 3, .workspace = i % 7 < 4 ? Workspace::kNanFilled : Workspace::kNone};
-    tasks.at(i / kTasks).emplace_back(plan, kOperators.at(i % kOperators.size()), i, call);
+    tasks.at(i / kTasks).emplace_back(plan, operators.at(i % operators.size()), i, call);
   }
   std::latch start(kThreads);
   run_in_threads([&](int thread) {
@@ -77,14 +79,15 @@ TEST_P(SharedPlan, EightThreadsGetTheBitsOfASerialRun) {
 
 TEST_P(SharedPlan, WorksWhileOtherPlansComeAndGo) {
   const Plan shared(backend(), spec());
-  const Values input = random_input(spec(), Op::kForward);
-  const Values serial = shared.run(Op::kForward, input);
+  const Op op = operators_of(spec()).front();
+  const Values input = random_input(spec(), op);
+  const Values serial = shared.run(op, input);
   run_in_threads([&](int thread) {
     const Stream stream(backend());
     for (int round = 0; round < 6; ++round) {
       std::optional<Plan> own;
       if (thread % 2 == 0) own.emplace(backend(), spec());
-      Job job(own ? *own : shared, Op::kForward, input);
+      Job job(own ? *own : shared, op, input);
       job.enqueue(stream.get());
       ASSERT_TRUE(same_bits(job.result(stream.get()), serial)) << "round " << round;
     }

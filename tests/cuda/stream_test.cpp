@@ -4,6 +4,7 @@
 #include <future>
 
 #include "support/checks.h"
+#include "support/deflection_job.h"
 #include "support/device.h"
 #include "support/sample_grids.h"
 #include "support/spectra_job.h"
@@ -210,6 +211,124 @@ TEST_P(SpectraStreams, GraphsAllocateNothingAndReplayOnNewData) {
   }
 }
 
+// Many points take another path through the sort than a few do.
+Cases without_rings() {
+  constexpr Spec kTqu = {.lmax = 40, .field = HEALFFT_FIELD_TQU, .spin = 2};
+  return {{"scalar_f32", at_points({.lmax = 40, .precision = HEALFFT_F32}, mixed_points(500))},
+          {"tqu", at_points(kTqu, mixed_points(30000))},
+          {"rotation", as_rotation(kTqu)},
+          {"rotation_f32", as_rotation({.lmax = 200, .precision = HEALFFT_F32})}};
+}
+
+HEALFFT_SUITE(PointStreams, on_cuda(without_rings()));
+
+TEST_P(PointStreams, CallReturnsWhileItsProducerStillRuns) {
+  const Plan plan(backend(), spec());
+  const Stream stream(backend());
+  for (const Workspace workspace : {Workspace::kNanFilled, Workspace::kNone}) {
+    for (const Op op : operators_of(spec())) expect_stream_order(plan, op, stream.get(), workspace);
+  }
+}
+
+TEST_P(PointStreams, GraphCapturedOnFirstUseReplaysOnNewData) {
+  for (const Workspace workspace : {Workspace::kNanFilled, Workspace::kNone}) {
+    for (const Op op : operators_of(spec())) expect_graph_replays(Plan(backend(), spec()), op, workspace);
+  }
+}
+
+// Deflects a grid, sets the points, and takes the synthesis there and its adjoint, with no wait between.
+class LensingJob {
+ public:
+  struct Steps {
+    LensingJob& job;
+    healfft_stream stream;
+  };
+
+  LensingJob(int32_t backend, const Spec& grid, Workspace workspace)
+      : grid_(backend, grid),
+        sky_(backend, at_points(kSky, random_points(grid.pixel_count()))),
+        deflection_(random_values(2 * grid.pixel_count(), 1)),
+        alm_(random_alm(kSky)),
+        values_(random_input(sky_.spec(), Op::kInverseAdjoint)),
+        deflecting_(grid_, deflection_),
+        set_(sky_.get(), backend, *sky_.spec().points, {.workspace = workspace}),
+        synthesis_(sky_, Op::kInverse, alm_, {.workspace = workspace, .points = set_.get()}),
+        adjoint_(sky_, Op::kInverseAdjoint, values_, {.workspace = workspace, .points = set_.get()}) {}
+
+  Steps arguments(healfft_stream stream) { return {*this, stream}; }
+
+  friend healfft_status invoke(const Steps& steps) { return steps.job.enqueue(steps.stream); }
+
+  void change_deflection(uint64_t seed) {
+    std::ranges::copy(random_values(std::ssize(deflection_), seed), deflection_.begin());
+    deflecting_.deflection().write(deflection_);
+  }
+
+  // The same steps one by one, with a plan of their own.
+  void expect_results(healfft_stream stream) const {
+    EXPECT_EQ(healfft_points_check(stream, set_.get()), HEALFFT_SUCCESS);
+    const Plan fresh(sky_.backend(), at_points(kSky, deflect(grid_, deflection_)));
+    EXPECT_TRUE(same_bits(synthesis_.result(stream), fresh.run(Op::kInverse, alm_)));
+    EXPECT_TRUE(same_bits(adjoint_.result(stream), fresh.run(Op::kInverseAdjoint, values_)));
+  }
+
+ private:
+  static constexpr Spec kSky = {.lmax = 30, .field = HEALFFT_FIELD_TQU, .spin = 2, .tolerance = 1e-7};
+
+  healfft_status enqueue(healfft_stream stream) {
+    const DeflectionArguments deflecting = deflecting_.arguments(stream);
+    SetArguments setting = set_.arguments(stream);
+    setting.positions = deflecting.positions;
+    setting.rotations = deflecting.rotations;
+    healfft_status status = invoke(deflecting);
+    if (status == HEALFFT_SUCCESS) status = invoke(setting);
+    if (status == HEALFFT_SUCCESS) status = invoke(synthesis_.arguments(stream));
+    return status == HEALFFT_SUCCESS ? invoke(adjoint_.arguments(stream)) : status;
+  }
+
+  Plan grid_;
+  Plan sky_;
+  Values deflection_;
+  Values alm_;
+  Values values_;
+  DeflectionJob deflecting_;
+  PointSet set_;
+  Job synthesis_;
+  Job adjoint_;
+};
+
+HEALFFT_SUITE(LensingStreams,
+              on_cuda({{"healpix", {.nside = 64}},
+                       {"holes", on_grid({}, with_shuffled_offsets(scattered_grid(number_range(1, 20)), 3))}}));
+
+TEST_P(LensingStreams, StepsReturnWhileTheirProducerStillRuns) {
+  for (const Workspace workspace : {Workspace::kNanFilled, Workspace::kNone}) {
+    LensingJob job(backend(), spec(), workspace);
+    const Stream stream(backend());
+    {
+      const Gate gate(stream.get());
+      check(invoke(job.arguments(stream.get())));
+      ASSERT_TRUE(gate.is_holding()) << "a step waited for the stream";
+    }
+    job.expect_results(stream.get());
+  }
+}
+
+TEST_P(LensingStreams, OneGraphHoldsEveryStepAndReplaysOnNewPoints) {
+  for (const Workspace workspace : {Workspace::kNanFilled, Workspace::kNone}) {
+    LensingJob job(backend(), spec(), workspace);
+    const Stream stream(backend());
+    const Graph graph(job, stream.get());
+    EXPECT_EQ(graph.count_nodes(cudaGraphNodeTypeMemAlloc), graph.count_nodes(cudaGraphNodeTypeMemFree));
+    EXPECT_TRUE(workspace == Workspace::kNone || graph.count_nodes(cudaGraphNodeTypeMemAlloc) == 0);
+    for (const uint64_t seed : {2, 3}) {
+      job.change_deflection(seed);
+      graph.launch(stream.get());
+      job.expect_results(stream.get());
+    }
+  }
+}
+
 constexpr Spec kSht = {.nside = 32, .lmax = 64};
 
 HEALFFT_SUITE(StreamKinds, on_cuda());
@@ -246,6 +365,16 @@ TEST_P(StreamKinds, CaptureDoesNotSwallowAnotherThreadsCall) {
 
   EXPECT_TRUE(same_bits(direct.result(running.get()), expected));
   EXPECT_TRUE(captured.output().buffer().is_clear());
+}
+
+TEST_P(StreamKinds, CheckingPointsIsRefusedDuringACapture) {
+  const Plan plan(backend(), at_points({.lmax = 4}, random_points(10)));
+  const Stream stream(backend());
+  check_cuda(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal));
+  EXPECT_TRUE(is_refusal(healfft_points_check(stream.get(), plan.points()), {"stream"}));
+  cudaGraph_t graph = nullptr;
+  check_cuda(cudaStreamEndCapture(stream.get(), &graph));
+  check_cuda(cudaGraphDestroy(graph));
 }
 
 TEST_P(StreamKinds, SolveFollowsItsProducer) {

@@ -47,6 +47,8 @@ HEALFFT_SUITE(
     DeviceMemory,
     on_cuda({{"tqu", {.nside = 8, .lmax = 130, .field = HEALFFT_FIELD_TQU, .spin = 2}},
              {"batched", {.nside = 5, .lmax = 9, .strategy = HEALFFT_RINGS_BATCHED}},
+             {"points", at_points({.lmax = 9, .spin = 2}, mixed_points(30))},
+             {"rotation", as_rotation({.lmax = 9})},
              {"interpolated",
               on_grid({.lmax = 9, .spin = 2},
                       with_shuffled_offsets(with_any_phi0s(named_grid(HEALFFT_GRID_CLENSHAW_CURTIS, 11, 19)), 2))}}));
@@ -68,21 +70,45 @@ TEST_P(DeviceMemory, EachPlanningAllocationMayFail) {
   }
   EXPECT_GT(failures, 10);
   ASSERT_NE(plan, nullptr);
-  expect_matches_reference(Plan(desc, plan), Op::kForward);
+  {
+    Plan made(desc, plan);
+    made.set_points(spec().points);
+    expect_matches_reference(made, operators_of(spec()).front());
+  }
   EXPECT_EQ(live_allocations, live_before);
 }
 
 TEST_P(DeviceMemory, BorrowingAWorkspaceMayFail) {
   const Plan plan(backend(), spec());
-  const Values input = random_input(spec(), Op::kForward);
-  Job job(plan, Op::kForward, input);
+  const Op op = operators_of(spec()).front();
+  const Values input = random_input(spec(), op);
+  Job job(plan, op, input);
   job.call().workspace = nullptr;
   allocations_before_failure = 0;
   EXPECT_TRUE(is_refusal(invoke(job.arguments()), {"bytes"}, HEALFFT_ERROR_OUT_OF_MEMORY));
   allocations_before_failure = -1;
   synchronize(backend(), nullptr);
   EXPECT_TRUE(job.output().buffer().is_clear());
-  expect_matches_reference(plan, Op::kForward);
+  expect_matches_reference(plan, op);
+}
+
+HEALFFT_SUITE(PointMemory, on_cuda());
+
+TEST_P(PointMemory, ASetAndTheWorkspaceOfItsFillMayFail) {
+  const Plan plan(backend(), at_points({.lmax = 9}, mixed_points(30)));
+  healfft_points* refused = nullptr;
+  allocations_before_failure = 0;
+  EXPECT_TRUE(is_refusal(healfft_points_create(nullptr, plan.get(), 30, nullptr, 0, &refused), {"bytes"},
+                         HEALFFT_ERROR_OUT_OF_MEMORY));
+  allocations_before_failure = -1;
+  EXPECT_EQ(refused, nullptr);
+
+  const PointSet set(plan.get(), backend(), *plan.spec().points, {.workspace = Workspace::kNone});
+  allocations_before_failure = 0;
+  EXPECT_TRUE(is_refusal(invoke(set.arguments()), {"bytes"}, HEALFFT_ERROR_OUT_OF_MEMORY));
+  allocations_before_failure = -1;
+  check(set.fill());
+  expect_operators_match_reference(plan, {.points = set.get()});
 }
 
 }  // namespace
