@@ -52,7 +52,7 @@ const Choice& choose(double tolerance, Precision precision) {
   const double rounding = is_float ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
   return *std::ranges::find_if(choices(), [&](const Choice& choice) {
     const double error = choice.error + 2 * rounding * window_gain(choice.window, kPi / choice.oversampling);
-    return error <= tolerance && !(is_float && choice.window.width > kWidestFloatWindow);
+    return error <= tolerance && (!is_float || choice.window.width <= kWidestFloatWindow);
   });
 }
 
