@@ -2,8 +2,11 @@
 
 import sys
 from collections.abc import Callable
+from typing import TypeVar
 
 from torch._C._dynamo import eval_frame
+
+Function = TypeVar("Function", bound=Callable[..., object])
 
 # Raise it whenever an op's derivatives or its shapes trace differently.
 _REVISION = "1"
@@ -16,6 +19,12 @@ def never_compile(*kernels: Callable[..., object]) -> None:
     skip = eval_frame._FrameAction.SKIP
     for kernel in kernels:  # torch.compiler.disable would load the compiler, and slow every call.
         eval_frame.set_code_exec_strategy(kernel.__code__, eval_frame._FrameExecStrategy(skip, skip))
+
+
+def constant_to_compiler(function: Function) -> Function:
+    """Dynamo then calls it instead of tracing it. torch.compiler.assume_constant_result would load the compiler."""
+    vars(function)["_dynamo_marked_constant"] = True
+    return function
 
 
 def prepare_compiler() -> None:

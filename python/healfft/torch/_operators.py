@@ -1,5 +1,6 @@
 """The operators on tensors. Precision and device follow the input."""
 
+from collections.abc import Callable
 from typing import Any, Unpack
 
 import torch
@@ -7,11 +8,14 @@ from torch.autograd import forward_ad
 
 from .. import _spec
 from .._arguments import euler_angles, integer
-from .._description import encode, encode_quickly
+from .._description import decode, encode, encode_quickly
+from .._shapes import arrays_of, points_shape
 from .._spec import Options, Pixelisation, describe, describe_quickly, fixed_as
+from ._compiler import constant_to_compiler
 from ._inputs import dense, precision_for
 from ._op import call_plan, rotation, transform
 from ._points_op import transform_at
+from ._shards import on_local_shards
 
 
 def _is_unobserved(x: torch.Tensor) -> bool:
@@ -34,6 +38,21 @@ def _description(
     return list(encode_quickly(describe_quickly(nside, lmax, mmax, precision, options)))
 
 
+@constant_to_compiler
+def _item_axes(description: list[int], which: int, point_axes: int) -> int:
+    arrays = arrays_of(decode(tuple(description)))
+    return len((arrays.at_points((1,) * point_axes) if point_axes else arrays).of(which)[0].shape)
+
+
+def _by_shards(op: Callable[..., Any], description: list[int], which: int, x: Any, *angles: Any) -> Any:
+    """Applies `op` to the tensors, or to each rank's items if any is a DTensor."""
+    if not any(hasattr(tensor, "device_mesh") for tensor in (x, *angles)):
+        return op(x, *angles)
+    point_axes = len(points_shape(tuple(angles[0].shape), None)) if angles else 0
+    batch = tuple(x.shape[: -_item_axes(description, which, point_axes)])
+    return on_local_shards(op, [(x, batch), *[(tensor, ()) for tensor in angles]])
+
+
 def _run(
     which: int, x: Any, nside: Pixelisation, lmax: int | None, mmax: int | None, iterations: int, options: Options
 ) -> Any:
@@ -41,15 +60,20 @@ def _run(
     precision = precision_for(x)
     if _is_unobserved(x):
         return call_plan(x, which, describe_quickly(nside, lmax, mmax, precision, options), iterations)
-    return transform(x, which, _description(nside, lmax, mmax, precision, options), integer("iterations", iterations))
+    description, iterations = _description(nside, lmax, mmax, precision, options), integer("iterations", iterations)
+    return _by_shards(lambda items: transform(items, which, description, iterations), description, which, x)
 
 
 def _run_at(which: int, x: Any, positions: Any, rotations: Any, lmax: int, mmax: int | None, options: Options) -> Any:
     x = dense("the input", x)
     positions = dense("positions", positions).to(x.device)
-    rotations = None if rotations is None else dense("rotations", rotations).to(x.device)
+    turns = [] if rotations is None else [dense("rotations", rotations).to(x.device)]
     description = _description(None, lmax, mmax, precision_for(x), fixed_as("points", options))
-    return transform_at(x, positions, rotations, which, description, False)
+
+    def op(items: torch.Tensor, at: torch.Tensor, turned: torch.Tensor | None = None) -> Any:
+        return transform_at(items, at, turned, which, description, False)
+
+    return _by_shards(op, description, which, x, positions, *turns)
 
 
 def forward(
@@ -141,4 +165,5 @@ def rotate_alm(
             raise TypeError(f"{name} is a tensor, but the angles are constants with no derivative: use float({name})")
     x = dense("the input", x)
     description = _description(None, lmax, None, precision_for(x), fixed_as("rotation", options))
-    return rotation(x, description, *euler_angles(psi, theta, phi))
+    angles = euler_angles(psi, theta, phi)
+    return _by_shards(lambda items: rotation(items, description, *angles), description, _spec.ROTATE, x)
