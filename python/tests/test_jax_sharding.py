@@ -152,6 +152,11 @@ def test_the_axes_of_an_item_are_gathered(mesh, rng):
     assert_close(result, healfft.inverse_adjoint_at(values, positions, 3))
 
 
+def test_s2ffts_functions_gather_the_modes_of_an_item(mesh, rng):
+    modes, function = normal(rng, (2, 7, 8), True), partial(hj.healpix_ifft, L=4, nside=2, reality=True)
+    assert_close(run(mesh, function, put(mesh, modes, "a", None, "b"))[0], jax.jit(function)(modes))
+
+
 @pytest.mark.parametrize("count", [3, 5])
 def test_shards_may_be_uneven(rng, count):
     mesh = jax.make_mesh((4,), ("a",), (AxisType.Auto,), devices=jax.devices("cpu"))

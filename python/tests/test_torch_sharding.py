@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import torch
 import torch.distributed as dist
+from spectra_cases import LAYOUTS, spectra_case
 from support import OPERATORS, assert_close, case, normal, random_alm, random_positions
 from torch.distributed.tensor import DTensor, Replicate, Shard, distribute_tensor, init_device_mesh
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -74,6 +75,28 @@ def points_and_rotations_keep_a_batch_sharded(mesh, rng):
     assert compared(mesh, partial(ht.inverse_at, lmax=3, field="tqu", **plain), [alm], [FIRST]) == (FIRST, set(), set())
 
 
+def spectra_keep_an_uneven_batch_sharded(mesh, rng, name):
+    options, (_, alm, other, fl) = LAYOUTS[name], spectra_case(rng, name, (2, 3))
+
+    def spectra(alm, other, fl):
+        return ht.alm2cl(ht.almxfl(alm, fl, **options), other=other, **options)
+
+    by_item = fl * normal(rng, (2, 3, *[1] * fl.ndim))
+    assert compared(mesh, spectra, (alm, other, by_item), [BATCH] * 3) == (BATCH, set(), set())
+    assert compared(mesh, spectra, (alm, other[:1], fl), [BATCH, WHOLE, WHOLE])[:2] == (BATCH, set())
+
+
+def spectra_gather_coefficients_and_share_a_plain_filter(mesh, rng):
+    alm, fl = normal(rng, (2, 15), True), torch.arange(5.0)
+    placements, collectives, _ = compared(mesh, lambda x: ht.alm2cl(ht.almxfl(x, fl, 4), 4), [alm], [BATCH])
+    assert (placements, collectives) == (FIRST, {"all_gather_into_tensor"})
+
+
+def modules_keep_a_batch_sharded(mesh, rng):
+    layers = ht.VectorSHT(2, 3), ht.InverseVectorSHT(2, 3), ht.SHT(2, 3), ht.InverseSHT(2, 3)
+    assert compared(mesh, torch.nn.Sequential(*layers), [normal(rng, (2, 3, 2, 48))], [BATCH]) == (BATCH, set(), set())
+
+
 def compiles_as_one_graph(mesh, rng):
     def smooth(maps):
         return ht.inverse(ht.forward(maps, 2, 3, alm_layout="dense"), 2, 3, alm_layout="dense")
@@ -95,6 +118,10 @@ def on_a_rank(rank, store):
     an_uneven_batch_stays_sharded(mesh, rng)
     the_axes_of_an_item_are_gathered(mesh, rng)
     points_and_rotations_keep_a_batch_sharded(mesh, rng)
+    for name in ("tqu", "gradient_packed", "complex_spin"):
+        spectra_keep_an_uneven_batch_sharded(mesh, rng, name)
+    spectra_gather_coefficients_and_share_a_plain_filter(mesh, rng)
+    modules_keep_a_batch_sharded(mesh, rng)
     compiles_as_one_graph(mesh, rng)
     dist.barrier()
     dist.destroy_process_group()
@@ -103,7 +130,7 @@ def on_a_rank(rank, store):
 def test_dtensors(tmp_path):
 
     settings = {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
-    subprocess.run([sys.executable, __file__, tmp_path / "store"], env=os.environ | settings, check=True)
+    subprocess.run([sys.executable, __file__, tmp_path / "store"], env=os.environ | settings, check=True, timeout=300)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from .._arguments import integer, one_of
 from .._grid import Grid
 from .._spec import Options
 from ._operators import as_inexact, forward, inverse
+from ._sharding import gathered
 
 _RING_FFT_METHODS = ("numpy", "jax", "cuda")
 _SHT_METHODS = ("numpy", "jax", "jax_cuda", "jax_ssht", "jax_healpy")
@@ -61,6 +62,7 @@ def healpix_ifft(
     ftm = as_inexact(ftm)
     if ftm.shape[-2:] != (4 * nside - 1, 2 * L):
         raise ValueError(f"ftm has shape {ftm.shape}, but L and nside need (..., {4 * nside - 1}, {2 * L})")
+    ftm = gathered(ftm, ftm.ndim - 2)
     if reality:
         positive = ftm[..., L + 1 :]
         parts = jnp.zeros_like(ftm[..., :1]), positive[..., ::-1].conj(), ftm[..., L : L + 1].real, positive
@@ -121,5 +123,5 @@ def flm_inverse(
     if flm.shape[-2:] != (L, 2 * L - 1):
         raise ValueError(f"flm has shape {flm.shape}, but L = {L} needs (..., {L}, {2 * L - 1})")
     if reality or method == "jax_healpy":
-        return inverse(flm[..., lmax:], pixels, lmax, alm_layout="dense")
+        return inverse(gathered(flm, flm.ndim - 2)[..., lmax:], pixels, lmax, alm_layout="dense")
     return inverse(flm, pixels, lmax, field="complex", spin=spin)
