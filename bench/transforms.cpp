@@ -87,6 +87,7 @@ std::string size_and_options(const Case& c) {
   name.append(c.is_ring_fft() ? "_m" : "_l").append(std::to_string(c.lmax));
   if (c.spin != 0) name += c.field == HEALFFT_FIELD_TQU ? "_tqu" : "_spin" + std::to_string(c.spin);
   if (c.ordering == HEALFFT_ORDER_NESTED) name += "_nested";
+  if (c.ordering == HEALFFT_ORDER_XY) name += "_xy";
   if (c.band) name += "_band";
   if (c.iterations > 0) name += "_iter" + std::to_string(c.iterations);
   if (c.precision == HEALFFT_F32) name += "_f32";
@@ -202,6 +203,7 @@ void add_cuda_cases() {
            {.spin = 8},
            {.spin = 9},
            {.ordering = HEALFFT_ORDER_NESTED},
+           {.ordering = HEALFFT_ORDER_XY},
            {.precision = HEALFFT_F32},
            {.transform = HEALFFT_TRANSFORM_RING_FFT},
            {.transform = HEALFFT_TRANSFORM_RING_FFT, .precision = HEALFFT_F32},
@@ -212,7 +214,11 @@ void add_cuda_cases() {
            {.nside = 1024},
            {.nside = 256},
            {.nside = 256, .precision = HEALFFT_F32, .batch = 64},
+           {.nside = 256, .precision = HEALFFT_F32, .ordering = HEALFFT_ORDER_NESTED, .batch = 64},
+           {.nside = 256, .precision = HEALFFT_F32, .ordering = HEALFFT_ORDER_XY, .batch = 64},
            {.nside = 64, .precision = HEALFFT_F32, .batch = 256},
+           {.nside = 64, .precision = HEALFFT_F32, .ordering = HEALFFT_ORDER_NESTED, .batch = 256},
+           {.nside = 64, .precision = HEALFFT_F32, .ordering = HEALFFT_ORDER_XY, .batch = 256},
            {.grid = gauss(4096, 8192), .lmax = 4095},
            {.grid = clenshaw_curtis(4097, 8192), .lmax = 4095},
            {.nside = 740, .lmax = 1279, .batch = 64},  // within 0.5% of the next one's pixels
@@ -231,6 +237,7 @@ void add_cpu_cases() {
   for (const int64_t nside : {512, 1024}) {
     add_case(kCpu, {.nside = nside});
     add_case(kCpu, {.nside = nside, .spin = 2});
+    add_case(kCpu, {.nside = nside, .ordering = HEALFFT_ORDER_XY});
     add_case(kCpu, {.transform = HEALFFT_TRANSFORM_RING_FFT, .nside = nside});
     add_case(kCpu, {.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = nside});
   }

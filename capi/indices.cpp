@@ -13,11 +13,12 @@ using namespace healfft::core;
 
 namespace {
 
-int32_t log2_nside_for(int64_t nside, const char* name, int64_t pixel) {
+int64_t reorder_pixel(int64_t nside, int32_t in_ordering, int32_t out_ordering, const char* name, int64_t pixel) {
   const int32_t side = checked_nside(nside);
-  require_nestable(side);
+  require_orderable(side, checked_ordering("in_ordering", in_ordering));
+  require_orderable(side, checked_ordering("out_ordering", out_ordering));
   require(pixel >= 0 && pixel < pixel_count(side), "{} = {} is outside 0 ... {}", name, pixel, pixel_count(side) - 1);
-  return PixelOrder::nested(side).log2_nside();
+  return reordered_pixel(side, PixelOrder::of(in_ordering, side), PixelOrder::of(out_ordering, side), pixel);
 }
 
 int64_t alm_index(const PlanSpec& spec, int32_t l, int32_t m) {
@@ -68,14 +69,21 @@ HEALFFT_EXPORT healfft_status healfft_ring_info(int64_t nside, int64_t ring, hea
 HEALFFT_EXPORT healfft_status healfft_ring_to_nested(int64_t nside, int64_t ring_pixel, int64_t* nested_pixel) {
   return guarded([&] {
     dereference("nested_pixel", nested_pixel) =
-        ring_to_nested(log2_nside_for(nside, "ring_pixel", ring_pixel), ring_pixel);
+        reorder_pixel(nside, HEALFFT_ORDER_RING, HEALFFT_ORDER_NESTED, "ring_pixel", ring_pixel);
   });
 }
 
 HEALFFT_EXPORT healfft_status healfft_nested_to_ring(int64_t nside, int64_t nested_pixel, int64_t* ring_pixel) {
   return guarded([&] {
     dereference("ring_pixel", ring_pixel) =
-        nested_to_ring(log2_nside_for(nside, "nested_pixel", nested_pixel), nested_pixel);
+        reorder_pixel(nside, HEALFFT_ORDER_NESTED, HEALFFT_ORDER_RING, "nested_pixel", nested_pixel);
+  });
+}
+
+HEALFFT_EXPORT healfft_status healfft_reorder_pixel(int64_t nside, int32_t in_ordering, int32_t out_ordering,
+                                                    int64_t in_pixel, int64_t* out_pixel) {
+  return guarded([&] {
+    dereference("out_pixel", out_pixel) = reorder_pixel(nside, in_ordering, out_ordering, "in_pixel", in_pixel);
   });
 }
 

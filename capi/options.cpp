@@ -41,7 +41,7 @@ void read_field_and_layout(const healfft_plan_desc& desc, PlanSpec& spec) {
 
 void read_rings(const healfft_plan_desc& desc, PlanSpec& spec) {
   spec.rings = read_subset("rings", desc.rings, "ring_count", desc.ring_count, 1, core::ring_count(spec.nside));
-  require(spec.rings.empty() || !spec.nested, "ordering = {}, but a subset of rings needs RING ordering",
+  require(spec.rings.empty() || spec.is_by_ring(), "ordering = {}, but a subset of rings needs RING ordering",
           desc.ordering);
 }
 
@@ -83,8 +83,8 @@ void read_harmonic_options(const healfft_plan_desc& desc, PlanSpec& spec) {
           spec.spin);
   require(spec.ring_norm == HEALFFT_NORM_NONE, "ring_norm = {}, but only a RING_FFT takes one", spec.ring_norm);
   require(spec.ring_phase == HEALFFT_PHASE_MERIDIAN, "ring_phase = {}, but only a RING_FFT takes one", spec.ring_phase);
-  require(spec.transform != HEALFFT_TRANSFORM_LEGENDRE || !spec.nested, "ordering = {}, but a LEGENDRE plan has no map",
-          desc.ordering);
+  require(spec.transform != HEALFFT_TRANSFORM_LEGENDRE || spec.is_by_ring(),
+          "ordering = {}, but a LEGENDRE plan has no map", desc.ordering);
 }
 
 void read_plan_without_rings(const healfft_plan_desc& desc, PlanSpec& spec) {
@@ -94,7 +94,7 @@ void read_plan_without_rings(const healfft_plan_desc& desc, PlanSpec& spec) {
   };
   refuse_unless(desc.nside == 0, "nside");
   refuse_unless(desc.grid == nullptr, "grid");
-  refuse_unless(!spec.nested, "ordering");
+  refuse_unless(spec.is_by_ring(), "ordering");
   refuse_unless(!spec.ring_weights, "weights");
   refuse_unless(desc.ring_weights == nullptr, "ring_weights");
   refuse_unless(desc.rings == nullptr && desc.ring_count == 0, "rings");
@@ -126,9 +126,13 @@ int32_t checked_choice(const char* name, int32_t value, int32_t last) {
 
 int32_t checked_nside(int64_t nside) { return checked_range("nside", nside, 1, HEALFFT_MAX_NSIDE); }
 
-void require_nestable(int32_t nside) {
-  require(std::has_single_bit(static_cast<uint32_t>(nside)), "nside = {}, but NESTED ordering needs a power of two",
-          nside);
+int32_t checked_ordering(const char* name, int32_t ordering) {
+  return checked_choice(name, ordering, HEALFFT_ORDER_XY_WEST_CLOCKWISE);
+}
+
+void require_orderable(int32_t nside, int32_t ordering) {
+  require(ordering != HEALFFT_ORDER_NESTED || std::has_single_bit(static_cast<uint32_t>(nside)),
+          "nside = {}, but NESTED ordering needs a power of two", nside);
 }
 
 std::vector<int32_t> read_subset(const char* name, const int64_t* list, const char* count_name, int64_t count,
@@ -155,7 +159,7 @@ PlanSpec read_plan_desc(const healfft_plan_desc* given) {
   spec.backend = checked_choice("backend", desc.backend, HEALFFT_BACKEND_AUTO);
   const bool is_f32 = checked_choice("precision", desc.precision, HEALFFT_F32) == HEALFFT_F32;
   spec.precision = is_f32 ? core::Precision::kFloat : core::Precision::kDouble;
-  spec.nested = checked_choice("ordering", desc.ordering, HEALFFT_ORDER_NESTED) == HEALFFT_ORDER_NESTED;
+  spec.ordering = checked_ordering("ordering", desc.ordering);
   spec.ring_weights = checked_choice("weights", desc.weights, HEALFFT_WEIGHTS_RING) == HEALFFT_WEIGHTS_RING;
   spec.ring_norm = checked_choice("ring_norm", desc.ring_norm, HEALFFT_NORM_ORTHO);
   spec.ring_phase = checked_choice("ring_phase", desc.ring_phase, HEALFFT_PHASE_FIRST_PIXEL);
@@ -165,7 +169,7 @@ PlanSpec read_plan_desc(const healfft_plan_desc* given) {
   spec.device = desc.device;
   require_not_negative("batch_hint", desc.batch_hint);
   spec.batch_hint = std::max<int64_t>(desc.batch_hint, 1);
-  if (spec.nested && desc.grid == nullptr) require_nestable(spec.nside);
+  if (has_rings && desc.grid == nullptr) require_orderable(spec.nside, spec.ordering);
   read_field_and_layout(desc, spec);
   if (spec.transform == HEALFFT_TRANSFORM_RING_FFT) {
     read_ring_fft_options(desc, spec);

@@ -14,7 +14,8 @@ constexpr int64_t kMostBytes = int64_t{1} << 56;  // beyond any address space, a
 int32_t checked_range(const char* name, int64_t value, int64_t lowest, int64_t highest);
 int32_t checked_choice(const char* name, int32_t value, int32_t last);
 int32_t checked_nside(int64_t nside);
-void require_nestable(int32_t nside);
+int32_t checked_ordering(const char* name, int32_t ordering);
+void require_orderable(int32_t nside, int32_t ordering);
 
 // A strictly ascending list that is not empty; or NULL and 0, which give an empty one.
 std::vector<int32_t> read_subset(const char* name, const int64_t* list, const char* count_name, int64_t count,

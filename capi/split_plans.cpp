@@ -20,7 +20,8 @@ PlanSpec read_whole_desc(const healfft_plan_desc* desc) {
           spec.described_transform());
   require_healpix("a split transform", spec);
   require(!spec.is_complex(), "field = {} (COMPLEX) cannot be split", spec.field);
-  require(!spec.nested, "ordering = {} (NESTED), but a split map is in RING order", int{HEALFFT_ORDER_NESTED});
+  require(spec.is_by_ring(), "ordering = {} ({}), but a split map is in RING order", spec.ordering,
+          spec.is_xy() ? "XY" : "NESTED");
   require(spec.alm_layout == HEALFFT_ALM_M_MAJOR || spec.alm_layout == HEALFFT_ALM_REAL_PACKED,
           "alm_layout = {}, but split coefficients are M_MAJOR or REAL_PACKED", spec.alm_layout);
   require(spec.rings.empty(), "desc has ring_count = {}, but a rank's rings go in options", spec.rings.size());

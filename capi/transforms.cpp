@@ -73,6 +73,24 @@ healfft_status transform(const char* function, Operator op, healfft_stream strea
   });
 }
 
+void reorder_maps(const char* function, healfft_stream stream, const Plan& plan, int32_t in_ordering,
+                  int32_t out_ordering, const void* in, void* out, const healfft_call* given) {
+  const PlanSpec& spec = plan.spec();
+  if (spec.transform != HEALFFT_TRANSFORM_LEGENDRE) require_maps(function, spec);
+  require_healpix(function, spec);
+  require_orderable(spec.nside, checked_ordering("in_ordering", in_ordering));
+  require_orderable(spec.nside, checked_ordering("out_ordering", out_ordering));
+  require(spec.rings.empty(), "plan has ring_count = {}, but {} needs whole maps", spec.rings.size(), function);
+  const healfft_call call = read_call(given);
+  check_plain_call(function, call);
+  CheckedCall reordering(plan, stream, call);
+  const ArrayIndex from = reordering.arrays.input("in", in, plan.shapes().map);
+  const ArrayIndex to = reordering.arrays.output("out", out, plan.shapes().map);
+  reordering.run([&](const PlacedCall& placed) {
+    reorder(plan, in_ordering, out_ordering, stream, placed.at(from), placed.at(to), placed.call);
+  });
+}
+
 }  // namespace
 
 HEALFFT_EXPORT healfft_status healfft_forward(healfft_stream stream, const healfft_plan* plan, const void* in,
@@ -135,24 +153,25 @@ HEALFFT_EXPORT healfft_status healfft_solve_workspace_size(const healfft_plan* p
   });
 }
 
+HEALFFT_EXPORT healfft_status healfft_reorder_between(healfft_stream stream, const healfft_plan* plan,
+                                                      int32_t in_ordering, int32_t out_ordering, const void* in,
+                                                      void* out, const healfft_call* call) {
+  return guarded([&] {
+    reorder_maps("healfft_reorder_between", stream, dereference("plan", plan), in_ordering, out_ordering, in, out,
+                 call);
+  });
+}
+
 HEALFFT_EXPORT healfft_status healfft_reorder(healfft_stream stream, const healfft_plan* plan, int32_t out_ordering,
                                               const void* in, void* out, const healfft_call* call) {
   return profiled(__func__, [&] {
     const Plan& checked = dereference("plan", plan);
-    const bool to_nested = checked_choice("out_ordering", out_ordering, HEALFFT_ORDER_NESTED) == HEALFFT_ORDER_NESTED;
-    if (checked.spec().transform != HEALFFT_TRANSFORM_LEGENDRE) require_maps("healfft_reorder", checked.spec());
-    require_healpix("healfft_reorder", checked.spec());
-    require_nestable(checked.spec().nside);
-    require(checked.spec().rings.empty(), "plan has ring_count = {}, but healfft_reorder needs whole maps",
-            checked.spec().rings.size());
-    const healfft_call known_call = read_call(call);
-    check_plain_call("healfft_reorder", known_call);
-    const ItemShape& shape = checked.shapes().map;
-    CheckedCall reordering(checked, stream, known_call);
-    const ArrayIndex from = reordering.arrays.input("in", in, shape);
-    const ArrayIndex to = reordering.arrays.output("out", out, shape);
-    reordering.run([&](const PlacedCall& placed) {
-      reorder(checked, to_nested, stream, placed.at(from), placed.at(to), placed.call);
-    });
+    require(checked_ordering("out_ordering", out_ordering) < HEALFFT_ORDER_XY,
+            "out_ordering = {} is XY, which needs healfft_reorder_between", out_ordering);
+    // Its maps are likely to be XY, which would silently be read as something else.
+    require(!checked.spec().is_xy(), "plan has ordering = {}, which is XY and needs healfft_reorder_between",
+            checked.spec().ordering);
+    const int32_t in_ordering = out_ordering == HEALFFT_ORDER_RING ? HEALFFT_ORDER_NESTED : HEALFFT_ORDER_RING;
+    reorder_maps("healfft_reorder", stream, checked, in_ordering, out_ordering, in, out, call);
   });
 }

@@ -57,6 +57,14 @@ module healfft
 
   integer(c_int32_t), parameter :: HEALFFT_ORDER_RING = 0
   integer(c_int32_t), parameter :: HEALFFT_ORDER_NESTED = 1
+  integer(c_int32_t), parameter :: HEALFFT_ORDER_XY = 2
+  integer(c_int32_t), parameter :: HEALFFT_ORDER_XY_EAST = 3
+  integer(c_int32_t), parameter :: HEALFFT_ORDER_XY_NORTH = 4
+  integer(c_int32_t), parameter :: HEALFFT_ORDER_XY_WEST = 5
+  integer(c_int32_t), parameter :: HEALFFT_ORDER_XY_CLOCKWISE = 6
+  integer(c_int32_t), parameter :: HEALFFT_ORDER_XY_EAST_CLOCKWISE = 7
+  integer(c_int32_t), parameter :: HEALFFT_ORDER_XY_NORTH_CLOCKWISE = 8
+  integer(c_int32_t), parameter :: HEALFFT_ORDER_XY_WEST_CLOCKWISE = 9
 
   integer(c_int32_t), parameter :: HEALFFT_ALM_DEFAULT = 0
   integer(c_int32_t), parameter :: HEALFFT_ALM_M_MAJOR = 1
@@ -427,6 +435,13 @@ module healfft
       type(healfft_call), intent(in) :: call
     end function
 
+    integer(c_int32_t) function healfft_reorder_between(stream, plan, in_ordering, out_ordering, in, out, call) bind(c)
+      import
+      type(c_ptr), value :: stream, plan, in, out
+      integer(c_int32_t), value :: in_ordering, out_ordering
+      type(healfft_call), intent(in) :: call
+    end function
+
     integer(c_int32_t) function healfft_reorder(stream, plan, out_ordering, in, out, call) bind(c)
       import
       type(c_ptr), value :: stream, plan, in, out
@@ -527,6 +542,13 @@ module healfft
       import
       integer(c_int64_t), value :: nside, nested_pixel
       integer(c_int64_t), intent(out) :: ring_pixel
+    end function
+
+    integer(c_int32_t) function healfft_reorder_pixel(nside, in_ordering, out_ordering, in_pixel, out_pixel) bind(c)
+      import
+      integer(c_int64_t), value :: nside, in_pixel
+      integer(c_int32_t), value :: in_ordering, out_ordering
+      integer(c_int64_t), intent(out) :: out_pixel
     end function
 
     integer(c_int32_t) function healfft_ring_weights(nside, weights) bind(c)

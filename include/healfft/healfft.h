@@ -58,7 +58,20 @@ enum {
   HEALFFT_FIELD_TQU = 2,     /* (T, Q, U) <-> (T, E, B); spin must be 2 */
   HEALFFT_FIELD_GRADIENT = 3 /* spin > 0: (Q, U) <-> E alone */
 };
-enum { HEALFFT_ORDER_RING = 0, HEALFFT_ORDER_NESTED = 1 };
+/* XY, for any nside, is [face][y][x]: pixel (face nside + y) nside + x. Its forms name the corner of a face where
+ * x = y = 0. Seen from outside the sphere, the y axis is a quarter turn anticlockwise from the x axis, or CLOCKWISE. */
+enum {
+  HEALFFT_ORDER_RING = 0,
+  HEALFFT_ORDER_NESTED = 1, /* nside is a power of two */
+  HEALFFT_ORDER_XY = 2,     /* from the south, with the x and y of NESTED */
+  HEALFFT_ORDER_XY_EAST = 3,
+  HEALFFT_ORDER_XY_NORTH = 4,
+  HEALFFT_ORDER_XY_WEST = 5,
+  HEALFFT_ORDER_XY_CLOCKWISE = 6,
+  HEALFFT_ORDER_XY_EAST_CLOCKWISE = 7,
+  HEALFFT_ORDER_XY_NORTH_CLOCKWISE = 8, /* earth2grid's HEALPIX_PAD_XY */
+  HEALFFT_ORDER_XY_WEST_CLOCKWISE = 9
+};
 enum {
   HEALFFT_ALM_DEFAULT = 0,    /* M_MAJOR, or DENSE for a complex field */
   HEALFFT_ALM_M_MAJOR = 1,    /* healpy, ducc */
@@ -392,9 +405,12 @@ healfft_status healfft_deflect(healfft_stream stream, const healfft_plan* plan, 
 healfft_status healfft_rotate_alm(healfft_stream stream, const healfft_plan* plan, double psi, double theta, double phi,
                                   const void* in, void* out, const healfft_call* call);
 
-/* Writes the plan's maps (all components) in `out_ordering`, reading them in the other one; the plan's own ordering
- * plays no part. The plan is on all rings of HEALPix, and nside is a power of two. Takes the call's batch and strides,
- * and refuses its factors and other flags than HOST_ARRAYS. */
+/* Reads the plan's maps (all components) in one ordering and writes them in another, or in the same; the plan's own
+ * plays no part. The plan is on all rings of HEALPix. Takes the call's batch and strides, and refuses its factors and
+ * other flags than HOST_ARRAYS. */
+healfft_status healfft_reorder_between(healfft_stream stream, const healfft_plan* plan, int32_t in_ordering,
+                                       int32_t out_ordering, const void* in, void* out, const healfft_call* call);
+/* The same to RING or NESTED, from the other of the two. Refuses a plan in XY order. */
 healfft_status healfft_reorder(healfft_stream stream, const healfft_plan* plan, int32_t out_ordering, const void* in,
                                void* out, const healfft_call* call);
 
@@ -493,6 +509,9 @@ healfft_status healfft_grid_pixel_count(const healfft_grid* grid, int64_t* count
 healfft_status healfft_grid_rings(const healfft_grid* grid, healfft_ring* rings, double* weights);
 healfft_status healfft_ring_to_nested(int64_t nside, int64_t ring_pixel, int64_t* nested_pixel);
 healfft_status healfft_nested_to_ring(int64_t nside, int64_t nested_pixel, int64_t* ring_pixel);
+/* Where healfft_reorder_between puts a pixel. */
+healfft_status healfft_reorder_pixel(int64_t nside, int32_t in_ordering, int32_t out_ordering, int64_t in_pixel,
+                                     int64_t* out_pixel);
 /* The 2 nside values w_ring of WEIGHTS_RING, from the pole to the equator. */
 healfft_status healfft_ring_weights(int64_t nside, double* weights);
 /* Elements in one coefficient component, and where (l, m) is in it. Both read only lmax, mmax, field, alm_layout and

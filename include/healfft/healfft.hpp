@@ -311,6 +311,9 @@ inline int64_t ring_to_nested(int64_t nside, int64_t pixel) {
 inline int64_t nested_to_ring(int64_t nside, int64_t pixel) {
   return detail::result_of<int64_t>(healfft_nested_to_ring, nside, pixel);
 }
+inline int64_t reorder_pixel(int64_t nside, int32_t in_ordering, int32_t out_ordering, int64_t pixel) {
+  return detail::result_of<int64_t>(healfft_reorder_pixel, nside, in_ordering, out_ordering, pixel);
+}
 inline std::vector<double> ring_weights(int64_t nside) {
   pixel_count(nside);  // Refuses a bad nside before it sizes the vector.
   std::vector<double> weights(static_cast<size_t>(2 * nside));
@@ -424,6 +427,11 @@ class Plan {
     const healfft_call raw = to_c(call);
     check(healfft_reorder(stream, get(), out_ordering, in, out, &raw));
   }
+  void reorder_between(healfft_stream stream, int32_t in_ordering, int32_t out_ordering, const void* in, void* out,
+                       const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_reorder_between(stream, get(), in_ordering, out_ordering, in, out, &raw));
+  }
   // `rotations` may be null.
   void deflect(healfft_stream stream, const void* deflection, double* positions, double* rotations,
                const Call& call = {}) const {
@@ -463,6 +471,11 @@ class Plan {
   void reorder(int32_t out_ordering, ConstArray in, Array out, const Call& call = {}) const {
     check_host_arrays(in, input_of(call), out, input_of(call), call);
     reorder(nullptr, out_ordering, in.data, out.data, on_host(call));
+  }
+  void reorder_between(int32_t in_ordering, int32_t out_ordering, ConstArray in, Array out,
+                       const Call& call = {}) const {
+    check_host_arrays(in, input_of(call), out, input_of(call), call);
+    reorder_between(nullptr, in_ordering, out_ordering, in.data, out.data, on_host(call));
   }
   // `rotations` may be empty.
   void deflect(ConstArray deflection, std::span<double> positions, std::span<double> rotations = {},

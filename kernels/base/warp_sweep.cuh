@@ -31,6 +31,26 @@ struct WarpTeam {
     }
     __syncwarp();
   }
+
+  template <int32_t kRounds, class Load, class Body>
+  __device__ __forceinline__ void gather_square(int32_t side, Load load, Body body) const {
+    static_assert(kLongestSide == kWarp && kLongestSide % kRounds == 0);
+    const auto lane = static_cast<int32_t>(threadIdx.x);
+    if (side == kWarp) {
+#pragma unroll 1
+      for (int32_t first = 0; first < kWarp; first += kRounds) {
+        decltype(load(0, 0)) loaded[kRounds];
+#pragma unroll
+        for (int32_t i = 0; i < kRounds; ++i) loaded[i] = load(first + i, lane);
+#pragma unroll
+        for (int32_t i = 0; i < kRounds; ++i) body(first + i, lane, loaded[i]);
+      }
+    } else if (lane < side) {
+#pragma unroll 1
+      for (int32_t round = 0; round < side; ++round) body(round, lane, load(round, lane));
+    }
+    __syncwarp();
+  }
 };
 
 // How many blocks a multiprocessor should hold. A sweep that needs few registers may ask for more.

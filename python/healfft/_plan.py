@@ -282,9 +282,12 @@ class Plan:
             self._handle.rotate_alm(session.stream, call, *angles, session.address(alm), session.address(out))
         return out
 
-    def reorder(self, maps: Array, /, to: Ordering, *, out: Array = None) -> Array:
-        """Maps in the ordering `to`, read in the other one. In host memory, `out` may be `maps`."""
-        item = self._maps("reorder")
+    def reorder(self, maps: Array, /, to: Ordering, *, source: Ordering | None = None, out: Array = None) -> Array:
+        """Maps in the ordering `to`, read in `source`. In host memory, `out` may be `maps`.
+
+        Between "ring" and "nested", `source` defaults to the other one, unless the plan is in an XY order.
+        """
+        item, orderings = self._maps("reorder"), _spec.reordering(self._spec, source, to)
         with self._session(space_of(maps)) as session:
             maps, batch = self._take(session, "maps", maps, item)
             out = session.output(out, batch + item.shape, item.dtype)
@@ -292,7 +295,7 @@ class Plan:
                 original, maps = maps, session.space.empty(batch + item.shape, item.dtype)
                 maps[...] = original  # The library refuses arrays that overlap.
             addresses = session.address(maps), session.address(out)
-            self._handle.reorder(session.stream, _plain_call(session, batch), choice("ordering", to), *addresses)
+            self._handle.reorder(session.stream, _plain_call(session, batch), *orderings, *addresses)
         return out
 
     def alm2cl(self, alm: Array, other: Array = None, /, *, out: Array = None, accumulate: bool = False) -> Array:

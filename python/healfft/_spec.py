@@ -16,7 +16,18 @@ from ._subsets import Runs, Subset, frozen, runs_of
 # Each name's place is its value in healfft.h.
 Transform = Literal["sht", "ring_fft", "legendre", "none", "points", "rotation"]
 Field = Literal["real", "complex", "tqu", "gradient"]
-Ordering = Literal["ring", "nested"]
+Ordering = Literal[
+    "ring",
+    "nested",
+    "xy",
+    "xy_east",
+    "xy_north",
+    "xy_west",
+    "xy_clockwise",
+    "xy_east_clockwise",
+    "xy_north_clockwise",
+    "xy_west_clockwise",
+]
 AlmLayout = Literal["default", "m_major", "l_major", "dense", "real_packed"]
 Weights = Literal["uniform", "ring"]
 RingNorm = Literal["none", "backward", "forward", "ortho"]
@@ -43,6 +54,7 @@ Pixelisation = int | Grid | None  # an nside or a grid; None where the option `g
 WITHOUT_MAPS = ("points", "rotation")  # transforms
 
 F64, F32 = range(2)  # precisions
+RING, NESTED = range(2)  # orderings
 
 # The four operators, in the order of kOperators, and rotation.
 FORWARD, INVERSE, FORWARD_ADJOINT, INVERSE_ADJOINT, ROTATE = range(5)
@@ -116,6 +128,17 @@ def undoing(angles: Angles) -> Angles:
 
 def choice(option: str, value: object) -> int:
     return one_of(option, value, CHOICES[option])
+
+
+def reordering(spec: Spec, source: Ordering | None, to: Ordering) -> tuple[int, int]:
+    """The orderings that a reorder reads and writes."""
+    written = choice("ordering", to)
+    if source is not None:
+        return choice("ordering", source), written
+    for name, ordering in (("to", written), ("the plan's ordering", spec.ordering)):
+        if ordering not in (RING, NESTED):
+            raise TypeError(f"{name} is {CHOICES['ordering'][ordering]!r}, so reorder needs `source`")
+    return NESTED if written == RING else RING, written
 
 
 def _floats(name: str, values: Any) -> tuple[float, ...]:

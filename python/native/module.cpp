@@ -230,9 +230,10 @@ class Handle {
     run(healfft_rotate_alm, at<CUstream_st>(stream), plan_, psi, theta, phi, at(in), at(out), &call);
   }
 
-  void reorder(Address stream, const Call& given, int32_t ordering, Address in, Address out) const {
+  void reorder(Address stream, const Call& given, int32_t in_ordering, int32_t out_ordering, Address in,
+               Address out) const {
     const healfft_call call = to_call(given);
-    run(healfft_reorder, at<CUstream_st>(stream), plan_, ordering, at(in), at(out), &call);
+    run(healfft_reorder_between, at<CUstream_st>(stream), plan_, in_ordering, out_ordering, at(in), at(out), &call);
   }
 
   void alm2cl(Address stream, const Call& given, Address alm, Address other, Address cl) const {

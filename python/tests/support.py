@@ -24,6 +24,7 @@ _ON_HEALPIX = {
     "tqu_nested": {"lmax": 3, "mmax": 2, "field": "tqu", "ordering": "nested", "weights": "ring"},
     "spin_l_major": {"lmax": 3, "spin": 1, "alm_layout": "l_major"},
     "gradient_dense": {"lmax": 3, "spin": 2, "field": "gradient", "alm_layout": "dense"},
+    "xy": {"nside": 3, "lmax": 3, "ordering": "xy_north_clockwise"},
     "packed": {"lmax": 3, "alm_layout": "real_packed"},
     "complex": {"lmax": 2, "field": "complex", "spin": -1},
     "ring_fft": {"mmax": 5, "transform": "ring_fft", "ring_norm": "ortho"},

@@ -53,7 +53,7 @@ enum class Stages { kBoth, kRingOnly, kLegendreOnly };
 struct PlanSpec {
   int32_t transform = HEALFFT_TRANSFORM_SHT;
   int32_t nside = 1;
-  std::optional<GridSpec> grid;  // in place of nside, which is then 0
+  std::optional<GridSpec> grid;      // in place of nside, which is then 0
   std::optional<PointsSpec> points;  // makes it an SHT onto a fine grid, from which points are interpolated
   int32_t lmax = 0;
   int32_t mmax = 0;
@@ -62,7 +62,7 @@ struct PlanSpec {
   Precision precision = Precision::kDouble;
   int32_t field = HEALFFT_FIELD_REAL;
   int32_t spin = 0;
-  bool nested = false;
+  int32_t ordering = HEALFFT_ORDER_RING;
   int32_t alm_layout = HEALFFT_ALM_M_MAJOR;
   bool ring_weights = false;
   std::vector<double> given_weights;  // empty: ring weights are computed
@@ -81,6 +81,8 @@ struct PlanSpec {
   bool has_maps() const {
     return !points && transform != HEALFFT_TRANSFORM_LEGENDRE && transform != HEALFFT_TRANSFORM_ROTATION;
   }
+  bool is_by_ring() const { return ordering == HEALFFT_ORDER_RING; }
+  bool is_xy() const { return ordering >= HEALFFT_ORDER_XY; }
   bool is_complex() const { return field == HEALFFT_FIELD_COMPLEX; }
   size_t real_bytes() const { return core::real_bytes(precision); }
 
@@ -92,7 +94,7 @@ struct PlanSpec {
   int32_t map_components() const { return is_complex() ? 1 : real_fields(); }
   int32_t alm_components() const { return field == HEALFFT_FIELD_GRADIENT ? 1 : map_components(); }
 
-  KernelNeeds kernel_needs() const { return {precision, real_fields(), alm_components(), std::abs(spin)}; }
+  KernelNeeds kernel_needs() const { return {precision, real_fields(), alm_components(), std::abs(spin), is_xy()}; }
 
   // The real fields from here on are a spin pair.
   int32_t first_spin_field() const { return real_fields() - (spin != 0 ? 2 : 0); }

@@ -6,6 +6,7 @@
 #include "src/base/parallel.hpp"
 #include "src/base/workspace.hpp"
 #include "src/cpu/fft.hpp"
+#include "src/grid/xy_buffer.hpp"
 
 namespace healfft::core {
 namespace {
@@ -20,6 +21,7 @@ class CpuRingStage final : public RingStage {
  public:
   CpuRingStage(const RingStageInputs& inputs, const Cores& cores)
       : cores_(cores),
+        xy_buffer_(inputs, Zone::kWhole),
         plan_(plan_ring_groups(inputs, Precision::kDouble, {}, FilterStorage::kFolded)),
         tables_(plan_.tables<double>()) {
     for (const RingGroup& group : plan_.groups) line_length_ = std::max<size_t>(line_length_, group.length);
@@ -35,11 +37,13 @@ class CpuRingStage final : public RingStage {
     }
   }
 
-  size_t scratch_bytes(int32_t /*fields*/) const override {
-    return sizeof(ComplexDouble) * 2 * line_length_ * cores_.threads;
+  size_t scratch_bytes(int32_t fields) const override {
+    return xy_buffer_.scratch_bytes(fields) + sizeof(ComplexDouble) * 2 * line_length_ * cores_.threads;
   }
 
-  void forward(healfft_stream /*stream*/, const RingJob& job, std::byte* scratch) const override {
+  void forward(healfft_stream stream, const RingJob& given, std::byte* scratch) const override {
+    const RingJob job = xy_buffer_.redirect(given, scratch);
+    xy_buffer_.read(stream, given.maps, job);
     for_each_ring(job, scratch, [&](const FftRing& ring, const FftPair& ffts, int32_t field, ComplexDouble* line) {
       const RingLine<double> in(job, tables_, ring, field, line);
       for (int32_t j = 0; j < ring.padded_length; ++j) in.read_pixels(j);
@@ -48,7 +52,8 @@ class CpuRingStage final : public RingStage {
     });
   }
 
-  void inverse(healfft_stream /*stream*/, const RingJob& job, std::byte* scratch) const override {
+  void inverse(healfft_stream stream, const RingJob& given, std::byte* scratch) const override {
+    const RingJob job = xy_buffer_.redirect(given, scratch);
     for_each_ring(job, scratch, [&](const FftRing& ring, const FftPair& ffts, int32_t field, ComplexDouble* line) {
       const RingLine<double> in(job, tables_, ring, field, line);
       for (int32_t q = 0; q < in.bin_pairs(); ++q) in.read_modes(q);
@@ -56,6 +61,7 @@ class CpuRingStage final : public RingStage {
       const RingLine<double> out(job, tables_, ring, field, transform(ring, ffts, ffts.backward, line));
       for (int32_t j = 0; j < out.points(); ++j) out.write_pixels(j);
     });
+    xy_buffer_.write(stream, job, given.maps);
   }
 
   void describe(Paths& paths) const override { plan_.describe(paths); }
@@ -91,6 +97,7 @@ class CpuRingStage final : public RingStage {
   }
 
   Cores cores_;
+  XyBuffer xy_buffer_;
   RingGroups plan_;
   RingTables<double> tables_;
   size_t line_length_ = 0;

@@ -14,6 +14,7 @@
 #include "src/base/workspace.hpp"
 #include "src/cuda/fft_batch.hpp"
 #include "src/cuda/status.hpp"
+#include "src/grid/xy_buffer.hpp"
 
 namespace healfft::core {
 namespace {
@@ -40,7 +41,8 @@ template <class T>
 class CudaRingStage final : public RingStage {
  public:
   CudaRingStage(const RingStageInputs& inputs, const Context& context)
-      : plan_(plan_ring_groups(inputs, kPrecisionOf<T>, on_chip_lengths<T>(context, inputs))) {
+      : plan_(plan_ring_groups(inputs, kPrecisionOf<T>, on_chip_lengths<T>(context, inputs))),
+        xy_buffer_(inputs, Zone::kCaps) {
     for (const GroupKind kind : {GroupKind::kHalvedOnChip, GroupKind::kOnChip})
       plan_caps(inputs.backend, context, kind);
     for (const RingGroup& group : plan_.groups) {
@@ -57,13 +59,15 @@ class CudaRingStage final : public RingStage {
         if (count <= fields) most = std::max(most, carver.bytes());
       }
     }
-    return most;
+    return xy_buffer_.scratch_bytes(fields) + most;
   }
 
-  void forward(healfft_stream stream, const RingJob& job, std::byte* scratch) const override {
+  void forward(healfft_stream stream, const RingJob& given, std::byte* scratch) const override {
+    const RingJob job = xy_buffer_.redirect(given, scratch);
+    xy_buffer_.read(stream, given.maps, job);
     for_each_batch(job, scratch, [&](const Run& run) {
       const void* pixels = pixels_in_place(run);
-      if (pixels == nullptr) move(stream, LineMove::kReadPixels, run);
+      if (pixels == nullptr) read_pixels(stream, given.maps, run);
       if (run.group.kind == GroupKind::kChirp) {
         convolve(stream, run);
       } else {
@@ -74,7 +78,8 @@ class CudaRingStage final : public RingStage {
     for (const CapPlan<T>& caps : caps_) check(launch_cap_rings(stream, caps, job, true), "launch the cap rings");
   }
 
-  void inverse(healfft_stream stream, const RingJob& job, std::byte* scratch) const override {
+  void inverse(healfft_stream stream, const RingJob& given, std::byte* scratch) const override {
+    const RingJob job = xy_buffer_.redirect(given, scratch);
     for_each_batch(job, scratch, [&](const Run& run) {
       void* pixels = pixels_in_place(run);
       move(stream, LineMove::kReadModes, run);
@@ -83,9 +88,10 @@ class CudaRingStage final : public RingStage {
       } else {
         run.fft.run(stream, run.batch.lines, pixels == nullptr ? run.batch.lines : pixels, CUFFT_INVERSE, run.work);
       }
-      if (pixels == nullptr) move(stream, LineMove::kWritePixels, run);
+      if (pixels == nullptr) write_pixels(stream, run, given.maps);
     });
     for (const CapPlan<T>& caps : caps_) check(launch_cap_rings(stream, caps, job, false), "launch the cap rings");
+    xy_buffer_.write(stream, job, given.maps);
   }
 
   void describe(Paths& paths) const override { plan_.describe(paths); }
@@ -170,11 +176,22 @@ class CudaRingStage final : public RingStage {
 
   // The caller's own pixels, if cuFFT can use them as its array; else null.
   void* pixels_in_place(const Run& run) const {
+    if (xy_buffer_.leaves_out(run.group)) return nullptr;
     const MapView& maps = run.batch.job.maps;
     const bool suitable = run.group.kind == GroupKind::kDirect && run.group.contiguous && run.batch.fields == 1 &&
                           maps.is_plain() && !maps.fields.array.accumulate;
     void* pixels = (maps.fields[run.batch.first_field] + plan_.rings[run.group.first_ring].ring.first_pixel).data;
     return suitable && reinterpret_cast<uintptr_t>(pixels) % sizeof(Complex<T>) == 0 ? pixels : nullptr;
+  }
+
+  void read_pixels(cudaStream_t stream, const MapView& given, const Run& run) const {
+    if (!xy_buffer_.leaves_out(run.group)) return move(stream, LineMove::kReadPixels, run);
+    xy_buffer_.read_belt(stream, {given, run.batch.first_field}, run.batch.fields, run.batch.lines);
+  }
+
+  void write_pixels(cudaStream_t stream, const Run& run, const MapView& given) const {
+    if (!xy_buffer_.leaves_out(run.group)) return move(stream, LineMove::kWritePixels, run);
+    xy_buffer_.write_belt(stream, run.batch.lines, {given, run.batch.first_field}, run.batch.fields);
   }
 
   static void move(cudaStream_t stream, LineMove kind, const Run& run) {
@@ -188,6 +205,7 @@ class CudaRingStage final : public RingStage {
   }
 
   RingGroups plan_;
+  XyBuffer xy_buffer_;
   std::vector<CapPlan<T>> caps_;
   std::deque<BatchedGroup> batched_;
 };

@@ -3,10 +3,23 @@
 #include <algorithm>
 #include <numbers>
 #include <numeric>
+#include <ranges>
 
 #include "src/grid/ring_weights.hpp"
 
 namespace healfft::core {
+namespace {
+
+RingPosition position_of(int32_t nside, const PixelOrder& order, int64_t pixel) {
+  if (order.is_nested()) return ring_position(order.log2_nside(), pixel);
+  if (order.is_xy()) return ring_position(nside, order.xy().face_pixel(pixel));
+  const auto rings = std::views::iota(1, ring_count(nside) + 1);
+  const auto has_started = [&](int32_t ring) { return ring_first_pixel(nside, ring) <= pixel; };
+  const int32_t ring = *std::ranges::prev(std::ranges::partition_point(rings, has_started));
+  return {ring, static_cast<int32_t>(pixel - ring_first_pixel(nside, ring))};
+}
+
+}  // namespace
 
 Latitude healpix_latitude(int32_t nside, int32_t ring) {
   const long double pair = pair_number(nside, ring);
@@ -34,7 +47,7 @@ RingGrid healpix_grid(const PlanSpec& spec, bool weighted) {
   const double pixel_area = 4 * std::numbers::pi / static_cast<double>(pixel_count(nside));
 
   RingGrid grid;
-  grid.order = spec.nested ? PixelOrder::nested(nside) : PixelOrder{};
+  grid.order = PixelOrder::of(spec.ordering, nside);
   grid.is_spread = std::ssize(numbers) == ring_count(nside);
   grid.whole_pixels = pixel_count(nside);
   grid.whole_pairs = 2 * nside;
@@ -55,18 +68,9 @@ RingGrid healpix_grid(const PlanSpec& spec, bool weighted) {
   return grid;
 }
 
-int64_t ring_to_nested(int32_t log2_nside, int64_t pixel) {
-  const int32_t nside = 1 << log2_nside;
-  int32_t ring = 1;
-  for (int32_t stride = 2 * nside; stride > 0; stride /= 2) {
-    if (ring + stride <= ring_count(nside) && ring_first_pixel(nside, ring + stride) <= pixel) ring += stride;
-  }
-  return nested_pixel(log2_nside, ring, static_cast<int32_t>(pixel - ring_first_pixel(nside, ring)));
-}
-
-int64_t nested_to_ring(int32_t log2_nside, int64_t pixel) {
-  const RingPosition position = ring_position(log2_nside, pixel);
-  return ring_first_pixel(1 << log2_nside, position.ring) + position.j;
+int64_t reordered_pixel(int32_t nside, const PixelOrder& from, const PixelOrder& to, int64_t pixel) {
+  const auto [ring, j] = position_of(nside, from, pixel);
+  return to.pixel(ring_first_pixel(nside, ring), ring, j);
 }
 
 }  // namespace healfft::core

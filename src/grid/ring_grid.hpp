@@ -8,6 +8,7 @@
 
 #include "kernels/portable/grid/holes.hpp"
 #include "kernels/portable/grid/meridians.hpp"
+#include "kernels/portable/grid/pixel_order.hpp"
 #include "kernels/portable/grid/ring.hpp"
 #include "src/grid/latitude.hpp"
 

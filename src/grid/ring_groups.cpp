@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "kernels/portable/grid/kernel_set.hpp"
+#include "src/grid/xy_buffer.hpp"
 
 namespace healfft::core {
 namespace {
@@ -45,7 +46,10 @@ struct SortedRing {
 
 std::vector<SortedRing> sort_rings(const RingStageInputs& inputs, OnChipLengths on_chip) {
   std::vector<SortedRing> sorted;
-  for (const Ring& ring : inputs.geometry.rings()) sorted.push_back({choose_method(inputs, ring, on_chip), ring});
+  for (Ring ring : inputs.geometry.rings()) {
+    if (inputs.spec.is_xy()) ring.first_pixel = buffered_first_pixel(inputs.spec.nside, ring.number);
+    sorted.push_back({choose_method(inputs, ring, on_chip), ring});
+  }
   std::ranges::sort(sorted, {}, [](const SortedRing& entry) {
     return std::tuple(entry.method.kind, entry.method.length, entry.ring.length, entry.ring.first_pixel);
   });

@@ -30,15 +30,14 @@ void expand_pixel_weights(const Plan& plan, healfft_stream stream, const double*
                           const healfft_call& call) {
   const Geometry& geometry = plan.geometry();
   const Fields tables{{const_cast<double*>(table)}, pixel_weight_table_shape(plan).stride(call.in_stride)};
-  MapView out;
-  out.fields = batch_fields(plan, pixel_factor_shape(plan), {factors, call.out_stride});
-  out.order = geometry.grid().order;
+  const Fields out = batch_fields(plan, pixel_factor_shape(plan), {factors, call.out_stride});
   for_each_slice(call.batch, [&](int64_t first, int32_t items) {
     plan.grid_kernels().run(stream, ExpandPixelWeights{geometry.device_rings(),
                                                        {geometry.ring_total(), geometry.longest_ring()},
                                                        plan.spec().nside,
                                                        tables.from_item(first),
                                                        out.from_item(first),
+                                                       geometry.grid().order,
                                                        items});
   });
 }

@@ -7,14 +7,20 @@
 namespace healfft::core {
 namespace {
 
-template <class Real>
-RingStatisticKernel reduction_of(const RingSegments& segments) {
+template <class Real, bool kXy>
+RingStatisticKernel reduction_for_statistic(const RingSegments& segments) {
   const int32_t statistic = segments.statistic;
   if (statistic == HEALFFT_REDUCE_SUM || statistic == HEALFFT_REDUCE_MEAN || statistic == HEALFFT_REDUCE_COUNT ||
       statistic == HEALFFT_REDUCE_SUM_OF_SQUARES) {
-    return SumRings<Real>{segments};
+    return SumRings<Real, kXy>{segments};
   }
-  return FindRingExtremes<Real>{segments};
+  return FindRingExtremes<Real, kXy>{segments};
+}
+
+template <class Real>
+RingStatisticKernel reduction_of(const RingSegments& segments) {
+  return segments.map.order.is_xy() ? reduction_for_statistic<Real, true>(segments)
+                                    : reduction_for_statistic<Real, false>(segments);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "src/base/borrowed_workspace.hpp"
+#include "src/grid/xy_buffer.hpp"
 #include "src/transform/point_set.hpp"
 #include "src/transform/sht_sequence.hpp"
 
@@ -128,16 +129,17 @@ void apply(const Plan& plan, Operator op, healfft_stream stream, const void* in,
   }
 }
 
-void reorder(const Plan& plan, bool to_nested, healfft_stream stream, const void* in, void* out,
-             const healfft_call& call) {
+void reorder(const Plan& plan, int32_t in_ordering, int32_t out_ordering, healfft_stream stream, const void* in,
+             void* out, const healfft_call& call) {
   MapView from = map_view(plan, {in, call.in_stride}, call);
   MapView to = map_view(plan, {out, call.out_stride}, call);
-  from.order = to.order = {};
-  (to_nested ? to : from).order = PixelOrder::nested(plan.spec().nside);
+  const int32_t nside = plan.spec().nside;
+  from.order = PixelOrder::of(in_ordering, nside);
+  to.order = PixelOrder::of(out_ordering, nside);
   const int64_t most = kMaxFields / plan.spec().real_fields();
   for (int64_t first = 0; first < call.batch; first += most) {
-    copy_maps(plan, stream, from.from_item(first), to.from_item(first),
-              static_cast<int32_t>(std::min(call.batch - first, most)));
+    const auto fields = static_cast<int32_t>(std::min(call.batch - first, most)) * plan.spec().real_fields();
+    copy_tiles(plan.grid_kernels(), stream, {{from.from_item(first)}, {to.from_item(first)}, fields, nside});
   }
 }
 

@@ -36,7 +36,7 @@ struct Operation {
 
 size_t workspace_bytes(const Plan& plan, const healfft_call& call);
 void apply(const Plan& plan, Operator op, healfft_stream stream, const void* in, void* out, const healfft_call& call);
-void reorder(const Plan& plan, bool to_nested, healfft_stream stream, const void* in, void* out,
-             const healfft_call& call);
+void reorder(const Plan& plan, int32_t in_ordering, int32_t out_ordering, healfft_stream stream, const void* in,
+             void* out, const healfft_call& call);
 
 }  // namespace healfft::core

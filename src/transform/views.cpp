@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 
-#include "kernels/portable/grid/kernel_set.hpp"
 #include "kernels/portable/transform/kernel_set.hpp"
 #include "src/transform/point_set.hpp"
 
@@ -88,15 +87,6 @@ void copy_coefficients(const Plan& plan, healfft_stream stream, const AlmViews& 
   const int32_t fields = plan.spec().real_fields();
   if (fields != 2) plan.vector_kernels().run(stream, CopyCoefficients{from.scalar, to.scalar, items});
   if (fields != 1) plan.vector_kernels().run(stream, CopyCoefficients{from.pair, to.pair, items});
-}
-
-void copy_maps(const Plan& plan, healfft_stream stream, const MapView& from, const MapView& to, int32_t items) {
-  const Geometry& geometry = plan.geometry();
-  plan.grid_kernels().run(stream, CopyMaps{geometry.device_rings(),
-                                           {geometry.ring_total(), geometry.longest_ring()},
-                                           from,
-                                           to,
-                                           items * plan.spec().real_fields()});
 }
 
 }  // namespace healfft::core

@@ -33,6 +33,5 @@ AlmView with_l_factors(const Plan& plan, AlmView view, const double* factors, ui
 
 void copy_coefficients(const Plan& plan, healfft_stream stream, const AlmViews& from, const AlmViews& to,
                        int32_t items);
-void copy_maps(const Plan& plan, healfft_stream stream, const MapView& from, const MapView& to, int32_t items);
 
 }  // namespace healfft::core

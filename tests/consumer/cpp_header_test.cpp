@@ -228,6 +228,11 @@ TEST_F(CppHeader, ReorderAgreesWithTheIndexHelpers) {
     EXPECT_EQ(nested[healfft::ring_to_nested(kNside, pixel)], map[pixel]);
     EXPECT_EQ(map[healfft::nested_to_ring(kNside, pixel)], nested[pixel]);
   }
+  Reals xy(kPixels);
+  plan.reorder_between(HEALFFT_ORDER_NESTED, HEALFFT_ORDER_XY_EAST, nested, xy);
+  for (int64_t pixel = 0; pixel < healfft::pixel_count(kNside); ++pixel) {
+    EXPECT_EQ(xy[healfft::reorder_pixel(kNside, HEALFFT_ORDER_RING, HEALFFT_ORDER_XY_EAST, pixel)], map[pixel]);
+  }
 }
 
 TEST_F(CppHeader, HelpersReturnTheirResults) {

@@ -185,7 +185,7 @@ TEST_P(BadCall, Reorder) {
   const Values map = random_input(kSht, Op::kToRing);
   Job job(plan, Op::kToRing, map);
   const Arguments arguments = job.arguments();
-  for (const int32_t ordering : {-1, 2}) {
+  for (const int32_t ordering : {-1, 2, 10}) {
     EXPECT_TRUE(is_refusal(healfft_reorder(nullptr, plan.get(), ordering, arguments.in, arguments.out, nullptr),
                            {"out_ordering", std::to_string(ordering)}));
   }

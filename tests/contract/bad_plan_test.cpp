@@ -65,7 +65,7 @@ TEST_P(BadPlan, UnknownConstants) {
                                            {"backend", &Desc::backend, HEALFFT_BACKEND_AUTO},
                                            {"precision", &Desc::precision, HEALFFT_F32},
                                            {"field", &Desc::field, HEALFFT_FIELD_GRADIENT},
-                                           {"ordering", &Desc::ordering, HEALFFT_ORDER_NESTED},
+                                           {"ordering", &Desc::ordering, HEALFFT_ORDER_XY_WEST_CLOCKWISE},
                                            {"alm_layout", &Desc::alm_layout, HEALFFT_ALM_REAL_PACKED},
                                            {"weights", &Desc::weights, HEALFFT_WEIGHTS_RING},
                                            {"ring_norm", &Desc::ring_norm, HEALFFT_NORM_ORTHO},

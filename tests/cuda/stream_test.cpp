@@ -133,12 +133,15 @@ void expect_graph_replays(const Plan& plan, Op op, Workspace workspace) {
   }
 }
 
+bool can_reorder(const Spec& spec) { return spec.grid == nullptr && spec.ordering < HEALFFT_ORDER_XY; }
+
 Cases each_route() {
   constexpr int32_t kRingFft = HEALFFT_TRANSFORM_RING_FFT;
   return {
       {"scalar", {.nside = 32, .lmax = 64}},
       {"tqu", {.nside = 16, .lmax = 40, .field = HEALFFT_FIELD_TQU, .spin = 2, .ordering = HEALFFT_ORDER_NESTED}},
       {"complex_f32", {.nside = 16, .lmax = 40, .precision = HEALFFT_F32, .field = HEALFFT_FIELD_COMPLEX, .spin = 3}},
+      {"xy", {.nside = 40, .lmax = 40, .ordering = HEALFFT_ORDER_XY}},
       {"resampled", {.nside = 256, .lmax = 60}},
       {"rings_batched", {.transform = kRingFft, .nside = 32, .mmax = 64, .strategy = HEALFFT_RINGS_BATCHED}},
       {"rings_per_length", {.transform = kRingFft, .nside = 4, .mmax = 9, .strategy = HEALFFT_RINGS_PER_LENGTH}},
@@ -157,7 +160,7 @@ TEST_P(Streams, CallReturnsWhileItsProducerStillRuns) {
   const Plan plan(backend(), spec());
   const Stream stream(backend());
   for (const Op op : {Op::kForward, Op::kForwardAdjoint, Op::kToNested}) {
-    if (op == Op::kToNested && spec().grid != nullptr) continue;
+    if (op == Op::kToNested && !can_reorder(spec())) continue;
     expect_stream_order(plan, op, stream.get(), Workspace::kNanFilled);
   }
   for (const Op op : {Op::kInverse, Op::kInverseAdjoint}) expect_stream_order(plan, op, stream.get(), Workspace::kNone);
@@ -168,7 +171,7 @@ TEST_P(Streams, GraphCapturedOnFirstUseReplaysOnNewData) {
     for (const Op op : {Op::kForward, Op::kForwardAdjoint})
       expect_graph_replays(Plan(backend(), spec()), op, workspace);
   }
-  if (spec().grid == nullptr) expect_graph_replays(Plan(backend(), spec()), Op::kToNested, Workspace::kNanFilled);
+  if (can_reorder(spec())) expect_graph_replays(Plan(backend(), spec()), Op::kToNested, Workspace::kNanFilled);
 }
 
 HEALFFT_SUITE(SpectraStreams, on_cuda(field_cases(4, 9)));

@@ -130,6 +130,11 @@ TEST_P(SmallForcedSize, CapsPartlyOnChip) {
   expect_right(backend(), rings, {.longest_on_chip = 64}, 2);
 }
 
+TEST_P(SmallForcedSize, XyCapsPartlyOnChip) {
+  const Spec rings{.transform = HEALFFT_TRANSFORM_RING_FFT, .nside = 40, .mmax = 50, .ordering = HEALFFT_ORDER_XY_WEST};
+  expect_right(backend(), rings, {.longest_on_chip = 64}, 2);
+}
+
 TEST_P(SmallForcedSize, NestedBelt) {
   expect_right(backend(),
                {.transform = HEALFFT_TRANSFORM_RING_FFT, .nside = 8, .mmax = 5, .ordering = HEALFFT_ORDER_NESTED}, {},

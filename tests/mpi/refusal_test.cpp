@@ -67,6 +67,7 @@ TEST_P(BadSplitPlan, Descriptions) {
   const healfft_grid gauss = healfft_grid_of(HEALFFT_GRID_GAUSS_LEGENDRE, 15, 24);
   expect_blamed([&](Request& r) { r.desc.nside = 0, r.desc.grid = &gauss; }, {"needs HEALPix"});
   expect_blamed([](Request& r) { r.desc.ordering = HEALFFT_ORDER_NESTED; }, {"ordering", "NESTED"});
+  expect_blamed([](Request& r) { r.desc.ordering = HEALFFT_ORDER_XY_NORTH; }, {"ordering", "XY"});
   expect_blamed([](Request& r) { r.desc.field = HEALFFT_FIELD_COMPLEX; }, {"field", "COMPLEX"});
   expect_blamed([](Request& r) { r.desc.alm_layout = HEALFFT_ALM_L_MAJOR; }, {"alm_layout", "M_MAJOR"});
   expect_blamed([](Request& r) { r.desc.alm_layout = HEALFFT_ALM_DENSE; }, {"alm_layout", "M_MAJOR"});

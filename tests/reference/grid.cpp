@@ -42,6 +42,42 @@ std::vector<Ring> rings_of(const Grid& grid) {
   return rings;
 }
 
+// A face is a diamond. From its centre, in half pixels and in rings.
+struct Offset {
+  int64_t east;
+  int64_t north;
+};
+
+// From the southern corner, even bits step north-east and odd bits north-west.
+Offset nested_offset(int64_t nside, int64_t within_face) {
+  Offset offset{0, 1 - nside};
+  for (int64_t bits = within_face, step = 1; bits != 0; bits /= 4, step *= 2) {
+    offset.east += (bits % 2 - bits / 2 % 2) * step;
+    offset.north += (bits % 2 + bits / 2 % 2) * step;
+  }
+  return offset;
+}
+
+// Looking inwards from the origin, x steps ahead and to the right, unless the form is clockwise, and y to the other
+// side.
+Offset xy_offset(int64_t nside, int32_t ordering, int64_t within_face) {
+  struct Form {
+    Offset origin;
+    bool clockwise;
+  };
+  static const std::map<int32_t, Form> forms = {
+      {HEALFFT_ORDER_XY, {{0, -1}, false}},      {HEALFFT_ORDER_XY_CLOCKWISE, {{0, -1}, true}},
+      {HEALFFT_ORDER_XY_EAST, {{1, 0}, false}},  {HEALFFT_ORDER_XY_EAST_CLOCKWISE, {{1, 0}, true}},
+      {HEALFFT_ORDER_XY_NORTH, {{0, 1}, false}}, {HEALFFT_ORDER_XY_NORTH_CLOCKWISE, {{0, 1}, true}},
+      {HEALFFT_ORDER_XY_WEST, {{-1, 0}, false}}, {HEALFFT_ORDER_XY_WEST_CLOCKWISE, {{-1, 0}, true}}};
+  const auto [origin, clockwise] = forms.at(ordering);
+  const int64_t x = within_face % nside;
+  const int64_t y = within_face / nside;
+  const int64_t outwards = nside - 1 - x - y;
+  const int64_t right = clockwise ? y - x : x - y;
+  return {outwards * origin.east - right * origin.north, outwards * origin.north + right * origin.east};
+}
+
 }  // namespace
 
 Ring ring_of(const Spec& spec, int64_t ring) {
@@ -70,26 +106,23 @@ Ring ring_of(int64_t nside, int64_t ring) {
   return {pixels_before(nside, ring), count, phi0, depth - 1, far, near};
 }
 
-int64_t nested_to_ring(int64_t nside, int64_t nested_pixel) {
-  const int64_t face = nested_pixel / (nside * nside);
-  // A face is a diamond. From its southern corner, even bits step north-east and odd bits north-west.
-  int64_t north_east = 0;
-  int64_t north_west = 0;
-  for (int64_t bits = nested_pixel % (nside * nside), step = 1; bits != 0; bits /= 4, step *= 2) {
-    north_east += bits % 2 * step;
-    north_west += bits / 2 % 2 * step;
-  }
+int64_t ring_number(int64_t nside, int32_t ordering, int64_t pixel) {
+  if (ordering == HEALFFT_ORDER_RING) return pixel;
+  const int64_t face = pixel / (nside * nside);
+  const int64_t within = pixel % (nside * nside);
+  const Offset offset =
+      ordering == HEALFFT_ORDER_NESTED ? nested_offset(nside, within) : xy_offset(nside, ordering, within);
   const int64_t row = face / 4;
-  const int64_t ring = (row + 2) * nside - 1 - north_east - north_west;
+  const int64_t ring = (row + 1) * nside - offset.north;
   const int64_t quarter = quarter_length(nside, ring);
   const int64_t face_centre_in_eighths = 2 * (face % 4) + (row == 1 ? 0 : 1);
-  const int64_t longitude_in_half_pixels = face_centre_in_eighths * quarter + north_east - north_west;
+  const int64_t longitude_in_half_pixels = face_centre_in_eighths * quarter + offset.east;
   return pixels_before(nside, ring) + (longitude_in_half_pixels + 8 * quarter) % (8 * quarter) / 2;
 }
 
-std::vector<int64_t> nested_numbers(int64_t nside) {
+std::vector<int64_t> pixel_numbers(int64_t nside, int32_t ordering) {
   std::vector<int64_t> numbers(12 * nside * nside, -1);
-  for (int64_t nested = 0; nested < std::ssize(numbers); ++nested) numbers.at(nested_to_ring(nside, nested)) = nested;
+  for (int64_t pixel = 0; pixel < std::ssize(numbers); ++pixel) numbers.at(ring_number(nside, ordering, pixel)) = pixel;
   return numbers;
 }
 

@@ -28,8 +28,9 @@ struct Ring {
 // Rings count from 1.
 Ring ring_of(int64_t nside, int64_t ring);
 Ring ring_of(const Spec& spec, int64_t ring);
-int64_t nested_to_ring(int64_t nside, int64_t nested_pixel);
-// For each RING pixel, its NESTED number.
-std::vector<int64_t> nested_numbers(int64_t nside);
+// The RING number of a pixel.
+int64_t ring_number(int64_t nside, int32_t ordering, int64_t pixel);
+// For each RING pixel, its number in the ordering.
+std::vector<int64_t> pixel_numbers(int64_t nside, int32_t ordering);
 
 }  // namespace healfft_test::reference

@@ -10,17 +10,17 @@ namespace {
 class PixelPositions {
  public:
   explicit PixelPositions(const Spec& spec) : shape_(map_shape(spec)) {
-    if (spec.ordering == HEALFFT_ORDER_NESTED) nested_ = nested_numbers(spec.nside);
+    if (spec.ordering != HEALFFT_ORDER_RING) numbers_ = pixel_numbers(spec.nside, spec.ordering);
   }
 
   int64_t operator()(int64_t component, int64_t ring_pixel) const {
-    const int64_t pixel = nested_.empty() ? ring_pixel : nested_[ring_pixel];
+    const int64_t pixel = numbers_.empty() ? ring_pixel : numbers_[ring_pixel];
     return component * shape_.component_scalars() + pixel * shape_.element_scalars;
   }
 
  private:
   Shape shape_;
-  std::vector<int64_t> nested_;
+  std::vector<int64_t> numbers_;
 };
 
 // exp(i m angle), with the rounding error of the product put back.

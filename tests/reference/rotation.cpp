@@ -75,15 +75,15 @@ Real Frame::phi() const { return std::atan2(out[1], out[0]); }
 
 std::vector<Frame> pixel_frames(const Spec& spec) {
   std::vector<Frame> frames(spec.pixel_count());
-  const bool is_nested = spec.ordering == HEALFFT_ORDER_NESTED;
-  const std::vector<int64_t> nested = is_nested ? nested_numbers(spec.nside) : std::vector<int64_t>{};
+  const bool by_ring = spec.ordering == HEALFFT_ORDER_RING;
+  const std::vector<int64_t> numbers = by_ring ? std::vector<int64_t>{} : pixel_numbers(spec.nside, spec.ordering);
   int64_t next = 0;
   for (const int64_t number : spec.own_rings()) {
     const Ring ring = ring_of(spec, number);
     const Real theta = 2 * std::atan2(ring.sin_half_theta, ring.cos_half_theta);
     for (int64_t k = 0; k < ring.pixel_count; ++k) {
       const int64_t pixel = spec.rings.empty() ? ring.first_pixel + k : next++;
-      frames.at(is_nested ? nested[pixel] : pixel) = Frame::at(theta, ring.phi(k));
+      frames.at(by_ring ? pixel : numbers[pixel]) = Frame::at(theta, ring.phi(k));
     }
   }
   return frames;

@@ -127,7 +127,7 @@ Values ring_reduce(const Spec& spec, View maps, const SpectraCall& call) {
   const int64_t component_pixels = spec.pixel_count();
   std::vector<int64_t> numbers(component_pixels);
   std::iota(numbers.begin(), numbers.end(), 0);
-  if (spec.ordering == HEALFFT_ORDER_NESTED) numbers = nested_numbers(spec.nside);
+  if (spec.ordering != HEALFFT_ORDER_RING) numbers = pixel_numbers(spec.nside, spec.ordering);
   Values results;
   for (int64_t field = 0; field < call.output_shape(spec).components; ++field) {
     const auto value_of = [&](int64_t pixel) {

@@ -61,6 +61,12 @@ Grid draw_listed_grid(Random& random) {
   return random.one_in(2) ? with_mirror_images(grid) : grid;
 }
 
+int32_t draw_ordering(Random& random, int64_t nside) {
+  if (random.one_in(3)) return kXyOrderings.at(random.between(0, kXyOrderings.size() - 1));
+  return std::has_single_bit(static_cast<uint64_t>(nside)) ? draw_up_to(random, HEALFFT_ORDER_NESTED)
+                                                           : HEALFFT_ORDER_RING;
+}
+
 void draw_grid(Random& random, Spec& spec) {
   Grid grid = random.one_in(2) ? draw_named_grid(random, spec.lmax) : draw_listed_grid(random);
   grid.phi0 = random.pick({0.0, random.uniform(-7, 7)});
@@ -115,9 +121,7 @@ Spec draw_spec(Random& random) {
   if (spec.nside > 4 && spec.strategy == HEALFFT_RINGS_PER_LENGTH) spec.strategy = HEALFFT_RINGS_AUTO;
   spec.threads = draw_up_to(random, 3);
   spec.batch_hint = random.pick({1, 1, 2, 7});
-  if (spec.transform != HEALFFT_TRANSFORM_LEGENDRE && std::has_single_bit(static_cast<uint64_t>(spec.nside))) {
-    spec.ordering = draw_up_to(random, HEALFFT_ORDER_NESTED);
-  }
+  if (spec.transform != HEALFFT_TRANSFORM_LEGENDRE) spec.ordering = draw_ordering(random, spec.nside);
   (spec.transform == HEALFFT_TRANSFORM_RING_FFT ? draw_ring_fft : draw_harmonics)(random, spec);
   if (random.one_in(3)) draw_grid(random, spec);
   return spec;

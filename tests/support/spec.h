@@ -76,6 +76,14 @@ inline constexpr std::array kOperators = {Op::kForward, Op::kInverse, Op::kForwa
 inline constexpr std::array<int32_t, 2> kPrecisions = {HEALFFT_F64, HEALFFT_F32};
 inline constexpr std::array<int32_t, 3> kStrategies = {HEALFFT_RINGS_AUTO, HEALFFT_RINGS_PER_LENGTH,
                                                        HEALFFT_RINGS_BATCHED};
+inline constexpr std::array<int32_t, 8> kXyOrderings = {HEALFFT_ORDER_XY,
+                                                        HEALFFT_ORDER_XY_EAST,
+                                                        HEALFFT_ORDER_XY_NORTH,
+                                                        HEALFFT_ORDER_XY_WEST,
+                                                        HEALFFT_ORDER_XY_CLOCKWISE,
+                                                        HEALFFT_ORDER_XY_EAST_CLOCKWISE,
+                                                        HEALFFT_ORDER_XY_NORTH_CLOCKWISE,
+                                                        HEALFFT_ORDER_XY_WEST_CLOCKWISE};
 inline constexpr std::array<int32_t, 4> kLayouts = {HEALFFT_ALM_M_MAJOR, HEALFFT_ALM_L_MAJOR, HEALFFT_ALM_DENSE,
                                                     HEALFFT_ALM_REAL_PACKED};
 

@@ -78,7 +78,7 @@ TEST(Helpers, PixelNumbersMatchHealpy) {
                                             {32768, 11897247567, 10215443601}}) {
     EXPECT_EQ(convert(healfft_ring_to_nested, nside, ring), nested);
     EXPECT_EQ(convert(healfft_nested_to_ring, nside, nested), ring);
-    EXPECT_EQ(reference::nested_to_ring(nside, nested), ring);
+    EXPECT_EQ(reference::ring_number(nside, HEALFFT_ORDER_NESTED, nested), ring);
   }
 }
 
@@ -86,7 +86,7 @@ TEST(Helpers, PixelNumbersMatchTheReference) {
   for (int64_t nside = 1; nside <= HEALFFT_MAX_NSIDE; nside *= 2) {
     const int64_t step = 1 + 2 * (nside * nside / 5000);
     for (int64_t nested = 12 * nside * nside - 1; nested >= 0; nested -= step) {
-      const int64_t ring = reference::nested_to_ring(nside, nested);
+      const int64_t ring = reference::ring_number(nside, HEALFFT_ORDER_NESTED, nested);
       ASSERT_EQ(convert(healfft_nested_to_ring, nside, nested), ring) << "nside " << nside;
       ASSERT_EQ(convert(healfft_ring_to_nested, nside, ring), nested) << "nside " << nside;
     }
@@ -99,7 +99,8 @@ TEST(Helpers, PixelNumbersAreRightAtTheEndsOfEveryRing) {
   for (int64_t number = 1; number < 4 * kNside; ++number) {
     const reference::Ring ring = reference::ring_of(kNside, number);
     for (const int64_t pixel : {ring.first_pixel, ring.first_pixel + ring.pixel_count - 1}) {
-      ASSERT_EQ(reference::nested_to_ring(kNside, convert(healfft_ring_to_nested, kNside, pixel)), pixel);
+      ASSERT_EQ(reference::ring_number(kNside, HEALFFT_ORDER_NESTED, convert(healfft_ring_to_nested, kNside, pixel)),
+                pixel);
     }
   }
 }

@@ -103,6 +103,7 @@ Cases shared_cases() {
           {"nside256_lmax60", {.nside = 256, .lmax = 60, .field = HEALFFT_FIELD_TQU, .spin = 2}, 2},
           {"batch9", {.nside = 256, .lmax = 512}, 9},
           {"batch3_nested", {.nside = 512, .lmax = 1024, .ordering = kNested, .layout = HEALFFT_ALM_L_MAJOR}, 3},
+          {"batch9_xy", {.nside = 200, .lmax = 300, .ordering = HEALFFT_ORDER_XY_NORTH_CLOCKWISE}, 9},
           {"tqu", {.nside = 512, .lmax = 1535, .field = HEALFFT_FIELD_TQU, .spin = 2}},
           {"gradient", {.nside = 512, .lmax = 700, .field = HEALFFT_FIELD_GRADIENT, .spin = 1}},
           {"spin3", {.nside = 512, .lmax = 1024, .spin = 3, .layout = HEALFFT_ALM_REAL_PACKED}},
@@ -122,6 +123,7 @@ Cases cuda_cases() {
           {"nside2048_spin2", {.nside = 2048, .lmax = 4096, .spin = 2}},
           {"nside1024_batch3", {.nside = 1024, .lmax = 3071}, 3},
           {"nside1024_spin3", {.nside = 1024, .lmax = 2048, .spin = 3, .ordering = HEALFFT_ORDER_NESTED}},
+          {"nside2048_xy", {.nside = 2048, .lmax = 4096, .ordering = HEALFFT_ORDER_XY}},
           {"nside1024_spin9", {.nside = 1024, .lmax = 2048, .spin = 9}},
           {"tqu_batch3", {.nside = 512, .lmax = 1024, .field = HEALFFT_FIELD_TQU, .spin = 2}, 3},
           {"rings2048", {.transform = HEALFFT_TRANSFORM_RING_FFT, .nside = 2048, .mmax = 4096}}};

@@ -57,6 +57,7 @@ Cases each_kind_of_grid() {
   const Grid awkward = with_shuffled_offsets(with_any_phi0s(listed_grid(awkward_thetas(), {5, 1, 12})), 3);
   return {{"ring", {.nside = 5}},
           {"nested", {.nside = 4, .ordering = HEALFFT_ORDER_NESTED}},
+          {"xy", {.nside = 5, .ordering = HEALFFT_ORDER_XY_WEST_CLOCKWISE}},
           {"subset", {.nside = 4, .rings = {1, 7, 8, 15}}},
           {"poles", on_grid({}, named_grid(HEALFFT_GRID_CLENSHAW_CURTIS, 9, 16))},
           {"long_rings", on_grid({}, named_grid(HEALFFT_GRID_GAUSS_LEGENDRE, 2, 270))},

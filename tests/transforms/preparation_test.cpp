@@ -135,6 +135,7 @@ HEALFFT_SUITE(SmallPixels, on_both({{"nside1", {.nside = 1, .lmax = 2}},
                                     {"odd", {.nside = 5, .lmax = 8, .precision = HEALFFT_F32}},
                                     {"even", {.nside = 70, .lmax = 8, .spin = 2}},
                                     {"nested", {.nside = 8, .lmax = 8, .ordering = HEALFFT_ORDER_NESTED}},
+                                    {"xy", {.nside = 7, .lmax = 8, .ordering = HEALFFT_ORDER_XY_EAST}},
                                     {"some_rings", {.nside = 6, .lmax = 8, .rings = {2, 7, 12, 21}}}}));
 
 TEST_P(SmallPixels, MarkUnseenAndLeaveTheRest) {
@@ -179,13 +180,12 @@ std::vector<int64_t> entries_of_pixels(const Spec& spec) {
     for (int64_t j = 0; j < reference::ring_of(spec.nside, number).pixel_count; ++j) entries[key_of(number, j)] = 0;
   }
   for (int64_t next = 0; auto& entry : entries) entry.second = next++;
+  const std::vector<int64_t> numbers = reference::pixel_numbers(spec.nside, spec.ordering);
   std::vector<int64_t> of_pixel(spec.pixel_count());
   int64_t pixel = 0;
   for (const int64_t number : spec.own_rings()) {
     for (int64_t j = 0; j < reference::ring_of(spec.nside, number).pixel_count; ++j, ++pixel) {
-      int64_t index = pixel;
-      if (spec.ordering == HEALFFT_ORDER_NESTED) check(healfft_ring_to_nested(spec.nside, pixel, &index));
-      of_pixel[index] = entries.at(key_of(number, j));
+      of_pixel[numbers[pixel]] = entries.at(key_of(number, j));
     }
   }
   return of_pixel;
@@ -212,12 +212,11 @@ TEST_P(SmallPixels, ExpandACompressedTableOfWeights) {
 TEST_P(SmallPixels, GivenRingWeightsActAsPixelFactors) {
   Values weights = random_values(2 * spec().nside, 4, -0.5, 0.5);
   Values factors(spec().pixel_count());
+  const std::vector<int64_t> numbers = reference::pixel_numbers(spec().nside, spec().ordering);
   int64_t pixel = 0;
   for (const int64_t number : spec().own_rings()) {
     for (int64_t j = 0; j < reference::ring_of(spec().nside, number).pixel_count; ++j, ++pixel) {
-      int64_t index = pixel;
-      if (spec().ordering == HEALFFT_ORDER_NESTED) check(healfft_ring_to_nested(spec().nside, pixel, &index));
-      factors[index] = 1 + weights[std::min(number, 4 * spec().nside - number) - 1];
+      factors[numbers[pixel]] = 1 + weights[std::min(number, 4 * spec().nside - number) - 1];
     }
   }
   healfft_plan_desc desc = to_desc(spec(), backend());

@@ -11,11 +11,11 @@ constexpr int kDraws = 90;
 
 Values to_ring_order(const Spec& spec, View values, int64_t element_scalars) {
   if (spec.ordering == HEALFFT_ORDER_RING) return copy_of(values);
-  const std::vector<int64_t> nested = reference::nested_numbers(spec.nside);
+  const std::vector<int64_t> numbers = reference::pixel_numbers(spec.nside, spec.ordering);
   Values result(values.size());
   for (int64_t i = 0; i < std::ssize(values); ++i) {
     const int64_t pixel = i / element_scalars % spec.pixel_count();
-    result[i] = values[i + (nested[pixel] - pixel) * element_scalars];
+    result[i] = values[i + (numbers[pixel] - pixel) * element_scalars];
   }
   return result;
 }

@@ -1,4 +1,4 @@
-// healfft_reorder, and the queries of a plan.
+// Reordering, and the queries of a plan.
 #include "reference/grid.h"
 #include "support/checks.h"
 #include "support/suite.h"
@@ -16,23 +16,70 @@ Cases each_kind_of_map() {
 
 HEALFFT_SUITE(Reorder, on_both(each_kind_of_map()));
 
-// Each scalar is its own position, which a float holds exactly at these sizes.
+// Each scalar is its own position in RING order, which a float holds exactly at these sizes.
+Values numbered_maps(const Spec& spec, int32_t ordering, int64_t batch) {
+  const Shape shape = map_shape(spec);
+  const std::vector<int64_t> numbers = reference::pixel_numbers(spec.nside, ordering);
+  Values maps(batch * shape.scalars());
+  for (int64_t i = 0; i < std::ssize(maps); ++i) {
+    const int64_t pixel = i / shape.element_scalars % std::ssize(numbers);
+    maps[i + (numbers[pixel] - pixel) * shape.element_scalars] = static_cast<double>(i);
+  }
+  return maps;
+}
+
+void expect_reorders(const Plan& plan, int32_t from, int32_t to, const Call& call) {
+  const Values maps = numbered_maps(plan.spec(), from, call.batch);
+  Job job(plan, Op::kToRing, maps, call);
+  const Arguments arguments = job.arguments();
+  check(healfft_reorder_between(nullptr, plan.get(), from, to, arguments.in, arguments.out, arguments.call));
+  EXPECT_TRUE(same_bits(job.result(), numbered_maps(plan.spec(), to, call.batch)))
+      << "nside " << plan.spec().nside << ", from " << from << " to " << to;
+}
+
 TEST_P(Reorder, MovesEachPixelToItsPlace) {
   Spec variant = spec();
   for (const int64_t nside : {1, 2, 4, 16, 128}) {
     variant.nside = nside;
     const Call call = {.batch = 3, .in_gap = nside % 3, .out_gap = 5, .placement = {.misaligned = nside == 4}};
-    const Shape shape = map_shape(variant);
-    const std::vector<int64_t> nested_numbers = reference::nested_numbers(nside);
-    Values ring(call.batch * shape.scalars());
-    Values nested(ring.size());
-    for (int64_t i = 0; i < std::ssize(ring); ++i) {
-      const int64_t pixel = i / shape.element_scalars % variant.pixel_count();
-      ring[i] = nested[i + (nested_numbers[pixel] - pixel) * shape.element_scalars] = static_cast<double>(i);
-    }
+    const Values ring = numbered_maps(variant, HEALFFT_ORDER_RING, call.batch);
+    const Values nested = numbered_maps(variant, HEALFFT_ORDER_NESTED, call.batch);
     const Plan plan(backend(), variant);
     EXPECT_TRUE(same_bits(plan.run(Op::kToNested, ring, call), nested)) << "nside " << nside;
     EXPECT_TRUE(same_bits(plan.run(Op::kToRing, nested, call), ring)) << "nside " << nside;
+  }
+}
+
+TEST_P(Reorder, BetweenEveryTwoOrderings) {
+  Spec variant = spec();
+  for (const int64_t nside : {1, 3, 8}) {
+    variant.nside = nside;
+    variant.ordering = kXyOrderings.at(nside - 1);
+    const Plan plan(backend(), variant);
+    for (int32_t from = 0; from <= kXyOrderings.back(); ++from) {
+      for (int32_t to = 0; to <= kXyOrderings.back(); ++to) {
+        if (nside == 3 && (from == HEALFFT_ORDER_NESTED || to == HEALFFT_ORDER_NESTED)) continue;
+        const Call call = {.batch = 2, .in_gap = from % 3, .out_gap = to % 4, .placement = {.misaligned = nside == 3}};
+        expect_reorders(plan, from, to, (from + to) % 3 == 0 ? from_host(call) : call);
+      }
+    }
+  }
+}
+
+// A tile has up to 32 pixels a side.
+TEST_P(Reorder, FacesOfSeveralTiles) {
+  Spec variant = spec();
+  variant.ordering = HEALFFT_ORDER_RING;
+  for (const int64_t nside : {33, 64}) {
+    variant.nside = nside;
+    const Plan plan(backend(), variant);
+    const int32_t other = nside == 64 ? HEALFFT_ORDER_NESTED : HEALFFT_ORDER_XY_EAST;
+    for (const int32_t ordering : kXyOrderings) {
+      expect_reorders(plan, HEALFFT_ORDER_RING, ordering, {});
+      expect_reorders(plan, ordering, other, {});
+      expect_reorders(plan, other, ordering, {});
+      expect_reorders(plan, ordering, HEALFFT_ORDER_RING, {});
+    }
   }
 }
 

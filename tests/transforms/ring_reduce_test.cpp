@@ -37,6 +37,9 @@ HEALFFT_SUITE(
              {"nside5", {.transform = kNone, .nside = 5}},
              {"tqu_nested",
               {.transform = kNone, .nside = 8, .lmax = 2, .field = HEALFFT_FIELD_TQU, .spin = 2, .ordering = kNested}},
+             {"xy", {.transform = kNone, .nside = 5, .ordering = HEALFFT_ORDER_XY_NORTH_CLOCKWISE}},
+             {"complex_xy",
+              {.transform = kNone, .nside = 6, .field = HEALFFT_FIELD_COMPLEX, .ordering = HEALFFT_ORDER_XY_WEST}},
              {"gradient", {.transform = kNone, .nside = 3, .lmax = 1, .field = HEALFFT_FIELD_GRADIENT, .spin = 1}},
              {"complex", {.transform = kNone, .nside = 4, .field = HEALFFT_FIELD_COMPLEX}}}));
 

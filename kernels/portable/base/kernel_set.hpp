@@ -25,6 +25,7 @@ struct KernelNeeds {
   int32_t real_fields = 1;
   int32_t alm_components = 1;
   int32_t abs_spin = 0;
+  bool is_xy = false;
 };
 
 template <class Job>

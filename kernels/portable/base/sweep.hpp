@@ -8,6 +8,8 @@
 //   team.for_each(count, body)   calls body(i) for each i < count, then waits for the whole team
 //   team.template gather<kMost>(count, load, body)
 //                                the same with body(i, load(i)), for count <= kMost; a warp has all loads in flight
+//   team.template gather_square<kRounds>(side, load, body)
+//                                likewise over each (round, lane) below side <= kLongestSide, kRounds rounds at a time
 //   team.scratch                 Tasks::scratch_bytes of memory that only this team sees
 #pragma once
 
@@ -20,6 +22,7 @@ namespace healfft::core {
 
 constexpr int32_t kMaxFields = 65535;
 constexpr int32_t kMaxTeamScratchBytes = 9216;
+constexpr int32_t kLongestSide = 32;
 
 struct Tasks {
   int32_t count = 0;
@@ -41,6 +44,13 @@ struct SerialTeam {
   template <int32_t kMost, class Load, class Body>
   HEALFFT_HD void gather(int32_t count, Load load, Body body) const {
     for (int32_t i = 0; i < count; ++i) body(i, load(i));
+  }
+
+  template <int32_t kRounds, class Load, class Body>
+  HEALFFT_HD void gather_square(int32_t side, Load load, Body body) const {
+    for (int32_t round = 0; round < side; ++round) {
+      for (int32_t lane = 0; lane < side; ++lane) body(round, lane, load(round, lane));
+    }
   }
 };
 

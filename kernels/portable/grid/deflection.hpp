@@ -7,6 +7,7 @@
 
 #include "kernels/portable/base/arrays.hpp"
 #include "kernels/portable/base/sweep.hpp"
+#include "kernels/portable/grid/pixel_order.hpp"
 #include "kernels/portable/grid/ring.hpp"
 
 namespace healfft::core {

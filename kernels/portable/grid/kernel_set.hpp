@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/portable/base/kernel_set.hpp"
+#include "kernels/portable/grid/copy_tiles.hpp"
 #include "kernels/portable/grid/deflection.hpp"
 #include "kernels/portable/grid/holes.hpp"
 #include "kernels/portable/grid/meridians.hpp"
@@ -10,8 +11,8 @@
 
 namespace healfft::core {
 
-struct GridKernel
-    : OneOf<FillRingTables, AliasModes, ConvertComplexModes, CopyMaps, ClearHoles, MarkUnseen, ExpandPixelWeights, Deflect> {
+struct GridKernel : OneOf<FillRingTables, AliasModes, ConvertComplexModes, CopyTiles<float>, CopyTiles<double>,
+                          ClearHoles, MarkUnseen, ExpandPixelWeights, Deflect> {
   using OneOf::OneOf;
 };
 

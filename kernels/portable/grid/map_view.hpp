@@ -6,6 +6,7 @@
 
 #include "healfft/healfft.h"
 #include "kernels/portable/base/arrays.hpp"
+#include "kernels/portable/grid/pixel_order.hpp"
 #include "kernels/portable/grid/ring.hpp"
 
 namespace healfft::core {
@@ -24,9 +25,11 @@ struct MapView {
   bool zero_unseen = false;
 
   // Whether each ring is simply a run of reals.
-  HEALFFT_HD bool is_plain() const {
-    return pixel_stride == 1 && order.is_by_ring() && factors.array.data == nullptr && !zero_unseen;
+  HEALFFT_HD bool is_plain() const { return !order.is_xy() && is_plain_unless_xy(); }
+  HEALFFT_HD bool is_plain_unless_xy() const {
+    return pixel_stride == 1 && !order.is_nested() && factors.array.data == nullptr && !zero_unseen;
   }
+  HEALFFT_HD bool has_options() const { return pixel_stride != 1 || factors.array.data != nullptr || zero_unseen; }
 
   HEALFFT_HD MapView from_item(int64_t item) const {
     MapView view = *this;
@@ -41,7 +44,7 @@ struct MapView {
   }
 };
 
-// The pixels of one ring of one field, in order of longitude.
+// The pixels of one ring of one field, in order of longitude. Not of an XY map, which goes through CopyTiles.
 class RingPixels {
  public:
   HEALFFT_HD RingPixels(const MapView& view, int32_t field, const Ring& ring)
@@ -50,9 +53,9 @@ class RingPixels {
         first_pixel_(ring.first_pixel),
         ring_number_(ring.number),
         pixel_stride_(view.pixel_stride),
-        order_(view.order),
+        order_(view.order.without_xy()),
         zero_unseen_(view.zero_unseen),
-        plain_(view.is_plain()) {}
+        plain_(view.is_plain_unless_xy()) {}
 
   HEALFFT_HD int64_t pixel(int32_t j) const { return order_.pixel(first_pixel_, ring_number_, j); }
 

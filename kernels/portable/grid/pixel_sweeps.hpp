@@ -49,7 +49,8 @@ struct ExpandPixelWeights {
   RowTasks<256> rows;
   int32_t nside;
   Fields tables;
-  MapView factors;
+  Fields factors;
+  PixelOrder order;
   int32_t items;
 
   Tasks tasks() const { return {rows.count(), items}; }
@@ -67,10 +68,10 @@ struct ExpandPixelWeights {
     const RealArray weights = tables[item] + entries_before(nside, pair_number(nside, ring.number));
     const int32_t quarter = ring.length / 4;
     const int32_t mirror = quarter - (ring_is_shifted(nside, ring.number) ? 1 : 0);
-    const RingPixels sink(factors, item, ring);
+    const RealArray sink = factors[item];
     rows.for_each(team, task, ring.length, [&](int32_t j) {
       const int32_t place = j % quarter;
-      sink.store(j, 1 + weights.load(lesser(place, mirror - place)));
+      sink.store(order.pixel(ring.first_pixel, ring.number, j), 1 + weights.load(lesser(place, mirror - place)));
     });
   }
 };

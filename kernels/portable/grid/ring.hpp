@@ -1,7 +1,6 @@
-// One ring as the kernels see it, and the order of its pixels in a map.
+// One ring as the kernels see it.
 #pragma once
 
-#include <bit>
 #include <cstdint>
 
 #include "kernels/portable/grid/healpix.hpp"
@@ -42,30 +41,6 @@ struct RingAngles {
   HEALFFT_HD Vector vector(double outward, double south, double east) const {
     return {outward * sine + south * cosine, east, outward * cosine - south * sine};
   }
-};
-
-// Ring by ring, unless it is made otherwise.
-class PixelOrder {
- public:
-  // HEALPix alone has it, for an nside that is a power of two.
-  static PixelOrder nested(int32_t nside) {
-    PixelOrder order;
-    order.log2_nside_ = std::countr_zero(static_cast<uint32_t>(nside));
-    return order;
-  }
-
-  HEALFFT_HD bool is_by_ring() const { return log2_nside_ == kByRing; }
-  HEALFFT_HD int32_t log2_nside() const { return log2_nside_; }
-
-  // The index of pixel j of a ring.
-  HEALFFT_HD int64_t pixel(int64_t first_pixel, int32_t ring_number, int32_t j) const {
-    return is_by_ring() ? first_pixel + j : nested_pixel(log2_nside_, ring_number, j);
-  }
-
- private:
-  static constexpr int32_t kByRing = -1;
-
-  int32_t log2_nside_ = kByRing;
 };
 
 }  // namespace healfft::core

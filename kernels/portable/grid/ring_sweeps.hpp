@@ -91,23 +91,4 @@ struct ConvertComplexModes {
   }
 };
 
-// Copies maps between two views, so that their orderings, factors and UNSEEN handling apply.
-struct CopyMaps {
-  const Ring* rings;
-  RowTasks<kRingSpan> rows;
-  MapView from;
-  MapView to;
-  int32_t fields;
-
-  Tasks tasks() const { return {rows.count(), fields}; }
-
-  template <class Team>
-  HEALFFT_HD void operator()(Team team, int32_t task, int32_t field) const {
-    const Ring ring = rings[rows.row(task)];
-    const RingPixels source(from, field, ring);
-    const RingPixels sink(to, field, ring);
-    rows.for_each(team, task, ring.length, [&](int32_t j) { sink.store(j, source.load<double>(j)); });
-  }
-};
-
 }  // namespace healfft::core

@@ -16,8 +16,9 @@ struct SpectrumKernel : OneOf<FilterCoefficients, ResizeCoefficients, FillBeam, 
   using OneOf::OneOf;
 };
 
-struct RingStatisticKernel
-    : OneOf<SumRings<double>, SumRings<float>, FindRingExtremes<double>, FindRingExtremes<float>> {
+struct RingStatisticKernel : OneOf<SumRings<double>, SumRings<float>, FindRingExtremes<double>, FindRingExtremes<float>,
+                                   SumRings<double, true>, SumRings<float, true>, FindRingExtremes<double, true>,
+                                   FindRingExtremes<float, true>> {
   using OneOf::OneOf;
 };
 

@@ -1,5 +1,5 @@
 // Reductions over the rings of one real field of each item; base/reduction.hpp says what a reduction is.
-// A row is a ring. An element is four pixels a quarter of it apart, which share their index maths in either ordering.
+// A row is a ring. An element is four pixels a quarter of it apart, which share their index maths in any ordering.
 #pragma once
 
 #include <cmath>
@@ -31,19 +31,29 @@ struct RingSegments {
   HEALFFT_HD int32_t rows() const { return ring_total; }
   HEALFFT_HD int32_t length(int32_t row) const { return ceil_div(rings[row].length, 4); }
 
-  template <class Real>
+  // XY has instances of its own, since its code would cost the other orders registers.
+  template <class Real, bool kXy>
   HEALFFT_HD FourPixels<Real> load_four(int32_t item, int32_t row, int32_t j) const {
     const Ring& ring = rings[row];
     FourPixels<Real> four;
     HEALFFT_UNROLL(4)
     for (int32_t k = 0; k < 4; ++k) four.in_ring[k] = j + k * length(row) < ring.length;
-    if (map.order.is_by_ring()) {
+    if (!kXy && !map.order.is_nested()) {
       HEALFFT_UNROLL(4)
       for (int32_t k = 0; k < 4; ++k) four.pixels[k] = ring.first_pixel + lesser(j + k * length(row), ring.length - 1);
     } else {
       // A quarter turn leads to the same place in the next of a row's four faces.
-      const int64_t face_pixels = int64_t{1} << 2 * map.order.log2_nside();
-      const int64_t in_first_face = nested_pixel(map.order.log2_nside(), ring.number, j) & ~(3 * face_pixels);
+      int64_t face_pixels = 0;
+      int64_t in_first_face = 0;
+      if constexpr (kXy) {
+        const XyOrder& xy = map.order.xy();
+        const FacePixel pixel = face_pixel(xy.nside, ring.number, j);
+        face_pixels = int64_t{xy.nside} * xy.nside;
+        in_first_face = xy.index({pixel.face & ~3, pixel.x, pixel.y});
+      } else {
+        face_pixels = int64_t{1} << 2 * map.order.log2_nside();
+        in_first_face = nested_pixel(map.order.log2_nside(), ring.number, j) & ~(3 * face_pixels);
+      }
       HEALFFT_UNROLL(4)
       for (int32_t k = 0; k < 4; ++k) four.pixels[k] = in_first_face + k * face_pixels;
     }
@@ -65,17 +75,17 @@ struct RingSegments {
 };
 
 // SUM, SUM_OF_SQUARES, MEAN and COUNT.
-template <class Real>
+template <class Real, bool kXy = false>
 struct SumRings : RingSegments {
   struct Value {
     double sum;
     int32_t count;
   };
 
-  static bool serves(const KernelNeeds& needs) { return needs.precision == kPrecisionOf<Real>; }
+  static bool serves(const KernelNeeds& needs) { return needs.precision == kPrecisionOf<Real> && needs.is_xy == kXy; }
 
   HEALFFT_HD Value load(int32_t item, int32_t row, int32_t j) const {
-    const FourPixels<Real> four = load_four<Real>(item, row, j);
+    const FourPixels<Real> four = load_four<Real, kXy>(item, row, j);
     Value total = identity();
     HEALFFT_UNROLL(4)
     for (int32_t k = 0; k < 4; ++k) {
@@ -97,17 +107,17 @@ struct SumRings : RingSegments {
 };
 
 // MIN, MAX, ARGMIN and ARGMAX. A maximum is the minimum of the negated map.
-template <class Real>
+template <class Real, bool kXy = false>
 struct FindRingExtremes : RingSegments {
   struct Value {
     Real key;
     int64_t pixel;
   };
 
-  static bool serves(const KernelNeeds& needs) { return needs.precision == kPrecisionOf<Real>; }
+  static bool serves(const KernelNeeds& needs) { return needs.precision == kPrecisionOf<Real> && needs.is_xy == kXy; }
 
   HEALFFT_HD Value load(int32_t item, int32_t row, int32_t j) const {
-    const FourPixels<Real> four = load_four<Real>(item, row, j);
+    const FourPixels<Real> four = load_four<Real, kXy>(item, row, j);
     const auto candidate = [&](int32_t k) {
       return skips(four, k) ? identity() : Value{sign() * four.values[k], four.pixels[k]};
     };
