@@ -97,6 +97,12 @@ def modules_keep_a_batch_sharded(mesh, rng):
     assert compared(mesh, torch.nn.Sequential(*layers), [normal(rng, (2, 3, 2, 48))], [BATCH]) == (BATCH, set(), set())
 
 
+def a_reorder_keeps_a_batch_sharded(mesh, rng):
+    reorder, maps = partial(ht.reorder, nside=3, to="xy_east", source="ring"), normal(rng, (2, 3, 108))
+    assert compared(mesh, reorder, [maps], [BATCH]) == (BATCH, set(), set())
+    assert compared(mesh, reorder, [maps], [(Shard(0), Shard(2))])[0] == FIRST
+
+
 def compiles_as_one_graph(mesh, rng):
     def smooth(maps):
         return ht.inverse(ht.forward(maps, 2, 3, alm_layout="dense"), 2, 3, alm_layout="dense")
@@ -122,6 +128,7 @@ def on_a_rank(rank, store):
         spectra_keep_an_uneven_batch_sharded(mesh, rng, name)
     spectra_gather_coefficients_and_share_a_plain_filter(mesh, rng)
     modules_keep_a_batch_sharded(mesh, rng)
+    a_reorder_keeps_a_batch_sharded(mesh, rng)
     compiles_as_one_graph(mesh, rng)
     dist.barrier()
     dist.destroy_process_group()

@@ -2,6 +2,7 @@
 
 from ._operators import forward, forward_adjoint, inverse, inverse_adjoint, inverse_adjoint_at, inverse_at, rotate_alm
 from ._plans import release_plans
+from ._reorder import reorder
 from ._s2fft import flm_forward, flm_inverse, healpix_fft, healpix_ifft
 from ._spectra import alm2cl, alm_labels, almxfl
 
@@ -20,5 +21,6 @@ __all__ = [
     "inverse_adjoint_at",
     "inverse_at",
     "release_plans",
+    "reorder",
     "rotate_alm",
 ]

@@ -5,6 +5,7 @@ Precision and device follow the input.
 
 from ._modules import SHT, InverseSHT, InverseVectorSHT, VectorSHT
 from ._operators import forward, forward_adjoint, inverse, inverse_adjoint, inverse_adjoint_at, inverse_at, rotate_alm
+from ._reorder import reorder
 from ._spectra import alm2cl, alm_labels, almxfl
 
 __all__ = [
@@ -21,5 +22,6 @@ __all__ = [
     "inverse_adjoint",
     "inverse_adjoint_at",
     "inverse_at",
+    "reorder",
     "rotate_alm",
 ]

@@ -38,7 +38,7 @@ def _mark_cache_keys() -> None:
     """The caches on disk hold traced derivatives, but their keys know an op only by name."""
     from torch._inductor import config
 
-    for name in ("transform", "transform_at", "rotate_alm"):
+    for name in ("transform", "transform_at", "rotate_alm", "reorder"):
         config.unsafe_marked_cacheable_functions[f"torch.ops.healfft.{name}"] = _REVISION
 
 
