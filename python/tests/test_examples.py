@@ -1,4 +1,5 @@
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -33,8 +34,12 @@ def test_the_wiener_filter_beats_least_squares():
     assert output.endswith("converged: True\n")
 
 
-def test_the_neural_operator_beats_any_linear_filter(tmp_path):
-    output = run("train_neural_operator.py", "--steps", "100", "--out", tmp_path / "fit.png", size=("--nside", "4"))
+def test_the_neural_operator_beats_any_linear_filter(tmp_path, monkeypatch, capsys):
+    """In this process, since loading PyTorch takes longer than the training."""
+    monkeypatch.setattr(sys, "argv", ["", "--nside", "4", "--steps", "100", "--out", str(tmp_path / "fit.png")])
+    runpy.run_path(str(EXAMPLES / "train_neural_operator.py"))
+    output, progress = capsys.readouterr()
+    assert "100/100" in progress
     learnt, linear = (float(value) for value in re.findall(r"error ([\d.]+)", output))
     assert learnt < 0.7 * linear
     assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")

@@ -22,7 +22,7 @@ def spectra_and_gradients(options, mapping=lambda function: function):
     return both
 
 
-@pytest.mark.parametrize("name", ["tqu", "spin_l_major", "gradient_packed"])
+@pytest.mark.parametrize("name", ["tqu_packed_without_m_0"])
 def test_a_batch_stays_sharded(mesh, rng, name):
     plan, alm, _, fl = spectra_case(rng, name, (2, 2))
     function = spectra_and_gradients(LAYOUTS[name], lambda function: jax.vmap(function, (1, 1), 1))
