@@ -56,8 +56,8 @@ WITHOUT_MAPS = ("points", "rotation")  # transforms
 F64, F32 = range(2)  # precisions
 RING, NESTED = range(2)  # orderings
 
-# The four operators, in the order of kOperators, and rotation.
-FORWARD, INVERSE, FORWARD_ADJOINT, INVERSE_ADJOINT, ROTATE = range(5)
+# The four operators, in the order of kOperators, then rotation and reordering.
+FORWARD, INVERSE, FORWARD_ADJOINT, INVERSE_ADJOINT, ROTATE, REORDER = range(6)
 ADJOINT = (FORWARD_ADJOINT, INVERSE_ADJOINT, FORWARD, INVERSE, ROTATE)
 
 Angles = tuple[float, float, float]  # psi, theta, phi

@@ -1,6 +1,6 @@
-// XLA FFI handlers for the four operators and rotation. A compiled program names its plan by description, never by
-// address, so it stays valid in another process and on another device. Users store such programs: the targets' names,
-// operands and attributes must keep their meaning.
+// XLA FFI handlers for the four operators, rotation and reordering. A compiled program names its plan by description,
+// never by address, so it stays valid in another process and on another device. Users store such programs: the targets'
+// names, operands and attributes must keep their meaning.
 #include <algorithm>
 #include <cstddef>
 #include <functional>
@@ -23,7 +23,9 @@ namespace {
 using Options = ffi::Span<const int64_t>;
 using Result = ffi::Result<ffi::AnyBuffer>;
 
-constexpr int64_t kRotate = 4;  // ROTATE in healfft._spec, which follows the operators
+// ROTATE and REORDER in healfft._spec, which follow the operators.
+constexpr int64_t kRotate = 4;
+constexpr int64_t kReorder = 5;
 static_assert(kRotate == std::ssize(kOperators));
 
 // Of the program that this thread is running: XLA initialises with it, but may run a call on another stream.
@@ -129,6 +131,15 @@ ffi::Error rotate(Job job, const ffi::Dictionary& attributes) {
                                      job.out->untyped_data(), &job.call));
 }
 
+ffi::Error reorder(Job job, const ffi::Dictionary& attributes) {
+  const auto orderings = attributes.get<Options>("orderings");
+  if (!orderings.has_value() || orderings->size() != 2) return unknown_format();
+  const auto read = static_cast<int32_t>(orderings->front());
+  const auto written = static_cast<int32_t>(orderings->back());
+  return to_error(healfft_reorder_between(job.stream, job.plan, read, written, job.in.untyped_data(),
+                                          job.out->untyped_data(), &job.call));
+}
+
 // The further operands are the positions, the rotations and the bytes of the l factors, of which the last two may be
 // empty. The further result is the memory of a set, which lasts for this call. Along the first `mapped_axes` of the
 // batch, the points differ. Any other axes before an operand's last hold copies, so that each shard has one.
@@ -183,7 +194,7 @@ ffi::Error execute(healfft_stream stream, int32_t device, ffi::ScratchAllocator*
   const auto iterations = attributes.get<int64_t>("iterations");
   const auto shape = in.dimensions();
   if (!options.has_value() || !which.has_value() || !iterations.has_value()) return unknown_format();
-  if (*which < 0 || *which > kRotate || shape.size() == 0) return unknown_format();
+  if (*which < 0 || *which > kReorder || shape.size() == 0) return unknown_format();
   const int64_t batch = leading_size(in, shape.size() - 1);
   if (batch == 0) return ffi::Error::Success();
   PlanSlot& slot = PlanSlot::of(words_of(*options), device);
@@ -195,6 +206,7 @@ ffi::Error execute(healfft_stream stream, int32_t device, ffi::ScratchAllocator*
   job.call.batch = batch;
   job.call.iterations = *iterations;
   if (*which == kRotate) return rotate(job, attributes);
+  if (*which == kReorder) return reorder(job, attributes);
   return operands.empty() ? transform(job, *which) : transform_at_points(job, *which, operands, results, attributes);
 }
 

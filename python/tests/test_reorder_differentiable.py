@@ -36,7 +36,7 @@ def chain(nside):
 
 
 @pytest.mark.parametrize(("nside", "count"), [(1, 2), (6, 1), (7, None), (16, 2)])
-def test_jax_values_and_transposes(rng, nside, count):
+def test_jax_values_and_transposes(jax_device, rng, nside, count):
     maps, pairs = normal(rng, (2, 12 * nside**2), nside == 7), chain(nside)[:count]
 
     def both(to, source):
@@ -49,9 +49,19 @@ def test_jax_values_and_transposes(rng, nside, count):
         assert np.array_equal(transposed, reordered(maps, nside, source, to))
 
 
-def test_jax_exports_for_any_batch_and_holds_no_table(rng):
+@pytest.mark.parametrize(("dtype", "promoted"), [("c8", "c8"), ("f2", "f4"), ("i4", "f8"), (">f8", "f8")])
+def test_jax_types(jax_device, rng, dtype, promoted):
+    maps = (100 * normal(rng, (2, 48), dtype == "c8")).astype(dtype)
+    result = hj.reorder(maps, 2, "xy_east", source="nested")
+    assert result.dtype == promoted
+    assert np.array_equal(result, reordered(maps, 2, "xy_east", "nested"))
+
+
+def test_jax_exports_for_any_batch_and_holds_no_table(jax_device, rng):
     function = jax.jit(partial(hj.reorder, nside=64, to="nested", source="ring"))
-    program = jax.export.export(function)(jax.ShapeDtypeStruct(jax.export.symbolic_shape("b, 49152"), "f4"))
+    unchecked = [jax.export.DisabledSafetyCheck.custom_call(name) for name in ("healfft_cpu", "healfft_cuda")]
+    export = jax.export.export(function, platforms=["cpu", "cuda"], disabled_checks=unchecked)
+    program = export(jax.ShapeDtypeStruct(jax.export.symbolic_shape("b, 49152"), "f4"))
     maps = normal(rng, (3, 49152)).astype("f4")
     with jax.numpy_rank_promotion("raise"), jax.numpy_dtype_promotion("strict"):
         assert "constant({...})" not in function.lower(maps).compile().as_text()
@@ -106,9 +116,3 @@ def test_bad_input_names_its_cause(reorder, ones):
         reorder(ones((12, 2, 2)), 2, "ring", source="xy")
     with pytest.raises(TypeError, match="nside = Grid"):
         reorder(ones(48), healfft.Grid.gauss_legendre(6, 8), "ring", source="xy")
-
-
-def test_jax_indices_do_not_overflow():
-    maps = jax.ShapeDtypeStruct((12 * 16384**2,), "f4")
-    with jax.enable_x64(False), pytest.raises(ValueError, match="needs 64-bit indices"):
-        jax.eval_shape(partial(hj.reorder, nside=16384, to="xy", source="ring"), maps)

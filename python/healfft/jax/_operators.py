@@ -36,7 +36,7 @@ def as_inexact(x: Any, name: str = "the input") -> jax.Array:
     return x.astype(jnp.float32) if x.dtype.itemsize < 4 else x
 
 
-def _precision_for(x: jax.Array) -> int:
+def precision_for(x: jax.Array) -> int:
     return F32 if x.dtype.char in "fF" else F64
 
 
@@ -75,13 +75,13 @@ def _run(
     which: int, x: Any, nside: Pixelisation, lmax: int | None, mmax: int | None, iterations: int, options: Options
 ) -> Any:
     x = as_inexact(x)
-    spec = describe_quickly(nside, lmax, mmax, _precision_for(x), options)
+    spec = describe_quickly(nside, lmax, mmax, precision_for(x), options)
     return _apply_compiled(x, spec, which, integer("iterations", iterations), None)
 
 
 def _run_at(which: int, x: Any, positions: Any, rotations: Any, lmax: int, mmax: int | None, options: Options) -> Any:
     x = as_inexact(x)
-    spec = describe_quickly(None, lmax, mmax, _precision_for(x), fixed_as("points", options))
+    spec = describe_quickly(None, lmax, mmax, precision_for(x), fixed_as("points", options))
     rotations = None if rotations is None else _as_angles("rotations", rotations)
     return _apply_at_compiled(x, _as_angles("positions", positions), rotations, spec, which)
 
@@ -173,5 +173,5 @@ def rotate_alm(
     if any(isinstance(angle, jax.core.Tracer) for angle in (psi, theta, phi)):
         raise TypeError("psi, theta and phi are constants of a program, so they cannot be traced or differentiated")
     x = as_inexact(x)
-    spec = describe_quickly(None, lmax, None, _precision_for(x), fixed_as("rotation", options))
+    spec = describe_quickly(None, lmax, None, precision_for(x), fixed_as("rotation", options))
     return _apply_compiled(x, spec, _spec.ROTATE, 0, euler_angles(psi, theta, phi))

@@ -1,59 +1,59 @@
-"""Changes the order of HEALPix maps, as a gather. Its indices are computed, since constants would swell a program."""
+"""A linear primitive that changes the order of HEALPix maps. The last axis is a map, the others a batch."""
 
 import functools
+from typing import Any
 
 import jax
 import jax.numpy as jnp
+from jax.extend.core import Primitive
+from jax.interpreters import ad, batching
 
 from .._arguments import integer
-from .._shapes import Item, arrays_of
-from .._spec import F64, Ordering, describe
-from ._operators import as_inexact
-from ._sharding import gathered
+from .._shapes import arrays_of
+from .._spec import REORDER, Ordering, Spec, choice, describe_quickly
+from ._ffi import Program, implement
+from ._operators import as_inexact, precision_for
+from ._sharding import gathered, with_items
+
+Orderings = tuple[int, int]  # read and written
+
+permute = Primitive("healfft_reorder")
 
 
-def _ring_pixel(nside: int, face: jax.Array, x: jax.Array, y: jax.Array) -> jax.Array:
-    row = face // 4  # of faces, from the north
-    ring = (row + 2) * nside - 1 - x - y
-    quarter = jnp.minimum(jnp.minimum(ring, 4 * nside - ring), nside)
-    # A cap's pixels before this ring, as seen from its pole; then the belt's.
-    from_pole, in_belt = 2 * quarter * (quarter - 1), 4 * nside * (jnp.clip(ring, nside, 3 * nside) - nside)
-    first = jnp.where(ring > 3 * nside, 12 * nside**2 - from_pole - 4 * quarter, from_pole + in_belt)
-    half_pixels_east = (2 * (face % 4) + 1 - row % 2) * quarter + x - y
-    return first + (half_pixels_east // 2) % (4 * quarter)
+def _result_type(maps: Any, **_: Any) -> Any:
+    return with_items(maps, maps.ndim - 1, maps.shape[-1:], maps.dtype)
 
 
-def _pixel(nside: int, ordering: str, face: jax.Array, x: jax.Array, y: jax.Array) -> jax.Array:
-    """From the x and y of NESTED. docs/conventions.md defines the forms of XY."""
-    if ordering == "ring":
-        return _ring_pixel(nside, face, x, y)
-    if ordering == "nested":
-        even, odd = (sum((each & (1 << bit)) << bit for bit in range(nside.bit_length())) for each in (x, y))
-        return face * nside**2 + even + 2 * odd
-    for _ in range(("xy", "xy_east", "xy_north", "xy_west").index(ordering.removesuffix("_clockwise"))):
-        x, y = y, nside - 1 - x
-    if ordering.endswith("_clockwise"):
-        x, y = y, x
-    return (face * nside + y) * nside + x
+def _lowered(maps: jax.Array, *, program: Program, spec: Spec, orderings: Orderings) -> jax.Array:
+    program.plan(spec)  # There is no workspace to size, but the program must keep the plan.
+    attributes = {"iterations": 0, "orderings": orderings}
+    return program.call(spec, REORDER, maps, (), _result_type(jax.typeof(maps)), (0,), attributes)
 
 
-@functools.partial(jax.jit, static_argnums=(1, 2, 3))
-def _reorder(maps: jax.Array, nside: int, source: str, to: str) -> jax.Array:
-    npix = 12 * nside**2
-    maps = gathered(maps, len(Item((npix,), maps.dtype).batch_of("maps", maps.shape)))
-    if npix >= 2**31 and not jax.config.jax_enable_x64:
-        raise ValueError(f"nside = {nside} needs 64-bit indices: set jax_enable_x64")
-    # Without the barrier XLA could fold the indices into a constant.
-    count = jax.lax.optimization_barrier(jnp.arange(max(nside, 12), dtype=jnp.int32 if npix < 2**31 else jnp.int64))
-    face, x, y = count[:12, None, None], count[None, None, :nside], count[None, :nside, None]
-    read, written = (_pixel(nside, ordering, face, x, y).ravel() for ordering in (source, to))
-    permutation = {"mode": "promise_in_bounds", "wrap_negative_indices": False, "unique_indices": True}
-    return maps.at[..., jnp.zeros_like(read).at[written].set(read, **permutation)].get(**permutation)
+def _batched(operands: tuple[jax.Array], axes: tuple[int], **parameters: Any) -> tuple[jax.Array, int]:
+    return permute.bind(jnp.moveaxis(operands[0], axes[0], 0), **parameters), 0
+
+
+def _transposed(cotangent: jax.Array, _: Any, *, spec: Spec, orderings: Orderings) -> list[jax.Array]:
+    return [permute.bind(cotangent, spec=spec, orderings=orderings[::-1])]
+
+
+implement(permute, _lowered, ("spec", "orderings"))
+permute.def_abstract_eval(_result_type)
+batching.primitive_batchers[permute] = _batched
+ad.deflinear2(permute, _transposed)
+
+
+@functools.partial(jax.jit, static_argnums=(1, 2))
+def _reorder(maps: jax.Array, spec: Spec, orderings: Orderings) -> jax.Array:
+    for ordering in orderings:  # The library judges whether this nside has them.
+        item = arrays_of(spec._replace(ordering=ordering)).forward_in
+    return permute.bind(gathered(maps, len(item.batch_of("maps", maps.shape))), spec=spec, orderings=orderings)
 
 
 def reorder(maps: jax.typing.ArrayLike, /, nside: int, to: Ordering, *, source: Ordering) -> jax.Array:
     """Real or complex HEALPix maps in the ordering `to`, read in `source`."""
-    nside = integer("nside", nside, 1)
-    for ordering in (source, to):  # The library judges whether this nside has them.
-        arrays_of(describe(nside, 0, 0, F64, {"transform": "none", "ordering": ordering}))
-    return _reorder(as_inexact(maps, "maps"), nside, source, to)
+    maps, nside = as_inexact(maps, "maps"), integer("nside", nside, 1)
+    field: Any = "complex" if jnp.iscomplexobj(maps) else "real"
+    spec = describe_quickly(nside, 0, 0, precision_for(maps), {"transform": "none", "field": field})
+    return _reorder(maps, spec, (choice("ordering", source), choice("ordering", to)))
