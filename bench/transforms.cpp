@@ -36,7 +36,8 @@ struct Case {
   int32_t ordering = HEALFFT_ORDER_RING;
   int64_t batch = 1;
   int64_t iterations = 0;
-  bool band = false;  // a tenth of the rings, around the equator
+  bool single = false;  // arithmetic
+  bool band = false;    // a tenth of the rings, around the equator
 
   [[nodiscard]] bool is_healpix() const { return grid.name == nullptr; }
   [[nodiscard]] bool is_ring_fft() const { return transform == HEALFFT_TRANSFORM_RING_FFT; }
@@ -56,6 +57,7 @@ const TimedPlan& plan_for(int32_t backend, const Case& c) {
   desc.transform = c.transform;
   desc.backend = backend;
   desc.precision = c.precision;
+  desc.arithmetic = c.single ? HEALFFT_ARITHMETIC_SINGLE : HEALFFT_ARITHMETIC_DOUBLE;
   desc.field = c.field;
   desc.spin = c.spin;
   desc.ordering = c.ordering;
@@ -90,7 +92,7 @@ std::string size_and_options(const Case& c) {
   if (c.ordering == HEALFFT_ORDER_XY) name += "_xy";
   if (c.band) name += "_band";
   if (c.iterations > 0) name += "_iter" + std::to_string(c.iterations);
-  if (c.precision == HEALFFT_F32) name += "_f32";
+  if (c.precision == HEALFFT_F32) name += c.single ? "_single" : "_f32";
   if (c.batch > 1) name += "_x" + std::to_string(c.batch);
   return name;
 }
@@ -205,6 +207,8 @@ void add_cuda_cases() {
            {.ordering = HEALFFT_ORDER_NESTED},
            {.ordering = HEALFFT_ORDER_XY},
            {.precision = HEALFFT_F32},
+           {.precision = HEALFFT_F32, .single = true},
+           {.precision = HEALFFT_F32, .spin = 2, .single = true},
            {.transform = HEALFFT_TRANSFORM_RING_FFT},
            {.transform = HEALFFT_TRANSFORM_RING_FFT, .precision = HEALFFT_F32},
            {.transform = HEALFFT_TRANSFORM_LEGENDRE},
@@ -214,9 +218,11 @@ void add_cuda_cases() {
            {.nside = 1024},
            {.nside = 256},
            {.nside = 256, .precision = HEALFFT_F32, .batch = 64},
+           {.nside = 256, .precision = HEALFFT_F32, .batch = 64, .single = true},
            {.nside = 256, .precision = HEALFFT_F32, .ordering = HEALFFT_ORDER_NESTED, .batch = 64},
            {.nside = 256, .precision = HEALFFT_F32, .ordering = HEALFFT_ORDER_XY, .batch = 64},
            {.nside = 64, .precision = HEALFFT_F32, .batch = 256},
+           {.nside = 64, .precision = HEALFFT_F32, .batch = 256, .single = true},
            {.nside = 64, .precision = HEALFFT_F32, .ordering = HEALFFT_ORDER_NESTED, .batch = 256},
            {.nside = 64, .precision = HEALFFT_F32, .ordering = HEALFFT_ORDER_XY, .batch = 256},
            {.grid = gauss(4096, 8192), .lmax = 4095},

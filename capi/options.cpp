@@ -87,6 +87,16 @@ void read_harmonic_options(const healfft_plan_desc& desc, PlanSpec& spec) {
           "ordering = {}, but a LEGENDRE plan has no map", desc.ordering);
 }
 
+void read_arithmetic(const healfft_plan_desc& desc, PlanSpec& spec) {
+  spec.asks_for_single =
+      checked_choice("arithmetic", desc.arithmetic, HEALFFT_ARITHMETIC_SINGLE) == HEALFFT_ARITHMETIC_SINGLE;
+  if (!spec.asks_for_single) return;
+  require(spec.precision == core::Precision::kFloat, "arithmetic = {} needs precision = {}, which is F32",
+          desc.arithmetic, int32_t{HEALFFT_F32});
+  require(spec.transform != HEALFFT_TRANSFORM_ROTATION, "arithmetic = {}, but a ROTATION finds its points in double",
+          desc.arithmetic);
+}
+
 void read_plan_without_rings(const healfft_plan_desc& desc, PlanSpec& spec) {
   const bool is_rotation = spec.transform == HEALFFT_TRANSFORM_ROTATION;
   const auto refuse_unless = [&](bool is_default, const char* name) {
@@ -119,9 +129,9 @@ int32_t checked_range(const char* name, int64_t value, int64_t lowest, int64_t h
   return static_cast<int32_t>(value);
 }
 
-int32_t checked_choice(const char* name, int32_t value, int32_t last) {
+int32_t checked_choice(const char* name, int64_t value, int32_t last) {
   require(value >= 0 && value <= last, "{} = {} is not a known value", name, value);
-  return value;
+  return static_cast<int32_t>(value);
 }
 
 int32_t checked_nside(int64_t nside) { return checked_range("nside", nside, 1, HEALFFT_MAX_NSIDE); }
@@ -159,6 +169,7 @@ PlanSpec read_plan_desc(const healfft_plan_desc* given) {
   spec.backend = checked_choice("backend", desc.backend, HEALFFT_BACKEND_AUTO);
   const bool is_f32 = checked_choice("precision", desc.precision, HEALFFT_F32) == HEALFFT_F32;
   spec.precision = is_f32 ? core::Precision::kFloat : core::Precision::kDouble;
+  read_arithmetic(desc, spec);
   spec.ordering = checked_ordering("ordering", desc.ordering);
   spec.ring_weights = checked_choice("weights", desc.weights, HEALFFT_WEIGHTS_RING) == HEALFFT_WEIGHTS_RING;
   spec.ring_norm = checked_choice("ring_norm", desc.ring_norm, HEALFFT_NORM_ORTHO);

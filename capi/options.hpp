@@ -12,7 +12,7 @@ constexpr int64_t kMostBytes = int64_t{1} << 56;  // beyond any address space, a
 
 // Each returns its value, or refuses it by name.
 int32_t checked_range(const char* name, int64_t value, int64_t lowest, int64_t highest);
-int32_t checked_choice(const char* name, int32_t value, int32_t last);
+int32_t checked_choice(const char* name, int64_t value, int32_t last);
 int32_t checked_nside(int64_t nside);
 int32_t checked_ordering(const char* name, int32_t ordering);
 void require_orderable(int32_t nside, int32_t ordering);

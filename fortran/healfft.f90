@@ -50,6 +50,9 @@ module healfft
   integer(c_int32_t), parameter :: HEALFFT_F64 = 0
   integer(c_int32_t), parameter :: HEALFFT_F32 = 1
 
+  integer(c_int32_t), parameter :: HEALFFT_ARITHMETIC_DOUBLE = 0
+  integer(c_int32_t), parameter :: HEALFFT_ARITHMETIC_SINGLE = 1
+
   integer(c_int32_t), parameter :: HEALFFT_FIELD_REAL = 0
   integer(c_int32_t), parameter :: HEALFFT_FIELD_COMPLEX = 1
   integer(c_int32_t), parameter :: HEALFFT_FIELD_TQU = 2
@@ -188,6 +191,7 @@ module healfft
     type(c_ptr) :: ring_weights
     type(c_ptr) :: grid
     real(c_double) :: tolerance
+    integer(c_int64_t) :: arithmetic
   end type
 
   type, bind(c) :: healfft_call

@@ -53,6 +53,10 @@ enum {
 };
 enum { HEALFFT_F64 = 0, HEALFFT_F32 = 1 }; /* type of the maps and coefficients */
 enum {
+  HEALFFT_ARITHMETIC_DOUBLE = 0, /* the Legendre sums are in double, whatever the precision */
+  HEALFFT_ARITHMETIC_SINGLE = 1  /* a GPU's transforms use no FP64, for errors up to max(4e-6, 1e-8 lmax) */
+};
+enum {
   HEALFFT_FIELD_REAL = 0,    /* spin 0: one real map; spin > 0: (Q, U) <-> (E, B); m >= 0 */
   HEALFFT_FIELD_COMPLEX = 1, /* one complex map; both signs of m */
   HEALFFT_FIELD_TQU = 2,     /* (T, Q, U) <-> (T, E, B); spin must be 2 */
@@ -162,6 +166,7 @@ typedef struct healfft_plan_desc {
   const healfft_grid* grid;
   /* POINTS: the relative L2 error to allow, from 1e-2 down to 2e-13, or to 1e-6 in F32; 0 means that least one. */
   double tolerance;
+  int64_t arithmetic; /* SINGLE needs F32, and is not for a ROTATION */
 } healfft_plan_desc;
 
 enum {

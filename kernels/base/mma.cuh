@@ -1,7 +1,6 @@
-// The FP64 tensor cores' matrix product, from sm_80 on.
+// The tensor cores' matrix product in either arithmetic, from sm_80 on.
 #pragma once
 
-#include "kernels/base/launch.cuh"
 #include "kernels/base/launch.cuh"
 #include "kernels/portable/base/complex.hpp"
 
@@ -33,24 +32,78 @@ __device__ __forceinline__ void multiply_add([[maybe_unused]] PairDouble& c, [[m
 #endif
 }
 
-// The same on any GPU: before sm_80, lanes pass each other the operands.
-__device__ __forceinline__ void multiply_add_anywhere(PairDouble& c, double2 a_near, double2 a_far, double b_near,
-                                                      double b_far) {
-#if __CUDA_ARCH__ >= 800
-  multiply_add(c, a_near, a_far, b_near, b_far);
-#else
-  const auto lane = static_cast<int32_t>(threadIdx.x);
-#pragma unroll 1
-  for (int32_t k = 0; k < 8; ++k) {
-    const double2 a = k < 4 ? a_near : a_far;
-    const double b = k < 4 ? b_near : b_far;
-    const int32_t with_a = lane / 4 * 4 + k % 4;
-    const int32_t with_b = lane % 4 * 8 + k % 4;
-    const ComplexDouble columns{__shfl_sync(kWholeWarp, b, with_b), __shfl_sync(kWholeWarp, b, with_b + 4)};
-    c.first = c.first + __shfl_sync(kWholeWarp, a.x, with_a) * columns;
-    c.second = c.second + __shfl_sync(kWholeWarp, a.y, with_a) * columns;
+// Floats of a fragment, each as the sum of two TF32 numbers of 11 bits. The tensor cores ignore the rest of `low`.
+template <int32_t kCount>
+struct Halves {
+  Halves() = default;
+  __device__ __forceinline__ explicit Halves(const float (&values)[kCount]) {
+    constexpr float kDropped = 1 << 13;
+#pragma unroll
+    for (int32_t i = 0; i < kCount; ++i) {
+      const float rounded = fmaf(-kDropped, values[i], __fmul_rn(kDropped + 1, values[i]));  // Veltkamp's splitting
+      high[i] = __float_as_uint(rounded);
+      low[i] = __float_as_uint(values[i] - rounded);
+    }
   }
+
+  uint32_t high[kCount];
+  uint32_t low[kCount];
+};
+
+__device__ __forceinline__ void multiply_add([[maybe_unused]] ComplexPair<float>& c,
+                                             [[maybe_unused]] const uint32_t (&a)[4],
+                                             [[maybe_unused]] const uint32_t (&b)[2]) {
+#if __CUDA_ARCH__ >= 800
+  asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+      : "+f"(c.first.re), "+f"(c.first.im), "+f"(c.second.re), "+f"(c.second.im)
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+#elif defined(__CUDA_ARCH__)
+  __trap();
 #endif
+}
+
+// A sum of such products.
+template <class Real>
+struct ProductSum {
+  using Right = double2;  // b_near and b_far, made ready for many products
+
+  PairDouble sum = {};
+
+  static __device__ __forceinline__ Right right(double near, double far) { return {near, far}; }
+  __device__ __forceinline__ void add(double2 a_near, double2 a_far, Right b) {
+    multiply_add(sum, a_near, a_far, b.x, b.y);
+  }
+  __device__ __forceinline__ PairDouble total() const { return sum; }
+};
+
+// Each takes three of TF32. The tensor cores round every sum towards zero, so the two small ones are summed apart.
+template <>
+struct ProductSum<float> {
+  using Right = Halves<2>;
+
+  ComplexPair<float> large = {};
+  ComplexPair<float> small = {};
+
+  static __device__ __forceinline__ Right right(float near, float far) { return Right({near, far}); }
+  __device__ __forceinline__ void add(float2 a_near, float2 a_far, const Right& b) {
+    const Halves<4> a({a_near.x, a_near.y, a_far.x, a_far.y});
+    multiply_add(small, a.low, b.high);
+    multiply_add(large, a.high, b.high);
+    multiply_add(small, a.high, b.low);
+  }
+  __device__ __forceinline__ ComplexPair<float> total() const { return large + small; }
+};
+
+// For a sum so long that this rounding would shrink it: the vector units add each product.
+__device__ __forceinline__ void multiply_add(ComplexPair<float>& c, float2 a_near, float2 a_far, float b_near,
+                                             float b_far) {
+  const Halves<4> a({a_near.x, a_near.y, a_far.x, a_far.y});
+  const Halves<2> b({b_near, b_far});
+  ComplexPair<float> product{};
+  multiply_add(product, a.low, b.high);
+  multiply_add(product, a.high, b.low);
+  multiply_add(product, a.high, b.high);
+  c = c + product;
 }
 
 }  // namespace healfft::core

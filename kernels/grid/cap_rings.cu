@@ -77,9 +77,13 @@ class CapRing {
     const int32_t part = fft_.entry(0) & (parts - 1);
     const uint32_t partners = kWholeWarp >> (kWarp - parts) << (threadIdx.x % kWarp - part);
     const Complex<T>* roots = plan_.tables.roots + ring_->roots;
-    for (int32_t q = fft_.entry(0) / parts; chirp_length_ != 0 && q <= chirp_length_; q += threads_) {
-      const Complex<T> root = roots[q];
-      ComplexPair<T> bins = modes.fold_two<T>(q, 2 * chirp_length_ - q, part, parts);
+    const auto fetch = [&](int32_t q) {
+      return ShiftInputs<T>{modes.fetch<T>(q), modes.fetch<T>(2 * chirp_length_ - q), roots[q]};
+    };
+    const auto shift = [&](int32_t q, const ShiftInputs<T>& fetched) {
+      const Complex<T> root = fetched.root;
+      ComplexPair<T> bins{modes.fold(q, fetched.first, part, parts),
+                          modes.fold(2 * chirp_length_ - q, fetched.second, part, parts)};
       for (int32_t distance = 1; distance < parts; distance *= 2) {
         bins =
             bins + ComplexPair<T>{exchange(partners, bins.first, distance), exchange(partners, bins.second, distance)};
@@ -87,7 +91,8 @@ class CapRing {
       const ComplexPair<T> spectrum = spectrum_from_bins(bins, root, ring.shifted, scale);
       if (part == 0 && q != chirp_length_) stash_[q] = spectrum.first;
       if (part == 0 && q != 0) fft_.at(chirp_length_ - q) = spectrum.second;
-    }
+    };
+    for_each_loaded<1>(fft_.entry(0) / parts, chirp_length_ == 0 ? 0 : chirp_length_ + 1, threads_, fetch, shift);
     __syncthreads();
 
 #pragma unroll 1

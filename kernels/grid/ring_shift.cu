@@ -5,15 +5,24 @@
 namespace healfft::core {
 namespace {
 
+template <LineMove kMove, int32_t kInFlight, class Line>
+__device__ __forceinline__ void shift(const Line& line, int32_t first, int32_t end, int32_t stride) {
+  constexpr bool kWriting = kMove == LineMove::kWriteModes;
+  for_each_loaded<kInFlight>(
+      first, end, stride, [&](int32_t q) { return kWriting ? line.fetch_spectrum(q) : line.fetch_modes(q); },
+      [&](int32_t q, const auto& fetched) { kWriting ? line.write_modes(q, fetched) : line.read_modes(q, fetched); });
+}
+
 // A warp owns a span of one ring's line, and a lane every 32nd entry of it, or pair of bins q and h - q.
 // kernels/portable/grid/ring_shift.hpp has the formulas.
 template <class T, bool kSimple, LineMove kMove>
 struct MoveLines {
   static constexpr bool kByBin = kMove == LineMove::kWriteModes || kMove == LineMove::kReadModes;
 
+  static constexpr int32_t kSpan = 256;
   LineBatch<T> batch;
 
-  HEALFFT_HD RowTasks<256> rows() const { return {batch.ring_count, kByBin ? batch.length / 2 + 1 : batch.length}; }
+  HEALFFT_HD RowTasks<kSpan> rows() const { return {batch.ring_count, kByBin ? batch.length / 2 + 1 : batch.length}; }
   Tasks tasks() const { return {rows().count(), batch.fields}; }
 
   __device__ __forceinline__ void operator()(WarpTeam team, int32_t task, int32_t field) const {
@@ -26,10 +35,10 @@ struct MoveLines {
 
     if constexpr (kMove == LineMove::kReadPixels) {
       rows().for_each(team, task, batch.length, [&](int32_t j) { line.read_pixels(j); });
-    } else if constexpr (kMove == LineMove::kWriteModes) {
-      rows().for_each(team, task, line.bin_pairs(), [&](int32_t q) { line.write_modes(q); });
-    } else if constexpr (kMove == LineMove::kReadModes) {
-      rows().for_each(team, task, line.bin_pairs(), [&](int32_t q) { line.read_modes(q); });
+    } else if constexpr (kByBin) {
+      const int32_t first = rows().start(task);
+      shift<kMove, 2>(line, first + static_cast<int32_t>(threadIdx.x), lesser(first + kSpan, line.bin_pairs()), kWarp);
+      if constexpr (kMove == LineMove::kWriteModes) return;
       const int32_t padding = batch.length - line.points();
       rows().for_each(team, task, ceil_div(padding, 2), [&](int32_t j) {
         line.clear_padding(j);
@@ -68,13 +77,7 @@ struct MoveColumns {
     const RingLine<T, kSimple> line(job, batch.tables, batch.rings[row], batch.first_field + field,
                                     batch.lines + (int64_t{field} * batch.ring_count + row) * batch.length);
     const int32_t end = lesser(rows().start(task) + kSpan, rows().length);
-    for (int32_t q = rows().start(task) + lane / kRings; q < end; q += kWarp / kRings) {
-      if constexpr (kMove == LineMove::kWriteModes) {
-        line.write_modes(q);
-      } else {
-        line.read_modes(q);
-      }
-    }
+    shift<kMove, 1>(line, rows().start(task) + lane / kRings, end, kWarp / kRings);
   }
 
   bool applies() const { return batch.job.modes.is_by_column() && batch.is_direct; }

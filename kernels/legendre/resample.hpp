@@ -1,4 +1,4 @@
-// Applies a resampling matrix on the FP64 tensor cores.
+// Applies a resampling matrix on a GPU.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -10,9 +10,15 @@ namespace healfft::core {
 constexpr int32_t kGpuPanelSinks = 64;
 constexpr int32_t kGpuInterleavedSources = 4;  // puts the weights in the order of a warp's lanes
 
-// Whether this device runs code with FP64 matrix instructions, which resampling requires.
+struct ResampleKind {
+  Precision precision = Precision::kDouble;
+  Precision arithmetic = Precision::kDouble;
+  bool tensor_cores = false;
+};
+
+// Whether this device runs code with FP64 and TF32 matrix instructions.
 cudaError_t probe_for_mma(bool& has_mma);
-cudaError_t load_resample_kernels(Precision precision);
-cudaError_t launch_resample(cudaStream_t stream, const TransferJob& job);
+cudaError_t load_resample_kernels(const ResampleKind& kind);
+cudaError_t launch_resample(cudaStream_t stream, const ResampleKind& kind, const TransferJob& job);
 
 }  // namespace healfft::core

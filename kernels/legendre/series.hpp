@@ -15,7 +15,21 @@ struct SeriesPolicy {
   int32_t tracks = 0;          // that share one run of the recurrence; even on the tensor cores
   int32_t resident_warps = 0;  // that a multiprocessor should hold, which sets each one's share of the registers
   int32_t crew = 1;            // warps of a projection's block that add up their tiles on chip
-  bool share_major = true;     // of a vector sum; see SeriesWarp
+  Precision arithmetic = Precision::kDouble;
+  bool share_major = true;  // of a vector sum; see SeriesWarp
+};
+
+template <const SeriesPolicy& kPolicy>
+using RealOf = std::conditional_t<kPolicy.arithmetic == Precision::kFloat, float, double>;
+
+constexpr int32_t kFewNodes = 128;  // that suit the smallest tiles
+
+// What decides between the instances of a kernel.
+struct SeriesShape {
+  Precision arithmetic;
+  int32_t tracks;
+  int32_t nodes;
+  bool narrow;  // asks for more warps with less work each
 };
 
 // One instance of a kernel. A block takes `nodes` nodes at a time, for `tracks` tracks that share their recurrence.
@@ -27,16 +41,16 @@ struct SeriesKernel {
   int32_t shared_bytes = 0;
 };
 
-// With multiply-adds, for any GPU. `narrow` asks for more warps with less work each.
-SeriesKernel vector_sum_kernel(int32_t tracks, bool narrow);
-SeriesKernel vector_projection_kernel(int32_t tracks, bool narrow);
+// With multiply-adds, for any GPU.
+SeriesKernel vector_sum_kernel(const SeriesShape& shape);
+SeriesKernel vector_projection_kernel(const SeriesShape& shape);
 
 // Past 24 tracks, a last group that is part empty costs little.
 constexpr bool suits_eight_tracks(int32_t tracks) { return tracks % 8 == 0 || tracks > 24; }
 
-// With the sums on the FP64 tensor cores.
-SeriesKernel tensor_sum_kernel(int32_t tracks);
-SeriesKernel tensor_projection_kernel(int32_t tracks, int32_t nodes);
+// With the sums on the tensor cores.
+SeriesKernel tensor_sum_kernel(const SeriesShape& shape);
+SeriesKernel tensor_projection_kernel(const SeriesShape& shape);
 
 cudaError_t load_series_kernel(const SeriesKernel& kernel);
 

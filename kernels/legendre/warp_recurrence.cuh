@@ -34,8 +34,8 @@ struct SeriesWarp {
 
   // The last group may be short. It repeats its last track, and stores nothing for the repeats.
   __device__ __forceinline__ int32_t track(int32_t i) const { return first_track + lesser(i, tracks - 1); }
-  template <class T>
-  __device__ __forceinline__ NodeValues<T> values(const SeriesJob& job, int32_t i) const {
+  template <class T, class Real>
+  __device__ __forceinline__ NodeValues<T, Real> values(const SeriesJob& job, int32_t i) const {
     return {job, index, series, track(i)};
   }
 };
@@ -44,35 +44,43 @@ struct SeriesWarp {
 constexpr int32_t kStiffBlock = 128;
 
 // A tile of 32 kNodes nodes; a lane has kNodes consecutive ones, so they are all of one form.
-template <int32_t kNodes>
+template <class Real, int32_t kNodes>
 class WarpRecurrence {
  public:
   static_assert(kNodeGroup % kNodes == 0 && 2 * kChunkSteps == kWarp);
   static constexpr int32_t kTileNodes = kWarp * kNodes;
 
   struct Shared {
-    double2 factors[2][kChunkSteps][2];  // [chunk % 2][step][form]: slope and intercept
-    StartState pending[kNodes][kWarp];
+    Two<Real> factors[2][kChunkSteps][2];  // [chunk % 2][step][form]: slope and intercept
+    StartState<Real> pending[kNodes][kWarp];
     uint16_t start[kNodes][kWarp];
   };
 
-  double value[kNodes];  // p[k]
+  struct Factors {
+    Real slope;
+    Real intercept;
+    int32_t step;  // in the chunk; a constant once loops are unrolled
+  };
+
+  Real value[kNodes];  // p[k]
 
   __device__ __forceinline__ WarpRecurrence(const Recurrence& recurrence, const Series& series, int32_t tile,
                                             Shared& shared)
       : shared_(shared), chunks_(series.chunks) {
     const auto lane = static_cast<int32_t>(threadIdx.x);
     const int32_t first_node = tile * kTileNodes + lane * kNodes;
+    const RecurrenceReals<Real>& reals = recurrence.reals<Real>();
+    sign_ = recurrence.alternates_at(first_node) ? -1 : 1;
     form_ = first_node >= recurrence.first_polar_node ? 1 : 0;
     first_chunk_ = chunks_;
     int32_t start[kNodes];
 #pragma unroll
     for (int32_t i = 0; i < kNodes; ++i) {
       const bool present = first_node + i < series.nodes;
-      t_[i] = present ? recurrence.nodes[first_node + i].t : 0;
+      t_[i] = present ? reals.nodes[first_node + i].t : 0;
       start[i] = present ? recurrence.start_chunk[series.first_state + first_node + i] : kNeverStarts;
-      if (present) shared.pending[i][lane] = recurrence.start_state[series.first_state + first_node + i];
-      before_[i] = value[i] = 0;
+      if (present) shared.pending[i][lane] = reals.start_state[series.first_state + first_node + i];
+      before_[i] = value[i] = unsigned_[i] = 0;
     }
 #pragma unroll
     for (int32_t i = 0; i < kNodes; ++i) {
@@ -86,8 +94,8 @@ class WarpRecurrence {
     }
     const int32_t first_in_block = tile * kTileNodes / kStiffBlock * kStiffBlock;
     stiff_ = recurrence.has_stiff_node(series, first_in_block, first_in_block + greater(kTileNodes, kStiffBlock));
-    slope_ = recurrence.slope + series.first_step + lane / 2;
-    intercept_ = (lane % 2 == 0 ? recurrence.intercept : recurrence.polar_intercept) + series.first_step + lane / 2;
+    slope_ = reals.slope + series.first_step + lane / 2;
+    intercept_ = (lane % 2 == 0 ? reals.intercept : reals.polar_intercept) + series.first_step + lane / 2;
     fetch(first_chunk_);
   }
 
@@ -106,42 +114,59 @@ class WarpRecurrence {
 #pragma unroll
     for (int32_t i = 0; i < kNodes; ++i) {
       if (shared_.start[i][threadIdx.x] != chunk) continue;
-      const StartState state = shared_.pending[i][threadIdx.x];
-      before_[i] = stiff_ ? state.value - signed_by_form(state.before) : state.before;
-      value[i] = state.value;
+      const StartState<Real> state = shared_.pending[i][threadIdx.x];
+      before_[i] = state.before;
+      value[i] = unsigned_[i] = state.value;
+      if constexpr (!kIsSingle<Real>) {
+        if (stiff_) before_[i] = state.value - signed_by_form(state.before);
+      }
     }
   }
 
   // `step` counts within the chunk. Loading is apart from advancing, so that it can come before a kernel's stores.
-  __device__ __forceinline__ double2 factors_of(int32_t step) const { return factors_[2 * step]; }
+  __device__ __forceinline__ Factors factors_of(int32_t step) const {
+    const Two<Real> loaded = factors_[2 * step];
+    return {loaded.x, loaded.y, step};
+  }
 
   // Calls steps(advance). advance(factors, first, end) takes those of a lane's nodes through one step, in the way that
   // suits the tile.
   template <class Steps>
   __device__ __forceinline__ void run(Steps steps) {
-    if (stiff_) {
-      steps([&](double2 factors, int32_t first = 0, int32_t end = kNodes) { advance_stiff(factors, first, end); });
+    if constexpr (kIsSingle<Real>) {
+      steps([&](Factors factors, int32_t first = 0, int32_t end = kNodes) { advance_single(factors, first, end); });
+    } else if (stiff_) {
+      steps([&](Factors factors, int32_t first = 0, int32_t end = kNodes) { advance_stiff(factors, first, end); });
     } else {
-      steps([&](double2 factors, int32_t first = 0, int32_t end = kNodes) { advance_easy(factors, first, end); });
+      steps([&](Factors factors, int32_t first = 0, int32_t end = kNodes) { advance_easy(factors, first, end); });
     }
   }
 
  private:
-  __device__ __forceinline__ void advance_easy(double2 factors, int32_t first, int32_t end) {
+  __device__ __forceinline__ void advance_easy(Factors factors, int32_t first, int32_t end) {
 #pragma unroll
     for (int32_t i = first; i < end; ++i) {
-      const double next = fma(fma(factors.x, t_[i], factors.y), value[i], -before_[i]);
+      const Real next = fma(fma(factors.slope, t_[i], factors.intercept), value[i], -before_[i]);
       before_[i] = value[i];
       value[i] = next;
     }
   }
 
-  __device__ __forceinline__ void advance_stiff(double2 factors, int32_t first, int32_t end) {
-    const double intercept = factors.y - signed_by_form(2);
+  __device__ __forceinline__ void advance_stiff(Factors factors, int32_t first, int32_t end) {
+    const Real intercept = factors.intercept - signed_by_form(2);
 #pragma unroll
     for (int32_t i = first; i < end; ++i) {
-      before_[i] = fma(fma(factors.x, t_[i], intercept), value[i], signed_by_form(before_[i]));
+      before_[i] = fma(fma(factors.slope, t_[i], intercept), value[i], signed_by_form(before_[i]));
       value[i] = before_[i] + signed_by_form(value[i]);
+    }
+  }
+
+  __device__ __forceinline__ void advance_single(Factors factors, int32_t first, int32_t end) {
+#pragma unroll
+    for (int32_t i = first; i < end; ++i) {
+      before_[i] = fma(fma(factors.slope, t_[i], factors.intercept), unsigned_[i], before_[i]);
+      unsigned_[i] += before_[i];
+      value[i] = factors.step % 2 == 0 ? sign_ * unsigned_[i] : unsigned_[i];
     }
   }
 
@@ -152,18 +177,20 @@ class WarpRecurrence {
 
   __device__ __forceinline__ void fetch(int32_t chunk) {
     if (chunk >= chunks_) return;
-    double2& factors = shared_.factors[chunk % 2][threadIdx.x / 2][threadIdx.x % 2];
+    Two<Real>& factors = shared_.factors[chunk % 2][threadIdx.x / 2][threadIdx.x % 2];
     copy_async(&factors.x, slope_ + chunk * kChunkSteps);
     copy_async(&factors.y, intercept_ + chunk * kChunkSteps);
   }
 
   Shared& shared_;
-  const double* slope_;
-  const double* intercept_;
-  const double2* factors_ = nullptr;
-  double t_[kNodes];
-  double before_[kNodes];  // p[k-1], or d[k] in a stiff tile
+  const Real* slope_;
+  const Real* intercept_;
+  const Two<Real>* factors_ = nullptr;
+  Real t_[kNodes];
+  Real before_[kNodes];  // p[k-1], or d[k] in a stiff tile
 
+  Real unsigned_[kNodes];  // q[k], in single arithmetic
+  Real sign_;
   int32_t form_;
   int32_t chunks_;
   int32_t first_chunk_;
@@ -172,15 +199,16 @@ class WarpRecurrence {
 };
 
 // Brings each chunk of a group's coefficients to shared memory during the chunk before.
-template <int32_t kTracks>
+template <class Real, int32_t kTracks>
 class CoefficientQueue {
  public:
-  using Shared = ComplexDouble[2][kTracks][kWarp];  // [chunk % 2][track][2 step + parity]
+  static constexpr int32_t kPitch = kWarp + (kIsSingle<Real> ? 8 : 0);  // against bank conflicts
+  using Shared = Complex<Real>[2][kTracks][kPitch];                     // [chunk % 2][track][2 step + parity]
 
   template <class Warp>
   __device__ __forceinline__ CoefficientQueue(const SeriesJob& job, const Warp& warp, Shared& shared)
       : shared_(shared),
-        first_(reinterpret_cast<const ComplexDouble*>(job.coefficients.of(warp.series, warp.first_track)) +
+        first_(reinterpret_cast<const Complex<Real>*>(job.coefficients.of<Real>(warp.series, warp.first_track)) +
                threadIdx.x),
         track_stride_(2 * job.coefficients.steps),
         tracks_(warp.tracks),
@@ -189,7 +217,7 @@ class CoefficientQueue {
   // WarpRecurrence::begin(chunk) waits for it.
   __device__ __forceinline__ void fetch(int32_t chunk) const {
     if (chunk >= chunks_) return;
-    const ComplexDouble* from = first_ + chunk * kWarp;
+    const Complex<Real>* from = first_ + chunk * kWarp;
 #pragma unroll
     for (int32_t t = 0; t < kTracks; ++t) {
       copy_async(&shared_[chunk % 2][t][threadIdx.x], from);
@@ -199,7 +227,7 @@ class CoefficientQueue {
 
  private:
   Shared& shared_;
-  const ComplexDouble* first_;
+  const Complex<Real>* first_;
   int64_t track_stride_;
   int32_t tracks_;
   int32_t chunks_;
@@ -207,23 +235,23 @@ class CoefficientQueue {
 
 // Calls take(t, i, sums) for the group's track first_track + t, t < kTracks, at each node first_node + i kStride. All
 // loads come first.
-template <int32_t kNodes, int32_t kStride, int32_t kTracks, class Warp, class Take>
+template <class Real, int32_t kNodes, int32_t kStride, int32_t kTracks, class Warp, class Take>
 __device__ __forceinline__ void load_sums(const SeriesJob& job, const Warp& warp, int32_t first_track,
                                           int32_t first_node, Take take) {
-  with_value_type(job, [&]<class T>(T /*zero*/) {
-    NodeFactors factors[kNodes];
+  with_stored_type<Real>(job.values.array, [&]<class T>(T /*zero*/) {
+    NodeFactors<Real> factors[kNodes];
     ComplexPair<T> loaded[kTracks][kNodes];
 #pragma unroll
-    for (int32_t i = 0; i < kNodes; ++i) factors[i] = NodeFactors::at(job, first_node + i * kStride);
+    for (int32_t i = 0; i < kNodes; ++i) factors[i] = NodeFactors<Real>::at(job, first_node + i * kStride);
 #pragma unroll
     for (int32_t t = 0; t < kTracks; ++t) {
-      const NodeValues<T> in = warp.template values<T>(job, first_track + t);
+      const auto in = warp.template values<T, Real>(job, first_track + t);
 #pragma unroll
       for (int32_t i = 0; i < kNodes; ++i) loaded[t][i] = in.load(first_node + i * kStride);
     }
 #pragma unroll
     for (int32_t t = 0; t < kTracks; ++t) {
-      const NodeValues<T> in = warp.template values<T>(job, first_track + t);
+      const auto in = warp.template values<T, Real>(job, first_track + t);
 #pragma unroll
       for (int32_t i = 0; i < kNodes; ++i) take(t, i, in.sums_of(first_node + i * kStride, loaded[t][i], factors[i]));
     }
@@ -231,10 +259,10 @@ __device__ __forceinline__ void load_sums(const SeriesJob& job, const Warp& warp
 }
 
 // A projection's first tile writes its part and the others add to it. This clears what the first one skips.
-template <int32_t kTracks>
+template <class Real, int32_t kTracks>
 __device__ __forceinline__ void clear_chunks(const SeriesJob& job, const SeriesWarp<kTracks>& warp, int32_t chunks) {
   for (auto track = static_cast<int32_t>(threadIdx.y); track < warp.tracks; track += static_cast<int32_t>(blockDim.y)) {
-    auto* out = reinterpret_cast<ComplexDouble*>(job.coefficients.of(warp.series, warp.track(track), warp.share));
+    auto* out = reinterpret_cast<Complex<Real>*>(job.coefficients.of<Real>(warp.series, warp.track(track), warp.share));
     for (int32_t chunk = 0; chunk < chunks; ++chunk) out[chunk * kWarp + threadIdx.x] = {};
   }
 }

@@ -1,18 +1,19 @@
 #include "kernels/points/interpolate.hpp"
 #include "kernels/points/warp_run.cuh"
+#include "kernels/portable/base/arithmetic.hpp"
 
 namespace healfft::core {
 namespace {
 
-template <int32_t kWidth, int32_t kComponents>
+template <class Real, int32_t kWidth, int32_t kComponents>
 struct Shared {
-  RowWeights<double, kWidth> row_weights;
-  double column_values[kWarp][kComponents * kWidth + 1];  // a point's value times each of its weights along phi
+  RowWeights<Real, kWidth> row_weights;
+  Real column_values[kWarp][kComponents * kWidth + 1];  // a point's value times each of its weights along phi
 };
 
-// A lane's sums in its column of the strips. They are doubles at either precision, since any number of points may
-// share a cell.
-template <class Stored, int32_t kWidth, int32_t kComponents>
+// A lane's sums in its column of the strips. All of a run's points may share a cell, which is too long a sum for
+// a float. So in single arithmetic, each round of points is summed apart and then settles.
+template <class Stored, class Real, int32_t kWidth, int32_t kComponents>
 class SlidingSums {
  public:
   __device__ __forceinline__ SlidingSums(const InterpolationJob& job, int32_t first_field, int32_t first_row)
@@ -26,35 +27,53 @@ class SlidingSums {
     for (; row_ < row; ++row_) {
 #pragma unroll
       for (int32_t component = 0; component < kComponents; ++component) {
-        column_[component * field_stride_ + int64_t{row_} * kStripColumns] = static_cast<Stored>(sums_[component][0]);
-#pragma unroll
-        for (int32_t i = 1; i < kWidth; ++i) sums_[component][i - 1] = sums_[component][i];
-        sums_[component][kWidth - 1] = 0;
+        column_[component * field_stride_ + int64_t{row_} * kStripColumns] = static_cast<Stored>(total(component, 0));
+        shift(sums_[component]);
+        if constexpr (kIsSingle<Real>) shift(settled_[component]);
       }
     }
   }
 
-  __device__ __forceinline__ void add(int32_t component, double value, const double* weights) {
+  __device__ __forceinline__ void add(int32_t component, Real value, const Real* weights) {
 #pragma unroll
     for (int32_t i = 0; i < kWidth; ++i) sums_[component][i] += value * weights[i];
   }
 
-  __device__ __forceinline__ void write_carry(int32_t component, double* carry) const {
+  __device__ __forceinline__ void end_round() {
 #pragma unroll
-    for (int32_t i = 0; i < kWidth; ++i) carry[i * kStripColumns + threadIdx.x] = sums_[component][i];
+    for (int32_t i = 0; kIsSingle<Real> && i < kComponents * kWidth; ++i) {
+      settled_[i / kWidth][i % kWidth] += sums_[i / kWidth][i % kWidth];
+      sums_[i / kWidth][i % kWidth] = 0;
+    }
+  }
+
+  __device__ __forceinline__ void write_carry(int32_t component, Real* carry) const {
+#pragma unroll
+    for (int32_t i = 0; i < kWidth; ++i) carry[i * kStripColumns + threadIdx.x] = total(component, i);
   }
 
  private:
+  static __device__ __forceinline__ void shift(Real (&rows)[kWidth]) {
+#pragma unroll
+    for (int32_t i = 0; i < kWidth; ++i) rows[i] = i + 1 < kWidth ? rows[i + 1] : 0;
+  }
+
+  __device__ __forceinline__ Real total(int32_t component, int32_t row) const {
+    return kIsSingle<Real> ? settled_[component][row] + sums_[component][row] : sums_[component][row];
+  }
+
   Stored* column_;
   int64_t field_stride_;
   int32_t row_;
-  double sums_[kComponents][kWidth] = {};
+  Real sums_[kComponents][kWidth] = {};
+  Real settled_[kComponents][kWidth] = {};
 };
 
-template <class Stored, int32_t kWidth, int32_t kComponents>
+template <class Stored, class Real, int32_t kWidth, int32_t kComponents>
 __global__ void __launch_bounds__(kWarp* kRunsPerBlock)
-    spread(const __grid_constant__ InterpolationJob job, const __grid_constant__ WindowPolynomials<double, kWidth> window) {
-  __shared__ Shared<kWidth, kComponents> of_warp[kRunsPerBlock];
+    spread(const __grid_constant__ InterpolationJob job,
+           const __grid_constant__ WindowPolynomials<Real, kWidth> window) {
+  __shared__ Shared<Real, kWidth, kComponents> of_warp[kRunsPerBlock];
   auto& shared = of_warp[threadIdx.y];
   const auto index = static_cast<int32_t>(blockIdx.x * kRunsPerBlock + threadIdx.y);
   if (index >= job.points.runs()) return;
@@ -62,12 +81,12 @@ __global__ void __launch_bounds__(kWarp* kRunsPerBlock)
 
   const int32_t first_field = job.first_field(static_cast<int32_t>(blockIdx.y));
   const PointValues<Stored, kComponents> values(job, static_cast<int32_t>(blockIdx.y));
-  SlidingSums<Stored, kWidth, kComponents> sums(job, first_field, run.first_row);
+  SlidingSums<Stored, Real, kWidth, kComponents> sums(job, first_field, run.first_row);
   for (int64_t first = run.first_point; first < run.end_point; first += kWarp) {
     const LanePoint<Stored> own(job.points, first, run.end_point);
-    double parts[kComponents];
+    Real parts[kComponents];
     values.load(own.place, parts);
-    double weights[kWidth];
+    Real weights[kWidth];
     window.evaluate(own.offsets.re, weights);
     job.apply_pole_signs(own.key, weights);
     shared.row_weights.store(weights);
@@ -82,29 +101,39 @@ __global__ void __launch_bounds__(kWarp* kRunsPerBlock)
                        [&](int32_t point, uint32_t cell) {
 #pragma unroll
                          for (int32_t i = 0; i < kComponents; ++i) {
-                           sums.add(i, cell < kWidth ? shared.column_values[point][i * kWidth + cell] : 0, shared.row_weights.of(point));
+                           sums.add(i, cell < kWidth ? shared.column_values[point][i * kWidth + cell] : 0,
+                                    shared.row_weights.of(point));
                          }
                        });
+    sums.end_round();
     __syncwarp();
   }
   sums.slide_to(run.end_row);
 #pragma unroll
   for (int32_t i = 0; i < kComponents; ++i) {
-    sums.write_carry(i, job.sums.carry(first_field + i, job.points.runs(), index, kWidth));
+    sums.write_carry(i, job.sums.carry<Real>(first_field + i, job.points.runs(), index, kWidth));
   }
+}
+
+// Calls body(the kernel of one component, that of two).
+template <class Body>
+cudaError_t with_kernels(Precision precision, Precision arithmetic, int32_t width, Body body) {
+  return with_instance(precision, width, [&]<class T, class Width>(T, Width) {
+    if (arithmetic == Precision::kFloat) return body(spread<T, T, Width::value, 1>, spread<T, T, Width::value, 2>);
+    return body(spread<T, double, Width::value, 1>, spread<T, double, Width::value, 2>);
+  });
 }
 
 }  // namespace
 
-cudaError_t load_spread_kernels(Precision precision, int32_t width) {
-  return with_instance(precision, width, []<class T, class Width>(T, Width) {
-    return load(spread<T, Width::value, 1>, spread<T, Width::value, 2>);
-  });
+cudaError_t load_spread_kernels(Precision precision, Precision arithmetic, int32_t width) {
+  return with_kernels(precision, arithmetic, width, [](auto one, auto two) { return load(one, two); });
 }
 
-cudaError_t launch_spread(cudaStream_t stream, const InterpolationJob& job, const WindowTable& window) {
-  return with_instance(job.fine_maps.array.precision, job.strips.width, [&]<class T, class Width>(T, Width) {
-    return launch_runs(job.components == 1 ? spread<T, Width::value, 1> : spread<T, Width::value, 2>, stream, job, window);
+cudaError_t launch_spread(cudaStream_t stream, Precision arithmetic, const InterpolationJob& job,
+                          const WindowTable& window) {
+  return with_kernels(job.fine_maps.array.precision, arithmetic, job.strips.width, [&](auto one, auto two) {
+    return launch_runs(job.components == 1 ? one : two, stream, job, window);
   });
 }
 

@@ -17,7 +17,7 @@ from ._spaces import Array, LibrarySpace, Space, is_narrow, space_of
 from ._spec import F32, F64, Options, Pixelisation, Spec, describe_quickly, fixed_as
 
 _OF_THE_MAPS = ("grid", "ordering", "rings")
-_OF_BOTH_PLANS = ("alm_layout", "ring_strategy", "threads")
+_OF_BOTH_PLANS = ("alm_layout", "ring_strategy", "threads", "arithmetic")
 
 
 def _device_for(space: Space, device: str | None = None) -> int:

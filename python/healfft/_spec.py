@@ -33,6 +33,7 @@ Weights = Literal["uniform", "ring"]
 RingNorm = Literal["none", "backward", "forward", "ortho"]
 RingPhase = Literal["meridian", "first_pixel"]
 RingStrategy = Literal["auto", "per_length", "batched"]
+Arithmetic = Literal["double", "single"]
 Preconditioner = Literal["auto", "none", "diagonal"]
 Statistic = Literal["sum", "mean", "count", "min", "max", "argmin", "argmax", "sum_of_squares"]
 
@@ -45,6 +46,7 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "ring_norm": get_args(RingNorm),
     "ring_phase": get_args(RingPhase),
     "ring_strategy": get_args(RingStrategy),
+    "arithmetic": get_args(Arithmetic),
     "preconditioner": get_args(Preconditioner),
     "statistic": get_args(Statistic),
 }
@@ -82,6 +84,7 @@ class Options(TypedDict, total=False):
     ring_weights: Sequence[float] | NDArray[np.floating[Any]] | None
     grid: Grid | None
     tolerance: float | None
+    arithmetic: Arithmetic
 
 
 _OPTION_NAMES = tuple(Options.__annotations__)
@@ -113,6 +116,7 @@ class Spec(NamedTuple):
     ring_weights: tuple[int, ...] = ()  # the bits of each double
     grid: Grid | None = None  # and then nside is 0
     tolerance: int = 0  # the bits of a double
+    arithmetic: int = 0
 
 
 def name_of(spec: Spec, option: str) -> str:
@@ -168,6 +172,13 @@ def _ring_weight_bits(nside: int, weights: Any) -> tuple[int, ...]:
 
 def _tolerance_bits(tolerance: Any) -> int:
     return 0 if tolerance is None else _bits([real("tolerance", tolerance)])[0]
+
+
+def _arithmetic(name: object, precision: int) -> int:
+    index = choice("arithmetic", name)
+    if index and precision != F32:
+        raise ValueError(f"arithmetic = {name!r} needs float32 or complex64 arrays, but these are in double precision")
+    return index
 
 
 def tolerance_of(spec: Spec) -> float | None:
@@ -232,6 +243,7 @@ def describe(nside: Pixelisation, lmax: int | None, mmax: int | None, precision:
         ring_weights,
         grid,
         _tolerance_bits(options.get("tolerance")),
+        _arithmetic(options.get("arithmetic", "double"), precision),
     )
 
 

@@ -147,6 +147,7 @@ Description::Description(std::span<const int64_t> words, int32_t device)
   read_integer(*this, kRingStrategy, desc_.ring_strategy);
   read_integer(*this, kThreads, desc_.threads);
   read_integer(*this, kBatchHint, desc_.batch_hint);
+  read_integer(*this, kArithmetic, desc_.arithmetic);
   int64_t tolerance_bits = 0;
   read_integer(*this, kTolerance, tolerance_bits);
   desc_.tolerance = std::bit_cast<double>(tolerance_bits);

@@ -78,6 +78,7 @@ class Description {
     kRingWeights,
     kGrid,
     kTolerance,
+    kArithmetic,
     kKeyCount
   };
   using Values = std::array<Words, kKeyCount>;

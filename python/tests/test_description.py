@@ -20,6 +20,10 @@ STORED = [
          16, 3, 3, 1, 1),
     ),
     (
+        {"nside": 8, "lmax": 16, "dtype": "f4", "arithmetic": "single"},
+        (-2, 1, 1, 8, 2, 1, 16, 3, 1, 16, 4, 1, 1, 8, 1, 1, 14, 1, 1, 20, 1, 1),
+    ),
+    (
         {"nside": 8, "mmax": 20, "transform": "ring_fft", "ring_norm": "ortho", "ring_phase": "first_pixel"}
         | {"ring_strategy": "batched", "rings": [1, 2, 3, 10, 15, 20, 31], "orders": range(0, 21, 4)},
         (-2, 0, 1, 1, 1, 1, 8, 3, 1, 20, 10, 1, 3, 11, 1, 1, 12, 1, 2, 14, 1, 1,

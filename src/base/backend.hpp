@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "kernels/portable/base/arithmetic.hpp"
 #include "src/base/host_copy.hpp"
 #include "src/base/kernels.hpp"
 
@@ -60,6 +61,10 @@ class Backend {
     return keep(upload_owned(host), host.size());
   }
 
+  RealTable upload_reals(const std::vector<double>& host, Precision arithmetic) {
+    if (arithmetic == Precision::kDouble) return {upload(host)};
+    return {upload(std::vector<float>(host.begin(), host.end()))};
+  }
   size_t plan_bytes() const { return plan_bytes_; }
 
   // Host memory that copy() reaches at full speed. It too lasts as long as the back end, but is not in plan_bytes().

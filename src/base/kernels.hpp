@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "kernels/portable/base/precision.hpp"
 #include "src/base/plan_spec.hpp"
 
 namespace healfft::core {
@@ -28,6 +29,12 @@ class Kernels {
  public:
   virtual ~Kernels() = default;
   virtual void run(healfft_stream stream, const Kernel& kernel) const = 0;
+
+  // Runs the instance of that arithmetic.
+  template <template <class> class Job, class... Args>
+  void run_in(Precision arithmetic, healfft_stream stream, const Args&... args) const {
+    with_real(arithmetic, [&]<class Real>(Real /*zero*/) { run(stream, Job<Real>{args...}); });
+  }
 };
 
 template <class Kernel>

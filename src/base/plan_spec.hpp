@@ -30,7 +30,7 @@ struct Tuning {
 
 // The choices that a plan made, by which a test knows that what it forced is what runs.
 struct Paths {
-  bool can_resample = false;
+  bool lacks_mma = false;
   bool resamples = false;
   bool shares_orders = false;
   bool fuses_transpose = false;
@@ -60,6 +60,7 @@ struct PlanSpec {
   int32_t backend = HEALFFT_BACKEND_CUDA;
   int32_t device = -1;
   Precision precision = Precision::kDouble;
+  bool asks_for_single = false;  // see arithmetic()
   int32_t field = HEALFFT_FIELD_REAL;
   int32_t spin = 0;
   int32_t ordering = HEALFFT_ORDER_RING;
@@ -84,6 +85,10 @@ struct PlanSpec {
   bool is_by_ring() const { return ordering == HEALFFT_ORDER_RING; }
   bool is_xy() const { return ordering >= HEALFFT_ORDER_XY; }
   bool is_complex() const { return field == HEALFFT_FIELD_COMPLEX; }
+  // Of the Legendre and point stages. The CPU back end has only double.
+  Precision arithmetic() const {
+    return asks_for_single && backend == HEALFFT_BACKEND_CUDA ? Precision::kFloat : Precision::kDouble;
+  }
   size_t real_bytes() const { return core::real_bytes(precision); }
 
   // Real fields in one item: a complex map counts as two.
@@ -94,7 +99,9 @@ struct PlanSpec {
   int32_t map_components() const { return is_complex() ? 1 : real_fields(); }
   int32_t alm_components() const { return field == HEALFFT_FIELD_GRADIENT ? 1 : map_components(); }
 
-  KernelNeeds kernel_needs() const { return {precision, real_fields(), alm_components(), std::abs(spin), is_xy()}; }
+  KernelNeeds kernel_needs() const {
+    return {precision, real_fields(), alm_components(), std::abs(spin), is_xy(), arithmetic()};
+  }
 
   // The real fields from here on are a spin pair.
   int32_t first_spin_field() const { return real_fields() - (spin != 0 ? 2 : 0); }

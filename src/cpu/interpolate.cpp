@@ -216,7 +216,7 @@ HEALFFT_HD void spread_run(const InterpolationJob& job, const WindowTable& windo
   }
   write_rows(job, item, next_row, run.end_row, rows);
   for (int32_t i = 0; i < job.components; ++i) {
-    double* carry = job.sums.carry(job.first_field(item) + i, job.points.runs(), index, kWidth);
+    double* carry = job.sums.carry<double>(job.first_field(item) + i, job.points.runs(), index, kWidth);
     for (int32_t row = 0; row < kWidth; ++row) {
       std::copy_n(rows.row(i, run.end_row + row), kStripColumns, carry + int64_t{row} * kStripColumns);
     }

@@ -5,8 +5,10 @@
 #include <array>
 #include <variant>
 
+#include "kernels/portable/base/kernel_set.hpp"
 #include "kernels/portable/base/reduction.hpp"
 #include "kernels/portable/base/sweep.hpp"
+#include "src/base/error.hpp"
 #include "src/base/kernels.hpp"
 #include "src/base/parallel.hpp"
 #include "src/cpu/simd.hpp"
@@ -78,7 +80,14 @@ class CpuKernels : public Interface {
   explicit CpuKernels(const Cores& cores) : cores_(cores) {}
 
   void run(healfft_stream /*stream*/, const Kernel& kernel) const final {
-    std::visit([&](const auto& job) { run_job(cores_, job); }, kernel.job);
+    const auto run_double = [&]<class Job>(const Job& job) {
+      if constexpr (ComputesIn<Job, float>) {
+        fail(HEALFFT_ERROR_INTERNAL, "a CPU plan ran a kernel of single arithmetic");
+      } else {
+        run_job(cores_, job);
+      }
+    };
+    std::visit(run_double, kernel.job);
   }
 
  protected:

@@ -16,7 +16,7 @@ HEALFFT_HD void apply_panel(const TransferJob& job, const Panel& panel, int32_t 
   const auto* reals = reinterpret_cast<const double*>(sources + panel.first_source);
   const int32_t count = column < panel.columns ? panel.sources : 0;
   for (int32_t first = 0; first < kCpuPanelSinks; first += kVectors * S::kWidth) {
-    const auto* weights = reinterpret_cast<const Vector*>(job.matrix.weights + panel.first_weight + first);
+    const auto* weights = reinterpret_cast<const Vector*>(job.matrix.weights.as<double>() + panel.first_weight + first);
     Vector sum[kVectors * kReals] = {};
     HEALFFT_UNROLL(2)
     for (int32_t k = 0; k < count; ++k, weights += kCpuPanelSinks / S::kWidth) {
@@ -32,8 +32,8 @@ HEALFFT_HD void apply_panel(const TransferJob& job, const Panel& panel, int32_t 
     for (int32_t i = 0; i < kVectors * S::kWidth; ++i) {
       const auto& of = sums[i / S::kWidth];
       const int32_t lane = i % S::kWidth;
-      job.store(out, job.sink(first_sink + first + i), column,
-                {{of[0][lane], of[1][lane]}, {of[2][lane], of[3][lane]}});
+      job.store(out, job.sink<double>(first_sink + first + i), column,
+                PairDouble{{of[0][lane], of[1][lane]}, {of[2][lane], of[3][lane]}});
     }
   }
 }
@@ -44,7 +44,7 @@ HEALFFT_HD void resample_columns(const TransferJob& job, int32_t field, int32_t 
   const int32_t columns = lesser(kColumns, job.end_column - first_column);
   const RealArray in = job.from.fields[field];
   const double* factors[kColumns] = {};
-  for (int32_t i = 0; i < columns; ++i) factors[i] = job.source_factors(job.orders.m(first_column + i));
+  for (int32_t i = 0; i < columns; ++i) factors[i] = job.source_factors<double>(job.orders.m(first_column + i));
   for (int32_t source = 0; source < matrix.sources.count; ++source) {
     for (int32_t i = 0; i < columns; ++i) {
       gathered[int64_t{i} * matrix.sources.count + source] =

@@ -24,14 +24,14 @@ class Tile {
 
   // Takes as many nodes from `first_node` on as it can.
   HEALFFT_HD Tile(const Recurrence& recurrence, const Series& series, int32_t first_node)
-      : slope_(recurrence.slope + series.first_step),
+      : slope_(recurrence.doubles.slope + series.first_step),
         start_chunk_(recurrence.start_chunk + series.first_state + first_node),
-        start_state_(recurrence.start_state + series.first_state + first_node) {
+        start_state_(recurrence.doubles.start_state + series.first_state + first_node) {
     const bool polar = first_node >= recurrence.first_polar_node;
-    intercept_ = (polar ? recurrence.polar_intercept : recurrence.intercept) + series.first_step;
+    intercept_ = (polar ? recurrence.doubles.polar_intercept : recurrence.doubles.intercept) + series.first_step;
     nodes_ = lesser(kNodes, (polar ? series.nodes : lesser(series.nodes, recurrence.first_polar_node)) - first_node);
     for (int32_t i = 0; i < nodes_; ++i) {
-      t_[i / S::kWidth][i % S::kWidth] = recurrence.nodes[first_node + i].t;
+      t_[i / S::kWidth][i % S::kWidth] = recurrence.doubles.nodes[first_node + i].t;
       first_chunk_ = lesser<int32_t>(first_chunk_, start_chunk_[i]);
     }
     next_start_ = first_chunk_;
@@ -91,7 +91,7 @@ class Tile {
     }
   }
 
-  HEALFFT_HD void start(int32_t node, StartState state) {
+  HEALFFT_HD void start(int32_t node, StartState<double> state) {
     before_[node / S::kWidth][node % S::kWidth] =
         stiff_sign_ == 0 ? state.before : state.value - stiff_sign_ * state.before;
     value_[node / S::kWidth][node % S::kWidth] = state.value;
@@ -103,7 +103,7 @@ class Tile {
   const double* slope_;
   const double* intercept_ = nullptr;
   const uint16_t* start_chunk_;
-  const StartState* start_state_;
+  const StartState<double>* start_state_;
   double stiff_sign_ = 0;  // 0 unless the tile runs on differences
   int32_t nodes_ = 0;
   int32_t first_chunk_ = kNeverStarts;
@@ -189,21 +189,21 @@ struct Task {
   const Series& series() const { return job.recurrence.series[job.first_series + index]; }
 
   PairDouble* coefficients(int32_t track, int32_t chunk) const {
-    return job.coefficients.of(series(), first_track + track) + int64_t{chunk} * kChunkSteps;
+    return job.coefficients.of<double>(series(), first_track + track) + int64_t{chunk} * kChunkSteps;
   }
 
   template <class T, class S>
   HEALFFT_HD void store(int32_t track, int32_t first_node, int32_t nodes, const TileSums<S>& sums) const {
-    const NodeValues<T> out(job, index, series(), first_track + track);
+    const NodeValues<T, double> out(job, index, series(), first_track + track);
     for (int32_t i = 0; i < nodes; ++i)
-      out.store_sums(first_node + i, sums.get(i), NodeFactors::at(job, first_node + i));
+      out.store_sums(first_node + i, sums.get(i), NodeFactors<double>::at(job, first_node + i));
   }
 
   template <class T, class S>
   HEALFFT_HD void load(int32_t track, int32_t first_node, int32_t nodes, TileSums<S>& sums) const {
-    const NodeValues<T> in(job, index, series(), first_track + track);
+    const NodeValues<T, double> in(job, index, series(), first_track + track);
     for (int32_t i = 0; i < nodes; ++i)
-      sums.set(i, in.sums_of(first_node + i, in.load(first_node + i), NodeFactors::at(job, first_node + i)));
+      sums.set(i, in.sums_of(first_node + i, in.load(first_node + i), NodeFactors<double>::at(job, first_node + i)));
   }
 };
 
@@ -222,7 +222,8 @@ HEALFFT_HD void sum_one_series(const Task& task) {
         add_chunk<S>(values, task.coefficients(track, chunk), sums[track]);
     }
     for (int32_t track = 0; track < task.tracks; ++track) {
-      with_value_type(task.job, [&]<class T>(T /*zero*/) { task.store<T>(track, node, tile.nodes(), sums[track]); });
+      with_stored_type<double>(task.job.values.array,
+                               [&]<class T>(T /*zero*/) { task.store<T>(track, node, tile.nodes(), sums[track]); });
     }
     node += tile.nodes();
   }
@@ -251,7 +252,8 @@ HEALFFT_HD void project_one_series(const Task& task, std::byte* scratch) {
     const Tile<S>& tile = *new (tiles + tile_count) Tile<S>(task.job.recurrence, series, node);
     for (int32_t track = 0; track < task.tracks; ++track) {
       TileSums<S>& sums = *new (data + tile_count * task.tracks + track) TileSums<S>{};
-      with_value_type(task.job, [&]<class T>(T /*zero*/) { task.load<T>(track, node, tile.nodes(), sums); });
+      with_stored_type<double>(task.job.values.array,
+                               [&]<class T>(T /*zero*/) { task.load<T>(track, node, tile.nodes(), sums); });
     }
   }
 

@@ -22,7 +22,7 @@ class CudaLegendreKernels final : public CudaKernels<LegendreKernel, LegendreKer
   CudaLegendreKernels(const PlanSpec& spec, const Context& context, cudaStream_t planning_stream)
       : CudaKernels(planning_stream, spec),
         precision_(spec.precision),
-        must_resample_(spec.points.has_value()),
+        arithmetic_(spec.arithmetic()),
         multiprocessors_(spec.tuning.multiprocessors.value_or(context.attribute(cudaDevAttrMultiProcessorCount))) {
     check(probe_for_mma(has_mma_), "load the Legendre kernels");
     fast_mma_ = has_mma_ && context.attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 2;
@@ -37,7 +37,7 @@ class CudaLegendreKernels final : public CudaKernels<LegendreKernel, LegendreKer
   }
 
   LegendreTraits traits() const override {
-    return {.panel_sinks = has_mma_ || must_resample_ ? kGpuPanelSinks : 0,
+    return {.panel_sinks = kGpuPanelSinks,
             .interleaved_sources = kGpuInterleavedSources,
             .resampling_cost = fast_mma_ ? 0.7 : 1.0,
             .shared_sum_cost = fast_mma_ ? 0.55 : 1.0,
@@ -50,6 +50,7 @@ class CudaLegendreKernels final : public CudaKernels<LegendreKernel, LegendreKer
     const SeriesKernel kernel =
         projection_kernel(fields * recurrence.most_members, is_small(recurrence), recurrence.node_count);
     paths.tensor_cores = tensor_cores_;
+    paths.lacks_mma = !has_mma_;
     paths.projection_tiles = ceil_div(recurrence.node_count, kernel.nodes);
     paths.crew = kernel.warps;
   }
@@ -79,10 +80,12 @@ class CudaLegendreKernels final : public CudaKernels<LegendreKernel, LegendreKer
     check(launch_series(stream, kernel, job, job.coefficients.parts), "launch a Legendre projection");
   }
 
-  void load_resampling() const override { check(load_resample_kernels(precision_), "load the resampling kernels"); }
+  void load_resampling() const override {
+    check(load_resample_kernels(resample_kind()), "load the resampling kernels");
+  }
 
   void resample(healfft_stream stream, const TransferJob& job, std::byte* /*scratch*/) const override {
-    check(launch_resample(stream, job), "launch the resampling");
+    check(launch_resample(stream, resample_kind(), job), "launch the resampling");
   }
 
  private:
@@ -92,17 +95,25 @@ class CudaLegendreKernels final : public CudaKernels<LegendreKernel, LegendreKer
            kBusyWarps * multiprocessors_;
   }
 
+  // Splitting a float for the tensor cores takes as long as the sums of two tracks.
+  bool suits_tensor_cores(int32_t tracks) const {
+    return tensor_cores_ && tracks > (arithmetic_ == Precision::kFloat ? 2 : 1);
+  }
+
+  ResampleKind resample_kind() const { return {precision_, arithmetic_, tensor_cores_}; }
+
   SeriesKernel sum_kernel(int32_t tracks, bool small) const {
-    return tensor_cores_ && tracks > 1 ? tensor_sum_kernel(tracks) : vector_sum_kernel(tracks, small);
+    const SeriesShape shape{arithmetic_, tracks, 0, small};
+    return suits_tensor_cores(tracks) ? tensor_sum_kernel(shape) : vector_sum_kernel(shape);
   }
 
   SeriesKernel projection_kernel(int32_t tracks, bool small, int32_t nodes) const {
-    if (!tensor_cores_ || tracks == 1) return vector_projection_kernel(tracks, small);
-    return tensor_projection_kernel(tracks, nodes);
+    const SeriesShape shape{arithmetic_, tracks, nodes, small};
+    return suits_tensor_cores(tracks) ? tensor_projection_kernel(shape) : vector_projection_kernel(shape);
   }
 
   Precision precision_;
-  bool must_resample_;
+  Precision arithmetic_;
   int32_t multiprocessors_;
   bool has_mma_ = false;
   bool fast_mma_ = false;

@@ -12,9 +12,10 @@ namespace {
 
 class CudaPointKernels final : public CudaKernels<PointKernel, PointKernels> {
  public:
-  CudaPointKernels(const PlanSpec& spec, const Backend& backend) : CudaKernels(backend.planning_stream(), spec) {
+  CudaPointKernels(const PlanSpec& spec, const Backend& backend)
+      : CudaKernels(backend.planning_stream(), spec), arithmetic_(spec.arithmetic()) {
     check(load_gather_kernels(spec.precision, spec.points->window.width), "load the point kernels");
-    check(load_spread_kernels(spec.precision, spec.points->window.width), "load the point kernels");
+    check(load_spread_kernels(spec.precision, arithmetic_, spec.points->window.width), "load the point kernels");
     // CUB has one kernel for what fits a block, and others for more. Only using them loads them.
     for (const int32_t count : {2, 1 << 15}) sort_zeros(backend, count);
   }
@@ -38,7 +39,7 @@ class CudaPointKernels final : public CudaKernels<PointKernel, PointKernels> {
   }
 
   void spread(healfft_stream stream, const InterpolationJob& job, const WindowTable& window) const override {
-    check(launch_spread(stream, job, window), "launch the spread");
+    check(launch_spread(stream, arithmetic_, job, window), "launch the spread");
   }
 
  private:
@@ -50,6 +51,8 @@ class CudaPointKernels final : public CudaKernels<PointKernel, PointKernels> {
     sort(backend.planning_stream(), job, scratch.get());
     backend.wait(backend.planning_stream());
   }
+
+  Precision arithmetic_;
 };
 
 }  // namespace

@@ -178,8 +178,10 @@ class CudaRingStage final : public RingStage {
   void* pixels_in_place(const Run& run) const {
     if (xy_buffer_.leaves_out(run.group)) return nullptr;
     const MapView& maps = run.batch.job.maps;
-    const bool suitable = run.group.kind == GroupKind::kDirect && run.group.contiguous && run.batch.fields == 1 &&
-                          maps.is_plain() && !maps.fields.array.accumulate;
+    const bool suitable =
+        run.group.kind == GroupKind::kDirect && run.group.contiguous &&
+        (run.batch.fields == 1 || maps.fields.are_packed(int64_t{2} * run.group.rings * run.group.length)) &&
+        maps.is_plain() && !maps.fields.array.accumulate;
     void* pixels = (maps.fields[run.batch.first_field] + plan_.rings[run.group.first_ring].ring.first_pixel).data;
     return suitable && reinterpret_cast<uintptr_t>(pixels) % sizeof(Complex<T>) == 0 ? pixels : nullptr;
   }

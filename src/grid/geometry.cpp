@@ -42,7 +42,9 @@ PhaseTable plan_phases(const RingGrid& grid, int32_t highest_order, Backend& bac
       phases.push_back(phase_of(j < kFine ? j : (j - kFine) * kFine, phi0));
     }
   }
-  return {backend.upload(phases), row_length};
+  std::vector<Complex<float>> rounded(phases.size());
+  std::ranges::transform(phases, rounded.begin(), &ComplexDouble::as<float>);
+  return {backend.upload(phases), backend.upload(rounded), row_length};
 }
 
 std::vector<RingAngles> ring_angles(const RingGrid& grid) {

@@ -14,7 +14,7 @@ struct LegendreKernel;
 
 // What the planner needs to know about them.
 struct LegendreTraits {
-  int32_t panel_sinks = 0;          // sinks in a panel of a resampling matrix; 0 if it cannot resample
+  int32_t panel_sinks = 0;          // sinks in a panel of a resampling matrix
   int32_t interleaved_sources = 1;  // g: a panel's weights are [source / g][sink / 2][source % g][sink % 2]
   double resampling_cost = 1;       // of one multiply-add there, relative to one in the recurrence
   double shared_sum_cost = 1;       // likewise, in the sums of several tracks

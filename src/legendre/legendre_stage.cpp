@@ -21,19 +21,22 @@ LegendreJob job_of_size(int32_t items, ModeStorage storage) {
 }
 
 // Makes the variant of a packing sweep that suits a view, for `columns` columns of up to `steps` steps.
-template <template <int32_t, int32_t> class Packer, class... Args>
-LegendreKernel packing_sweep(const AlmView& alm, int32_t columns, int32_t steps, const Args&... args) {
-  if (alm.real_fields() == 1) return Packer<1, 0>{alm, args..., {columns, steps}};
-  switch (packed_spin(alm.abs_spin)) {
-    case 0:
-      return Packer<2, 0>{alm, args..., {columns, steps}};
-    case 1:
-      return Packer<2, 1>{alm, args..., {columns, steps}};
-    case 2:
-      return Packer<2, 2>{alm, args..., {columns, steps}};
-    default:
-      return Packer<2, kSpinAboveTwo>{alm, args..., {columns, steps}};
-  }
+template <template <class, int32_t, int32_t> class Packer, class... Args>
+LegendreKernel packing_sweep(Precision arithmetic, const AlmView& alm, int32_t columns, int32_t steps,
+                             const Args&... args) {
+  return with_real(arithmetic, [&]<class Real>(Real /*zero*/) -> LegendreKernel {
+    if (alm.real_fields() == 1) return Packer<Real, 1, 0>{alm, args..., {columns, steps}};
+    switch (packed_spin(alm.abs_spin, arithmetic)) {
+      case 0:
+        return Packer<Real, 2, 0>{alm, args..., {columns, steps}};
+      case 1:
+        return Packer<Real, 2, 1>{alm, args..., {columns, steps}};
+      case 2:
+        return Packer<Real, 2, 2>{alm, args..., {columns, steps}};
+      default:
+        return Packer<double, 2, kSpinAboveTwo>{alm, args..., {columns, steps}};
+    }
+  });
 }
 
 }  // namespace
@@ -98,13 +101,15 @@ SeriesJob LegendreStage::lay_out_series(const RecurrencePlan& recurrence, const 
   array.steps = recurrence.first_step[end_series] - array.first_step;
   array.tracks = fields * tables.most_members;
   if (use != Use::kSum) array.parts = kernels_->projection_parts(tables, use == Use::kSizing ? 1 : fields);
-  array.data = carver.take<PairDouble>(array.steps * array.tracks * array.parts);
+  array.data = carver.take(4 * real_bytes(spec_.arithmetic()) * array.steps * array.tracks * array.parts);
 
-  const double* weights = nullptr;
+  RealTable weights;
   if (slab.is_in_modes) {
     // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only a plan with folded rings works in the modes
     const SiteList& rings = use == Use::kSum ? transfer_.to_rings.sinks : *transfer_.folded_rings;
-    weights = rings.factors_for(slab.values.weighting, 0) + recurrence.first_node;
+    weights = with_real(spec_.arithmetic(), [&]<class Real>(Real /*zero*/) {
+      return RealTable{rings.factors_for<Real>(slab.values.weighting, 0) + recurrence.first_node};
+    });
   }
   return {tables,
           first_series,
@@ -202,7 +207,6 @@ void LegendreStage::for_each_slab(const LegendreJob& job, Use use, std::byte* sc
 }
 
 void LegendreStage::describe(int32_t items, Paths& paths) const {
-  paths.can_resample = kernels_->traits().panel_sinks != 0;
   paths.resamples = transfer_.to_rings.panels != nullptr;
   paths.shares_orders = scalar_.tables.most_members > 1;
   const LegendreJob job = job_of_size(items, quickest_storage());
@@ -226,21 +230,20 @@ void LegendreStage::pack(healfft_stream stream, const Slab& slab, const AlmView&
   if (slab.scalar.series_count > 0) {
     const int32_t longest = slab.scalar.first_series;
     const auto steps = static_cast<int32_t>(scalar_.first_step[longest + 1] - scalar_.first_step[longest]);
-    kernels_->run(stream, packing_sweep<PackCoefficients>(alm, slab.end_column - slab.first_column, steps,
-                                                          scalar_coefficients(slab, alm), items, slab.first_column));
+    kernels_->run(stream,
+                  packing_sweep<PackCoefficients>(spec_.arithmetic(), alm, slab.end_column - slab.first_column, steps,
+                                                  scalar_coefficients(slab, alm), items, slab.first_column));
   }
   if (slab.wigner.series_count > 0 && alm.spin != 0) {
-    kernels_->run(
-        stream,
-        PackWigner{
-            alm, wigner_coefficients(slab), slab.first_column, {slab.wigner.series_count / 2, wigner_.most_steps}});
+    kernels_->run_in<PackWigner>(spec_.arithmetic(), stream, alm, wigner_coefficients(slab), slab.first_column,
+                                 RowTasks<128>{slab.wigner.series_count / 2, wigner_.most_steps});
   }
 }
 
 void LegendreStage::unpack(healfft_stream stream, const Slab& slab, const AlmView& alm, int32_t items) const {
   if (!is_present(alm)) return;
   const int32_t most_degrees = spec_.lmax + 1 - geometry_.order_list()[slab.first_column];
-  kernels_->run(stream, packing_sweep<UnpackCoefficients>(alm, slab.end_column - slab.first_column,
+  kernels_->run(stream, packing_sweep<UnpackCoefficients>(spec_.arithmetic(), alm, slab.end_column - slab.first_column,
                                                           ceil_div(most_degrees, 2), scalar_coefficients(slab, alm),
                                                           wigner_coefficients(slab), items, slab.first_column));
 }
@@ -248,11 +251,11 @@ void LegendreStage::unpack(healfft_stream stream, const Slab& slab, const AlmVie
 void LegendreStage::transfer(healfft_stream stream, const Slab& slab, const LegendreJob& job, bool to_rings) const {
   const bool write_zeros = to_rings && !geometry_.is_trimmed();
   if (works_in_modes(job)) {
-    const RowTasks<ClearUnreachedValues::kSpan> rows{slab.end_column - slab.first_column,
-                                                     static_cast<int32_t>(transfer_.nodes.size())};
+    const RowTasks<ClearUnreachedValues<double>::kSpan> rows{slab.end_column - slab.first_column,
+                                                             static_cast<int32_t>(transfer_.nodes.size())};
     if (write_zeros) {
-      kernels_->run(stream, ClearUnreachedValues{transfer_.to_rings.sources.sites, slab.values, rows,
-                                                 job.items * spec_.real_fields()});
+      kernels_->run_in<ClearUnreachedValues>(spec_.arithmetic(), stream, transfer_.to_rings.sources.sites, slab.values,
+                                             rows, job.items * spec_.real_fields());
     }
     return;
   }
@@ -269,7 +272,7 @@ void LegendreStage::transfer(healfft_stream stream, const Slab& slab, const Lege
   transfer.to_rings = to_rings;
   transfer.write_zeros = write_zeros;
   if (transfer.matrix.panels == nullptr) {
-    kernels_->run(stream, TransposeModes{transfer});
+    kernels_->run_in<TransposeModes>(spec_.arithmetic(), stream, transfer);
   } else {
     kernels_->resample(stream, transfer, slab.kernel_scratch);
   }
@@ -282,7 +285,7 @@ void LegendreStage::synthesize(healfft_stream stream, const LegendreJob& job, st
     if (slab.scalar.series_count > 0) kernels_->sum_series(stream, slab.scalar);
     if (slab.wigner.series_count > 0) {
       kernels_->sum_series(stream, slab.wigner);
-      kernels_->run(stream, MixWignerValues{slab.wigner, false});
+      kernels_->run_in<MixWignerValues>(spec_.arithmetic(), stream, slab.wigner, false);
     }
     transfer(stream, slab, job, true);
   });
@@ -293,7 +296,7 @@ void LegendreStage::analyze(healfft_stream stream, const LegendreJob& job, std::
     transfer(stream, slab, job, false);
     if (slab.scalar.series_count > 0) kernels_->project_series(stream, slab.scalar, slab.kernel_scratch);
     if (slab.wigner.series_count > 0) {
-      kernels_->run(stream, MixWignerValues{slab.wigner, true});
+      kernels_->run_in<MixWignerValues>(spec_.arithmetic(), stream, slab.wigner, true);
       kernels_->project_series(stream, slab.wigner, slab.kernel_scratch);
     }
     unpack(stream, slab, job.alm.scalar, job.items);

@@ -28,8 +28,9 @@ class CostModel {
     for (size_t i = 0; i < kSamples; ++i) sample_.push_back(orders[(2 * i + 1) * orders.size() / (2 * kSamples)]);
     const double members = static_cast<double>(orders.size()) / static_cast<double>(group_orders(spec, orders).size());
     const double tracks = members * static_cast<double>(std::min<int64_t>(spec.batch_hint, 4) * spec.real_fields());
-    per_degree_ =
-        std::abs(spec.spin) > kMaxBandedSpin ? 12 : (tracks >= 2 ? traits.shared_sum_cost : 1) * 2 + 1 / tracks;
+    per_degree_ = !has_bands(std::abs(spec.spin), spec.arithmetic())
+                      ? 12
+                      : (tracks >= 2 ? traits.shared_sum_cost : 1) * 2 + 1 / tracks;
   }
 
   double recurrence(const std::vector<Latitude>& nodes) const {
@@ -106,7 +107,7 @@ NodeChoice choose_nodes(const PlanSpec& spec, const LegendreTraits& traits, cons
     return {nodes_near(grid, rings), grid};
   }
   NodeChoice best{rings, std::nullopt};
-  if (traits.panel_sinks == 0 || spec.tuning.resample == false) return best;
+  if (spec.tuning.resample == false) return best;
 
   const CostModel model(spec, traits, orders);
   double least =

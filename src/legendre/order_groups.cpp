@@ -16,14 +16,15 @@ constexpr int32_t kLeastSharingDegree = 256;
 // How far from a series' own order a member may lie, if the lowest of them is m.
 //
 // A member is divided by sin(theta)^distance, which magnifies rounding, and m matters down to sin(theta) = m / lmax.
-// A gain of lmax costs no more than the recurrence itself does.
+// A gain of lmax costs no more than the recurrence itself does. Single arithmetic has less to spare under its bound.
 int32_t greatest_distance(const PlanSpec& spec, int32_t m) {
   if (m == 0) return 0;
   const double cosecant = static_cast<double>(spec.lmax) / m;
   const int32_t spin = std::abs(spec.spin);
   const double banded_cosecant = std::min(cosecant, 1 / least_banded_sine(spin));
+  const double most_gain = spec.arithmetic() == Precision::kFloat ? std::max(spec.lmax / 8, 32) : spec.lmax;
   const auto is_safe = [&](int32_t distance) {
-    return std::max(std::pow(cosecant, distance), std::pow(banded_cosecant, distance + spin)) <= spec.lmax;
+    return std::max(std::pow(cosecant, distance), std::pow(banded_cosecant, distance + spin)) <= most_gain;
   };
   return is_safe(2) ? 2 : (is_safe(1) ? 1 : 0);
 }

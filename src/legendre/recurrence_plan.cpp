@@ -42,7 +42,7 @@ double smooth_first_slope(double m, double n) {
 
 // The first node whose spin fields come from the Wigner family.
 int32_t first_wigner_node(const PlanSpec& spec, const std::vector<Latitude>& nodes) {
-  if (std::abs(spec.spin) > kMaxBandedSpin) return 0;
+  if (!has_bands(std::abs(spec.spin), spec.arithmetic())) return 0;
   const double least_sine = least_banded_sine(std::abs(spec.spin));
   const auto banded = [&](const Latitude& node) { return spec.spin == 0 || node.sine() >= least_sine; };
   return static_cast<int32_t>(std::partition_point(nodes.begin(), nodes.end(), banded) - nodes.begin());
@@ -53,6 +53,7 @@ class RecurrenceBuilder {
  public:
   RecurrenceBuilder(const PlanSpec& spec, const TransferPlan& transfer, int32_t first_node, int32_t sequences)
       : lmax_(spec.lmax),
+        arithmetic_(spec.arithmetic()),
         latitudes_(transfer.nodes.begin() + first_node, transfer.nodes.end()),
         node_columns_(transfer.node_columns.begin() + first_node, transfer.node_columns.end()) {
     const int32_t equatorial = count_nodes([](const Latitude& node) { return 2 * node.cosine * node.cosine <= 1; });
@@ -113,16 +114,19 @@ class RecurrenceBuilder {
     Recurrence& tables = plan_.tables;
     tables.series = backend.upload(series_);
     tables.members = backend.upload(members_);
-    tables.nodes = backend.upload(nodes_);
     plan_.first_series.clear();
     for (const Member& member : members_) plan_.first_series.push_back(member.series);
     plan_.first_series.push_back(static_cast<int32_t>(series_.size()));
-    for (double** table : {&tables.slope, &tables.intercept, &tables.polar_intercept, &tables.scale}) {
-      *table = backend.allocate<double>(steps_);
-    }
     tables.start_chunk = backend.allocate<uint16_t>(states_);
-    tables.start_state = backend.allocate<StartState>(states_);
-
+    const bool is_single = arithmetic_ == Precision::kFloat;
+    const auto planning_nodes = backend.upload_owned(is_single ? nodes_ : std::vector<Node<double>>{});
+    const auto planning_steps = backend.allocate_owned<double>(is_single ? 4 * steps_ : 0);
+    if (is_single) {
+      tables.doubles = lay_out<double>(planning_nodes.get(), planning_steps.get(), nullptr);
+      tables.floats = allocate_reals(single_nodes(), backend);
+    } else {
+      tables.doubles = allocate_reals(nodes_, backend);
+    }
     const auto count = static_cast<int32_t>(series_.size());
     tables.series_count = count;
     const auto seeds = backend.upload_owned(seeds_);
@@ -131,10 +135,32 @@ class RecurrenceBuilder {
     kernels.run(backend.planning_stream(), FillRecurrenceSteps{tables, {1, count}});
     kernels.run(backend.planning_stream(), FindRecurrenceStarts{tables, seeds.get(), logs.get(), {count, node_groups}});
     backend.wait(backend.planning_stream());
+    if (is_single) tables.doubles = {};
     return std::move(plan_);
   }
 
  private:
+  template <class Real>
+  RecurrenceReals<Real> lay_out(const Node<Real>* nodes, Real* steps, StartState<Real>* states) const {
+    return {nodes, steps, steps + steps_, steps + 2 * steps_, steps + 3 * steps_, states};
+  }
+
+  template <class Real>
+  RecurrenceReals<Real> allocate_reals(const std::vector<Node<Real>>& nodes, Backend& backend) const {
+    return lay_out(backend.upload(nodes), backend.allocate<Real>(4 * steps_),
+                   backend.allocate<StartState<Real>>(states_));
+  }
+
+  std::vector<Node<float>> single_nodes() const {
+    std::vector<Node<float>> rounded;
+    for (const Node<double>& node : nodes_) {
+      const bool alternates = plan_.tables.alternates_at(static_cast<int32_t>(rounded.size()));
+      rounded.push_back({static_cast<float>(alternates ? -node.t : node.t), static_cast<float>(node.odd_factor),
+                         static_cast<float>(node.spin_factor), static_cast<float>(node.cosecant)});
+    }
+    return rounded;
+  }
+
   // From the equator on, for as long as they hold.
   template <class Holds>
   int32_t count_nodes(Holds holds) const {
@@ -154,10 +180,11 @@ class RecurrenceBuilder {
   }
 
   int32_t lmax_;
+  Precision arithmetic_;
   std::vector<Latitude> latitudes_;
   std::vector<int32_t> node_columns_;
   std::vector<DoubleDouble> log2_factorials_{DoubleDouble{}};
-  std::vector<Node> nodes_;
+  std::vector<Node<double>> nodes_;
   std::vector<NodeLogs> logs_;
   std::vector<Member> members_;
   std::vector<Series> series_;
@@ -168,14 +195,15 @@ class RecurrenceBuilder {
 };
 
 // As far as a pack window can reach past lmax, in a series whose steps are rounded up to whole chunks.
-OrderLadder upload_ladder(int32_t lmax, Backend& backend) {
-  const int32_t degrees = lmax + 2 * kChunkSteps + 4 * kWidestPackMargin;
+OrderLadder upload_ladder(const PlanSpec& spec, Backend& backend) {
+  const int32_t degrees = spec.lmax + 2 * kChunkSteps + 4 * kWidestPackMargin;
   std::vector<double> root_products{0};
   std::vector<double> inverse_roots{0};
   for (int64_t n = 1; n <= int64_t{2} * degrees; ++n)
     root_products.push_back(std::sqrt(static_cast<double>(n * (n - 1))));
   for (int64_t k = 1; k <= degrees; ++k) inverse_roots.push_back(static_cast<double>(1 / std::sqrt(4.0L * k * k - 1)));
-  return {backend.upload(root_products), backend.upload(inverse_roots)};
+  return {backend.upload_reals(root_products, spec.arithmetic()),
+          backend.upload_reals(inverse_roots, spec.arithmetic())};
 }
 
 }  // namespace
@@ -183,16 +211,16 @@ OrderLadder upload_ladder(int32_t lmax, Backend& backend) {
 RecurrencePlan plan_scalar_recurrence(const PlanSpec& spec, const Geometry& geometry, const TransferPlan& transfer,
                                       const LegendreKernels& kernels, Backend& backend) {
   const int32_t spin = std::abs(spec.spin);
-  if (spin > kMaxBandedSpin) return {};
+  if (!has_bands(spin, spec.arithmetic())) return {};
 
   const int32_t first_wigner = first_wigner_node(spec, transfer.nodes);
   RecurrenceBuilder builder(spec, transfer, 0, 1);
   builder.add_nodes([&](const Latitude& node, bool polar, int32_t index) {
     const long double sine_squared = node.versine * (1 + node.cosine);
     const long double divisor = std::pow(node.sine(), spin);
-    return Node{static_cast<double>(polar ? -sine_squared : node.cosine * node.cosine),
-                static_cast<double>(node.cosine), index < first_wigner ? static_cast<double>(1 / divisor) : 0.0,
-                static_cast<double>(1 / node.sine())};
+    return Node<double>{static_cast<double>(polar ? -sine_squared : node.cosine * node.cosine),
+                        static_cast<double>(node.cosine), index < first_wigner ? static_cast<double>(1 / divisor) : 0.0,
+                        static_cast<double>(1 / node.sine())};
   });
   const std::vector<int32_t>& orders = geometry.order_list();
   int32_t greatest_distance = 0;
@@ -205,7 +233,7 @@ RecurrencePlan plan_scalar_recurrence(const PlanSpec& spec, const Geometry& geom
     builder.add_series(group, 0, 2 * group.m + 3);  // p[0] = lambda(m + 1) / x = sqrt(2m + 3) lambda(m)
   }
   RecurrencePlan plan = builder.finish(kernels, backend);
-  if (greatest_distance > 0) plan.ladder = upload_ladder(spec.lmax, backend);
+  if (greatest_distance > 0) plan.ladder = upload_ladder(spec, backend);
   return plan;
 }
 
@@ -216,7 +244,7 @@ RecurrencePlan plan_wigner_recurrence(const PlanSpec& spec, const Geometry& geom
 
   RecurrenceBuilder builder(spec, transfer, first_node, 2);
   builder.add_nodes([](const Latitude& node, bool polar, int32_t /*index*/) {
-    return Node{static_cast<double>(polar ? -node.versine : node.cosine), 1, 1};
+    return Node<double>{static_cast<double>(polar ? -node.versine : node.cosine), 1, 1};
   });
   for (int32_t column = 0; column < transfer.node_columns[first_node]; ++column) {
     const int32_t m = geometry.order_list()[column];

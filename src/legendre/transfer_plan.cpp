@@ -46,7 +46,7 @@ Sites node_sites(const Geometry& geometry, const std::vector<Latitude>& latitude
   return nodes;
 }
 
-SiteList upload_sites(Backend& backend, const Sites& planned, size_t padded_count) {
+SiteList upload_sites(Backend& backend, Precision arithmetic, const Sites& planned, size_t padded_count) {
   std::vector<Site> sites(padded_count, kNoSite);
   std::vector<double> factors(padded_count * kWeightings * 2);
   for (size_t i = 0; i < planned.size(); ++i) {
@@ -56,7 +56,7 @@ SiteList upload_sites(Backend& backend, const Sites& planned, size_t padded_coun
       factors[row * padded_count + i] = row % 2 == 1 && planned[i].beyond_pole ? -weight : weight;
     }
   }
-  return {backend.upload(sites), backend.upload(factors), static_cast<int32_t>(padded_count)};
+  return {backend.upload(sites), backend.upload_reals(factors, arithmetic), static_cast<int32_t>(padded_count)};
 }
 
 // Adds the sites' images beyond the equator and the pole, as far as a window reaches.
@@ -110,8 +110,9 @@ bool is_mostly_belt(const RingGrid& grid) {
   return 2 * pixels >= grid.pixels;
 }
 
-TransferMatrix resampling_matrix(Backend& backend, const LegendreTraits& traits, const ResamplingGrid& grid,
-                                 const Sites& from, const Sites& sinks, int64_t& multiply_adds) {
+TransferMatrix resampling_matrix(Backend& backend, Precision arithmetic, const LegendreTraits& traits,
+                                 const ResamplingGrid& grid, const Sites& from, const Sites& sinks,
+                                 int64_t& multiply_adds) {
   const Sites sources = with_images(from, grid);
   const auto first_from = [&](long double position) {
     const auto before = [&](const PlannedSite& source) { return source.position < position; };
@@ -142,14 +143,16 @@ TransferMatrix resampling_matrix(Backend& backend, const LegendreTraits& traits,
     multiply_adds += int64_t{4} * panel.sources * panel.columns * static_cast<int64_t>(tile);
   }
 
-  return {upload_sites(backend, sources, sources.size() + kPanelMultiple),
-          upload_sites(backend, sinks, round_up(sinks.size(), tile)), backend.upload(panels), backend.upload(weights)};
+  return {upload_sites(backend, arithmetic, sources, sources.size() + kPanelMultiple),
+          upload_sites(backend, arithmetic, sinks, round_up(sinks.size(), tile)), backend.upload(panels),
+          backend.upload_reals(weights, arithmetic)};
 }
 
 }  // namespace
 
 TransferPlan plan_transfer(const PlanSpec& spec, const Geometry& geometry, const LegendreTraits& traits,
                            Backend& backend) {
+  const Precision arithmetic = spec.arithmetic();
   Sites rings = ring_sites(geometry);
   std::vector<Latitude> ring_latitudes;
   for (const PlannedSite& ring : rings) ring_latitudes.push_back(ring.latitude);
@@ -170,16 +173,17 @@ TransferPlan plan_transfer(const PlanSpec& spec, const Geometry& geometry, const
   if (choice.grid) {
     for (PlannedSite& ring : rings) ring.position = choice.grid->position(ring.latitude);
     for (PlannedSite& node : nodes) node.position = choice.grid->position(node.latitude);
-    plan.to_nodes = resampling_matrix(backend, traits, *choice.grid, rings, nodes, plan.multiply_adds);
-    plan.to_rings = resampling_matrix(backend, traits, *choice.grid, nodes, rings, plan.multiply_adds);
+    plan.to_nodes = resampling_matrix(backend, arithmetic, traits, *choice.grid, rings, nodes, plan.multiply_adds);
+    plan.to_rings = resampling_matrix(backend, arithmetic, traits, *choice.grid, nodes, rings, plan.multiply_adds);
     if (spec.points) {
       plan.to_nodes.column_factors = plan.to_rings.column_factors =
-          backend.upload(order_deconvolution(spec, geometry.order_list()));
+          backend.upload_reals(order_deconvolution(spec, geometry.order_list()), arithmetic);
     }
     return plan;
   }
-  const size_t padded_count = round_up<size_t>(rings.size(), TransposeModes::kSites);
-  plan.to_nodes = {upload_sites(backend, rings, padded_count), upload_sites(backend, nodes, padded_count)};
+  const size_t padded_count = round_up<size_t>(rings.size(), kTransposedSites);
+  plan.to_nodes = {upload_sites(backend, arithmetic, rings, padded_count),
+                   upload_sites(backend, arithmetic, nodes, padded_count)};
   plan.to_rings = {plan.to_nodes.sinks, plan.to_nodes.sources};
 
   const bool owns_modes = spec.transform == HEALFFT_TRANSFORM_SHT && spec.stages == Stages::kBoth;
@@ -188,7 +192,7 @@ TransferPlan plan_transfer(const PlanSpec& spec, const Geometry& geometry, const
     for (const Ring& ring : geometry.rings()) {
       for (double& weight : rings[ring.slot / 2].weights) weight /= ring.on_equator ? 2 : 1;
     }
-    plan.folded_rings = upload_sites(backend, rings, padded_count);
+    plan.folded_rings = upload_sites(backend, arithmetic, rings, padded_count);
   }
   return plan;
 }

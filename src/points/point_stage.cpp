@@ -72,14 +72,14 @@ MapView PointStage::fine_maps(std::byte* memory) const {
 }
 
 size_t PointStage::carry_bytes(const SortedPoints& points) const {
-  return sizeof(double) * spec_.real_fields() * points.runs() * strips_.width * kStripColumns;
+  return real_bytes(spec_.arithmetic()) * spec_.real_fields() * points.runs() * strips_.width * kStripColumns;
 }
 
 StripSums PointStage::take_sums(const SortedPoints& points, int32_t items, Carver& carver) const {
   const int64_t fields = int64_t{items} * spec_.real_fields();
   const int64_t strip_reals = int64_t{strips_.rows()} * kStripColumns;
   return {{{carver.take(fields * strip_reals * spec_.real_bytes()), spec_.precision}, strip_reals},
-          carver.take<double>(items * carry_bytes(points) / sizeof(double))};
+          carver.take(items * carry_bytes(points))};
 }
 
 size_t PointStage::spread_scratch_bytes(const SortedPoints& points, int32_t items) const {
@@ -111,7 +111,7 @@ void PointStage::spread(healfft_stream stream, const SortedPoints& points, const
   for_each_part({strips_, points, values, fine.fields, sums, items},
                 [&](const InterpolationJob& job) { kernels_->spread(stream, job, window_); });
   const int32_t fields = items * spec_.real_fields();
-  kernels_->run(stream, AddCarries{points, sums, strips_.width, fields});
+  kernels_->run_in<AddCarries>(spec_.arithmetic(), stream, points, sums, strips_.width, fields);
   kernels_->run(stream, FoldStrips{strips_, sums.strips, fine.fields, fields});
 }
 

@@ -51,8 +51,9 @@ size_t mode_bytes(const Plan& plan, int32_t items, ModeStorage storage) {
 }
 
 void PassArrays::take_estimates(const Plan& plan, int32_t items, Carver& carver) {
-  first_estimate = carver.take<double>(items * coefficient_vector_size(plan));
-  estimate = carver.take<double>(items * coefficient_vector_size(plan));
+  const size_t bytes = real_bytes(plan.spec().arithmetic()) * items * coefficient_vector_size(plan);
+  first_estimate = carver.take(bytes);
+  estimate = carver.take(bytes);
 }
 
 Pass::Pass(const Plan& plan, healfft_stream stream, int32_t items, bool iterating, const SortedPoints* points,
@@ -132,10 +133,9 @@ void Pass::merge_complex_modes(const Fields& whole) const { convert_complex_mode
 
 void Pass::convert_complex_modes(const Fields& whole, bool to_parts) const {
   const Geometry& geometry = plan_.geometry();
-  plan_.grid_kernels().run(
-      stream_,
-      ConvertComplexModes{
-          {geometry.ring_total(), geometry.orders().count}, whole, modes_, items_, plan_.spec().mmax + 1, to_parts});
+  plan_.grid_kernels().run_in<ConvertComplexModes>(plan_.spec().arithmetic(), stream_,
+                                                   RowTasks<kRingSpan>{geometry.ring_total(), geometry.orders().count},
+                                                   whole, modes_, items_, plan_.spec().mmax + 1, to_parts);
 }
 
 AlmViews Pass::first_estimate() const { return AlmViews::of(coefficient_vector_view(plan_, arrays_.first_estimate)); }
@@ -156,17 +156,16 @@ void Pass::prepare_correction(bool is_adjoint) const {
 void Pass::alias_modes(const Fields& modes) const {
   const ProfilerRange range("aliasing");
   const Geometry& geometry = plan_.geometry();
-  plan_.grid_kernels().run(stream_, AliasModes{geometry.device_rings(),
-                                               {geometry.ring_total(), geometry.longest_ring() / 2 + 1},
-                                               plan_.mode_view(modes, arrays_.storage),
-                                               fields_});
+  plan_.grid_kernels().run_in<AliasModes>(plan_.spec().arithmetic(), stream_, geometry.device_rings(),
+                                          RowTasks<kRingSpan>{geometry.ring_total(), geometry.longest_ring() / 2 + 1},
+                                          plan_.mode_view(modes, arrays_.storage), fields_);
 }
 
 void Pass::correct_estimate(bool first) const {
   const int64_t size = items_ * coefficient_vector_size(plan_);
-  plan_.vector_kernels().run(
-      stream_,
-      CombineVectors{first ? 2.0 : 1.0, {{arrays_.first_estimate}, size}, first ? 0.0 : 1.0, {arrays_.estimate}});
+  const Precision arithmetic = plan_.spec().arithmetic();
+  combine_vectors(plan_, stream_, first ? 2 : 1, {{arrays_.first_estimate, arithmetic}, size}, first ? 0 : 1,
+                  {arrays_.estimate, arithmetic});
   modes_to_alm(modes_, AlmViews::of(coefficient_vector_view(plan_, arrays_.estimate, true)), Weighting::kCorrection);
 }
 

@@ -14,8 +14,8 @@ size_t mode_bytes(const Plan& plan, int32_t items, ModeStorage storage);
 struct PassArrays {
   std::byte* modes = nullptr;
   std::byte* scratch = nullptr;
-  double* first_estimate = nullptr;
-  double* estimate = nullptr;
+  std::byte* first_estimate = nullptr;
+  std::byte* estimate = nullptr;
   std::byte* refined_modes = nullptr;
   std::byte* fine_maps = nullptr;
   const SortedPoints* points = nullptr;

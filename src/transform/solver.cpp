@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <span>
 #include <vector>
 
 #include "kernels/portable/transform/kernel_set.hpp"
@@ -30,13 +31,13 @@ struct SolverArrays {
     }
     for (WeightedVector* vector : {&solution, &gradient, &direction}) {
       vector->size = coefficient_vector_size(plan);
-      vector->values = {carver.take<double>(vector->size)};
+      vector->values = {carver.take(vector->size * real_bytes(plan.spec().arithmetic())), plan.spec().arithmetic()};
     }
     tables = carver.take<double>(SolverScales::table_size(plan.spec()) * static_cast<int64_t>(SolverTable::kCount));
     for (const int64_t size : {shape.component_elements, shape.component_reals(), image.size, solution.size}) {
-      most_sums = std::max(most_sums, SumSquares{{{}, size}}.rows());
+      most_sums = std::max(most_sums, SumSquares<double>{{{}, size}}.rows());
     }
-    sums = carver.take<Squares>(most_sums);
+    sums = carver.take<Squares<double>>(most_sums);
   }
 
   Pass pass;
@@ -46,7 +47,7 @@ struct SolverArrays {
   WeightedVector gradient;
   WeightedVector direction;
   double* tables = nullptr;
-  Squares* sums = nullptr;
+  void* sums = nullptr;  // of SumSquares, in either arithmetic
   int32_t most_sums = 0;
 };
 
@@ -62,7 +63,7 @@ class Solver : SolverArrays {
         options_(options),
         map_shape_(call_shapes(plan, call).map),
         scales_(plan.spec()),
-        host_sums_(most_sums) {
+        host_sums_(most_sums * sizeof(Squares<double>)) {
     scale_operator();
   }
 
@@ -168,7 +169,7 @@ class Solver : SolverArrays {
   }
 
   AlmView view(const WeightedVector& vector, bool accumulate = false) const {
-    return coefficient_vector_view(plan_, vector.values.at<double>(0), accumulate);
+    return coefficient_vector_view(plan_, vector.values.data, accumulate);
   }
 
   AlmViews scaled(const AlmView& alm, SolverTable table) const {
@@ -177,7 +178,7 @@ class Solver : SolverArrays {
   }
 
   void combine(double x_factor, const WeightedVector& x, double y_factor, const WeightedVector& y) const {
-    plan_.vector_kernels().run(stream_, CombineVectors{x_factor, x, y_factor, y.values});
+    combine_vectors(plan_, stream_, x_factor, x, y_factor, y.values);
   }
 
   void combine_weighted(double factor, RealArray map, double y_factor, const WeightedVector& y,
@@ -188,13 +189,18 @@ class Solver : SolverArrays {
   }
 
   long double sum_squares(const WeightedVector& vector) {
-    const SumSquares reduction{vector, sums, 1};
-    plan_.vector_kernels().run(stream_, reduction);
-    plan_.backend().copy_and_wait(stream_, host_sums_.data(), sums, reduction.rows() * sizeof(Squares));
-    const Squares total = std::accumulate(host_sums_.begin(), host_sums_.begin() + reduction.rows(), Squares{},
-                                          [](Squares a, Squares b) { return SumSquares::combine(a, b); });
-    constexpr long double kScale = Squares::kScale;
-    return total.tiny / (kScale * kScale) + total.ordinary + total.huge * (kScale * kScale);
+    return with_real(plan_.spec().arithmetic(), [&]<class Real>(Real /*zero*/) {
+      using Row = Squares<Real>;
+      const SumSquares<Real> reduction{vector, static_cast<Row*>(sums), 1};
+      plan_.vector_kernels().run(stream_, reduction);
+      plan_.backend().copy_and_wait(stream_, host_sums_.data(), sums, reduction.rows() * sizeof(Row));
+      constexpr long double kScale = Row::kScale;
+      long double total = 0;
+      for (const Row& row : std::span(reinterpret_cast<const Row*>(host_sums_.data()), reduction.rows())) {
+        total += row.tiny / (kScale * kScale) + row.ordinary + row.huge * (kScale * kScale);
+      }
+      return total;
+    });
   }
 
   long double weighted_squares(RealArray map, bool zero_unseen) {
@@ -253,7 +259,7 @@ class Solver : SolverArrays {
   const healfft_solve_options& options_;
   ItemShape map_shape_;
   SolverScales scales_;
-  std::vector<Squares> host_sums_;
+  std::vector<std::byte> host_sums_;
   double data_factor_ = 1;
 };
 

@@ -66,9 +66,9 @@ int64_t coefficient_vector_size(const Plan& plan) {
   return vector_layout(plan).size() * vector_components(plan.spec());
 }
 
-AlmView coefficient_vector_view(const Plan& plan, double* vector, bool accumulate) {
+AlmView coefficient_vector_view(const Plan& plan, void* vector, bool accumulate) {
   const AlmLayout layout = vector_layout(plan);
-  const Fields fields{{vector, Precision::kDouble, accumulate},
+  const Fields fields{{vector, plan.spec().arithmetic(), accumulate},
                       coefficient_vector_size(plan),
                       layout.size(),
                       vector_components(plan.spec())};
@@ -85,8 +85,17 @@ AlmView with_l_factors(const Plan& plan, AlmView view, const double* factors, ui
 void copy_coefficients(const Plan& plan, healfft_stream stream, const AlmViews& from, const AlmViews& to,
                        int32_t items) {
   const int32_t fields = plan.spec().real_fields();
-  if (fields != 2) plan.vector_kernels().run(stream, CopyCoefficients{from.scalar, to.scalar, items});
-  if (fields != 1) plan.vector_kernels().run(stream, CopyCoefficients{from.pair, to.pair, items});
+  const Precision arithmetic = plan.spec().arithmetic();
+  if (fields != 2) plan.vector_kernels().run_in<CopyCoefficients>(arithmetic, stream, from.scalar, to.scalar, items);
+  if (fields != 1) plan.vector_kernels().run_in<CopyCoefficients>(arithmetic, stream, from.pair, to.pair, items);
+}
+
+void combine_vectors(const Plan& plan, healfft_stream stream, double x_factor, const WeightedVector& x, double y_factor,
+                     RealArray y) {
+  with_real(plan.spec().arithmetic(), [&]<class Real>(Real /*zero*/) {
+    plan.vector_kernels().run(stream,
+                              CombineVectors<Real>{static_cast<Real>(x_factor), x, static_cast<Real>(y_factor), y});
+  });
 }
 
 }  // namespace healfft::core

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "kernels/portable/transform/weighted_vector.hpp"
 #include "src/transform/plan.hpp"
 
 namespace healfft::core {
@@ -23,9 +24,9 @@ inline Fields batch_fields(const Plan& plan, const ItemShape& shape, const Batch
 MapView map_view(const Plan& plan, const Batch& batch, const healfft_call& call);
 AlmView alm_view(const Plan& plan, const Batch& batch, const healfft_call& call);
 
-// The library's own coefficients are REAL_PACKED doubles, so that vector algebra on them is the plain one.
+// The library's own coefficients are REAL_PACKED, in its arithmetic, so that vector algebra on them is the plain one.
 int64_t coefficient_vector_size(const Plan& plan);
-AlmView coefficient_vector_view(const Plan& plan, double* vector, bool accumulate = false);
+AlmView coefficient_vector_view(const Plan& plan, void* vector, bool accumulate = false);
 
 // Multiplies by one function of l, or with L_FACTORS_PER_COMPONENT in `flags` one for each component, on each load and
 // store. `factors` may be null.
@@ -33,5 +34,9 @@ AlmView with_l_factors(const Plan& plan, AlmView view, const double* factors, ui
 
 void copy_coefficients(const Plan& plan, healfft_stream stream, const AlmViews& from, const AlmViews& to,
                        int32_t items);
+
+// y = x_factor x + y_factor y
+void combine_vectors(const Plan& plan, healfft_stream stream, double x_factor, const WeightedVector& x, double y_factor,
+                     RealArray y);
 
 }  // namespace healfft::core

@@ -18,7 +18,7 @@ void expect_counting_from_zero(const std::vector<int>& constants) {
 
 TEST(Abi, PlanDescLayout) {
   using T = healfft_plan_desc;
-  EXPECT_EQ(sizeof(T), 144U);
+  EXPECT_EQ(sizeof(T), 152U);
   EXPECT_EQ(
       (Offsets{
           offsetof(T, struct_size), offsetof(T, transform),   offsetof(T, nside),        offsetof(T, lmax),
@@ -27,8 +27,9 @@ TEST(Abi, PlanDescLayout) {
           offsetof(T, weights),     offsetof(T, ring_norm),   offsetof(T, ring_phase),   offsetof(T, ring_strategy),
           offsetof(T, threads),     offsetof(T, batch_hint),  offsetof(T, rings),        offsetof(T, ring_count),
           offsetof(T, orders),      offsetof(T, order_count), offsetof(T, ring_weights), offsetof(T, grid),
-          offsetof(T, tolerance)}),
-      (Offsets{0, 4, 8, 16, 24, 32, 36, 40, 44, 48, 52, 56, 60, 64, 68, 72, 76, 80, 88, 96, 104, 112, 120, 128, 136}));
+          offsetof(T, tolerance),   offsetof(T, arithmetic)}),
+      (Offsets{0,  4,  8,  16, 24, 32, 36, 40,  44,  48,  52,  56,  60,
+               64, 68, 72, 76, 80, 88, 96, 104, 112, 120, 128, 136, 144}));
 }
 
 TEST(Abi, GridLayout) {
@@ -145,8 +146,8 @@ TEST(Abi, Constants) {
 
 TEST(Abi, Defaults) {
   const healfft_plan_desc desc = healfft_sht_desc(4, 8);
-  const healfft_plan_desc expected_desc = {144, 0, 4, 8, -1, 0,       -1, 0,       0, 0,       0,       0, 0,
-                                           0,   0, 0, 0, 1,  nullptr, 0,  nullptr, 0, nullptr, nullptr, 0};
+  const healfft_plan_desc expected_desc = {152, 0, 4, 8, -1, 0,       -1, 0,       0, 0,       0,       0, 0,
+                                           0,   0, 0, 0, 1,  nullptr, 0,  nullptr, 0, nullptr, nullptr, 0, 0};
   // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the bits are the point
   EXPECT_EQ(std::memcmp(&desc, &expected_desc, sizeof desc), 0);
   const healfft_call call = healfft_default_call();

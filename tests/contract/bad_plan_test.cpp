@@ -80,6 +80,14 @@ TEST_P(BadPlan, UnknownConstants) {
   }
 }
 
+TEST_P(BadPlan, ArithmeticThatThePlanCannotHave) {
+  for (const int64_t value : {int64_t{-1}, int64_t{2}, int64_t{1} << 32}) {
+    EXPECT_TRUE(refuses({.lmax = 8, .precision = HEALFFT_F32, .arithmetic = value}, "arithmetic", value));
+  }
+  EXPECT_TRUE(refuses({.lmax = 8, .arithmetic = HEALFFT_ARITHMETIC_SINGLE}, "arithmetic", 1));
+  EXPECT_TRUE(refuses(in_single_arithmetic(as_rotation({.lmax = 8})), "arithmetic", 1));
+}
+
 TEST_P(BadPlan, SpinsThatTheFieldCannotHave) {
   for (const int32_t spin : {INT32_MIN, -1, 9, INT32_MAX})
     EXPECT_TRUE(refuses({.lmax = 8, .spin = spin}, "spin", spin));

@@ -142,6 +142,7 @@ Cases each_route() {
       {"tqu", {.nside = 16, .lmax = 40, .field = HEALFFT_FIELD_TQU, .spin = 2, .ordering = HEALFFT_ORDER_NESTED}},
       {"complex_f32", {.nside = 16, .lmax = 40, .precision = HEALFFT_F32, .field = HEALFFT_FIELD_COMPLEX, .spin = 3}},
       {"xy", {.nside = 40, .lmax = 40, .ordering = HEALFFT_ORDER_XY}},
+      {"single", in_single_arithmetic({.nside = 256, .lmax = 60, .field = HEALFFT_FIELD_TQU, .spin = 2})},
       {"resampled", {.nside = 256, .lmax = 60}},
       {"rings_batched", {.transform = kRingFft, .nside = 32, .mmax = 64, .strategy = HEALFFT_RINGS_BATCHED}},
       {"rings_per_length", {.transform = kRingFft, .nside = 4, .mmax = 9, .strategy = HEALFFT_RINGS_PER_LENGTH}},

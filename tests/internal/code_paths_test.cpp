@@ -16,7 +16,14 @@ Paths expect_right(int32_t backend, const Spec& spec, const Tuning& tuning, int6
   return paths_of(plan, static_cast<int32_t>(batch));
 }
 
-HEALFFT_SUITE(SmallForcedPath, on_both(field_cases(4, 70)));
+// Only a GPU has kernels of single arithmetic.
+Cases in_each_arithmetic(const Cases& cases) {
+  Cases singles = cases;
+  for (Case& single : singles) single = {single.label + "_single", in_single_arithmetic(single.spec)};
+  return on_both(cases, singles);
+}
+
+HEALFFT_SUITE(SmallForcedPath, in_each_arithmetic(field_cases(4, 70)));
 
 TEST_P(SmallForcedPath, Resampling) {
   expect_right(backend(), spec(), {.resample = true}, 1);
@@ -75,12 +82,20 @@ TEST_P(SmallForcedPath, OtherHardware) {
   }
 }
 
-HEALFFT_SUITE(SmallForcedSize, on_both());
+HEALFFT_SUITE(SmallForcedSize, in_each_arithmetic({{"legendre", {.transform = HEALFFT_TRANSFORM_LEGENDRE}}}));
+
+Spec sized(Spec spec, int64_t nside, int64_t lmax, int64_t mmax, int32_t spin = 0) {
+  spec.nside = nside;
+  spec.lmax = lmax;
+  spec.mmax = mmax;
+  spec.spin = spin;
+  return spec;
+}
 
 // Enough nodes for several tiles and parts, some of them stiff. A small GPU takes the widest tiles.
 TEST_P(SmallForcedSize, ManyTiles) {
   for (const int32_t spin : {0, 2, 3, 9}) {
-    const Spec legendre{.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = 280, .lmax = 140, .mmax = 7, .spin = spin};
+    const Spec legendre = sized(spec(), 280, 140, 7, spin);
     const Paths paths = expect_right(backend(), legendre, {.resample = false, .multiprocessors = 1}, 1);
     EXPECT_TRUE(backend() == HEALFFT_BACKEND_CPU || paths.projection_tiles > 1);
     expect_right(backend(), legendre, {.resample = true, .tensor_cores = false}, 1);
@@ -89,7 +104,7 @@ TEST_P(SmallForcedSize, ManyTiles) {
 
 // Enough degrees for stiff nodes at the equator, with an easy tile between them and those at the pole.
 TEST_P(SmallForcedSize, StiffNodesInEveryKernel) {
-  const Spec legendre{.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = 280, .lmax = 1030, .mmax = 1};
+  const Spec legendre = sized(spec(), 280, 1030, 1);
   for (const bool tensor_cores : {false, true}) {
     for (const int64_t batch : {1, 2, 3, 4, 8}) {
       const Plan plan =
@@ -104,13 +119,13 @@ TEST_P(SmallForcedSize, StiffNodesInEveryKernel) {
 // Every crew, the larger ones with several tiles for each part.
 TEST_P(SmallForcedSize, CrewsOfWarps) {
   for (const int64_t nside : {60, 400, 1100}) {
-    const Spec legendre{.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = nside, .lmax = 40, .mmax = 21};
+    const Spec legendre = sized(spec(), nside, 40, 21);
     const Paths shared =
         expect_right(backend(), legendre, {.resample = false, .share_orders = true, .multiprocessors = 1}, 1);
     const Paths batched = expect_right(backend(), legendre, {.resample = false, .multiprocessors = 1}, 2);
     const Paths wide =
         expect_right(backend(), legendre, {.resample = false, .share_orders = true, .multiprocessors = 1}, 2);
-    if (!shared.tensor_cores) continue;
+    if (!shared.tensor_cores || spec().is_single()) continue;
     EXPECT_EQ(wide.crew, nside == 60 ? 2 : 4);
     EXPECT_EQ(shared.crew, nside == 60 ? 2 : 4);
     EXPECT_EQ(batched.crew, nside == 60 ? 1 : 2);
@@ -120,22 +135,24 @@ TEST_P(SmallForcedSize, CrewsOfWarps) {
 // Groups of eight tracks: whole, and with a last one that is more or less than half empty.
 TEST_P(SmallForcedSize, WideGroupsOfTracks) {
   for (const int64_t nside : {20, 80}) {
-    const Spec legendre{.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = nside, .lmax = 70, .mmax = 3};
+    const Spec legendre = sized(spec(), nside, 70, 3);
     for (const int64_t batch : {16, 27, 29}) expect_right(backend(), legendre, {.resample = false}, batch);
   }
 }
 
-TEST_P(SmallForcedSize, CapsPartlyOnChip) {
+HEALFFT_SUITE(SmallForcedRings, on_both());
+
+TEST_P(SmallForcedRings, CapsPartlyOnChip) {
   const Spec rings{.transform = HEALFFT_TRANSFORM_RING_FFT, .nside = 40, .mmax = 50};
   expect_right(backend(), rings, {.longest_on_chip = 64}, 2);
 }
 
-TEST_P(SmallForcedSize, XyCapsPartlyOnChip) {
+TEST_P(SmallForcedRings, XyCapsPartlyOnChip) {
   const Spec rings{.transform = HEALFFT_TRANSFORM_RING_FFT, .nside = 40, .mmax = 50, .ordering = HEALFFT_ORDER_XY_WEST};
   expect_right(backend(), rings, {.longest_on_chip = 64}, 2);
 }
 
-TEST_P(SmallForcedSize, NestedBelt) {
+TEST_P(SmallForcedRings, NestedBelt) {
   expect_right(backend(),
                {.transform = HEALFFT_TRANSFORM_RING_FFT, .nside = 8, .mmax = 5, .ordering = HEALFFT_ORDER_NESTED}, {},
                1);

@@ -36,7 +36,7 @@ HEALFFT_SUITE(SmallLowpass,
 TEST_P(SmallLowpass, MatchesPlainIterations) {
   const Plan deep = tuned_plan(backend(), spec(), kDeepTree);
   const Plan wide = tuned_plan(backend(), spec(), {.resample = true, .lowpass = true, .widest_simd = 4});
-  if (paths_of(deep).can_resample) {
+  if (!paths_of(deep).lacks_mma) {
     EXPECT_GE(paths_of(deep).lowpass_levels, 2);
     EXPECT_TRUE(paths_of(deep).lowpass_slabs > 1 || spec().max_order() < 32);
   }
@@ -151,7 +151,7 @@ HEALFFT_SUITE(LargeLowpassPlan,
 
 TEST_P(LargeLowpassPlan, IsChosenAndTakesUnderFourTimesTheArrays) {
   const Plan plan = tuned_plan(backend(), spec(), {});
-  EXPECT_TRUE(paths_of(plan).lowpass_levels > 0 || !paths_of(plan).can_resample);
+  EXPECT_TRUE(paths_of(plan).lowpass_levels > 0 || paths_of(plan).lacks_mma);
   healfft_call call = healfft_default_call();
   call.iterations = 3;
   size_t workspace = 0;

@@ -22,11 +22,11 @@ inline void expect_forced(const Plan& plan, const Tuning& tuning) {
   const Paths paths = paths_of(plan);
   const bool on_gpu = plan.backend() == HEALFFT_BACKEND_CUDA;
   const auto is_taken = [](std::optional<bool> forced, bool taken) { return forced.value_or(taken) == taken; };
-  EXPECT_TRUE(is_taken(tuning.resample, paths.resamples) || !paths.can_resample) << "sm_75 alone cannot";
+  EXPECT_TRUE(is_taken(tuning.resample, paths.resamples));
   EXPECT_TRUE(is_taken(tuning.share_orders, paths.shares_orders) ||
-              std::abs(plan.spec().spin) > healfft::core::kMaxBandedSpin);
+              !healfft::core::has_bands(std::abs(plan.spec().spin), plan.get()->spec().arithmetic()));
   EXPECT_TRUE(is_taken(tuning.fuse_transpose, paths.fuses_transpose));
-  EXPECT_TRUE(is_taken(tuning.lowpass, paths.lowpass_levels > 0) || !paths.can_resample);
+  EXPECT_TRUE(is_taken(tuning.lowpass, paths.lowpass_levels > 0) || paths.lacks_mma);
   EXPECT_TRUE(tuning.tensor_cores || !paths.tensor_cores);
   EXPECT_LE(paths.simd_width, tuning.widest_simd);
   if (tuning.slab_bytes == size_t{0} && plan.get()->geometry().orders().count > 2 * healfft::core::kColumnGroup) {

@@ -29,6 +29,7 @@ HEALFFT_SUITE(SmallSizes,
                        {"trimmed", {.nside = 40, .lmax = 102, .weights = HEALFFT_WEIGHTS_RING}},
                        {"trimmed_spin", {.nside = 32, .lmax = 85, .spin = 2, .strategy = HEALFFT_RINGS_BATCHED}},
                        {"real_packed", {.nside = 4, .lmax = 11, .spin = 1, .layout = HEALFFT_ALM_REAL_PACKED}},
+                       {"single", in_single_arithmetic({.nside = 16, .lmax = 40, .spin = 2})},
                        {"f32",
                         {.nside = 16, .lmax = 40, .precision = HEALFFT_F32, .layout = HEALFFT_ALM_REAL_PACKED}}}));
 

@@ -100,6 +100,10 @@ std::vector<int64_t> draw_list(Random& random, int64_t lowest, int64_t highest) 
   return list;
 }
 
+void draw_arithmetic(Random& random, Spec& spec) {
+  if (spec.precision == HEALFFT_F32) spec.arithmetic = draw_up_to(random, HEALFFT_ARITHMETIC_SINGLE);
+}
+
 }  // namespace
 
 void draw_subsets(Random& random, Spec& spec) {
@@ -124,6 +128,7 @@ Spec draw_spec(Random& random) {
   if (spec.transform != HEALFFT_TRANSFORM_LEGENDRE) spec.ordering = draw_ordering(random, spec.nside);
   (spec.transform == HEALFFT_TRANSFORM_RING_FFT ? draw_ring_fft : draw_harmonics)(random, spec);
   if (random.one_in(3)) draw_grid(random, spec);
+  draw_arithmetic(random, spec);
   return spec;
 }
 
@@ -144,6 +149,7 @@ Spec draw_points_spec(Random& random) {
   if (random.one_in(2)) points.rotations.clear();
   spec = at_points(spec, random.one_in(3) ? as_floats(points) : points);
   if (random.one_in(3)) draw_subsets(random, spec);
+  draw_arithmetic(random, spec);
   return spec;
 }
 

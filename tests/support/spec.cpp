@@ -65,6 +65,7 @@ std::ostream& operator<<(std::ostream& out, const Spec& spec) {
       << ", .rings = " << spec.rings << ", .orders = " << spec.orders;
   if (spec.grid != nullptr) out << ", .grid = kept(" << spec.grid->fields << ")";
   if (spec.tolerance != 0) out << ", .tolerance = " << spec.tolerance;
+  if (spec.is_single()) out << ", .arithmetic = " << spec.arithmetic;
   if (spec.points != nullptr) out << ", " << spec.points->size() << " points";
   return out << "}";
 }
@@ -92,6 +93,7 @@ healfft_plan_desc to_desc(const Spec& spec, int32_t backend) {
   desc.order_count = std::ssize(spec.orders);
   desc.grid = spec.grid;
   desc.tolerance = spec.tolerance;
+  desc.arithmetic = spec.arithmetic;
   return desc;
 }
 
@@ -103,12 +105,19 @@ Spec to_spec(const healfft_plan_desc& desc) {
   spec.orders = std::vector(desc.orders, desc.orders + desc.order_count);
   spec.grid = static_cast<const KeptGrid*>(desc.grid);
   spec.tolerance = desc.tolerance;
+  spec.arithmetic = desc.arithmetic;
   return spec;
 }
 
 Spec with_precision(Spec spec, int32_t precision) {
   spec.precision = precision;
+  if (precision == HEALFFT_F64) spec.arithmetic = HEALFFT_ARITHMETIC_DOUBLE;
   return spec;
+}
+
+Spec in_single_arithmetic(Spec spec) {
+  spec.arithmetic = HEALFFT_ARITHMETIC_SINGLE;
+  return with_precision(spec, HEALFFT_F32);
 }
 
 Spec on_grid(Spec spec, const Grid& grid) {
@@ -212,7 +221,12 @@ std::vector<int64_t> degrees_of_scalars(const Spec& spec) {
   return degrees;
 }
 
+double ring_error_bound(const Spec& spec) { return (spec.is_single() ? 10 : 1) * error_bound(spec); }
+
 double error_bound(const Spec& spec) {
+  if (spec.is_single()) {
+    return std::max((spec.spin == 0 ? 1 : 2) * std::max(4e-6, 1e-8 * static_cast<double>(spec.lmax)), spec.tolerance);
+  }
   if (spec.precision == HEALFFT_F32) return std::max(1e-6, spec.tolerance);
   const double scalar_bound = std::max(1e-14, 1e-15 * static_cast<double>(spec.lmax));
   if (spec.is_rotation()) return std::max(1e-12, scalar_bound);

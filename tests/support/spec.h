@@ -39,6 +39,7 @@ struct Spec {
   NumberList orders = {};
   const KeptGrid* grid = nullptr;  // if there is one, nside plays no part; its rings count from 1, like HEALPix's
   double tolerance = 0;
+  int64_t arithmetic = HEALFFT_ARITHMETIC_DOUBLE;
   const PointList* points = nullptr;  // of a POINTS plan, to which each is a ring of one pixel
 
   // Counts, shapes and indices are those of the subsets.
@@ -50,6 +51,7 @@ struct Spec {
   int64_t max_order() const { return mmax < 0 ? lmax : mmax; }
   bool is_at_points() const { return transform == HEALFFT_TRANSFORM_POINTS; }
   bool is_rotation() const { return transform == HEALFFT_TRANSFORM_ROTATION; }
+  bool is_single() const { return arithmetic == HEALFFT_ARITHMETIC_SINGLE; }
   bool is_complex() const { return field == HEALFFT_FIELD_COMPLEX; }
   bool has_order_zero() const { return orders.empty() || orders.front() == 0; }
   int64_t modes_per_ring() const;
@@ -62,6 +64,8 @@ healfft_plan_desc to_desc(const Spec& spec, int32_t backend);
 // A grid must be one that kept() returned.
 Spec to_spec(const healfft_plan_desc& desc);
 Spec with_precision(Spec spec, int32_t precision);
+// And so in f32.
+Spec in_single_arithmetic(Spec spec);
 Spec on_grid(Spec spec, const Grid& grid);
 Spec at_points(Spec spec, const PointList& points);
 Spec as_rotation(Spec spec);
@@ -114,5 +118,7 @@ std::vector<int64_t> degrees_of_scalars(const Spec& spec);
 
 // The relative L2 error that one transform may have.
 double error_bound(const Spec& spec);
+// The same for a few rings by themselves.
+double ring_error_bound(const Spec& spec);
 
 }  // namespace healfft_test

@@ -22,8 +22,13 @@ Case low_orders(int64_t lmax, int32_t spin) {
           {.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = nside, .lmax = lmax, .mmax = 5, .spin = spin}};
 }
 
-HEALFFT_SUITE(LargeEquator, on_both({low_orders(1000, 0), low_orders(4096, 0), low_orders(32768, 0),
-                                     low_orders(32768, 2), low_orders(16384, 3), low_orders(131072, 0)}));
+Case in_single(Case test_case) { return {test_case.label + "_single", in_single_arithmetic(test_case.spec)}; }
+
+HEALFFT_SUITE(LargeEquator,
+              on_both({low_orders(1000, 0), low_orders(4096, 0), low_orders(32768, 0), low_orders(32768, 2),
+                       low_orders(16384, 3), low_orders(131072, 0)},
+                      {in_single(low_orders(400, 0)), in_single(low_orders(4096, 0)), in_single(low_orders(32768, 2)),
+                       in_single(low_orders(16384, 3)), in_single(low_orders(131072, 0))}));
 
 TEST_P(LargeEquator, SynthesisOnEachRing) {
   const Values alm = random_input(spec(), Op::kInverse);
@@ -34,8 +39,9 @@ TEST_P(LargeEquator, SynthesisOnEachRing) {
       reference::embedded(subset, reference::Side::kMap, Plan(backend(), subset).run(Op::kInverse, alm));
   for (const int64_t ring : subset.own_rings()) {
     const reference::Entries expected = reference::evaluate(spec(), Op::kInverse, alm, {.rings = {ring}});
-    EXPECT_LE(relative_error(expected.pick_from(whole), expected.values), error_bound(spec())) << "ring " << ring;
-    EXPECT_LE(relative_error(expected.pick_from(part), expected.values), error_bound(spec())) << "subset, " << ring;
+    EXPECT_LE(relative_error(expected.pick_from(whole), expected.values), ring_error_bound(spec())) << "ring " << ring;
+    EXPECT_LE(relative_error(expected.pick_from(part), expected.values), ring_error_bound(spec()))
+        << "subset, " << ring;
   }
 }
 
@@ -47,7 +53,7 @@ TEST_P(LargeEquator, AnalysisOfEachRing) {
     const reference::Entries expected = reference::evaluate(
         spec(), Op::kForward, reference::embedded(subset, reference::Side::kMap, modes), {.rings = {ring}});
     const Values alm = Plan(backend(), subset).run(Op::kForward, modes);
-    EXPECT_LE(relative_error(expected.pick_from(alm), expected.values), error_bound(spec())) << "ring " << ring;
+    EXPECT_LE(relative_error(expected.pick_from(alm), expected.values), ring_error_bound(spec())) << "ring " << ring;
   }
 }
 

@@ -65,22 +65,25 @@ int64_t sample_count(const Spec& spec, int64_t work_for_one) {
 struct Group {
   std::string name;
   Entries expected;
+  bool is_uniform = false;
 };
 
-// Each group must meet the bound by itself, in each item and each precision.
+// Each group must meet the bound by itself, in each item, precision and arithmetic.
 void expect_groups_match(const Case& test_case, Op op, View item, const std::vector<Group>& groups) {
   const Values batch = test_case.batch > 1 ? multiples_of(item, test_case.batch) : Values();
-  for (const int32_t precision : kPrecisions) {
-    Spec spec = with_precision(test_case.spec, precision);
+  std::vector<Spec> variants{test_case.spec, with_precision(test_case.spec, HEALFFT_F32)};
+  if (test_case.backend == HEALFFT_BACKEND_CUDA) variants.push_back(in_single_arithmetic(test_case.spec));
+  for (Spec& spec : variants) {
     spec.batch_hint = test_case.batch;
     const Call call = {.batch = test_case.batch};
     SCOPED_TRACE(describe(spec, op, call));
     const Values output = Plan(test_case.backend, spec).run(op, batch.empty() ? item : batch, call);
     EXPECT_TRUE(all_finite(output));
     for (int64_t index = 0; index < call.batch; ++index) {
-      for (const auto& [name, expected] : groups) {
+      for (const auto& [name, expected, is_uniform] : groups) {
         const Values actual = expected.pick_from(piece(output, index, call.batch));
-        EXPECT_LE(relative_error(actual, scaled(expected.values, item_factor(index))), error_bound(spec))
+        EXPECT_LE(relative_error(actual, scaled(expected.values, item_factor(index))),
+                  is_uniform ? error_bound(spec) : ring_error_bound(spec))
             << name << " of item " << index;
       }
     }
@@ -178,6 +181,7 @@ TEST_P(Large, SynthesisMatchesSamples) {
   const int64_t count = sample_count(spec(), (spec().lmax + 1) * (spec().max_order() + 1) / 2);
   std::vector<Group> groups = {synthesis_group("uniform rings", spec(), alm, uniform_rings(spec(), count)),
                                synthesis_group("first rings", spec(), alm, first_rings(spec()))};
+  groups.front().is_uniform = true;
   if (spec().spin != 0 && std::abs(spec().spin) <= 8) {
     const int64_t ring = last_polar_ring(spec());
     groups.push_back(synthesis_group("last ring before the switch", spec(), alm, {ring}));
@@ -190,7 +194,7 @@ TEST_P(Large, AnalysisMatchesSamples) {
   const Values map = random_input(spec(), Op::kForward);
   const int64_t count = sample_count(spec(), spec().pixel_count() / 2 + spec().ring_count() * spec().lmax);
   const Entries expected = reference::evaluate(spec(), Op::kForward, map, {.orders = uniform_orders(spec(), count)});
-  expect_groups_match(GetParam(), Op::kForward, map, {{"uniform orders", expected}});
+  expect_groups_match(GetParam(), Op::kForward, map, {{"uniform orders", expected, true}});
 }
 
 struct PublishedError {

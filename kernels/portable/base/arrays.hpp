@@ -95,6 +95,11 @@ struct Fields {
     return array + (field / components * item_stride + field % components * component_stride);
   }
 
+  // Whether each field starts this many reals after the one before it.
+  bool are_packed(int64_t reals) const {
+    return item_stride == components * reals && (components == 1 || component_stride == reals);
+  }
+
   HEALFFT_HD Fields from_item(int64_t item) const {
     return {array + item * item_stride, item_stride, component_stride, components};
   }

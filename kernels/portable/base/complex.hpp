@@ -32,9 +32,14 @@ struct alignas(2 * sizeof(T)) Complex {
 
 // Two complex numbers that travel together: north and south, even and odd, E and B.
 template <class T>
-struct ComplexPair {
+struct alignas(16) ComplexPair {
   Complex<T> first;
   Complex<T> second;
+
+  template <class U>
+  HEALFFT_HD ComplexPair<U> as() const {
+    return {first.template as<U>(), second.template as<U>()};
+  }
 
   friend HEALFFT_HD ComplexPair operator+(ComplexPair a, ComplexPair b) {
     return {a.first + b.first, a.second + b.second};

@@ -41,6 +41,9 @@ HEALFFT_HD constexpr T greater(T a, T b) {
   return a < b ? b : a;
 }
 
-HEALFFT_HD constexpr double parity_sign(int power) { return (power & 1) != 0 ? -1.0 : 1.0; }
+template <class Real = double>
+HEALFFT_HD constexpr Real parity_sign(int power) {
+  return (power & 1) != 0 ? Real{-1} : Real{1};
+}
 
 }  // namespace healfft::core

@@ -26,10 +26,16 @@ struct KernelNeeds {
   int32_t alm_components = 1;
   int32_t abs_spin = 0;
   bool is_xy = false;
+  Precision arithmetic = Precision::kDouble;
 };
+
+// A kernel with an instance for each arithmetic names its own in `using Arithmetic`.
+template <class Job, class Real>
+concept ComputesIn = std::is_same_v<typename Job::Arithmetic, Real>;
 
 template <class Job>
 bool is_needed(const KernelNeeds& needs) {
+  if (needs.arithmetic == Precision::kFloat ? ComputesIn<Job, double> : ComputesIn<Job, float>) return false;
   if constexpr (requires { Job::serves(needs); }) {
     return Job::serves(needs);
   } else {

@@ -11,8 +11,9 @@
 
 namespace healfft::core {
 
-struct GridKernel : OneOf<FillRingTables, AliasModes, ConvertComplexModes, CopyTiles<float>, CopyTiles<double>,
-                          ClearHoles, MarkUnseen, ExpandPixelWeights, Deflect> {
+struct GridKernel : OneOf<FillRingTables, AliasModes<double>, AliasModes<float>, ConvertComplexModes<double>,
+                          ConvertComplexModes<float>, CopyTiles<float>, CopyTiles<double>, ClearHoles, MarkUnseen,
+                          ExpandPixelWeights, Deflect> {
   using OneOf::OneOf;
 };
 

@@ -9,6 +9,7 @@
 #include <cstdint>
 
 #include "kernels/portable/base/alm_layout.hpp"
+#include "kernels/portable/base/arithmetic.hpp"
 #include "kernels/portable/base/arrays.hpp"
 #include "kernels/portable/grid/ring.hpp"
 
@@ -18,15 +19,24 @@ namespace healfft::core {
 struct PhaseTable {
   static constexpr int32_t kFine = 64;
 
-  const ComplexDouble* rows = nullptr;
+  const Complex<double>* doubles = nullptr;
+  const Complex<float>* floats = nullptr;  // the same, rounded
   int32_t row_length = 0;
 
-  HEALFFT_HD const ComplexDouble* row(const Ring& ring) const {
-    return rows == nullptr || ring.phase_row == kNoPhases ? nullptr : rows + int64_t{ring.phase_row} * row_length;
+  HEALFFT_HD bool serves(const Ring& ring) const { return doubles != nullptr && ring.phase_row != kNoPhases; }
+
+  HEALFFT_HD PhaseTable from_row(int32_t row) const {
+    return {doubles + int64_t{row} * row_length, floats + int64_t{row} * row_length, row_length};
   }
+
+  // In the first row.
   template <class T>
-  static HEALFFT_HD Complex<T> phase(const ComplexDouble* row, int32_t m) {
-    return (row[m % kFine] * row[kFine + m / kFine]).as<T>();
+  HEALFFT_HD Complex<T> phase(int32_t m) const {
+    if constexpr (kIsSingle<T>) {
+      return floats[m % kFine] * floats[kFine + m / kFine];
+    } else {
+      return doubles[m % kFine] * doubles[kFine + m / kFine];
+    }
   }
 };
 
@@ -60,7 +70,7 @@ class RingModes {
   HEALFFT_HD RingModes(const ModeView& view, int32_t field, const Ring& ring)
       : row_(view.fields[field] + view.offset(ring)),
         orders_(view.orders),
-        phases_(view.phases.row(ring)),
+        phases_(view.phases.serves(ring) ? view.phases.from_row(ring.phase_row) : PhaseTable{}),
         stride_(view.column_stride()),
         end_(ring.columns == 0 ? 0 : view.orders.m(ring.columns - 1) + 1),
         length_(ring.length),
@@ -69,18 +79,19 @@ class RingModes {
 
   HEALFFT_HD bool has_aliases(int32_t bin) const { return length_ - bin < end_; }
 
-  // The sum over the bin's modes.
+  // A bin's lowest mode as it is stored. It is apart from fold(), so that many loads can be in flight.
   template <class T>
-  HEALFFT_HD Complex<T> fold(int32_t bin) const {
-    return add_aliases(bin, lowest<T>(bin), 0, 1);
+  HEALFFT_HD Complex<T> fetch(int32_t m) const {
+    const int64_t column = orders_.column(m);
+    return m >= end_ || column < 0 ? Complex<T>{} : row_.load_complex<T>(column * stride_);
   }
 
-  // The same for two bins, with their first loads in flight together.
+  // The sum over the bin's modes.
   // Threads may split the modes between them: each takes one of `parts` shares, and the shares add up.
   template <class T>
-  HEALFFT_HD ComplexPair<T> fold_two(int32_t first, int32_t second, int32_t part = 0, int32_t parts = 1) const {
-    const auto own = part == 0 ? ComplexPair<T>{lowest<T>(first), lowest<T>(second)} : ComplexPair<T>{};
-    return {add_aliases(first, own.first, part, parts), add_aliases(second, own.second, part, parts)};
+  HEALFFT_HD Complex<T> fold(int32_t bin, Complex<T> fetched, int32_t part = 0, int32_t parts = 1) const {
+    if (bin == 0) fetched.im = 0;
+    return add_aliases(bin, part == 0 && bin < end_ ? turned(bin, fetched) : Complex<T>{}, part, parts);
   }
 
   // Writes every mode of the bin, once.
@@ -96,45 +107,37 @@ class RingModes {
   }
 
  private:
-  template <class T>
-  HEALFFT_HD Complex<T> lowest(int32_t bin) const {
-    Complex<T> mode = bin < end_ ? load<T>(bin) : Complex<T>{};
-    if (bin == 0) mode.im = 0;
-    return mode;
-  }
-
-  // A short ring has thousands of aliases, so the sum is in double.
+  // A short ring has thousands of aliases.
   template <class T>
   HEALFFT_HD Complex<T> add_aliases(int32_t bin, Complex<T> start, int32_t part, int32_t parts) const {
     if (!has_aliases(bin)) return start;
-    ComplexDouble sum = start.template as<double>();
+    LongSum<T, Complex<T>> sum(start);
     for (int32_t turn = part + 1; turn * length_ - bin < end_; turn += parts) {
-      const Complex<T> below = load<T>(turn * length_ - bin);
-      const Complex<T> above = turn * length_ + bin < end_ ? load<T>(turn * length_ + bin) : Complex<T>{};
-      sum = sum + (shifted_ ? parity_sign(turn) : 1.0) * (above + conj(below)).template as<double>();
+      const Complex<T> below = turned(turn * length_ - bin, fetch<T>(turn * length_ - bin));
+      const Complex<T> above =
+          turn * length_ + bin < end_ ? turned(turn * length_ + bin, fetch<T>(turn * length_ + bin)) : Complex<T>{};
+      sum.add((shifted_ ? parity_sign<T>(turn) : 1) * (above + conj(below)));
     }
-    return sum.as<T>();
+    return sum.total();
   }
 
   template <class T>
-  HEALFFT_HD Complex<T> load(int32_t m) const {
-    const int64_t column = orders_.column(m);
-    const Complex<T> mode = column < 0 ? Complex<T>{} : row_.load_complex<T>(column * stride_);
-    return phases_ == nullptr || m == 0 ? mode : mode * PhaseTable::phase<T>(phases_, m);
+  HEALFFT_HD Complex<T> turned(int32_t m, Complex<T> mode) const {
+    return phases_.doubles == nullptr || m == 0 ? mode : mode * phases_.phase<T>(m);
   }
 
   template <class T>
   HEALFFT_HD void store(int32_t m, Complex<T> value) const {
     const int64_t column = orders_.column(m);
     if (column < 0) return;
-    if (phases_ != nullptr) value = value * conj(PhaseTable::phase<T>(phases_, m));
+    if (phases_.doubles != nullptr) value = value * conj(phases_.phase<T>(m));
     row_.store_complex(column * stride_, value);
     if (stored_twice_) row_.store_complex(column * stride_ + 2, value);
   }
 
   RealArray row_;
   Orders orders_;
-  const ComplexDouble* phases_;
+  PhaseTable phases_;
   int32_t stride_;
   int32_t end_;
   int32_t length_;

@@ -67,6 +67,14 @@ HEALFFT_HD ComplexPair<T> spectrum_from_bins(ComplexPair<T> bins, Complex<T> roo
   return {even + odd, conj(even - odd)};
 }
 
+// What a shift loads for one q: two modes or two entries of the spectrum, and exp(i pi q / n).
+template <class T>
+struct ShiftInputs {
+  Complex<T> first;
+  Complex<T> second;
+  Complex<T> root;
+};
+
 // Moves one ring of one field into and out of `line`, the FFT's array. Nothing here works in place: each method reads
 // one array and writes elements of another that no other index writes.
 // kSimple promises Ring::is_simple().
@@ -97,30 +105,39 @@ class RingLine {
   }
 
   // q < bin_pairs()
-  HEALFFT_HD void write_modes(int32_t q) const {
+  HEALFFT_HD ShiftInputs<T> fetch_spectrum(int32_t q) const {
+    return {line_[q], line_[q == 0 ? 0 : points_ - q], roots_[q]};
+  }
+  HEALFFT_HD void write_modes(int32_t q) const { write_modes(q, fetch_spectrum(q)); }
+  HEALFFT_HD void write_modes(int32_t q, const ShiftInputs<T>& fetched) const {
     if (odd_) {
-      Complex<T> bin = scale_ * with_chirp(line_[q], q);
+      Complex<T> bin = scale_ * with_chirp(fetched.first, q);
       if (q == 0) bin.im = 0;
-      return modes_.extend(q, shifted_ ? bin * conj(roots_[q]) : bin);
+      return modes_.extend(q, shifted_ ? bin * conj(fetched.root) : bin);
     }
     const int32_t mirror = q == 0 ? 0 : points_ - q;
-    const ComplexPair<T> spectrum{with_chirp(line_[q], q), with_chirp(line_[mirror], mirror)};
-    const ComplexPair<T> bins = bins_from_spectrum(spectrum, roots_[q], shifted_, scale_);
+    const ComplexPair<T> spectrum{with_chirp(fetched.first, q), with_chirp(fetched.second, mirror)};
+    const ComplexPair<T> bins = bins_from_spectrum(spectrum, fetched.root, shifted_, scale_);
     modes_.extend(q, bins.first);
     if (mirror != q || q == 0) modes_.extend(points_ - q, bins.second);
   }
 
   // q < bin_pairs()
-  HEALFFT_HD void read_modes(int32_t q) const {
+  HEALFFT_HD ShiftInputs<T> fetch_modes(int32_t q) const {
+    return {modes_.fetch<T>(q), odd_ ? Complex<T>{} : modes_.fetch<T>(points_ - q), roots_[q]};
+  }
+  HEALFFT_HD void read_modes(int32_t q) const { read_modes(q, fetch_modes(q)); }
+  HEALFFT_HD void read_modes(int32_t q, const ShiftInputs<T>& fetched) const {
     const int32_t mirror = points_ - q;
-    const Complex<T> root = roots_[q];
+    const Complex<T> root = fetched.root;
     ComplexPair<T> spectrum;
     if (odd_) {
-      const Complex<T> bin = scale_ * modes_.fold<T>(q);
+      const Complex<T> bin = scale_ * modes_.fold(q, fetched.first);
       spectrum.first = shifted_ ? bin * root : bin;
       spectrum.second = conj(spectrum.first);
     } else {
-      spectrum = spectrum_from_bins(modes_.fold_two<T>(q, mirror), root, shifted_, scale_);
+      spectrum = spectrum_from_bins(ComplexPair<T>{modes_.fold(q, fetched.first), modes_.fold(mirror, fetched.second)},
+                                    root, shifted_, scale_);
     }
     line_[q] = chirped_ ? conj(spectrum.first) * chirp_[q] : spectrum.first;
     if (q != 0 && mirror != q) line_[mirror] = chirped_ ? conj(spectrum.second) * chirp_[mirror] : spectrum.second;

@@ -39,7 +39,10 @@ struct FillRingTables {
 
 // Replaces modes by the forward ring FFT of their inverse ring FFT, over the ring's length. That needs no FFT.
 // In place, since a bin's modes depend on that bin's modes alone.
+template <class Real>
 struct AliasModes {
+  using Arithmetic = Real;
+
   const Ring* rings;
   RowTasks<kRingSpan> rows;
   ModeView modes;
@@ -50,15 +53,20 @@ struct AliasModes {
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t field) const {
     const Ring ring = rings[rows.row(task)];
-    const RingModes row(modes, field, ring);
+    ModeView view = modes;
+    view.fields.array = in_arithmetic<Real>(view.fields.array);
+    const RingModes row(view, field, ring);
     rows.for_each(team, task, ring.length / 2 + 1, [&](int32_t bin) {
-      if (row.has_aliases(bin)) row.extend(bin, row.fold<double>(bin));
+      if (row.has_aliases(bin)) row.extend(bin, row.fold(bin, row.fetch<Real>(bin)));
     });
   }
 };
 
 // Between the modes of a complex ring, [ring][2L] for m = -L ... L - 1, and those of its real and imaginary parts.
+template <class Real>
 struct ConvertComplexModes {
+  using Arithmetic = Real;
+
   RowTasks<kRingSpan> rows;  // the parts' shape
   Fields whole;
   Fields parts;
@@ -71,22 +79,22 @@ struct ConvertComplexModes {
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t item) const {
     const int64_t ring = rows.row(task);
-    const RealArray centre = whole[item] + (4 * ring + 2) * half_width;
-    const RealArray real = parts[2 * item] + 2 * ring * rows.length;
-    const RealArray imaginary = parts[2 * item + 1] + 2 * ring * rows.length;
+    const RealArray centre = in_arithmetic<Real>(whole[item]) + (4 * ring + 2) * half_width;
+    const RealArray real = in_arithmetic<Real>(parts[2 * item]) + 2 * ring * rows.length;
+    const RealArray imaginary = in_arithmetic<Real>(parts[2 * item + 1]) + 2 * ring * rows.length;
     rows.for_each(team, task, rows.length, [&](int64_t m) {
       if (to_parts) {
-        const ComplexDouble positive = m < half_width ? centre.load_complex(2 * m) : ComplexDouble{};
-        const ComplexDouble negative = conj(centre.load_complex(-2 * m));
-        real.store_complex(2 * m, 0.5 * (positive + negative));
-        imaginary.store_complex(2 * m, 0.5 * over_i(positive - negative));
+        const Complex<Real> positive = m < half_width ? centre.load_complex<Real>(2 * m) : Complex<Real>{};
+        const Complex<Real> negative = conj(centre.load_complex<Real>(-2 * m));
+        real.store_complex(2 * m, Real{0.5} * (positive + negative));
+        imaginary.store_complex(2 * m, Real{0.5} * over_i(positive - negative));
         return;
       }
-      const ComplexDouble of_real = real.load_complex(2 * m);
-      const ComplexDouble of_imaginary = times_i(imaginary.load_complex(2 * m));
+      const Complex<Real> of_real = real.load_complex<Real>(2 * m);
+      const Complex<Real> of_imaginary = times_i(imaginary.load_complex<Real>(2 * m));
       if (m < half_width) centre.store_complex(2 * m, of_real + of_imaginary);
       if (m > 0) centre.store_complex(-2 * m, conj(of_real - of_imaginary));
-      if (m == 0 && rows.length == half_width) centre.store_complex(int64_t{-2} * half_width, ComplexDouble{});
+      if (m == 0 && rows.length == half_width) centre.store_complex(int64_t{-2} * half_width, Complex<Real>{});
     });
   }
 };

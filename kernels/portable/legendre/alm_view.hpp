@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "kernels/portable/base/alm_layout.hpp"
+#include "kernels/portable/base/arithmetic.hpp"
 #include "kernels/portable/base/arrays.hpp"
 
 namespace healfft::core {
@@ -48,9 +49,10 @@ struct AlmView {
     return is_real(m) ? Complex<T>{from.load<T>(at), 0} : from.load_complex<T>(at);
   }
 
-  HEALFFT_HD void store(RealArray to, int64_t at, int32_t m, ComplexDouble value) const {
+  template <class Real = double>
+  HEALFFT_HD void store(RealArray to, int64_t at, int32_t m, Complex<Real> value) const {
     if (is_real(m) && is_packed()) return to.store(at, value.re);
-    to.store_complex(at, ComplexDouble{value.re, is_real(m) ? 0 : value.im});
+    to.store_complex(at, Complex<Real>{value.re, is_real(m) ? 0 : value.im});
   }
 
   AlmView from_item(int64_t item) const {
@@ -62,11 +64,12 @@ struct AlmView {
 
 // The coefficients of one m of one batch item, in a view of one spin. Parts that the conventions ignore load as zero
 // and store as zero.
+template <class Real>
 class AlmColumn {
  public:
   HEALFFT_HD AlmColumn(const AlmView& view, int32_t item, int32_t column)
       : view_(view),
-        first_(view.fields.array + item * view.fields.item_stride),
+        first_(in_arithmetic<Real>(view.fields.array) + item * view.fields.item_stride),
         m_(view.layout.orders.m(column)),
         start_(view.layout.reals_per_element() * view.layout.index(m_, m_, column)),
         step_(view.layout.degree_step(m_ + 1, m_)) {}
@@ -74,8 +77,12 @@ class AlmColumn {
   HEALFFT_HD int32_t m() const { return m_; }
 
   // Any l will do: it is zero outside the stored range.
-  HEALFFT_HD PairDouble load(int32_t l) const {
-    return first_.is_float() ? decode(l, fetch<float>(l)) : decode(l, fetch<double>(l));
+  HEALFFT_HD ComplexPair<Real> load(int32_t l) const {
+    if constexpr (kIsSingle<Real>) {
+      return decode(l, fetch<float>(l));
+    } else {
+      return first_.is_float() ? decode(l, fetch<float>(l)) : decode(l, fetch<double>(l));
+    }
   }
 
   // load() in two halves, so that many fetches can be in flight. T is the type of the stored reals.
@@ -92,21 +99,21 @@ class AlmColumn {
   }
 
   template <class T>
-  HEALFFT_HD PairDouble decode(int32_t l, ComplexPair<T> fetched) const {
+  HEALFFT_HD ComplexPair<Real> decode(int32_t l, ComplexPair<T> fetched) const {
     if (!is_stored(l)) return {};
-    PairDouble pair{fetched.first.template as<double>(), fetched.second.template as<double>()};
-    if (view_.is_packed() && m_ != 0) pair = std::numbers::sqrt2 / 2 * pair;
+    auto pair = fetched.template as<Real>();
+    if (view_.is_packed() && m_ != 0) pair = kRootTwo / 2 * pair;
     if (view_.packing == Packing::kComplex) {
-      const ComplexDouble mirrored = parity_sign(m_) * conj(pair.second);
-      const double half = 0.5 * complex_sign();
+      const Complex<Real> mirrored = parity_sign<Real>(m_) * conj(pair.second);
+      const Real half = complex_sign() / 2;
       pair = {half * (pair.first + mirrored), half * over_i(pair.first - mirrored)};
     }
     return filtered(pair, l);
   }
 
   // m <= l <= lmax
-  HEALFFT_HD void store(int32_t l, PairDouble pair) const {
-    write_pair(l, l < view_.abs_spin ? PairDouble{} : filtered(pair, l));
+  HEALFFT_HD void store(int32_t l, ComplexPair<Real> pair) const {
+    write_pair(l, l < view_.abs_spin ? ComplexPair<Real>{} : filtered(pair, l));
   }
 
   // Zeroes the entries l < m, which only a dense layout has.
@@ -116,6 +123,8 @@ class AlmColumn {
   }
 
  private:
+  static constexpr Real kRootTwo = std::numbers::sqrt2_v<Real>;
+
   // Of (l, m) within a component, in reals.
   HEALFFT_HD int64_t offset(int32_t l) const {
     const AlmLayout& layout = view_.layout;
@@ -124,30 +133,32 @@ class AlmColumn {
 
   HEALFFT_HD bool is_stored(int32_t l) const { return l >= greater(m_, view_.abs_spin) && l <= view_.layout.lmax; }
   HEALFFT_HD RealArray second() const { return first_ + view_.fields.component_stride; }
-  HEALFFT_HD double complex_sign() const { return view_.spin == 0 ? 1.0 : -1.0; }
+  HEALFFT_HD Real complex_sign() const { return view_.spin == 0 ? 1 : -1; }
 
-  HEALFFT_HD PairDouble filtered(PairDouble pair, int32_t l) const {
+  HEALFFT_HD ComplexPair<Real> filtered(ComplexPair<Real> pair, int32_t l) const {
     if (view_.factors != nullptr) {
-      pair = {view_.factors[l] * pair.first, view_.factors[l + view_.factor_stride] * pair.second};
+      pair = {narrowed<Real>(view_.factors[l]) * pair.first,
+              narrowed<Real>(view_.factors[l + view_.factor_stride]) * pair.second};
     }
     if (m_ == 0) pair.first.im = pair.second.im = 0;
     return pair;
   }
 
-  HEALFFT_HD void write_pair(int32_t l, PairDouble pair) const {
+  HEALFFT_HD void write_pair(int32_t l, ComplexPair<Real> pair) const {
     const int64_t at = offset(l);
     if (view_.packing == Packing::kComplex) {
-      const double sign = complex_sign();
+      const Real sign = complex_sign();
       write(first_, at, sign * (pair.first + times_i(pair.second)));
-      if (m_ > 0) write(first_, at - int64_t{4} * m_, sign * parity_sign(m_) * conj(pair.first - times_i(pair.second)));
+      if (m_ > 0)
+        write(first_, at - int64_t{4} * m_, sign * parity_sign<Real>(m_) * conj(pair.first - times_i(pair.second)));
       return;
     }
     write(first_, at, pair.first);
     if (view_.packing == Packing::kPair) write(second(), at, pair.second);
   }
 
-  HEALFFT_HD void write(RealArray array, int64_t at, ComplexDouble value) const {
-    view_.store(array, at, m_, view_.is_packed() && m_ != 0 ? std::numbers::sqrt2 * value : value);
+  HEALFFT_HD void write(RealArray array, int64_t at, Complex<Real> value) const {
+    view_.store(array, at, m_, view_.is_packed() && m_ != 0 ? kRootTwo * value : value);
   }
 
   const AlmView& view_;

@@ -8,11 +8,16 @@
 
 namespace healfft::core {
 
-struct LegendreKernel
-    : OneOf<FillRecurrenceSteps, FindRecurrenceStarts, PackCoefficients<1, 0>, PackCoefficients<2, 0>,
-            PackCoefficients<2, 1>, PackCoefficients<2, 2>, PackCoefficients<2, kSpinAboveTwo>,
-            UnpackCoefficients<1, 0>, UnpackCoefficients<2, 0>, UnpackCoefficients<2, 1>, UnpackCoefficients<2, 2>,
-            UnpackCoefficients<2, kSpinAboveTwo>, PackWigner, MixWignerValues, TransposeModes, ClearUnreachedValues> {
+template <class... Real>
+using LegendreSweeps =
+    OneOf<FillRecurrenceSteps, FindRecurrenceStarts, PackCoefficients<double, 2, kSpinAboveTwo>,
+          UnpackCoefficients<double, 2, kSpinAboveTwo>, PackCoefficients<Real, 1, 0>...,
+          PackCoefficients<Real, 2, 0>..., PackCoefficients<Real, 2, 1>..., PackCoefficients<Real, 2, 2>...,
+          UnpackCoefficients<Real, 1, 0>..., UnpackCoefficients<Real, 2, 0>..., UnpackCoefficients<Real, 2, 1>...,
+          UnpackCoefficients<Real, 2, 2>..., PackWigner<Real>..., MixWignerValues<Real>..., TransposeModes<Real>...,
+          ClearUnreachedValues<Real>...>;
+
+struct LegendreKernel : LegendreSweeps<double, float> {
   using OneOf::OneOf;
 };
 

@@ -7,25 +7,29 @@
 
 #include <cstdint>
 
+#include "kernels/portable/base/arithmetic.hpp"
 #include "kernels/portable/base/host_device.hpp"
 
 namespace healfft::core {
 
 struct OrderLadder {
-  const double* root_products = nullptr;  // sqrt(n (n - 1))
-  const double* inverse_roots = nullptr;  // 1 / sqrt(4 k^2 - 1), and 0 for k = 0
+  RealTable root_products;  // sqrt(n (n - 1))
+  RealTable inverse_roots;  // 1 / sqrt(4 k^2 - 1), and 0 for k = 0
 
+  template <class Real>
   struct Row {
-    double below;  // of degree l - 1
-    double above;  // of degree l + 1
+    Real below;  // of degree l - 1
+    Real above;  // of degree l + 1
   };
 
   // What makes degree l >= to of order `to` out of order `from`, which is one away.
-  HEALFFT_HD Row row(int32_t from, int32_t to, int32_t l) const {
+  template <class Real>
+  HEALFFT_HD Row<Real> row(int32_t from, int32_t to, int32_t l) const {
+    const Real* roots = root_products.as<Real>();
     const bool up = from < to;
-    const double below = up ? -root_products[l + to] : root_products[l - to];
-    const double above = up ? root_products[l - to + 2] : -root_products[l + to + 2];
-    return {below * inverse_roots[l], above * inverse_roots[l + 1]};
+    const Real below = up ? -roots[l + to] : roots[l - to];
+    const Real above = up ? roots[l - to + 2] : -roots[l + to + 2];
+    return {below * inverse_roots.as<Real>()[l], above * inverse_roots.as<Real>()[l + 1]};
   }
 };
 

@@ -25,13 +25,13 @@ template <int32_t kSpin>
 constexpr int32_t kPackSteps = kPackWindow / 2 - kPackMargin<kSpin>;
 
 // The kSpin of a pair of fields: 0 if it does not go through the bands.
-constexpr int32_t packed_spin(int32_t abs_spin) {
-  return abs_spin > kMaxBandedSpin ? 0 : lesser(abs_spin, kSpinAboveTwo);
+constexpr int32_t packed_spin(int32_t abs_spin, Precision arithmetic) {
+  return has_bands(abs_spin, arithmetic) ? lesser(abs_spin, kSpinAboveTwo) : 0;
 }
 
 // Where an AlmView's one or two real fields lie among the scalar recurrence's coefficients.
 struct ScalarCoefficients {
-  Recurrence recurrence;  // no series if the spin is above kMaxBandedSpin
+  Recurrence recurrence;  // no series if the spin has no bands
   OrderLadder ladder;
   StepArray array;
   int32_t components = 1;  // of an item
@@ -41,31 +41,31 @@ struct ScalarCoefficients {
 };
 
 // Consecutive degrees of kFields fields, in a team's scratch. Each rewrite spoils a few more entries at its two ends.
-template <int32_t kFields>
+template <class Real, int32_t kFields>
 class PackWindow {
  public:
-  static constexpr int32_t kBytes = kPackWindow * (sizeof(double) + 2 * kFields * sizeof(ComplexDouble));
+  static constexpr int32_t kBytes = kPackWindow * (sizeof(Real) + 2 * kFields * sizeof(Complex<Real>));
 
   HEALFFT_HD PackWindow(std::byte* scratch, int32_t first_degree, int32_t size)
-      : values_(reinterpret_cast<ComplexDouble*>(scratch)),
+      : values_(reinterpret_cast<Complex<Real>*>(scratch)),
         spare_(values_ + kFields * kPackWindow),
-        eps_(reinterpret_cast<double*>(spare_ + kFields * kPackWindow)),
+        eps_(reinterpret_cast<Real*>(spare_ + kFields * kPackWindow)),
         first_degree_(first_degree),
         size_(size) {}
 
   HEALFFT_HD int32_t size() const { return size_; }
   HEALFFT_HD int32_t degree(int32_t i) const { return first_degree_ + i; }
-  HEALFFT_HD const double* eps(int32_t i) const { return eps_ + i; }
-  HEALFFT_HD void set_eps(int32_t i, int32_t m) const { eps_[i] = epsilon(degree(i), m); }
-  HEALFFT_HD PairDouble get(int32_t i) const {
-    return {values_[i], kFields == 2 ? values_[kPackWindow + i] : ComplexDouble{}};
+  HEALFFT_HD const Real* eps(int32_t i) const { return eps_ + i; }
+  HEALFFT_HD void set_eps(int32_t i, int32_t m) const { eps_[i] = epsilon<Real>(degree(i), m); }
+  HEALFFT_HD ComplexPair<Real> get(int32_t i) const {
+    return {values_[i], kFields == 2 ? values_[kPackWindow + i] : Complex<Real>{}};
   }
-  HEALFFT_HD void set(int32_t i, PairDouble pair) const { write(values_, i, pair); }
+  HEALFFT_HD void set(int32_t i, ComplexPair<Real> pair) const { write(values_, i, pair); }
 
   // Replaces entry i by formula(i), which may read as far as `reach` from it.
   template <class Team, class Formula>
   HEALFFT_HD void rewrite(Team team, int32_t reach, Formula formula) {
-    team.for_each(size_, [&](int32_t i) { write(spare_, i, is_inside(i, reach) ? formula(i) : PairDouble{}); });
+    team.for_each(size_, [&](int32_t i) { write(spare_, i, is_inside(i, reach) ? formula(i) : ComplexPair<Real>{}); });
     swap_buffers();
   }
 
@@ -92,10 +92,10 @@ class PackWindow {
     while (from != to) {
       const int32_t next = from < to ? from + 1 : from - 1;
       team.template gather<kPackWindow>(
-          size_, [&](int32_t i) { return ladder.row(from, next, greater(degree(i), next)); },
-          [&](int32_t i, OrderLadder::Row row) {
+          size_, [&](int32_t i) { return ladder.row<Real>(from, next, greater(degree(i), next)); },
+          [&](int32_t i, OrderLadder::Row<Real> row) {
             const bool exists = is_inside(i, 1) && degree(i) >= next;
-            write(spare_, i, exists ? row.below * get(i - 1) + row.above * get(i + 1) : PairDouble{});
+            write(spare_, i, exists ? row.below * get(i - 1) + row.above * get(i + 1) : ComplexPair<Real>{});
           });
       swap_buffers();
       from = next;
@@ -106,19 +106,19 @@ class PackWindow {
   HEALFFT_HD bool is_inside(int32_t i, int32_t reach) const { return i >= reach && i < size_ - reach; }
 
   HEALFFT_HD void swap_buffers() {
-    ComplexDouble* written = spare_;
+    Complex<Real>* written = spare_;
     spare_ = values_;
     values_ = written;
   }
 
-  static HEALFFT_HD void write(ComplexDouble* values, int32_t i, PairDouble pair) {
+  static HEALFFT_HD void write(Complex<Real>* values, int32_t i, ComplexPair<Real> pair) {
     values[i] = pair.first;
     if (kFields == 2) values[kPackWindow + i] = pair.second;
   }
 
-  ComplexDouble* values_;
-  ComplexDouble* spare_;
-  double* eps_;
+  Complex<Real>* values_;
+  Complex<Real>* spare_;
+  Real* eps_;
   int32_t first_degree_;
   int32_t size_;
 };
@@ -126,17 +126,18 @@ class PackWindow {
 template <int32_t kFields, int32_t kSpin>
 bool packs_for(const KernelNeeds& needs) {
   if (kFields == 1) return needs.real_fields != 2;
-  return needs.real_fields != 1 && kSpin == packed_spin(needs.abs_spin);
+  return needs.real_fields != 1 && kSpin == packed_spin(needs.abs_spin, needs.arithmetic);
 }
 
-template <int32_t kSpin>
-HEALFFT_HD double band_norm_of(const AlmView& alm, int32_t l) {
-  return band_norm(alm.spin, kSpin == kSpinAboveTwo ? alm.abs_spin : kSpin, l);
+template <class Real, int32_t kSpin>
+HEALFFT_HD Real band_norm_of(const AlmView& alm, int32_t l) {
+  return band_norm<Real>(alm.spin, kSpin == kSpinAboveTwo ? alm.abs_spin : kSpin, l);
 }
 
-template <int32_t kFields, int32_t kSpin>
+template <class Real, int32_t kFields, int32_t kSpin>
 struct PackCoefficients {
-  static constexpr int32_t kResidentBlocks = kFields == 1 ? 8 : 6;
+  using Arithmetic = Real;
+  static constexpr int32_t kResidentBlocks = kFields == 1 || kIsSingle<Real> ? 8 : 6;
   static constexpr int32_t kMargin = kPackMargin<kSpin>;
   static constexpr int32_t kSteps = kPackSteps<kSpin>;
 
@@ -147,7 +148,7 @@ struct PackCoefficients {
   RowTasks<kSteps> rows;  // columns by steps
 
   static bool serves(const KernelNeeds& needs) { return packs_for<kFields, kSpin>(needs); }
-  Tasks tasks() const { return {rows.count(), items, PackWindow<kFields>::kBytes}; }
+  Tasks tasks() const { return {rows.count(), items, PackWindow<Real, kFields>::kBytes}; }
 
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t item) const {
@@ -159,14 +160,11 @@ struct PackCoefficients {
     const int32_t steps = lesser(kSteps, series.chunks * kChunkSteps - first_step);
     if (steps <= 0) return;
 
-    PackWindow<kFields> window(team.scratch, series.m + 2 * first_step - kMargin, 2 * (steps + kMargin));
-    const AlmColumn source(alm, item, column);
+    PackWindow<Real, kFields> window(team.scratch, series.m + 2 * first_step - kMargin, 2 * (steps + kMargin));
+    const AlmColumn<Real> source(alm, item, column);
     const int32_t m = source.m();
-    if (alm.fields.array.is_float()) {
-      fill<float>(team, window, source, kSpin == 0 ? series.m : m);
-    } else {
-      fill<double>(team, window, source, kSpin == 0 ? series.m : m);
-    }
+    with_stored_type<Real>(alm.fields.array,
+                           [&]<class T>(T /*zero*/) { fill<T>(team, window, source, kSpin == 0 ? series.m : m); });
     if constexpr (kSpin == kSpinAboveTwo) {
       for (int32_t s = alm.abs_spin; s > 2; --s) window.template change_spin<false>(team, alm.spin, s, m);
     }
@@ -176,15 +174,15 @@ struct PackCoefficients {
     }
     window.change_order(team, scalar.ladder, m, series.m);
 
-    PairDouble* out = scalar.array.of(series, series.track(scalar.field(item), column)) + first_step;
-    const double* scales = scalar.recurrence.scale + series.first_step + first_step;
+    ComplexPair<Real>* out = scalar.array.of<Real>(series, series.track(scalar.field(item), column)) + first_step;
+    const Real* scales = scalar.recurrence.reals<Real>().scale + series.first_step + first_step;
     team.template gather<kSteps>(
         steps, [&](int32_t k) { return scales[k]; },
-        [&](int32_t k, double scale) {
+        [&](int32_t k, Real scale) {
           const int32_t i = kMargin + 2 * k;
-          const PairDouble even =
+          const ComplexPair<Real> even =
               scale * *window.eps(i + 1) * window.get(i) + scale * *window.eps(i + 2) * window.get(i + 2);
-          const PairDouble odd = scale * window.get(i + 1);
+          const ComplexPair<Real> odd = scale * window.get(i + 1);
           out[k] = {even.first, odd.first};
           if (kFields == 2) out[series.members * scalar.array.steps + k] = {even.second, odd.second};
         });
@@ -192,23 +190,26 @@ struct PackCoefficients {
 
  private:
   template <class T, class Team>
-  HEALFFT_HD void fill(Team team, const PackWindow<kFields>& window, const AlmColumn& source, int32_t eps_order) const {
+  HEALFFT_HD void fill(Team team, const PackWindow<Real, kFields>& window, const AlmColumn<Real>& source,
+                       int32_t eps_order) const {
     const auto fetch = [&](int32_t i) {
-      const ComplexPair<T> fetched = source.fetch<T>(window.degree(i));
+      const ComplexPair<T> fetched = source.template fetch<T>(window.degree(i));
       return kFields == 2 ? fetched : ComplexPair<T>{fetched.first, {}};
     };
     team.template gather<kPackWindow>(window.size(), fetch, [&](int32_t i, ComplexPair<T> fetched) {
       const int32_t l = window.degree(i);
       window.set_eps(i, eps_order);
-      window.set(i, kSpin == 0 ? source.decode(l, fetched) : band_norm_of<kSpin>(alm, l) * source.decode(l, fetched));
+      window.set(
+          i, kSpin == 0 ? source.decode(l, fetched) : band_norm_of<Real, kSpin>(alm, l) * source.decode(l, fetched));
     });
   }
 };
 
 // The adjoint of PackCoefficients, plus that of PackWigner.
-template <int32_t kFields, int32_t kSpin>
+template <class Real, int32_t kFields, int32_t kSpin>
 struct UnpackCoefficients {
-  static constexpr int32_t kResidentBlocks = kFields == 1 ? 8 : 6;
+  using Arithmetic = Real;
+  static constexpr int32_t kResidentBlocks = kFields == 1 || kIsSingle<Real> ? 8 : 6;
   static constexpr int32_t kMargin = kPackMargin<kSpin>;
   static constexpr int32_t kSteps = kPackSteps<kSpin>;
 
@@ -220,12 +221,12 @@ struct UnpackCoefficients {
   RowTasks<kSteps> rows;  // columns by pairs of degrees
 
   static bool serves(const KernelNeeds& needs) { return packs_for<kFields, kSpin>(needs); }
-  Tasks tasks() const { return {rows.count(), items, PackWindow<kFields>::kBytes}; }
+  Tasks tasks() const { return {rows.count(), items, PackWindow<Real, kFields>::kBytes}; }
 
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t item) const {
     const int32_t column = first_column + rows.row(task);
-    const AlmColumn sink(alm, item, column);
+    const AlmColumn<Real> sink(alm, item, column);
     const int32_t m = sink.m();
     const int32_t first_step = rows.start(task);
     const int32_t first_degree = m + 2 * first_step;
@@ -235,7 +236,8 @@ struct UnpackCoefficients {
 
     const bool has_scalar = scalar.recurrence.series != nullptr;
     const Series series = has_scalar ? scalar.recurrence.series[scalar.recurrence.members[column].series] : Series{};
-    PackWindow<kFields> window(team.scratch, series.m + 2 * first_step - kMargin, 2 * (ceil_div(degrees, 2) + kMargin));
+    PackWindow<Real, kFields> window(team.scratch, series.m + 2 * first_step - kMargin,
+                                     2 * (ceil_div(degrees, 2) + kMargin));
     if (has_scalar) fill(team, window, series, series.track(scalar.field(item), column), first_step - kMargin / 2);
     if (has_scalar && (m != series.m || kSpin == kSpinAboveTwo)) {
       window.rewrite(team, 0, [&](int32_t i) { return i < 2 ? window.get(i) : from_steps(window, i); });
@@ -252,18 +254,18 @@ struct UnpackCoefficients {
     team.for_each(degrees, [&](int32_t j) {
       const int32_t l = first_degree + j;
       const int32_t i = l - window.degree(0);
-      PairDouble value{};
+      ComplexPair<Real> value{};
       if constexpr (kSpin == 0) {
         if (has_scalar) value = scalar_at(i);
       } else if constexpr (kSpin == kSpinAboveTwo) {
-        value = band_norm_of<kSpin>(alm, l) * window.get(i);
+        value = band_norm_of<Real, kSpin>(alm, l) * window.get(i);
       } else {
-        value = band_norm_of<kSpin>(alm, l) *
+        value = band_norm_of<Real, kSpin>(alm, l) *
                 apply_bands<kSpin, true>(alm.spin, l, m, window.eps(i),
                                          [&](int32_t offset) { return scalar_at(i + offset); });
       }
       if (kFields == 2 && column < wigner.end_column && l >= wigner_degree) {
-        value = value + wigner.load(column, item, l - wigner_degree);
+        value = value + wigner.load<Real>(column, item, l - wigner_degree);
       }
       sink.store(l, value);
     });
@@ -272,16 +274,16 @@ struct UnpackCoefficients {
  private:
   // Puts each step's even and odd projections at its two degrees.
   template <class Team>
-  HEALFFT_HD void fill(Team team, const PackWindow<kFields>& window, const Series& series, int32_t track,
+  HEALFFT_HD void fill(Team team, const PackWindow<Real, kFields>& window, const Series& series, int32_t track,
                        int32_t first_step) const {
     team.for_each(window.size() / 2, [&](int32_t k) {
       const int32_t step = first_step + k;
-      PairDouble first{};
-      PairDouble second{};
+      ComplexPair<Real> first{};
+      ComplexPair<Real> second{};
       if (step >= 0 && step < series.chunks * kChunkSteps) {
-        const double scale = scalar.recurrence.scale[series.first_step + step];
-        first = scale * scalar.array.sum_of_parts(series, track, step);
-        if (kFields == 2) second = scale * scalar.array.sum_of_parts(series, track + series.members, step);
+        const Real scale = scalar.recurrence.reals<Real>().scale[series.first_step + step];
+        first = scale * scalar.array.sum_of_parts<Real>(series, track, step);
+        if (kFields == 2) second = scale * scalar.array.sum_of_parts<Real>(series, track + series.members, step);
       }
       window.set(2 * k, {first.first, second.first});
       window.set(2 * k + 1, {first.second, second.second});
@@ -290,7 +292,7 @@ struct UnpackCoefficients {
     });
   }
 
-  static HEALFFT_HD PairDouble from_steps(const PackWindow<kFields>& window, int32_t i) {
+  static HEALFFT_HD ComplexPair<Real> from_steps(const PackWindow<Real, kFields>& window, int32_t i) {
     return i % 2 != 0 ? window.get(i) : *window.eps(i + 1) * window.get(i) + *window.eps(i) * window.get(i - 2);
   }
 };

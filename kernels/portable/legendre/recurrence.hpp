@@ -16,10 +16,14 @@
 // rounding errors would grow like steps^1.5. With that sign, they run the same recurrence on differences, at one more
 // operation:
 //   d[k+1] = (slope[k] t + (intercept[k] - 2 sign)) p[k] + sign d[k],   p[k+1] = d[k+1] + sign p[k].
+//
+// In single arithmetic every node does, on q[k] = sign^k p[k], whose recurrence has no sign left in it. There the sign
+// is -1 at the scalar family's equatorial nodes, and the tables hold sign t and sign intercept - 2.
 #pragma once
 
 #include <cstdint>
 
+#include "kernels/portable/base/arithmetic.hpp"
 #include "kernels/portable/base/arrays.hpp"
 
 namespace healfft::core {
@@ -51,35 +55,54 @@ struct alignas(16) Member {
   int32_t nodes = 0;     // no more than the series has
 };
 
+template <class Real>
 struct alignas(16) Node {
-  double t = 0;
-  double odd_factor = 0;   // of a series' second sum: x in the scalar family
-  double spin_factor = 0;  // of both sums, for a spin field
-  double cosecant = 0;     // of both sums, once for each step of a member's distance
+  Real t = 0;
+  Real odd_factor = 0;   // of a series' second sum: x in the scalar family
+  Real spin_factor = 0;  // of both sums, for a spin field
+  Real cosecant = 0;     // of both sums, once for each step of a member's distance
 };
 
+template <class Real>
 struct StartState {
-  alignas(16) double before;
-  double value;
+  alignas(2 * sizeof(Real)) Real before;  // p[k-1], or in single arithmetic q[k] - q[k-1]
+  Real value;
+};
+
+template <class Real>
+struct RecurrenceReals {
+  const Node<Real>* nodes = nullptr;
+  Real* slope = nullptr;  // [step], like the next three
+  Real* intercept = nullptr;
+  Real* polar_intercept = nullptr;
+  Real* scale = nullptr;
+  StartState<Real>* start_state = nullptr;  // [series][node]
 };
 
 struct Recurrence {
   const Series* series = nullptr;   // in order of m, then of sequence
   const Member* members = nullptr;  // [column]
-  const Node* nodes = nullptr;
-  double* slope = nullptr;  // [step], like the next three
-  double* intercept = nullptr;
-  double* polar_intercept = nullptr;
-  double* scale = nullptr;
-  uint16_t* start_chunk = nullptr;  // [series][node], like the next
-  StartState* start_state = nullptr;
-  int32_t sequences = 1;  // series for each m: Wigner's n = -spin and n = spin
+  RecurrenceReals<double> doubles;  // a plan keeps only those of its arithmetic
+  RecurrenceReals<float> floats;
+  uint16_t* start_chunk = nullptr;  // [series][node]
+  int32_t sequences = 1;            // series for each m: Wigner's n = -spin and n = spin
   int32_t most_members = 1;
   int32_t series_count = 0;
   int32_t node_count = 0;
   int32_t first_polar_node = 0;
   int32_t first_easy_node = 0;  // those outside this range are stiff
   int32_t end_easy_node = 0;
+
+  template <class Real>
+  HEALFFT_HD const RecurrenceReals<Real>& reals() const {
+    if constexpr (kIsSingle<Real>) {
+      return floats;
+    } else {
+      return doubles;
+    }
+  }
+
+  HEALFFT_HD bool alternates_at(int32_t node) const { return sequences == 1 && node < first_polar_node; }
 
   HEALFFT_HD bool has_stiff_node(const Series& of, int32_t first_node, int32_t end_node) const {
     return first_node < first_easy_node || lesser(end_node, of.nodes) > end_easy_node;
@@ -89,23 +112,26 @@ struct Recurrence {
 // Two complex coefficients for each step of a range of series: [part][track][step].
 // Projections come in parts, each from some of the nodes, that add up to the result.
 struct StepArray {
-  PairDouble* data = nullptr;
+  void* data = nullptr;  // in the plan's arithmetic
   int64_t first_step = 0;
   int64_t steps = 0;
   int32_t tracks = 0;  // fields times the most members
   int32_t parts = 1;
 
-  HEALFFT_HD PairDouble* of(const Series& series, int32_t track, int32_t part = 0) const {
-    return data + ((int64_t{part} * tracks + track) * steps + (series.first_step - first_step));
+  template <class Real>
+  HEALFFT_HD ComplexPair<Real>* of(const Series& series, int32_t track, int32_t part = 0) const {
+    return static_cast<ComplexPair<Real>*>(data) +
+           ((int64_t{part} * tracks + track) * steps + (series.first_step - first_step));
   }
 
-  HEALFFT_HD PairDouble sum_of_parts(const Series& series, int32_t track, int32_t step) const {
-    PairDouble terms[kMostParts] = {};
+  template <class Real>
+  HEALFFT_HD ComplexPair<Real> sum_of_parts(const Series& series, int32_t track, int32_t step) const {
+    ComplexPair<Real> terms[kMostParts] = {};
     HEALFFT_UNROLL(4)
     for (int32_t part = 0; part < kMostParts; ++part) {
-      if (part < parts) terms[part] = of(series, track, part)[step];
+      if (part < parts) terms[part] = of<Real>(series, track, part)[step];
     }
-    PairDouble sum = terms[0];
+    ComplexPair<Real> sum = terms[0];
     HEALFFT_UNROLL(4)
     for (int32_t part = 1; part < kMostParts; ++part) {
       if (part < parts) sum = sum + terms[part];
@@ -123,10 +149,10 @@ struct SeriesJob {
   int32_t first_column = 0;
   int32_t fields = 0;
   StepArray coefficients;
-  Fields values;                    // each field is [column][node][north, south]
-  int64_t column_stride = 0;        // of the values
-  int64_t sequence_stride = 0;      // likewise
-  const double* weights = nullptr;  // of each node; none means 1
+  Fields values;                // each field is [column][node][north, south]
+  int64_t column_stride = 0;    // of the values
+  int64_t sequence_stride = 0;  // likewise
+  RealTable weights;            // of each node; none means 1
   int32_t first_spin_component = 0;
 };
 

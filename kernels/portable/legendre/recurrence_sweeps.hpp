@@ -64,18 +64,21 @@ class ExactSteps {
 
 // Rounds a sequence so that its errors cancel. At low m and high degree an intercept changes by less than its last bit
 // over thousands of steps, and plain rounding would repeat one error in all of them.
+template <class Real>
 class CarriedRounding {
  public:
-  HEALFFT_HD double operator()(DoubleDouble exact) {
+  HEALFFT_HD Real operator()(DoubleDouble exact) {
     const DoubleDouble wanted = exact + DoubleDouble{carry_};
-    carry_ = wanted.low;
-    return wanted.high;
+    const auto rounded = static_cast<Real>(wanted.high);
+    carry_ = (wanted.high - rounded) + wanted.low;
+    return rounded;
   }
 
  private:
   double carry_ = 0;
 };
 
+// The start states need the doubles, so it fills those in either arithmetic.
 struct FillRecurrenceSteps {
   Recurrence recurrence;
   RowTasks<32> rows;  // one row, of all series
@@ -87,14 +90,22 @@ struct FillRecurrenceSteps {
     rows.for_each(team, task, rows.length, [&](int32_t index) {
       const Series series = recurrence.series[index];
       ExactSteps steps(series);
-      CarriedRounding round_intercept;
-      CarriedRounding round_polar_intercept;
+      const RecurrenceReals<double>& doubles = recurrence.doubles;
+      const RecurrenceReals<float>& floats = recurrence.floats;
+      const DoubleDouble sign{series.n == 0 ? -1.0 : 1.0};
+      CarriedRounding<double> round_double[2];
+      CarriedRounding<float> round_float[3];
       for (int64_t at = series.first_step; at < series.first_step + int64_t{series.chunks} * kChunkSteps; ++at) {
-        const ExactSteps::Factors factors = steps.next();
-        recurrence.slope[at] = factors.slope.high;
-        recurrence.intercept[at] = round_intercept(factors.intercept);
-        recurrence.polar_intercept[at] = round_polar_intercept(factors.slope + factors.intercept);
-        recurrence.scale[at] = factors.scale.high;
+        const auto [slope, intercept, scale] = steps.next();
+        doubles.slope[at] = slope.high;
+        doubles.intercept[at] = round_double[0](intercept);
+        doubles.polar_intercept[at] = round_double[1](slope + intercept);
+        doubles.scale[at] = scale.high;
+        if (floats.slope == nullptr) continue;
+        floats.intercept[at] = round_float[0](sign * intercept - DoubleDouble{2});
+        floats.polar_intercept[at] = round_float[1](slope + intercept - DoubleDouble{2});
+        floats.slope[at] = round_float[2](slope);
+        floats.scale[at] = static_cast<float>(scale.high);
       }
     });
   }
@@ -115,6 +126,7 @@ struct NodeLogs {
 struct FindRecurrenceStarts {
   static constexpr int32_t kLog2Negligible = -66;
   static constexpr double kNegligible = 0x1p-66;
+  static constexpr double kNegligibleInSingle = 0x1p-33;  // so that a start state is a normal float
   // A value is held as v 2^(-kLevelBits depth). A chunk grows it by less than 2^256 at any lmax that a plan accepts,
   // so v never overflows, and a start state is a normal double.
   static constexpr int32_t kLevelBits = 256;
@@ -146,13 +158,25 @@ struct FindRecurrenceStarts {
     return seed.sign * std::ldexp(std::exp2((log2.high - whole) + log2.low), whole + kLevelBits * depth);
   }
 
+  HEALFFT_HD bool is_single() const { return recurrence.floats.start_state != nullptr; }
+
+  HEALFFT_HD void store_state(const Series& series, int32_t node, StartState<double> state) const {
+    if (is_single()) {
+      const double difference = state.value + (recurrence.alternates_at(node) ? state.before : -state.before);
+      recurrence.floats.start_state[series.first_state + node] = {static_cast<float>(difference),
+                                                                  static_cast<float>(state.value)};
+    } else {
+      recurrence.doubles.start_state[series.first_state + node] = state;
+    }
+  }
+
   HEALFFT_HD void walk(const Series& series, const SeriesSeed& seed, int32_t first_node) const {
-    const double* slope = recurrence.slope + series.first_step;
+    const double* slope = recurrence.doubles.slope + series.first_step;
     const double* intercept =
-        (first_node < recurrence.first_polar_node ? recurrence.intercept : recurrence.polar_intercept) +
+        (first_node < recurrence.first_polar_node ? recurrence.doubles.intercept : recurrence.doubles.polar_intercept) +
         series.first_step;
     uint16_t* start_chunk = recurrence.start_chunk + series.first_state + first_node;
-    StartState* start_state = recurrence.start_state + series.first_state + first_node;
+    const double negligible = is_single() ? kNegligibleInSingle : kNegligible;
 
     // A node that has started, or that does not exist, is held at zero.
     double t[kTogether] = {};
@@ -161,14 +185,14 @@ struct FindRecurrenceStarts {
     int32_t depth[kTogether] = {};
     int32_t waiting = lesser(kTogether, series.nodes - first_node);
     for (int32_t i = 0; i < waiting; ++i) {
-      t[i] = recurrence.nodes[first_node + i].t;
+      t[i] = recurrence.doubles.nodes[first_node + i].t;
       value[i] = first_value(series, seed, first_node + i, depth[i]);
       start_chunk[i] = kNeverStarts;
-      start_state[i] = {};
+      store_state(series, first_node + i, {});
     }
 
     for (int32_t chunk = 0; chunk < series.chunks && waiting > 0; ++chunk) {
-      StartState entry[kTogether];
+      StartState<double> entry[kTogether];
       for (int32_t i = 0; i < kTogether; ++i) entry[i] = {before[i], value[i]};
       for (int32_t step = chunk * kChunkSteps; step < (chunk + 1) * kChunkSteps; step += 2) {
         for (int32_t i = 0; i < kTogether; ++i) {
@@ -182,10 +206,10 @@ struct FindRecurrenceStarts {
           before[i] *= kLevel;
           value[i] *= kLevel;
         }
-        if (depth[i] > 0 || greater(std::fabs(before[i]), std::fabs(value[i])) <= kNegligible) continue;
+        if (depth[i] > 0 || greater(std::fabs(before[i]), std::fabs(value[i])) <= negligible) continue;
         const double unit = std::ldexp(1.0, -kLevelBits * entry_depth);
         start_chunk[i] = static_cast<uint16_t>(chunk);
-        start_state[i] = {unit * entry[i].before, unit * entry[i].value};
+        store_state(series, first_node + i, {unit * entry[i].before, unit * entry[i].value});
         before[i] = value[i] = 0;
         --waiting;
       }

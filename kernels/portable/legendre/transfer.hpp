@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "kernels/portable/base/alm_layout.hpp"
+#include "kernels/portable/base/arithmetic.hpp"
 #include "kernels/portable/base/arrays.hpp"
 #include "kernels/portable/base/sweep.hpp"
 
@@ -36,17 +37,19 @@ constexpr Site kNoSite{kAbsent, kAbsent, 0, {}};
 
 struct SiteList {
   const Site* sites = nullptr;
-  const double* factors = nullptr;  // [weighting][parity of m + spin][site]; beyond the pole, odd ones are negated
-  int32_t count = 0;                // with the absent sites that pad it
+  RealTable factors;  // [weighting][parity of m + spin][site]; beyond the pole, odd ones are negated
+  int32_t count = 0;  // with the absent sites that pad it
 
-  HEALFFT_HD const double* factors_for(Weighting weighting, int32_t parity) const {
-    return factors + int64_t{2 * static_cast<int32_t>(weighting) + parity} * count;
+  template <class Real>
+  HEALFFT_HD const Real* factors_for(Weighting weighting, int32_t parity) const {
+    return factors.as<Real>() + int64_t{2 * static_cast<int32_t>(weighting) + parity} * count;
   }
 };
 
+template <class Real>
 struct Sink {
   Site site;
-  double factor;
+  Real factor;
 };
 
 // The sources that one tile of sinks needs.
@@ -61,8 +64,8 @@ struct TransferMatrix {
   SiteList sources;
   SiteList sinks;                 // padded to whole tiles
   const Panel* panels = nullptr;  // none for a transpose
-  const double* weights = nullptr;
-  const double* column_factors = nullptr;  // only a points plan has them
+  RealTable weights = {};
+  RealTable column_factors = {};  // only a points plan has them
 };
 
 struct Plane {
@@ -86,12 +89,14 @@ struct TransferJob {
   bool to_rings = false;
   bool write_zeros = false;  // the sinks store every column
 
-  HEALFFT_HD const double* source_factors(int32_t m) const {
-    return matrix.sources.factors_for(from.weighting, (m + spin) & 1);
+  template <class Real>
+  HEALFFT_HD const Real* source_factors(int32_t m) const {
+    return matrix.sources.factors_for<Real>(from.weighting, (m + spin) & 1);
   }
 
-  HEALFFT_HD Sink sink(int32_t index) const {
-    return {matrix.sinks.sites[index], matrix.sinks.factors_for(to.weighting, 0)[index]};
+  template <class Real>
+  HEALFFT_HD Sink<Real> sink(int32_t index) const {
+    return {matrix.sinks.sites[index], matrix.sinks.factors_for<Real>(to.weighting, 0)[index]};
   }
 
   // Without the source's factor.
@@ -105,25 +110,29 @@ struct TransferJob {
     return pair;
   }
 
-  HEALFFT_HD void store(RealArray field, const Sink& sink, int32_t hemisphere, int32_t column,
-                        ComplexDouble value) const {
+  template <class Real>
+  HEALFFT_HD void store(RealArray field, const Sink<Real>& sink, int32_t hemisphere, int32_t column,
+                        Complex<Real> value) const {
     const int64_t offset = sink.site.offset(hemisphere);
     const bool reached = column < sink.site.columns;
     if (offset == kAbsent || column >= end_column || !(reached || write_zeros)) return;
-    if (matrix.column_factors != nullptr) value = matrix.column_factors[column] * value;
-    value = reached ? sink.factor * value : ComplexDouble{};
+    if (matrix.column_factors.data != nullptr) value = matrix.column_factors.as<Real>()[column] * value;
+    value = reached ? sink.factor * value : Complex<Real>{};
     if (column == 0 && orders.lowest == 0) value.im = 0;
     field.store_complex(offset + to.offset(column), value);
   }
 
-  HEALFFT_HD void store(RealArray field, const Sink& sink, int32_t column, PairDouble pair) const {
+  template <class Real>
+  HEALFFT_HD void store(RealArray field, const Sink<Real>& sink, int32_t column, ComplexPair<Real> pair) const {
     store(field, sink, 0, column, pair.first);
     store(field, sink, 1, column, pair.second);
   }
 };
 
 // What write_zeros does, where the nodes' values are the modes. A team owns a run of one column's nodes.
+template <class Real>
 struct ClearUnreachedValues {
+  using Arithmetic = Real;
   static constexpr int32_t kSpan = 256;
 
   const Site* nodes;
@@ -137,19 +146,23 @@ struct ClearUnreachedValues {
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t field) const {
     const int32_t column = values.first_column + rows.row(task);
     if (column < nodes[lesser(rows.start(task) + kSpan, rows.length) - 1].columns) return;
-    const RealArray row = values.fields[field] + values.offset(column);
+    const RealArray row = in_arithmetic<Real>(values.fields[field]) + values.offset(column);
     rows.for_each(team, task, rows.length, [&](int32_t node) {
       if (column < nodes[node].columns) return;
-      row.store_complex(nodes[node].north, ComplexDouble{});
-      row.store_complex(nodes[node].south, ComplexDouble{});
+      row.store_complex(nodes[node].north, Complex<Real>{});
+      row.store_complex(nodes[node].south, Complex<Real>{});
     });
   }
 };
 
+constexpr int32_t kTransposedSites = 4;
+
 // A task takes kSites sites by up to kColumns columns. A warp covers 4 sites by 8 columns at a time, so that it reads
 // and writes whole segments of memory on both sides.
+template <class Real>
 struct TransposeModes {
-  static constexpr int32_t kSites = 4;
+  using Arithmetic = Real;
+  static constexpr int32_t kSites = kTransposedSites;
   static constexpr int32_t kSpan = 8;
   static constexpr int32_t kInFlight = 3;
   static constexpr int32_t kColumns = 6 * kInFlight * kSpan;
@@ -166,11 +179,7 @@ struct TransposeModes {
     team.for_each(kSites * kSpan, [&](int32_t i) {
       const int32_t site = rows().row(task) * kSites + i % kSites;
       const int32_t first_column = job.first_column + rows().start(task) + i / kSites;
-      if (job.from.fields.array.is_float()) {
-        move<float>(field, site, first_column);
-      } else {
-        move<double>(field, site, first_column);
-      }
+      with_stored_type<Real>(job.from.fields.array, [&]<class T>(T /*zero*/) { move<T>(field, site, first_column); });
     });
   }
 
@@ -182,8 +191,8 @@ struct TransposeModes {
     from.assume<T>();
     to.assume<T>();
     const Site source = job.matrix.sources.sites[site];
-    Sink sink = job.sink(site);
-    sink.factor *= job.source_factors(0)[site];  // no site of a transpose lies beyond the pole
+    Sink<Real> sink = job.sink<Real>(site);
+    sink.factor *= job.source_factors<Real>(0)[site];  // no site of a transpose lies beyond the pole
     const int32_t end =
         lesser(first_column + kColumns, job.write_zeros ? job.end_column : lesser(job.end_column, sink.site.columns));
     for (int32_t first = first_column; first < end; first += kInFlight * kSpan) {
@@ -192,8 +201,7 @@ struct TransposeModes {
       for (int32_t i = 0; i < kInFlight; ++i) values[i] = job.read<T>(from, source, first + i * kSpan);
       HEALFFT_UNROLL(3)
       for (int32_t i = 0; i < kInFlight; ++i) {
-        job.store(to, sink, first + i * kSpan,
-                  {values[i].first.template as<double>(), values[i].second.template as<double>()});
+        job.store(to, sink, first + i * kSpan, values[i].template as<Real>());
       }
     }
   }

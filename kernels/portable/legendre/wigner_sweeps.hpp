@@ -23,36 +23,42 @@ struct WignerCoefficients {
 
   HEALFFT_HD const Series* sequences(int32_t column) const { return recurrence.series + int64_t{2} * column; }
 
-  HEALFFT_HD void store(int32_t column, int32_t item, int32_t step, PairDouble eb) const {
+  template <class Real>
+  HEALFFT_HD void store(int32_t column, int32_t item, int32_t step, ComplexPair<Real> eb) const {
     const Series* series = sequences(column);
-    const double half = -0.5 * recurrence.scale[series->first_step + step];
-    const ComplexDouble plus = half * parity_sign(series->n) * (eb.first + times_i(eb.second));
-    const ComplexDouble minus = half * (eb.first - times_i(eb.second));
-    const double mirror = mirror_sign(*series, step);
-    array.of(series[0], item)[step] = {plus + mirror * minus, plus - mirror * minus};
-    array.of(series[1], item)[step] = {minus + mirror * plus, minus - mirror * plus};
+    const Real half = Real{-0.5} * recurrence.reals<Real>().scale[series->first_step + step];
+    const Complex<Real> plus = half * parity_sign<Real>(series->n) * (eb.first + times_i(eb.second));
+    const Complex<Real> minus = half * (eb.first - times_i(eb.second));
+    const Real mirror = mirror_sign<Real>(*series, step);
+    array.of<Real>(series[0], item)[step] = {plus + mirror * minus, plus - mirror * minus};
+    array.of<Real>(series[1], item)[step] = {minus + mirror * plus, minus - mirror * plus};
   }
 
   // The adjoint of store().
-  HEALFFT_HD PairDouble load(int32_t column, int32_t item, int32_t step) const {
+  template <class Real>
+  HEALFFT_HD ComplexPair<Real> load(int32_t column, int32_t item, int32_t step) const {
     const Series* series = sequences(column);
-    const double half = -0.5 * recurrence.scale[series->first_step + step];
-    const PairDouble lower = array.sum_of_parts(series[0], item, step);
-    const PairDouble upper = array.sum_of_parts(series[1], item, step);
-    const double mirror = mirror_sign(*series, step);
-    const ComplexDouble plus =
-        half * parity_sign(series->n) * (lower.first + lower.second + mirror * (upper.first - upper.second));
-    const ComplexDouble minus = half * (upper.first + upper.second + mirror * (lower.first - lower.second));
+    const Real half = Real{-0.5} * recurrence.reals<Real>().scale[series->first_step + step];
+    const ComplexPair<Real> lower = array.sum_of_parts<Real>(series[0], item, step);
+    const ComplexPair<Real> upper = array.sum_of_parts<Real>(series[1], item, step);
+    const Real mirror = mirror_sign<Real>(*series, step);
+    const Complex<Real> plus =
+        half * parity_sign<Real>(series->n) * (lower.first + lower.second + mirror * (upper.first - upper.second));
+    const Complex<Real> minus = half * (upper.first + upper.second + mirror * (lower.first - lower.second));
     return {plus + minus, over_i(plus - minus)};
   }
 
  private:
-  static HEALFFT_HD double mirror_sign(const Series& series, int32_t step) {
-    return parity_sign(series.first_degree + step + series.m);
+  template <class Real>
+  static HEALFFT_HD Real mirror_sign(const Series& series, int32_t step) {
+    return parity_sign<Real>(series.first_degree + step + series.m);
   }
 };
 
+template <class Real>
 struct PackWigner {
+  using Arithmetic = Real;
+
   AlmView alm;
   WignerCoefficients coefficients;
   int32_t first_column;
@@ -65,7 +71,7 @@ struct PackWigner {
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t item) const {
     const int32_t column = first_column + rows.row(task);
     const Series series = *coefficients.sequences(column);
-    const AlmColumn source(alm, item, column);
+    const AlmColumn<Real> source(alm, item, column);
     rows.for_each(team, task, series.chunks * kChunkSteps, [&](int32_t step) {
       coefficients.store(column, item, step, source.load(series.first_degree + step));
     });
@@ -73,7 +79,10 @@ struct PackWigner {
 };
 
 // Turns the two sequences' node values into those of Q and U, or does the adjoint. In place, node by node.
+template <class Real>
 struct MixWignerValues {
+  using Arithmetic = Real;
+
   SeriesJob job;
   bool adjoint;
 
@@ -84,15 +93,15 @@ struct MixWignerValues {
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t item) const {
     const int32_t column = rows().row(task);
-    const RealArray q = job.values[item] + column * job.column_stride;
+    const RealArray q = in_arithmetic<Real>(job.values[item]) + column * job.column_stride;
     const RealArray u = q + job.sequence_stride;
     rows().for_each(team, task, job.recurrence.series[job.first_series + 2 * column].nodes, [&](int64_t node) {
       const int64_t north = 4 * node;
       const int64_t south = north + 2;
-      const PairDouble at_north{q.load_complex(north), u.load_complex(north)};
-      const PairDouble at_south{q.load_complex(south), u.load_complex(south)};
-      const PairDouble new_north = adjoint ? split(at_north) : merge(at_north);
-      const PairDouble new_south = adjoint ? swapped(split(at_south)) : merge(swapped(at_south));
+      const ComplexPair<Real> at_north{q.load_complex<Real>(north), u.load_complex<Real>(north)};
+      const ComplexPair<Real> at_south{q.load_complex<Real>(south), u.load_complex<Real>(south)};
+      const ComplexPair<Real> new_north = adjoint ? split(at_north) : merge(at_north);
+      const ComplexPair<Real> new_south = adjoint ? swapped(split(at_south)) : merge(swapped(at_south));
       q.store_complex(north, new_north.first);
       q.store_complex(south, new_south.first);
       u.store_complex(north, new_north.second);
@@ -101,12 +110,14 @@ struct MixWignerValues {
   }
 
  private:
-  static HEALFFT_HD PairDouble swapped(PairDouble pair) { return {pair.second, pair.first}; }
-  static HEALFFT_HD PairDouble merge(PairDouble plus_minus) {
-    return {0.5 * (plus_minus.first + plus_minus.second), 0.5 * over_i(plus_minus.first - plus_minus.second)};
+  static constexpr Real kHalf = 0.5;
+
+  static HEALFFT_HD ComplexPair<Real> swapped(ComplexPair<Real> pair) { return {pair.second, pair.first}; }
+  static HEALFFT_HD ComplexPair<Real> merge(ComplexPair<Real> plus_minus) {
+    return {kHalf * (plus_minus.first + plus_minus.second), kHalf * over_i(plus_minus.first - plus_minus.second)};
   }
-  static HEALFFT_HD PairDouble split(PairDouble qu) {
-    return {0.5 * (qu.first + times_i(qu.second)), 0.5 * (qu.first - times_i(qu.second))};
+  static HEALFFT_HD ComplexPair<Real> split(ComplexPair<Real> qu) {
+    return {kHalf * (qu.first + times_i(qu.second)), kHalf * (qu.first - times_i(qu.second))};
   }
 };
 

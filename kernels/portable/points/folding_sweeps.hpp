@@ -3,13 +3,17 @@
 
 #include <cstdint>
 
+#include "kernels/portable/base/arithmetic.hpp"
 #include "kernels/portable/base/sweep.hpp"
 #include "kernels/portable/points/interpolation.hpp"
 
 namespace healfft::core {
 
 // A task is one row of one run's carry. If no earlier run carries into that row, it adds all that do.
+template <class Real>
 struct AddCarries {
+  using Arithmetic = Real;
+
   SortedPoints points;
   StripSums sums;
   int32_t width;
@@ -23,14 +27,14 @@ struct AddCarries {
     const int32_t row = carried_row(first) + task % width;
     if (row >= points.rows || (first > 0 && row < carried_row(first - 1) + width)) return;
     const int32_t end = end_of_carries(first, row);
-    const RealArray strip_row = sums.strips[field] + int64_t{row} * kStripColumns;
+    const RealArray strip_row = in_arithmetic<Real>(sums.strips[field]) + int64_t{row} * kStripColumns;
     team.for_each(kStripColumns, [&](int32_t column) {
-      double sum = strip_row.load(column);
+      LongSum<Real> sum(strip_row.load<Real>(column));
       HEALFFT_UNROLL(8)
       for (int32_t run = first; run < end; ++run) {
-        sum += sums.carry(field, points.runs(), run, width)[(row - carried_row(run)) * kStripColumns + column];
+        sum.add(sums.carry<Real>(field, points.runs(), run, width)[(row - carried_row(run)) * kStripColumns + column]);
       }
-      strip_row.store(column, sum);
+      strip_row.store(column, sum.total());
     });
   }
 

@@ -61,11 +61,12 @@ auto with_window_width(int32_t width, Body body) {
 // The adjoint's sums in the strips, where a run writes its own rows. What its points add to the `width` rows after
 // those is its carry.
 struct StripSums {
-  Fields strips;              // [row][column], in the plan's precision
-  double* carries = nullptr;  // [field][run][row][column]
+  Fields strips;            // [row][column], in the plan's precision
+  void* carries = nullptr;  // [field][run][row][column], in its arithmetic
 
-  HEALFFT_HD double* carry(int32_t field, int32_t runs, int32_t run, int32_t width) const {
-    return carries + (int64_t{field} * runs + run) * width * kStripColumns;
+  template <class Real>
+  HEALFFT_HD Real* carry(int32_t field, int32_t runs, int32_t run, int32_t width) const {
+    return static_cast<Real*>(carries) + (int64_t{field} * runs + run) * width * kStripColumns;
   }
 };
 

@@ -8,7 +8,8 @@
 
 namespace healfft::core {
 
-struct PointKernel : OneOf<FindKeys, FillSortedPoints, FindRuns, AddCarries, FoldStrips, RotatedPositions> {
+struct PointKernel
+    : OneOf<FindKeys, FillSortedPoints, FindRuns, AddCarries<double>, AddCarries<float>, FoldStrips, RotatedPositions> {
   using OneOf::OneOf;
 };
 

@@ -6,7 +6,8 @@
 
 namespace healfft::core {
 
-struct VectorKernel : OneOf<CopyCoefficients, CombineVectors, SumSquares> {
+struct VectorKernel : OneOf<CopyCoefficients<double>, CopyCoefficients<float>, CombineVectors<double>,
+                            CombineVectors<float>, SumSquares<double>, SumSquares<float>> {
   using OneOf::OneOf;
 };
 

@@ -10,7 +10,10 @@
 namespace healfft::core {
 
 // Copies coefficients between two views, so that their layouts and factors apply.
+template <class Real>
 struct CopyCoefficients {
+  using Arithmetic = Real;
+
   AlmView from;
   AlmView to;
   int32_t items;
@@ -20,8 +23,8 @@ struct CopyCoefficients {
 
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t item) const {
-    const AlmColumn source(from, item, rows().row(task));
-    const AlmColumn sink(to, item, rows().row(task));
+    const AlmColumn<Real> source(from, item, rows().row(task));
+    const AlmColumn<Real> sink(to, item, rows().row(task));
     const int32_t m = sink.m();
     if (rows().start(task) == 0) sink.clear_unused(team);
     rows().for_each(team, task, to.layout.lmax + 1 - m, [&](int32_t i) { sink.store(m + i, source.load(m + i)); });
@@ -29,12 +32,14 @@ struct CopyCoefficients {
 };
 
 // y = x_factor x + y_factor y. An array whose factor is zero is not read.
+template <class Real>
 struct CombineVectors {
+  using Arithmetic = Real;
   static constexpr int64_t kSpan = 512;
 
-  double x_factor;
+  Real x_factor;
   WeightedVector x;
-  double y_factor;
+  Real y_factor;
   RealArray y;
 
   Tasks tasks() const { return {static_cast<int32_t>(ceil_div(x.size, kSpan))}; }
@@ -42,9 +47,10 @@ struct CombineVectors {
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t /*field*/) const {
     const int64_t first = task * kSpan;
+    const RealArray sum = in_arithmetic<Real>(y);
     team.for_each(static_cast<int32_t>(lesser(kSpan, x.size - first)), [&](int32_t i) {
-      const double from_x = x_factor == 0 ? 0 : x_factor * x.load(first + i);
-      y.store(first + i, y_factor == 0 ? from_x : from_x + y_factor * y.load(first + i));
+      const Real from_x = x_factor == 0 ? 0 : x_factor * x.load<Real>(first + i);
+      sum.store(first + i, y_factor == 0 ? from_x : from_x + y_factor * sum.load<Real>(first + i));
     });
   }
 };

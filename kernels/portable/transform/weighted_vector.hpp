@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "kernels/portable/base/arithmetic.hpp"
 #include "kernels/portable/base/reduction.hpp"
 #include "kernels/portable/grid/holes.hpp"
 
@@ -18,41 +19,47 @@ struct WeightedVector {
   bool zero_unseen = false;
   Holes holes = {};  // which read as 0; they count like the weights
 
-  HEALFFT_HD double load(int64_t i) const {
+  template <class Real>
+  HEALFFT_HD Real load(int64_t i) const {
     if (holes.contain(i >> weight_shift)) return 0;
-    const double stored = values.load(i);
-    const double value = zero_unseen && is_unseen(stored) ? 0 : stored;
-    return weights.data == nullptr ? value : weight_scale * weights.load(i >> weight_shift) * value;
+    const Real stored = in_arithmetic<Real>(values).template load<Real>(i);
+    const Real value = zero_unseen && is_unseen(stored) ? 0 : stored;
+    return weights.data == nullptr ? value
+                                   : narrowed<Real>(weight_scale) *
+                                         in_arithmetic<Real>(weights).template load<Real>(i >> weight_shift) * value;
   }
 };
 
 // The squares of tiny, ordinary and huge values, summed apart and scaled so that none underflows or overflows.
+template <class Real>
 struct Squares {
-  static constexpr double kHuge = 0x1p300;
-  static constexpr double kScale = 0x1p600;
+  static constexpr Real kHuge = kIsSingle<Real> ? 0x1p40 : 0x1p300;
+  static constexpr Real kScale = kHuge * kHuge;
 
-  double tiny;
-  double ordinary;
-  double huge;
+  Real tiny;
+  Real ordinary;
+  Real huge;
 };
 
 // A row is a stretch of the vector, whose length depends on the size alone.
+template <class Real>
 struct SumSquares {
-  using Value = Squares;
+  using Arithmetic = Real;
+  using Value = Squares<Real>;
 
   WeightedVector x;
-  Squares* sums = nullptr;  // of each row
-  int32_t items = 0;        // or 1
+  Value* sums = nullptr;  // of each row
+  int32_t items = 0;      // or 1
 
   HEALFFT_HD int64_t span() const { return lesser(greater<int64_t>(x.size >> 21 << 10, 4096), int64_t{1} << 19); }
   HEALFFT_HD int32_t rows() const { return static_cast<int32_t>(ceil_div(x.size, span())); }
   HEALFFT_HD int32_t length(int32_t row) const { return static_cast<int32_t>(lesser(span(), x.size - row * span())); }
 
   HEALFFT_HD Value load(int32_t /*item*/, int32_t row, int32_t i) const {
-    const double size = std::fabs(x.load(row * span() + i));
-    const auto square = [](double value) { return value * value; };
-    if (size > Squares::kHuge) return {0, 0, square(size / Squares::kScale)};
-    if (size < 1 / Squares::kHuge) return {square(size * Squares::kScale), 0, 0};
+    const Real size = std::fabs(x.load<Real>(row * span() + i));
+    const auto square = [](Real value) { return value * value; };
+    if (size > Value::kHuge) return {0, 0, square(size / Value::kScale)};
+    if (size < 1 / Value::kHuge) return {square(size * Value::kScale), 0, 0};
     return {0, square(size), 0};
   }
 
