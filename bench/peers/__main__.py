@@ -1,5 +1,6 @@
-"""Runs healfft beside ducc0, healpy, lenspyx and s2fft, checks that they agree, and writes peers.json, .md and .png.
+"""Runs healfft beside ducc0, healpy, lenspyx, s2fft and torch-harmonics, and checks that they agree.
 
+Writes peers.json after every step, and peers.md and peers.png at the end.
 Exits with 1 if a step failed or two results differ.
 """
 
@@ -13,7 +14,7 @@ from . import machine, plot, tables
 from .measure import Run
 from .memory import Gpu, Host
 from .plans import why_unavailable
-from .results import CPU, GPU, HEALPY, LENSPYX, S2FFT, Results
+from .results import CPU, GPU, HEALPY, LENSPYX, S2FFT, TORCH_HARMONICS, Results
 from .sections import SECTIONS
 
 
@@ -23,7 +24,9 @@ def parse_arguments() -> argparse.Namespace:
     add("--out", type=Path, default=Path("build/peers"), help="folder for the results; default: %(default)s")
     add("--backend", choices=["cuda", "cpu"], default="cuda", help="default: %(default)s")
     add("--sections", nargs="+", choices=SECTIONS, default=SECTIONS, metavar="NAME", help="of %(choices)s")
-    add("--without", nargs="+", choices=[HEALPY, LENSPYX, S2FFT], default=[], help="peers to leave out")
+    add(
+        "--without", nargs="+", choices=[HEALPY, LENSPYX, S2FFT, TORCH_HARMONICS], default=[], help="peers to leave out"
+    )
     sizes = [64 << step for step in range(7)]
     add("--nside", type=int, choices=sizes, default=2048, help="the main size; others scale with it; default: 2048")
     add("--s2fft-nside", type=int, default=32, help="s2fft's largest, since it compiles slowly; default: 32")

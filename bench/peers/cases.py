@@ -7,6 +7,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from .parallel import centred_uniform, full_of_nan, in_pieces
+
 Array = NDArray[Any]
 # Towards the map and away from it. With iterations, "synthesis" is the adjoint of the iterated analysis.
 Direction = Literal["synthesis", "analysis"]
@@ -42,6 +44,7 @@ class Case:
     nested: bool = False
     iterations: int = 0
     precision: Precision = "f64"
+    arithmetic: Literal["double", "single"] = "double"
     batch: int = 1
     grid: OtherGrid | None = None
 
@@ -55,6 +58,7 @@ class Case:
             self.iterations and f"{self.iterations} iterations",
             self.batch > 1 and f"{self.batch} maps",
             self.precision != "f64" and self.precision,
+            self.arithmetic == "single" and "single arithmetic",
         ]
         return ", ".join(word for word in words if isinstance(word, str))
 
@@ -93,17 +97,11 @@ class Case:
         ) if is_complex else self.real
 
     def new_output(self, direction: Direction) -> Array:
-        """NaN shows up an element that is not written, and takes the page faults out of the timing."""
-        shape, dtype = self.output_layout(direction)
-        return np.full(shape, np.nan, dtype)
+        return full_of_nan(*self.output_layout(direction))
 
     def random_coefficients(self) -> Array:
         """White input for synthesis, with zeros where the libraries need not agree on what is ignored."""
-        shape, dtype = self.output_layout("analysis")
-        values = np.empty(shape, dtype)
-        reals = values.view(values.real.dtype)
-        np.random.default_rng(self.nside).random(out=reals, dtype=reals.dtype)
-        reals -= 0.5
+        values = centred_uniform(*self.output_layout("analysis"), self.nside)
         if self.transform == "ring FFT":
             values.imag[..., :: self.lmax + 1] = 0
             return values
@@ -113,18 +111,21 @@ class Case:
         return values
 
 
+def _sum_of_squares(values: Array) -> float:
+    reals = np.ascontiguousarray(values).view(values.real.dtype)
+    return float(np.einsum("i,i", reals, reals))  # BLAS would start threads of its own.
+
+
 def relative_difference(values: Array, reference: Array) -> float:
-    """The L2 norm of the difference over that of the reference, in pieces that fit in cache."""
+    """The L2 norm of the difference over that of the reference."""
     if values.size != reference.size:
         raise ValueError(f"shapes {values.shape} and {reference.shape} differ")
     values, reference = values.reshape(-1), reference.reshape(-1)
-    piece = 8192
-    error = total = 0.0
-    for start in range(0, values.size, piece):
-        expected = reference[start : start + piece]
-        difference = values[start : start + piece] - expected
-        error += float(np.vdot(difference, difference).real)
-        total += float(np.vdot(expected, expected).real)
+
+    def squares(piece: slice) -> tuple[float, float]:
+        return _sum_of_squares(values[piece] - reference[piece]), _sum_of_squares(reference[piece])
+
+    error, total = map(sum, zip(*in_pieces(squares, values.size), strict=True))
     return math.sqrt(error / total)
 
 

@@ -31,7 +31,7 @@ def describe(threads: int, gpu: Gpu | None) -> dict[str, str]:
         facts["CUDA driver"] = f"{version // 1000}.{version % 1000 // 10}"
     facts["healfft"] = healfft.__version__
     facts["ducc0"] = f"{ducc0.__version__}, {ducc0.misc.native_vector_lengths()[1]} doubles a SIMD vector"
-    for package in ("healpy", "lenspyx", "s2fft", "jax", "numpy"):
+    for package in ("healpy", "lenspyx", "s2fft", "torch-harmonics", "jax", "torch", "numpy"):
         try:
             facts[package] = metadata.version(package)
         except metadata.PackageNotFoundError:

@@ -19,6 +19,7 @@ from .reference import SampledReference
 from .results import (
     COPIES,
     CPU,
+    DEFAULT_ARITHMETIC,
     DROP_IN,
     DUCC,
     DUCC_INTERPOLATED,
@@ -28,10 +29,13 @@ from .results import (
     LENSPYX,
     ON_DEVICE,
     S2FFT,
+    SINGLE_ARITHMETIC,
+    TORCH_HARMONICS,
     Results,
     key,
 )
 from .sections import Sections
+from .single import SingleBench
 
 # Loose enough for the peers' own rounding near the poles, and far below any mistake of convention.
 TOLERANCES = {"f64": 1e-9, "f32": 1e-5}
@@ -73,6 +77,8 @@ class Run:
             with self.step(str(self.sections.largest)):
                 self.largest(self.sections.largest)
         self.plans.release()
+        if "single" in chosen:
+            self.single(TORCH_HARMONICS not in skipped)
         if "points" in chosen:
             self.points(LENSPYX not in skipped)
         if "jobs" in chosen:
@@ -128,8 +134,21 @@ class Run:
             if len(expected) < len(DIRECTIONS):
                 return
 
+    def single(self, with_torch_harmonics: bool) -> None:
+        bench = SingleBench(self.plans, self.memory, self.results)
+        timed = self.sections.single
+        steps = [(case, SINGLE_ARITHMETIC) for case in self.sections.single_accuracy if case not in timed]
+        steps += [(case, name) for case in timed for name in (DEFAULT_ARITHMETIC, SINGLE_ARITHMETIC)]
+        # Last, since its import and its tables take most of the time.
+        steps += [(case, TORCH_HARMONICS) for case in timed if case.grid and with_torch_harmonics]
+        for case, name in steps:
+            with self.step(f"{case} | {name}"):
+                bench.measure(case, name)
+        with self.step("freeing PyTorch's memory"):
+            bench.release()
+
     def points(self, with_lenspyx: bool) -> None:
-        bench = PointBench(self.plans.threads, self.gpu, self.results, with_lenspyx)
+        bench = PointBench(self.plans.threads, self.gpu, self.results, self.path, with_lenspyx)
         for name in bench.rows():
             with self.step(name):
                 bench.measure(name)

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from .cases import Array
+from .parallel import full_of_nan
 
 Work = Callable[[], object]
 
@@ -138,6 +139,6 @@ def allocate_nan(memory: Memory, size: int) -> Block:
 
 
 def download(memory: Memory, address: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-    array = np.empty(shape, dtype)
+    array = full_of_nan(shape, dtype)
     memory.copy(array.ctypes.data, address, array.nbytes)
     return array

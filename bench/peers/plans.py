@@ -55,6 +55,7 @@ class Plan:
             "ordering": "nested" if case.nested else "ring",
             "threads": threads,
             "batch_hint": case.batch,
+            "arithmetic": case.arithmetic,
         }
         lmax = None if case.transform == "ring FFT" else case.lmax
         start = time.perf_counter()

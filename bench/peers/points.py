@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from .cases import Array, Case, relative_difference, spread_sample
-from .memory import Gpu, Host, Work, median_call, median_seconds
+from .memory import Gpu, Host, Work, download, median_call, median_seconds
+from .parallel import centred_uniform, full_of_nan, in_pieces
 from .results import DUCC, FROM_HOST, LENSPYX, WHOLE_ON_CPU, PointRow, Results
 
 Order = Literal["ring order", "random order", "one square degree"]
@@ -37,30 +39,29 @@ CASES = (
 )
 
 
-def _check(row: PointRow, difference: float, tolerance: float) -> None:
-    """Each of two results may be off by the tolerance."""
-    row["differences"].append(difference)
-    if not difference <= 2 * tolerance:
-        raise ValueError(f"differs by {difference:.1e}")
-
-
 class PointBench:
-    def __init__(self, threads: int, gpu: Gpu | None, results: Results, with_lenspyx: bool) -> None:
+    def __init__(self, threads: int, gpu: Gpu | None, results: Results, path: Path, with_lenspyx: bool) -> None:
+        self.path = path
         self.threads, self.gpu, self.results, self.with_lenspyx = threads, gpu, results, with_lenspyx
         self.memory, self.nside, self.lmax = gpu or Host(), results.nside, 2 * results.nside
         self.host_engines = ({FROM_HOST: "cuda"} if gpu else {}) | {WHOLE_ON_CPU: "cpu"}
 
-    def rows(self) -> dict[str, Callable[[PointRow], None]]:
+    def rows(self) -> dict[str, tuple[Callable[[PointRow], None], float]]:
+        """Each with its tolerance."""
         lensing = f"lensing of T, Q, U from a_lm, nside {self.nside}, {LENSING_TOLERANCE:.0e}"
-        transforms: dict[str, Callable[[PointRow], None]] = {str(c): partial(self._transforms, c) for c in CASES}
-        return transforms | {lensing: self._lensing, "`rotate_alm`": self._rotation}
+        return {
+            **{str(case): (partial(self._transforms, case), case.tolerance) for case in CASES},
+            "`rotate_alm`": (self._rotation, max(1e-12, 1e-15 * self.lmax)),
+            lensing: (self._lensing, LENSING_TOLERANCE),
+        }
 
     def measure(self, name: str) -> None:
         import healfft
 
         row = self.results.points[name] = PointRow(seconds={}, differences=[])
+        fill, tolerance = self.rows()[name]
         try:
-            self.rows()[name](row)
+            fill(row)
         finally:
             healfft.set_default_device(None)
             healfft.clear_cache()
@@ -68,6 +69,13 @@ class PointBench:
                 import cupy
 
                 cupy.get_default_memory_pool().free_all_blocks()
+        difference = np.max(row["differences"], initial=0)
+        if not difference <= 2 * tolerance:  # Each of two results may be off by the tolerance.
+            raise ValueError(f"differs by {difference:.1e}")
+
+    def _record(self, row: PointRow, engine: str, *seconds: float) -> None:
+        row["seconds"][engine] = list(seconds)
+        self.results.save(self.path)  # A row takes many seconds.
 
     def _resident(self, array: Array) -> Any:
         if not self.gpu:
@@ -77,7 +85,7 @@ class PointBench:
         return cupy.asarray(array)
 
     def _on_host(self, array: Any) -> Array:
-        result: Array = array.get() if self.gpu else array
+        result: Array = download(self.gpu, array.data.ptr, array.shape, array.dtype) if self.gpu else array
         return result
 
     def _time(self, work: Work) -> float:
@@ -94,23 +102,31 @@ class PointBench:
         """The centres, each moved by up to a pixel, as lensing leaves them."""
         import ducc0
 
-        count = 12 * self.nside**2
-        positions: Array = ducc0.healpix.Healpix_Base(self.nside, "RING").pix2ang(np.arange(count), self.threads)
-        shifts = np.random.default_rng(0).uniform(-0.8 / self.nside, 0.8 / self.nside, positions.shape)
-        positions += shifts
-        positions[:, 1].clip(0, 2 * np.pi, out=positions[:, 1])
+        grid = ducc0.healpix.Healpix_Base(self.nside, "RING")
+        positions = centred_uniform((grid.npix(), 2), float, 0)
+
+        def displace(piece: slice) -> None:
+            part = positions[piece]
+            part *= 1.6 / self.nside
+            part += grid.pix2ang(piece.start + np.arange(len(part)))
+            part[:, 1].clip(0, 2 * np.pi, out=part[:, 1])
+
+        in_pieces(displace, len(positions))
         return positions
 
     def _positions(self, order: Order) -> Array:
         if order == "ring order":
             return self._displaced_pixels
-        positions = np.random.default_rng(1).random((12 * self.nside**2, 2))
-        if order == "one square degree":
-            positions *= math.radians(1)
-            positions += 1.5
-        else:
-            positions[:, 0] = np.arccos(2 * positions[:, 0] - 1)
-            positions[:, 1] *= 2 * np.pi
+        positions = centred_uniform((12 * self.nside**2, 2), float, 1)
+
+        def place(piece: slice) -> None:
+            part = positions[piece]
+            if order == "one square degree":
+                part[:] = 1.5 + math.radians(1) * part
+            else:
+                part[:, 0], part[:, 1] = np.arccos(2 * part[:, 0]), 2 * np.pi * (part[:, 1] + 0.5)
+
+        in_pieces(place, len(positions))
         return positions
 
     def _transforms(self, case: PointCase, row: PointRow) -> None:
@@ -124,28 +140,27 @@ class PointBench:
         if case.order != "ring order":
             sample = spread_sample(len(positions), POINTS_CHECKED)
             expected = ducc0.sht.synthesis_general(alm=alm, loc=positions[sample], **options)
-            _check(row, relative_difference(values[:, sample], expected), case.tolerance)
+            row["differences"].append(relative_difference(values[:, sample], expected))
             product = (
                 2 * np.vdot(alm, adjoint).real - np.vdot(alm[:, : self.lmax + 1], adjoint[:, : self.lmax + 1]).real
             )
-            _check(row, abs(product / np.vdot(values, values) - 1), case.tolerance)
+            row["differences"].append(float(abs(product / np.vdot(values, values) - 1)))
             return
-        their_values, their_adjoint = np.empty_like(values), np.empty_like(adjoint)
         for engine in (*self.host_engines, DUCC):
             sht = ducc0.sht if engine == DUCC else healfft.ducc.sht
             if engine != DUCC:
                 healfft.set_default_device(self.host_engines[engine])
+            if engine == WHOLE_ON_CPU:
                 sht.synthesis_general(alm=alm, loc=positions[:1], **options)  # It plans.
-            their_values.fill(np.nan)
-            their_adjoint.fill(np.nan)
-            row["seconds"][engine] = [
-                median_seconds(partial(sht.synthesis_general, alm=alm, map=their_values, loc=positions, **options)),
-                median_seconds(
-                    partial(sht.adjoint_synthesis_general, map=values, alm=their_adjoint, loc=positions, **options)
-                ),
-            ]
-            _check(row, relative_difference(their_values, values), case.tolerance)
-            _check(row, relative_difference(their_adjoint, adjoint), case.tolerance)
+            their_values, their_adjoint = full_of_nan(values.shape, float), full_of_nan(adjoint.shape, complex)
+            calls = (
+                partial(sht.synthesis_general, alm=alm, map=their_values, loc=positions, **options),
+                partial(sht.adjoint_synthesis_general, map=values, alm=their_adjoint, loc=positions, **options),
+            )
+            if engine == FROM_HOST:
+                calls[0]()  # It plans, and sets up its copies.
+            self._record(row, engine, *map(median_seconds, calls))
+            row["differences"] += relative_difference(their_values, values), relative_difference(their_adjoint, adjoint)
 
     def _resident_transforms(self, case: PointCase, row: PointRow, positions: Array, alm: Array) -> tuple[Array, Array]:
         """The values at the points, and their adjoint."""
@@ -165,10 +180,11 @@ class PointBench:
         workspace = np.empty_like(given, np.uint8, shape=(plan.workspace_size(points=points),))
         row["plan_bytes"], row["bytes_for_each_point"] = plan.nbytes + workspace.nbytes, points.nbytes / points.size
         values, adjoint = np.empty_like(placed, shape=(*given.shape[:-1], len(placed))), np.empty_like(given)
-        row["seconds"][self.results.subject] = [
-            median_seconds(partial(function, source, out=out, points=points, workspace=workspace), self.memory.clock)
+        seconds = [
+            self._time(partial(function, source, out=out, points=points, workspace=workspace))
             for function, source, out in ((plan.inverse, given, values), (plan.inverse_adjoint, values, adjoint))
         ]
+        self._record(row, self.results.subject, *seconds)
         return self._on_host(values).reshape(len(alm), -1), self._on_host(adjoint).reshape(alm.shape)
 
     def _lensing(self, row: PointRow) -> None:
@@ -182,20 +198,14 @@ class PointBench:
         def lens(alm: Any, potential: Any) -> Any:
             return healfft.lens(alm, potential, self.nside, self.lmax, field="tqu", tolerance=LENSING_TOLERANCE)
 
-        expected = None
+        healfft.set_default_device(self.memory.device)
+        resident = partial(lens, self._resident(self._alm), self._resident(potential))
+        expected = self._on_host(resident())  # It plans.
+        self._record(row, self.results.subject, median_seconds(resident, self.memory.clock))
         if self.gpu:
-            on_device = partial(lens, self._resident(self._alm), self._resident(potential))
-            expected = self._on_host(on_device())
-            row["seconds"][self.results.subject] = [self._time(on_device)]
-        for engine, device in self.host_engines.items():
-            healfft.set_default_device(device)
-            lens(self._alm, potential)  # It plans.
-            seconds, maps = median_call(partial(lens, self._alm, potential))
-            row["seconds"][engine] = [seconds]
-            if expected is None:
-                expected = maps
-            else:
-                _check(row, relative_difference(maps, expected), LENSING_TOLERANCE)
+            maps = lens(self._alm, potential)  # It sets up its copies.
+            row["differences"].append(relative_difference(maps, expected))
+            self._record(row, FROM_HOST, median_seconds(partial(lens, self._alm, potential)))
         if self.with_lenspyx:
             import lenspyx
 
@@ -203,9 +213,8 @@ class PointBench:
             seconds, maps = median_call(
                 partial(lenspyx.alm2lenmap, self._alm, deflection, nthreads=self.threads, **options)
             )
-            row["seconds"][LENSPYX] = [seconds]
-            for theirs, ours in zip(maps, np.asarray(expected), strict=True):
-                _check(row, relative_difference(theirs, ours), LENSING_TOLERANCE)
+            self._record(row, LENSPYX, seconds)
+            row["differences"] += [relative_difference(*pair) for pair in zip(maps, expected, strict=True)]
 
     def _rotation(self, row: PointRow) -> None:
         import ducc0
@@ -215,7 +224,7 @@ class PointBench:
         plan = healfft.Plan(lmax=self.lmax, transform="rotation", device=self.memory.device, threads=self.threads)
         alm, given = self._alm[0], self._resident(self._alm[0])
         rotated = np.empty_like(given)
-        row["seconds"][self.results.subject] = [self._time(partial(plan.rotate_alm, given, *ANGLES, out=rotated))]
+        self._record(row, self.results.subject, self._time(partial(plan.rotate_alm, given, *ANGLES, out=rotated)))
         expected = self._on_host(rotated)
         for engine in (*self.host_engines, DUCC):
             sht, out = ducc0.sht if engine == DUCC else healfft.ducc.sht, np.full_like(alm, np.nan)
@@ -223,5 +232,5 @@ class PointBench:
             if engine != DUCC:
                 healfft.set_default_device(self.host_engines[engine])
                 work()  # It plans.
-            row["seconds"][engine] = [median_seconds(work)]
-            _check(row, relative_difference(out, expected), max(1e-12, 1e-15 * self.lmax))
+            self._record(row, engine, median_seconds(work))
+            row["differences"].append(relative_difference(out, expected))

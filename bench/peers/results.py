@@ -23,6 +23,10 @@ COPIES = "its copies"
 FROM_HOST = "GPU, from NumPy arrays"
 WHOLE_ON_CPU = "CPU, whole call"
 LENSPYX = "lenspyx"
+# f32 transforms, whose errors are from an f64 plan.
+DEFAULT_ARITHMETIC = "default arithmetic"
+SINGLE_ARITHMETIC = "single arithmetic"
+TORCH_HARMONICS = "torch-harmonics"
 
 
 class PointRow(TypedDict):
@@ -45,7 +49,8 @@ class Results:
     # By key():
     seconds: dict[str, float] = field(default_factory=dict)
     differences: dict[str, float] = field(default_factory=dict)  # relative L2, from healfft's result
-    errors: dict[str, float] = field(default_factory=dict)  # relative L2, from long double
+    errors: dict[str, float] = field(default_factory=dict)  # relative L2, from long double or an f64 plan
+    worst_rings: dict[str, float] = field(default_factory=dict)  # the largest relative L2 error of one ring
     # By case, for the subject: seconds, data_bytes, overhead_bytes and flops.
     plans: dict[str, dict[str, float]] = field(default_factory=dict)
     # By whole job: the seconds of each engine or part, and the largest difference.

@@ -11,6 +11,7 @@ SECTIONS = (
     "options",
     "stages",
     "grids",
+    "single",
     "points",
     "jobs",
     "cpu",
@@ -20,6 +21,7 @@ SECTIONS = (
 )
 SMALLEST_NSIDE = 32
 INTERPOLATION_PAYS_FROM_NSIDE = 512
+SINGLE_ACCURACY_LMAX = 128, 400, 1024, 4096, 8192
 
 
 def scalar(nside: int) -> Case:
@@ -87,6 +89,24 @@ class Sections:
         return [*rectangular, self.octahedral, self.healpix_like_octahedral]
 
     @property
+    def single(self) -> list[Case]:
+        """The last is ERA5's grid of 721 x 1440 at the default size."""
+        gauss, half = self.nside // 4, 45 * self.nside // 256
+        cases = [
+            self.main,
+            replace(scalar(self.nside // 8), batch=64),
+            replace(scalar(self.nside // 32), batch=256),
+            Case(0, gauss - 1, batch=64, grid=OtherGrid("GL", gauss)),
+            Case(0, half - 1, batch=64, grid=OtherGrid("CC", 2 * half + 1)),
+        ]
+        return [replace(case, precision="f32") for case in cases]
+
+    @property
+    def single_accuracy(self) -> list[Case]:
+        limits = [lmax for lmax in SINGLE_ACCURACY_LMAX if lmax <= 4 * self.nside]
+        return [Case(lmax // 2, lmax, spin=spin, precision="f32") for spin in (0, 2) for lmax in limits]
+
+    @property
     def cpu(self) -> list[Case]:
         return [replace(scalar(nside), spin=spin) for nside in (self.nside // 4, self.nside // 2) for spin in (0, 2)]
 
@@ -115,7 +135,7 @@ class Sections:
         want("options", self.options, subject, DUCC)
         want("stages", self.stages, subject, DUCC)
         want("grids", self.grids, subject, DUCC)
-        want("grids", [case for case in self.grids if case.grid], DROP_IN)
+        want("grids", [case for case in self.grids if case.batch == 1], DROP_IN)
         want("cpu", self.cpu, CPU, DUCC)
         want("cpu", large(self.cpu), DUCC_INTERPOLATED)
         want("scaling", self.scaling, subject, DUCC)

@@ -11,6 +11,7 @@ from .cases import DIRECTIONS, Case, Direction, Precision
 from .results import (
     COPIES,
     CPU,
+    DEFAULT_ARITHMETIC,
     DROP_IN,
     DUCC,
     DUCC_INTERPOLATED,
@@ -20,12 +21,15 @@ from .results import (
     LENSPYX,
     ON_DEVICE,
     PEERS,
+    SINGLE_ARITHMETIC,
+    TORCH_HARMONICS,
     WHOLE_ON_CPU,
     PointRow,
     Results,
     key,
 )
 from .sections import Sections
+from .single import RING_BOUND_FACTOR, error_bound
 
 Column = tuple[str, Callable[[Case], str]]
 
@@ -181,6 +185,33 @@ def _points(results: Results) -> str:
     return markdown("Points", note, list(rows[0]), [list(row.values()) for row in rows]) if rows else ""
 
 
+def _single_arithmetic(results: Results) -> str:
+    sections, c = Sections(results.nside), Columns(results)
+    engines = DEFAULT_ARITHMETIC, SINGLE_ARITHMETIC, TORCH_HARMONICS
+
+    def figure(errors: dict[str, float], direction: Direction, case: Case) -> str:
+        error = errors.get(key(case, SINGLE_ARITHMETIC, direction))
+        return "" if error is None else f"{error:.1e}"
+
+    return table(
+        "Single arithmetic",
+        "Errors are relative L2, from an f64 plan with the same input. torch-harmonics runs in f32 without TF32.",
+        sections.single,
+        [*c.times(*engines), *(c.error(f"error, {engine}", engine, "f32") for engine in engines)],
+    ) + table(
+        "Error of single arithmetic",
+        "Relative L2 error for a white spectrum, from an f64 plan with the same input. The worst ring of a"
+        f" synthesis may have {RING_BOUND_FACTOR} times the bound.",
+        sections.single_accuracy,
+        [
+            ("synthesis", partial(figure, results.errors, "synthesis")),
+            ("worst ring", partial(figure, results.worst_rings, "synthesis")),
+            ("analysis", partial(figure, results.errors, "analysis")),
+            ("bound", lambda case: f"{error_bound(case):.1e}"),
+        ],
+    )
+
+
 def render(results: Results) -> str:
     sections, c, subject = Sections(results.nside), Columns(results), results.subject
     against_peers = [*c.times(subject, *PEERS), c.speed_up("speed-up over best peer", subject), c.difference()]
@@ -227,6 +258,7 @@ def render(results: Results) -> str:
                         c.difference(),
                     ],
                 ),
+                _single_arithmetic(results),
                 table(
                     "CPU back end",
                     f"Both libraries use {results.machine['threads']} threads.",
