@@ -41,7 +41,7 @@ class Case:
     transform: Literal["SHT", "ring FFT", "Legendre"] = "SHT"
     spin: int = 0
     tqu: bool = False
-    nested: bool = False
+    ordering: Literal["ring", "nested", "xy"] = "ring"
     iterations: int = 0
     precision: Precision = "f64"
     arithmetic: Literal["double", "single"] = "double"
@@ -54,7 +54,7 @@ class Case:
             str(self.grid or f"nside {self.nside}"),
             f"{'mmax' if self.transform == 'ring FFT' else 'lmax'} {self.lmax}",
             self.spin and ("TQU" if self.tqu else f"spin {self.spin}"),
-            self.nested and "NESTED",
+            self.ordering != "ring" and self.ordering.upper(),
             self.iterations and f"{self.iterations} iterations",
             self.batch > 1 and f"{self.batch} maps",
             self.precision != "f64" and self.precision,

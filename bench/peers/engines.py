@@ -67,14 +67,23 @@ def _ducc_call(threads: int, interpolate: bool, case: Case, direction: Direction
     ]
 
 
-def _ducc_nested(plain: Callable[[Direction, Array], Array], case: Case, direction: Direction, data: Array) -> Array:
+def _ring_indices(case: Case) -> Array:
+    """Of each pixel, in the case's order."""
     import ducc0
 
-    grid, pixels = ducc0.healpix.Healpix_Base(case.nside, "NEST"), np.arange(case.pixels)
-    order: Array = (grid.nest2ring if direction == "synthesis" else grid.ring2nest)(pixels, nthreads=0)
+    grid = ducc0.healpix.Healpix_Base(case.nside, "RING")
+    if case.ordering == "nested":
+        return np.asarray(grid.nest2ring(np.arange(case.pixels), nthreads=0))
+    face_y_x = np.indices((12, case.nside, case.nside)).reshape(3, -1)
+    return np.asarray(grid.xyf2pix(face_y_x[::-1].T, nthreads=0))
+
+
+def _ducc_reordered(plain: Callable[[Direction, Array], Array], case: Case, direction: Direction, data: Array) -> Array:
     if direction == "synthesis":
-        return plain(direction, data).take(order, axis=-1)
-    return plain(direction, data.take(order, axis=-1))
+        return plain(direction, data).take(_ring_indices(case), axis=-1)
+    in_rings = np.empty_like(data)
+    in_rings[..., _ring_indices(case)] = data
+    return plain(direction, in_rings)
 
 
 def _ducc_iterated(plain: Callable[[Direction, Array], Array], case: Case, direction: Direction, data: Array) -> Array:
@@ -126,12 +135,12 @@ def ducc(threads: int, interpolate: bool, case: Case, direction: Direction, data
 
     if case.grid:
         return _on_grid(sht, threads, case, direction, data, timer)
-    if case.nested or case.iterations:
+    if case.ordering != "ring" or case.iterations:
 
         def plain(way: Direction, values: Array) -> Array:
-            return ducc(threads, True, replace(case, nested=False, iterations=0), way, values, once).output
+            return ducc(threads, True, replace(case, ordering="ring", iterations=0), way, values, once).output
 
-        return Outcome((_ducc_nested if case.nested else _ducc_iterated)(plain, case, direction, data), None)
+        return Outcome((_ducc_iterated if case.iterations else _ducc_reordered)(plain, case, direction, data), None)
 
     output = case.new_output(direction)
     seconds = timer(_ducc_call(threads, interpolate, case, direction, data, output), wall_seconds)

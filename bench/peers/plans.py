@@ -52,7 +52,7 @@ class Plan:
             else "legendre",
             "field": "tqu" if case.tqu else "real",
             "spin": case.spin,
-            "ordering": "nested" if case.nested else "ring",
+            "ordering": case.ordering,
             "threads": threads,
             "batch_hint": case.batch,
             "arithmetic": case.arithmetic,
