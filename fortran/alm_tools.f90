@@ -1,11 +1,16 @@
 ! The transforms of Fortran HEALPix's module alm_tools, on its arrays. See docs/fortran.md.
+! The uses stay out of the included file, where CMake would not see them when it orders the build.
 module healfft_alm_tools_f32
   use, intrinsic :: iso_c_binding, only: wp => c_float
+  use healfft
+  use healfft_alm_job
   include "alm_tools.inc"
 end module
 
 module healfft_alm_tools_f64
   use, intrinsic :: iso_c_binding, only: wp => c_double
+  use healfft
+  use healfft_alm_job
   include "alm_tools.inc"
 end module
 

@@ -2,8 +2,6 @@
 !
 ! In alm(component, l, m) the component varies fastest, which no layout of the library has, so the coefficients go
 ! through an M_MAJOR copy. A map is copied only if it is not contiguous, or if zbounds or a mask changes it.
-  use healfft
-  use healfft_alm_job
   implicit none
   private
   public :: map2alm, map2alm_iterative, alm2map, free_spare

@@ -1,10 +1,16 @@
 module f32_arrays_test
   use, intrinsic :: iso_c_binding, only: wp => c_float
+  use checks
+  use direct_sums
+  use healfft_alm_tools
   include "alm_tools_test.inc"
 end module
 
 module f64_arrays_test
   use, intrinsic :: iso_c_binding, only: wp => c_double
+  use checks
+  use direct_sums
+  use healfft_alm_tools
   include "alm_tools_test.inc"
 end module
 

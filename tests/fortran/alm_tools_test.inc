@@ -1,8 +1,5 @@
 ! The body of a module: healfft_alm_tools on arrays of kind wp, against direct sums.
   use, intrinsic :: ieee_arithmetic, only: ieee_value, ieee_quiet_nan
-  use checks
-  use direct_sums
-  use healfft_alm_tools
   implicit none
   private
   public :: test_arrays
