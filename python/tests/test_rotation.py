@@ -13,7 +13,8 @@ ANGLES = 0.3, 1.1, -2.5
 @pytest.mark.parametrize(("dtype", "tolerance"), [("c16", 1e-12), ("c8", 3e-6)])
 def test_it_matches_ducc(device, rng, dtype, tolerance):
     alm = random_alm(rng, 30, axes=(2, 3)).astype(dtype)
-    expected = [[ducc0.sht.rotate_alm(row.astype(complex), 30, *ANGLES) for row in item] for item in alm]
+    expected = np.array([[ducc0.sht.rotate_alm(row.astype(complex), 30, *ANGLES) for row in item] for item in alm])
+    expected[:, 1:, [0, 1, 31]] = 0  # E and B have no l below 2.
     rotated = healfft.rotate_alm(alm, *ANGLES, 30, field="tqu")
     assert rotated.dtype == dtype
     assert_close(rotated, expected, tolerance)

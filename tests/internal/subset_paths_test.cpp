@@ -126,9 +126,9 @@ TEST_P(ForcedSparseRings, KeepTheirDigitsAtHighDegree) {
   }
 }
 
-HEALFFT_SUITE(SmallForcedRings, on_both());
+HEALFFT_SUITE(SmallForcedSubsetRings, on_both());
 
-TEST_P(SmallForcedRings, CapsPartlyOnChip) {
+TEST_P(SmallForcedSubsetRings, CapsPartlyOnChip) {
   const Spec subset = {.transform = HEALFFT_TRANSFORM_RING_FFT,
                        .nside = 40,
                        .mmax = 300,

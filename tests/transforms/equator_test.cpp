@@ -1,5 +1,7 @@
 // Beside the equator the scalar recurrence is ill-conditioned, and even degrees are differences of much larger values.
 // In a whole map those few rings could be wrong unnoticed, so each must meet the bound by itself.
+#include <algorithm>
+
 #include "reference/operators.h"
 #include "reference/subset.h"
 #include "support/checks.h"
@@ -13,6 +15,8 @@ std::vector<int64_t> rings_beside_equator(const Spec& spec) {
   const int64_t last_stiff = 3 * spec.nside / 64;
   std::vector<int64_t> rings{4 * last_stiff, last_stiff + 1, last_stiff - 1, 10, 3, 2, 1, 0, -1};
   for (int64_t& ring : rings) ring = 2 * spec.nside - ring;
+  std::ranges::sort(rings);
+  rings.erase(std::unique(rings.begin(), rings.end()), rings.end());
   return rings;
 }
 
