@@ -60,6 +60,7 @@ template <class T, bool kSimple, LineMove kMove>
 struct MoveColumns {
   static constexpr int32_t kRings = 4;
   static constexpr int32_t kSpan = 72;  // a round more than 64, so that the nside + 1 bins of nside 64 are one span
+  static constexpr int32_t kInFlight = sizeof(T) == sizeof(float) ? 5 : 1;  // more doubles would spill
 
   LineBatch<T> batch;
 
@@ -77,7 +78,7 @@ struct MoveColumns {
     const RingLine<T, kSimple> line(job, batch.tables, batch.rings[row], batch.first_field + field,
                                     batch.lines + (int64_t{field} * batch.ring_count + row) * batch.length);
     const int32_t end = lesser(rows().start(task) + kSpan, rows().length);
-    shift<kMove, 1>(line, rows().start(task) + lane / kRings, end, kWarp / kRings);
+    shift<kMove, kInFlight>(line, rows().start(task) + lane / kRings, end, kWarp / kRings);
   }
 
   bool applies() const { return batch.job.modes.is_by_column() && batch.is_direct; }

@@ -165,6 +165,8 @@ constexpr SeriesPolicy kSingleOneTrackProjection{
 constexpr SeriesPolicy kSingleTwoTrackProjection{
     .lane_nodes = 4, .tracks = 2, .resident_warps = 16, .arithmetic = kSingle};
 constexpr SeriesPolicy kSingleWideProjection{.lane_nodes = 8, .tracks = 2, .resident_warps = 12, .arithmetic = kSingle};
+constexpr SeriesPolicy kSingleFourTrackProjection{
+    .lane_nodes = 8, .tracks = 4, .resident_warps = 8, .arithmetic = kSingle};
 
 }  // namespace
 
@@ -183,7 +185,9 @@ SeriesKernel vector_projection_kernel(const SeriesShape& shape) {
   const auto [arithmetic, tracks, nodes, narrow] = shape;
   if (arithmetic == kSingle) {
     if (tracks == 1) return narrow ? kProjection<kSingleNarrowProjection> : kProjection<kSingleOneTrackProjection>;
-    return nodes <= kFewNodes ? kProjection<kSingleTwoTrackProjection> : kProjection<kSingleWideProjection>;
+    if (nodes <= kFewNodes) return kProjection<kSingleTwoTrackProjection>;
+    return tracks % 4 == 0 || tracks % 4 == 3 ? kProjection<kSingleFourTrackProjection>
+                                              : kProjection<kSingleWideProjection>;
   }
   if (tracks == 1 || tracks == 3) return narrow ? kProjection<kNarrowProjection> : kProjection<kOneTrackProjection>;
   return kProjection<kTwoTrackProjection>;

@@ -144,8 +144,8 @@ constexpr SeriesPolicy kFourTracks{.lane_nodes = 2, .tracks = 4, .resident_warps
 constexpr SeriesPolicy kEightTracks{.lane_nodes = 2, .tracks = 8, .resident_warps = 8};
 
 constexpr Precision kSingle = Precision::kFloat;
-constexpr SeriesPolicy kSingleFourTracks{.lane_nodes = 4, .tracks = 4, .resident_warps = 12, .arithmetic = kSingle};
-constexpr SeriesPolicy kSingleEightTracks{.lane_nodes = 2, .tracks = 8, .resident_warps = 12, .arithmetic = kSingle};
+constexpr SeriesPolicy kSingleFourTracks{.lane_nodes = 4, .tracks = 4, .resident_warps = 8, .arithmetic = kSingle};
+constexpr SeriesPolicy kSingleEightTracks{.lane_nodes = 2, .tracks = 8, .resident_warps = 8, .arithmetic = kSingle};
 
 }  // namespace
 
