@@ -48,6 +48,12 @@ int32_t first_wigner_node(const PlanSpec& spec, const std::vector<Latitude>& nod
   return static_cast<int32_t>(std::partition_point(nodes.begin(), nodes.end(), banded) - nodes.begin());
 }
 
+// Only orders from 4 up are divided by the sine. Beside a pole they are negligible, and the quotient could overflow.
+double cosecant_for_members(const PlanSpec& spec, const Latitude& node) {
+  const long double least_turning_order = spec.arithmetic() == Precision::kFloat ? 0x1p-8L : 0x1p-16L;
+  return (spec.lmax + 1) * node.sine() < least_turning_order ? 0 : static_cast<double>(1 / node.sine());
+}
+
 // Collects a family's nodes and series, then has the back end fill its tables.
 class RecurrenceBuilder {
  public:
@@ -220,7 +226,7 @@ RecurrencePlan plan_scalar_recurrence(const PlanSpec& spec, const Geometry& geom
     const long double divisor = std::pow(node.sine(), spin);
     return Node<double>{static_cast<double>(polar ? -sine_squared : node.cosine * node.cosine),
                         static_cast<double>(node.cosine), index < first_wigner ? static_cast<double>(1 / divisor) : 0.0,
-                        static_cast<double>(1 / node.sine())};
+                        cosecant_for_members(spec, node)};
   });
   const std::vector<int32_t>& orders = geometry.order_list();
   int32_t greatest_distance = 0;

@@ -16,13 +16,6 @@ Paths expect_right(int32_t backend, const Spec& spec, const Tuning& tuning, int6
   return paths_of(plan, static_cast<int32_t>(batch));
 }
 
-// Only a GPU has kernels of single arithmetic.
-Cases in_each_arithmetic(const Cases& cases) {
-  Cases singles = cases;
-  for (Case& single : singles) single = {single.label + "_single", in_single_arithmetic(single.spec)};
-  return on_both(cases, singles);
-}
-
 HEALFFT_SUITE(SmallForcedPath, in_each_arithmetic(field_cases(4, 70)));
 
 TEST_P(SmallForcedPath, Resampling) {

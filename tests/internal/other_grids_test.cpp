@@ -1,5 +1,6 @@
 // Forces, on grids other than HEALPix, the paths that large sizes or other hardware would take.
 #include "internal/tuned_plan.h"
+#include "reference/operators.h"
 #include "support/checks.h"
 #include "support/sample_calls.h"
 #include "support/sample_grids.h"
@@ -38,12 +39,23 @@ Cases any_grids() {
           grid_case("mw_spin1", named_grid(HEALFFT_GRID_MCEWEN_WIAUX, kLmax + 1, 7), 1)};
 }
 
-HEALFFT_SUITE(SmallForcedGrid, on_both(any_grids()));
+HEALFFT_SUITE(SmallForcedGrid, in_each_arithmetic(any_grids()));
 
 TEST_P(SmallForcedGrid, ResamplingAndSharedOrders) {
   for (const bool resample : {false, true}) {
     expect_right(backend(), spec(), {.resample = resample, .share_orders = false});
     expect_right(backend(), spec(), {.resample = resample, .share_orders = true, .slab_bytes = 0});
+  }
+}
+
+// A shared order is divided by a power of sin(theta).
+TEST_P(SmallForcedGrid, SharedOrdersTakeLargeUnits) {
+  const double unit = spec().is_single() ? 0x1p66 : 0x1p900;
+  const Plan plan = tuned_plan(backend(), spec(), {.resample = false, .share_orders = true});
+  for (const Op op : {Op::kForward, Op::kInverse}) {
+    const Values input = random_input(spec(), op);
+    const Values output = scaled(plan.run(op, scaled(input, unit), bare_call(1)), 1 / unit);
+    EXPECT_LE(relative_error(output, reference::apply(spec(), op, input)), error_bound(spec())) << op;
   }
 }
 
@@ -76,7 +88,7 @@ Cases mirrored_grids() {
   return cases;
 }
 
-HEALFFT_SUITE(SmallForcedMirroredGrid, on_both(mirrored_grids()));
+HEALFFT_SUITE(SmallForcedMirroredGrid, in_each_arithmetic(mirrored_grids()));
 
 TEST_P(SmallForcedMirroredGrid, TransposeApartOrInTheShift) {
   Call iterating = bare_call(2);

@@ -9,11 +9,19 @@
 #include "reference/interpolation.h"
 #include "src/legendre/order_groups.hpp"
 #include "support/plan.h"
+#include "support/suite.h"
 
 namespace healfft_test {
 
 using healfft::core::Paths;
 using healfft::core::Tuning;
+
+// Only a GPU has kernels of single arithmetic.
+inline Cases in_each_arithmetic(const Cases& cases) {
+  Cases singles = cases;
+  for (Case& single : singles) single = {single.label + "_single", in_single_arithmetic(single.spec)};
+  return on_both(cases, singles);
+}
 
 inline Paths paths_of(const Plan& plan, int32_t items = 1) { return plan.get()->paths(items); }
 

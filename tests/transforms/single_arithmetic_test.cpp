@@ -135,6 +135,7 @@ HEALFFT_SUITE(LargeSingleArithmetic,
                        sized(512, 1024, 5),
                        sized(1024, 4096, 0),
                        {"gauss", on_grid({.lmax = 399}, named_grid(HEALFFT_GRID_GAUSS_LEGENDRE, 400, 800))},
+                       {"cc", on_grid({.lmax = 359}, named_grid(HEALFFT_GRID_CLENSHAW_CURTIS, 721, 1440))},
                        {"cc_spin1",
                         on_grid({.lmax = 719, .spin = 1}, named_grid(HEALFFT_GRID_CLENSHAW_CURTIS, 721, 1440))}}));
 
