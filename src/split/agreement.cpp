@@ -9,7 +9,7 @@ namespace {
 constexpr int64_t kNobody = std::numeric_limits<int64_t>::max();
 
 // Every settlement has this size, so that ranks in different functions still meet.
-constexpr size_t kMostTerms = 15;
+constexpr size_t kMostTerms = 10;
 
 void check(Transport::Fault fault) {
   if (fault != nullptr) throw Error(HEALFFT_ERROR_BACKEND_FAILURE, fault);

@@ -80,8 +80,9 @@ void SplitPlan::settle_description(Agreement& agreement) const {
                     {"spin", spec.spin},
                     {"alm_layout", spec.alm_layout},
                     {"weights", weights_term(spec)},
-                    {"arithmetic", spec.asks_for_single},
-                    {"ring_strategy", spec.ring_strategy},
+                    {"arithmetic", spec.asks_for_single}});
+  // In two parts, since the longest settlement sets the size of every call's.
+  agreement.settle({{"ring_strategy", spec.ring_strategy},
                     {"batch_hint", spec.batch_hint},
                     {"(ring_count >= 0)", spec_.rings.has_value()},
                     {"(order_count >= 0)", spec_.orders.has_value()},
