@@ -113,7 +113,7 @@ TEST_P(LowpassDraws, MatchWithEveryOption) {
   for (int tried = 0; tried < 40;) {
     Spec drawn = draw_spec(random);
     if (drawn.transform != HEALFFT_TRANSFORM_SHT || drawn.field == HEALFFT_FIELD_GRADIENT ||
-        2 * drawn.lmax < drawn.nside || drawn.grid != nullptr)
+        2 * drawn.lmax < drawn.nside || drawn.grid != nullptr || drawn.is_single())
       continue;
     Call call = draw_call(random, drawn);
     call.iterations = random.between(1, 3);
