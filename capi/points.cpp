@@ -61,8 +61,8 @@ HEALFFT_EXPORT healfft_status healfft_points_create(healfft_stream stream, const
       require(bytes >= needed, "bytes = {}, but {} points need {}", bytes, count, needed);
       backend.check_array("memory", memory);
     }
-    std::unique_ptr<healfft_points> made(
-        new healfft_points{.plan = *plan, .sorted = {}, .owns_memory = memory == nullptr});
+    auto made = std::make_unique<healfft_points>(*plan, SortedPoints{});
+    made->owns_memory = memory == nullptr;
     made->memory = {static_cast<std::byte*>(made->owns_memory ? backend.borrow_shared(stream, needed) : memory),
                     needed};
     Carver carver(made->memory.data());

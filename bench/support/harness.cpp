@@ -120,6 +120,7 @@ int run_benchmarks(int argc, char** argv) {
 
 const TimedPlan& shared_plan(const healfft_plan_desc& desc) {
   std::optional<TimedPlan>& latest = session().plan;
+  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): no padding, and a tolerance of -0 only plans again
   if (latest && std::memcmp(&latest->plan.desc(), &desc, sizeof desc) == 0) return *latest;
   latest.reset();
   start_backend(desc.backend);

@@ -98,7 +98,8 @@ __global__ void __launch_bounds__(kWarp* kRunsPerBlock)
                        [&](int32_t point, uint32_t cell) {
                          T sums[kComponents];
 #pragma unroll
-                         for (int32_t i = 0; i < kComponents; ++i) sums[i] = rows.weighted_sum(i, shared.row_weights.of(point));
+                         for (int32_t i = 0; i < kComponents; ++i)
+                           sums[i] = rows.weighted_sum(i, shared.row_weights.of(point));
 #pragma unroll
                          for (int32_t i = 0; i < kComponents; ++i) {
                            if (cell < kWidth) shared.column_sums[point][i * kWidth + cell] = sums[i];
@@ -128,7 +129,8 @@ cudaError_t load_gather_kernels(Precision precision, int32_t width) {
 
 cudaError_t launch_gather(cudaStream_t stream, const InterpolationJob& job, const WindowTable& window) {
   return with_instance(job.fine_maps.array.precision, job.strips.width, [&]<class T, class Width>(T, Width) {
-    return launch_runs(job.components == 1 ? gather<T, Width::value, 1> : gather<T, Width::value, 2>, stream, job, window);
+    return launch_runs(job.components == 1 ? gather<T, Width::value, 1> : gather<T, Width::value, 2>, stream, job,
+                       window);
   });
 }
 

@@ -20,7 +20,9 @@ int64_t piece_count(const Cores& cores, int64_t count) {
 
 }  // namespace
 
-size_t radix_sort_scratch_bytes(const Cores& cores, int64_t count) { return piece_count(cores, count) * sizeof(Counts); }
+size_t radix_sort_scratch_bytes(const Cores& cores, int64_t count) {
+  return piece_count(cores, count) * sizeof(Counts);
+}
 
 const uint32_t* radix_sort(const Cores& cores, const SortJob& job, std::byte* scratch) {
   const int64_t pieces = piece_count(cores, job.count);
@@ -35,7 +37,8 @@ const uint32_t* radix_sort(const Cores& cores, const SortJob& job, std::byte* sc
         const int32_t shift = pass * digit_bits;
         const int32_t mask = (1 << digit_bits) - 1;
         const int64_t end = job.count * (piece + 1) / pieces;
-        for (int64_t i = job.count * piece / pieces; i < end; ++i) visit(i, counts[piece][job.keys[from][i] >> shift & mask]);
+        for (int64_t i = job.count * piece / pieces; i < end; ++i)
+          visit(i, counts[piece][job.keys[from][i] >> shift & mask]);
       });
     };
     std::fill_n(counts, pieces, Counts{});

@@ -14,8 +14,8 @@ class CudaPointKernels final : public CudaKernels<PointKernel, PointKernels> {
  public:
   CudaPointKernels(const PlanSpec& spec, const Backend& backend)
       : CudaKernels(backend.planning_stream(), spec), arithmetic_(spec.arithmetic()) {
-    check(load_gather_kernels(spec.precision, spec.points->window.width), "load the point kernels");
-    check(load_spread_kernels(spec.precision, arithmetic_, spec.points->window.width), "load the point kernels");
+    check(load_gather_kernels(spec.precision, spec.points.value().window.width), "load the point kernels");
+    check(load_spread_kernels(spec.precision, arithmetic_, spec.points.value().window.width), "load the point kernels");
     // CUB has one kernel for what fits a block, and others for more. Only using them loads them.
     for (const int32_t count : {2, 1 << 15}) sort_zeros(backend, count);
   }

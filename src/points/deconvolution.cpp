@@ -15,7 +15,7 @@ constexpr long double kPi = std::numbers::pi_v<long double>;
 constexpr int32_t kTerms = 20;
 
 // Half of the band, about the nodes' Nyquist frequency pi, in which the response falls from 1 to 0.
-long double transition_of(const PlanSpec& spec) { return kPi * (1 - spec.lmax / (2.0L * spec.points->nodes)); }
+long double transition_of(const PlanSpec& spec) { return kPi * (1 - spec.lmax / (2.0L * spec.points.value().nodes)); }
 
 // The response at the frequencies pi (i + 1/2) / half_period. Its fall is the running sum of an "exponential of a
 // semicircle", which is what the weights' own decay then follows.
@@ -26,12 +26,12 @@ std::vector<long double> sampled_response(const PlanSpec& spec, int32_t half_per
   long double total = 0;
   for (size_t i = response.size(); i-- > 0;) {
     const long double place = ((i + 1) * step - kPi) / transition;
-    if (place * place < 1) total += std::exp(spec.points->sharpness * (std::sqrt(1 - place * place) - 1));
+    if (place * place < 1) total += std::exp(spec.points.value().sharpness * (std::sqrt(1 - place * place) - 1));
     response[i] = total;
   }
-  const long double cells_for_a_step = spec.grid->ring_count() / (2.0L * spec.points->nodes);
+  const long double cells_for_a_step = spec.grid.value().ring_count() / (2.0L * spec.points.value().nodes);
   for (size_t i = 0; i < response.size(); ++i) {
-    response[i] /= total * window_spectrum(spec.points->window, (i + 0.5L) * step / cells_for_a_step);
+    response[i] /= total * window_spectrum(spec.points.value().window, (i + 0.5L) * step / cells_for_a_step);
   }
   return response;
 }
@@ -42,14 +42,14 @@ std::vector<double> order_deconvolution(const PlanSpec& spec, const std::vector<
   std::vector<double> factors;
   factors.reserve(orders.size());
   for (const int32_t m : orders) {
-    const long double frequency = 2 * kPi * m / spec.grid->lengths.front();
-    factors.push_back(static_cast<double>(1 / window_spectrum(spec.points->window, frequency)));
+    const long double frequency = 2 * kPi * m / spec.grid.value().lengths.front();
+    factors.push_back(static_cast<double>(1 / window_spectrum(spec.points.value().window, frequency)));
   }
   return factors;
 }
 
 ResamplingDeconvolution::ResamplingDeconvolution(const PlanSpec& spec)
-    : half_width_(static_cast<double>(spec.points->sharpness / transition_of(spec))) {
+    : half_width_(static_cast<double>(spec.points.value().sharpness / transition_of(spec))) {
   // The midpoint rule repeats the weights with this period, where they have long died out.
   const auto half_period = static_cast<int32_t>(1.25 * half_width_) + 2;
   const std::vector<long double> response = sampled_response(spec, half_period);
@@ -61,7 +61,8 @@ ResamplingDeconvolution::ResamplingDeconvolution(const PlanSpec& spec)
     return (sum * half_turn).real() / half_period;
   };
   for (int32_t step = 0; step < half_width_; ++step) {
-    polynomials_.push_back(fit_polynomial(kTerms, [&](long double place) { return exact_weight(step + (place + 1) / 2); }));
+    polynomials_.push_back(
+        fit_polynomial(kTerms, [&](long double place) { return exact_weight(step + (place + 1) / 2); }));
   }
 }
 

@@ -22,8 +22,8 @@ int32_t run_length_for(int64_t points_and_rows) {
 PointStage::PointStage(const PlanSpec& spec, std::unique_ptr<PointKernels> kernels)
     : spec_(spec),
       kernels_(std::move(kernels)),
-      strips_{spec.grid->ring_count(), spec.grid->lengths.front(), spec.points->window.width},
-      window_(window_table(spec.points->window)) {}
+      strips_{spec.grid.value().ring_count(), spec.grid.value().lengths.front(), spec.points.value().window.width},
+      window_(window_table(spec.points.value().window)) {}
 
 SortedPoints PointStage::take_points(int64_t count, Carver& carver) const {
   const auto take_pairs = [&]() -> RealArray { return {carver.take(2 * count * spec_.real_bytes()), spec_.precision}; };

@@ -26,7 +26,7 @@ Case low_orders(int64_t lmax, int32_t spin) {
           {.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = nside, .lmax = lmax, .mmax = 5, .spin = spin}};
 }
 
-Case in_single(Case test_case) { return {test_case.label + "_single", in_single_arithmetic(test_case.spec)}; }
+Case in_single(const Case& test_case) { return {test_case.label + "_single", in_single_arithmetic(test_case.spec)}; }
 
 HEALFFT_SUITE(LargeEquator,
               on_both({low_orders(1000, 0), low_orders(4096, 0), low_orders(32768, 0), low_orders(32768, 2),

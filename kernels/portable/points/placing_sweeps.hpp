@@ -56,7 +56,8 @@ struct Positions {
     int32_t first_column = (column.index + 1 - strips.width / 2) % strips.ring_length;
     if (first_column < 0) first_column += strips.ring_length;
     const int32_t first_row = row.index + 1 - strips.width / 2 + strips.rows_before_pole();
-    return {first_column / strips.step() * strips.rows_each() + first_row, first_column % strips.step(),
+    return {first_column / strips.step() * strips.rows_each() + first_row,
+            first_column % strips.step(),
             {row.offset, column.offset}};
   }
 
@@ -73,7 +74,8 @@ struct Positions {
     const double turns = angle * std::numbers::inv_pi;
     const double turns_rest = std::fma(angle, kRestOfInversePi, std::fma(angle, std::numbers::inv_pi, -turns));
     const double index = std::floor(std::fma(turns, per_half_turn, -shift));
-    const double from_middle = std::fma(turns_rest, per_half_turn, std::fma(turns, per_half_turn, -(index + shift + 0.5)));
+    const double from_middle =
+        std::fma(turns_rest, per_half_turn, std::fma(turns, per_half_turn, -(index + shift + 0.5)));
     return {static_cast<int32_t>(index), 2 * from_middle};
   }
 };

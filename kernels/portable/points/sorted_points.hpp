@@ -25,8 +25,8 @@ struct SortedPoints {
   int32_t* keys = nullptr;
   uint32_t* indices = nullptr;     // in the caller's order; they ascend within a key
   uint8_t* columns = nullptr;      // where each window starts in its strip
-  RealArray offsets = {};               // two for each, theta's and phi's: from -1 to 1 across a cell; NaN for a bad point
-  RealArray phases = {};                // exp(i spin rotation) for each; no data without spin
+  RealArray offsets = {};          // two for each, theta's and phi's: from -1 to 1 across a cell; NaN for a bad point
+  RealArray phases = {};           // exp(i spin rotation) for each; no data without spin
   uint32_t* run_starts = nullptr;  // the first point of each run, then the count
 
   HEALFFT_HD int32_t runs() const { return static_cast<int32_t>(ceil_div<int64_t>(count + rows, run_length)); }
