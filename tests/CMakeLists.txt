@@ -31,6 +31,9 @@ endif()
 healfft_test_program(healfft_tests ${test_sources})
 target_compile_definitions(healfft_tests PRIVATE HEALFFT_PROJECT_VERSION="${PROJECT_VERSION}")
 
+# The files with SharedPlan tests, so that the build with TSan need not compile the rest.
+healfft_test_program(healfft_shared_plan_tests EXCLUDE_FROM_ALL contract/thread_test.cpp transforms/host_arrays_test.cpp)
+
 # A program of its own, because it replaces operator new.
 healfft_test_program(healfft_fault_tests faults/allocation_watch.cpp faults/host_memory_test.cpp)
 
