@@ -59,6 +59,12 @@ std::vector<RingAngles> ring_angles(const RingGrid& grid) {
   return angles;
 }
 
+int32_t longest_of(const RingGrid& grid) {
+  int32_t longest = 0;
+  for (const GridRing& ring : grid.rings) longest = std::max(longest, ring.length);
+  return longest;
+}
+
 }  // namespace
 
 Geometry::Geometry(const PlanSpec& spec, RingGrid grid, Backend& backend)
@@ -66,8 +72,9 @@ Geometry::Geometry(const PlanSpec& spec, RingGrid grid, Backend& backend)
       extra_orders_(spec.points ? kDeconvolvedOrders : 0),
       grid_(std::move(grid)),
       pairs_(pair_rings(grid_)),
+      longest_ring_(longest_of(grid_)),
       order_list_(spec),
-      alm_layout_(order_list_.upload_layout(backend)),
+      alm_layout_(order_list_.upload_layout(backend, longest_ring_ / 2)),
       shapes_(spec, alm_layout_),
       holes_{backend.upload(grid_.holes), static_cast<int32_t>(grid_.holes.size())},
       // An SHT's ring modes are its own, so each ring keeps only those that harmonics reach. But interpolation carries
@@ -83,7 +90,6 @@ Geometry::Geometry(const PlanSpec& spec, RingGrid grid, Backend& backend)
                       .columns = columns,
                       .on_equator = ring.is_equator()});
     modes += spec.transform == HEALFFT_TRANSFORM_SHT ? round_up<int64_t>(columns, kModeRowMultiple) : columns;
-    longest_ring_ = std::max(longest_ring_, ring.length);
   }
   for (int32_t i = 0; i < std::ssize(pairs_); ++i) {
     if (pairs_[i].north != kNoRing) rings_[pairs_[i].north].slot = 2 * i;

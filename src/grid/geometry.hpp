@@ -44,6 +44,7 @@ class Geometry {
   int32_t extra_orders_;
   RingGrid grid_;
   std::vector<RingPair> pairs_;
+  int32_t longest_ring_;
   OrderList order_list_;
   AlmLayout alm_layout_;
   Shapes shapes_;
@@ -53,7 +54,6 @@ class Geometry {
   std::vector<Ring> rings_;
   const Ring* device_rings_ = nullptr;
   const RingAngles* device_angles_ = nullptr;
-  int32_t longest_ring_ = 0;
   int64_t mode_field_reals_ = 0;
 };
 

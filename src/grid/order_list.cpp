@@ -41,11 +41,13 @@ AlmLayout OrderList::layout_on_host() const {
   return layout;
 }
 
-AlmLayout OrderList::upload_layout(Backend& backend) const {
+AlmLayout OrderList::upload_layout(Backend& backend, int32_t highest_bin) const {
   AlmLayout layout = layout_;
   if (columns_.empty()) return layout;
   layout.orders.order_of_column = backend.upload(values_);
-  layout.orders.column_of_order = backend.upload(columns_);
+  std::vector<int32_t> columns = columns_;
+  if (std::ssize(columns) <= highest_bin) columns.resize(highest_bin + 1, -1);
+  layout.orders.column_of_order = backend.upload(columns);
   layout.orders.sum_before_column = backend.upload(sums_);
   return layout;
 }

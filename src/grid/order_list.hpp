@@ -21,7 +21,8 @@ class OrderList {
 
   // Its tables are this object's, or else copies that the back end keeps.
   AlmLayout layout_on_host() const;
-  AlmLayout upload_layout(Backend& backend) const;
+  // The copy also knows that no order from mmax + 1 to `highest_bin` has a column.
+  AlmLayout upload_layout(Backend& backend, int32_t highest_bin) const;
 
  private:
   AlmLayout layout_;  // without tables

@@ -80,6 +80,7 @@ class RingModes {
   HEALFFT_HD bool has_aliases(int32_t bin) const { return length_ - bin < end_; }
 
   // A bin's lowest mode as it is stored. It is apart from fold(), so that many loads can be in flight.
+  // A plan's table of columns covers every bin, even past mmax.
   template <class T>
   HEALFFT_HD Complex<T> fetch(int32_t m) const {
     const int64_t column = orders_.column(m);
