@@ -1,6 +1,9 @@
 #include "src/cpu/cpu_backend.hpp"
 
+#include <sys/mman.h>
+
 #include <cstring>
+#include <memory>
 #include <new>
 
 #include "src/base/error.hpp"
@@ -10,6 +13,12 @@
 
 namespace healfft::core {
 namespace {
+
+// A call without a workspace would spend a fifth of its time faulting in small pages. The kernel may decline.
+void ask_for_huge_pages(void* memory, size_t bytes) {
+  constexpr size_t kHugePage = 2 * kMebibyte;
+  if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr) madvise(memory, bytes, MADV_HUGEPAGE);
+}
 
 class CpuBackend final : public Backend {
  public:
@@ -48,7 +57,9 @@ class CpuBackend final : public Backend {
 
  private:
   void* allocate_bytes(size_t bytes) const override try {
-    return ::operator new(bytes, std::align_val_t{kAlignment});
+    void* memory = ::operator new(bytes, std::align_val_t{kAlignment});
+    ask_for_huge_pages(memory, bytes);
+    return memory;
   } catch (const std::bad_alloc&) {
     fail(HEALFFT_ERROR_OUT_OF_MEMORY, "out of host memory: cannot allocate {} bytes", bytes);
   }

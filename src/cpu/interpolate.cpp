@@ -98,10 +98,18 @@ struct Block {
   }
 };
 
+// Asks for a value of the next block, which then arrives during the arithmetic of this one.
+HEALFFT_HD void prefetch_value(const InterpolationJob& job, int32_t item, const Run& run, int64_t point) {
+  if (point + Block::kPoints >= run.end_point) return;
+  const int64_t offset = int64_t{job.points.indices[point + Block::kPoints]} * job.values.pixel_stride;
+  for (int32_t i = 0; i < job.components; ++i)
+    prefetch_on_cpu((job.values.fields[job.first_field(item) + i] + offset).data);
+}
+
 template <class T>
 HEALFFT_HD void read_row(const T* map, const StripCursor& cursor, const StripCursor& ahead, double* row) {
   constexpr auto kLine = static_cast<int32_t>(64 / sizeof(T));
-  for (int32_t i = 0; i <= kStripColumns; i += kLine) __builtin_prefetch(map + ahead.pixel(0) + i);
+  for (int32_t i = 0; i <= kStripColumns; i += kLine) prefetch_on_cpu(map + ahead.pixel(0) + i);
   const int64_t first = cursor.pixel(0);
   if (cursor.pixel(kStripColumns - 1) == first + kStripColumns - 1) {
     std::copy_n(map + first, kStripColumns, row);
@@ -149,6 +157,7 @@ HEALFFT_HD void gather_run(const InterpolationJob& job, const WindowTable& windo
   for (int64_t first = run.first_point; first < run.end_point; first += Block::kPoints) {
     const auto count = static_cast<int32_t>(lesser<int64_t>(Block::kPoints, run.end_point - first));
     for (int32_t i = 0; i < count; ++i) {
+      prefetch_value(job, item, run, first + i);
       const int32_t key = job.points.keys[first + i];
       reader.reach(key, rows);
       const Weights<kWidth> weights(job, window, first + i);
@@ -198,6 +207,7 @@ HEALFFT_HD void spread_run(const InterpolationJob& job, const WindowTable& windo
     const auto count = static_cast<int32_t>(lesser<int64_t>(Block::kPoints, run.end_point - first));
     block.move<false>(job, item, first, count);
     for (int32_t i = 0; i < count; ++i) {
+      prefetch_value(job, item, run, first + i);
       const int32_t key = job.points.keys[first + i];
       const int32_t column = job.points.columns[first + i];
       write_rows(job, item, next_row, key, rows);

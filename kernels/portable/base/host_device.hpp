@@ -19,6 +19,13 @@
 
 namespace healfft::core {
 
+// A GPU hides a cache miss behind its other warps.
+HEALFFT_HD void prefetch_on_cpu([[maybe_unused]] const void* address) {
+#ifndef __CUDA_ARCH__
+  __builtin_prefetch(address);
+#endif
+}
+
 template <class Int>
 HEALFFT_HD constexpr Int ceil_div(Int value, Int divisor) {
   return (value + divisor - 1) / divisor;

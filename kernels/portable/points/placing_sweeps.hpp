@@ -40,6 +40,11 @@ struct Positions {
 
   HEALFFT_HD double rotation(int64_t index) const { return rotations.data == nullptr ? 0 : rotations.load(index); }
 
+  HEALFFT_HD void prefetch(int64_t index) const {
+    prefetch_on_cpu((angles + 2 * index).data);
+    if (rotations.data != nullptr) prefetch_on_cpu((rotations + index).data);
+  }
+
   HEALFFT_HD Placement place(int64_t index) const {
     constexpr double kPi = std::numbers::pi;
     constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
@@ -108,6 +113,7 @@ struct FillSortedPoints {
 
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t /*field*/) const {
+    PointTasks{sorted.count}.for_each(team, task, [&](int64_t point) { positions.prefetch(order[point]); });
     PointTasks{sorted.count}.for_each(team, task, [&](int64_t point) {
       const uint32_t index = order[point];
       const Placement placement = positions.place(index);
