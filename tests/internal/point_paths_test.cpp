@@ -12,10 +12,11 @@
 namespace healfft_test {
 namespace {
 
-// For each window, at either precision, the tightest tolerance that still gets it.
+// For each window, at each precision of its arithmetic, the tightest tolerance that still gets it.
 std::vector<Spec> each_window(Spec spec) {
   std::map<std::tuple<int32_t, int32_t, double>, Spec> tightest;
   for (const int32_t precision : kPrecisions) {
+    if (spec.is_single() && precision == HEALFFT_F64) continue;
     spec.precision = precision;
     const double least = precision == HEALFFT_F32 ? 1e-6 : 2e-13;
     constexpr int kSteps = 500;
@@ -32,7 +33,7 @@ std::vector<Spec> each_window(Spec spec) {
   return specs;
 }
 
-HEALFFT_SUITE(SmallPointPaths, on_both({{"scalar", {.lmax = 12}}, {"spin1", {.lmax = 12, .spin = 1}}}));
+HEALFFT_SUITE(SmallPointPaths, in_each_arithmetic({{"scalar", {.lmax = 12}}, {"spin1", {.lmax = 12, .spin = 1}}}));
 
 TEST_P(SmallPointPaths, EveryWindowOnOtherHardware) {
   for (const Spec& variant : each_window(at_points(spec(), mixed_points(60)))) {

@@ -18,7 +18,7 @@ Spec with_subsets(Spec spec, NumberList rings, NumberList orders) {
 // lmax is large enough that a ring's window misses most of the resampling grid.
 constexpr int64_t kLmax = 150;
 
-HEALFFT_SUITE(ForcedSubset, on_both(field_cases(8, kLmax)));
+HEALFFT_SUITE(ForcedSubset, in_each_arithmetic(field_cases(8, kLmax)));
 
 TEST_P(ForcedSubset, Resampling) {
   const std::vector<Spec> subsets = {with_subsets(spec(), number_range(6, 9), number_range(1, kLmax, 4)),
@@ -50,20 +50,25 @@ TEST_P(ForcedSubset, SlabsOfColumnsGiveTheSameBits) {
   }
 }
 
-HEALFFT_SUITE(
-    SmallForcedSubset,
-    on_both({{"scalar", {.spin = 0}}, {"spin2", {.spin = 2}}, {"spin3", {.spin = 3}}, {"spin9", {.spin = 9}}}));
+Cases spin_routes() {
+  return {{"scalar", {.spin = 0}}, {"spin2", {.spin = 2}}, {"spin3", {.spin = 3}}, {"spin9", {.spin = 9}}};
+}
+
+// `shape` with the spin, precision and arithmetic of a case.
+Spec in_case(const Spec& test_case, Spec shape) {
+  shape.spin = test_case.spin;
+  return test_case.is_single() ? in_single_arithmetic(shape) : shape;
+}
+
+HEALFFT_SUITE(SmallForcedSubset, in_each_arithmetic(spin_routes()));
 
 // Several tiles of rings and of nodes, and a gap between them that no window crosses.
 TEST_P(SmallForcedSubset, TwoBands) {
   std::vector<int64_t> rings = number_range(1, 70);
   for (const int64_t ring : number_range(540, 700)) rings.push_back(ring);
-  const Spec legendre = {.transform = HEALFFT_TRANSFORM_LEGENDRE,
-                         .nside = 280,
-                         .lmax = 300,
-                         .spin = spec().spin,
-                         .rings = rings,
-                         .orders = {1, 6, 200}};
+  const Spec legendre = in_case(
+      spec(),
+      {.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = 280, .lmax = 300, .rings = rings, .orders = {1, 6, 200}});
   for (const bool resample : {false, true}) {
     const Plan plan = tuned_plan(backend(), legendre, {.resample = resample, .multiprocessors = 1});
     expect_matches_reference(plan, Op::kForward, bare_call(1));
@@ -72,7 +77,7 @@ TEST_P(SmallForcedSubset, TwoBands) {
 }
 
 TEST_P(SmallForcedSubset, ResampledSlabsWithIterations) {
-  const Spec subset = {.lmax = 70, .spin = spec().spin, .rings = {1, 6, 8, 13}, .orders = number_range(1, 70, 2)};
+  const Spec subset = in_case(spec(), {.lmax = 70, .rings = {1, 6, 8, 13}, .orders = number_range(1, 70, 2)});
   Call call = bare_call(2);
   call.iterations = 1;
   expect_operators_match_reference(tuned_plan(backend(), subset, {.resample = true, .slab_bytes = 0}), call);
@@ -80,7 +85,7 @@ TEST_P(SmallForcedSubset, ResampledSlabsWithIterations) {
 
 // The nodes near these rings are out of reach of every order, too.
 TEST_P(SmallForcedSubset, ResamplingNothing) {
-  const Spec subset = {.nside = 64, .lmax = 1000, .spin = spec().spin, .rings = {1, 254}, .orders = {990, 1000}};
+  const Spec subset = in_case(spec(), {.nside = 64, .lmax = 1000, .rings = {1, 254}, .orders = {990, 1000}});
   const Plan plan = tuned_plan(backend(), subset, {.resample = true});
   for (const Op op : kOperators) {
     EXPECT_EQ(max_magnitude(plan.run(op, random_input(subset, op), bare_call(1))), 0) << op;
@@ -107,19 +112,13 @@ TEST_P(ForcedSubsetCost, TablesFallWithTheRingsAndWithTheOrders) {
   EXPECT_NEAR(bytes({}, orders) / whole, 0.1, 0.05);
 }
 
-HEALFFT_SUITE(
-    ForcedSparseRings,
-    on_both({{"scalar", {.spin = 0}}, {"spin2", {.spin = 2}}, {"spin3", {.spin = 3}}, {"spin9", {.spin = 9}}}));
+HEALFFT_SUITE(ForcedSparseRings, in_each_arithmetic(spin_routes()));
 
 // Each ring needs the form of the recurrence that suits it, however few nodes lie between the equator and the pole.
 TEST_P(ForcedSparseRings, KeepTheirDigitsAtHighDegree) {
   for (const NumberList& rings : {NumberList{4090, 4092, 4094}, NumberList{1, 2500, 3000, 3500, 4000}}) {
-    const Spec legendre = {.transform = HEALFFT_TRANSFORM_LEGENDRE,
-                           .nside = 2048,
-                           .lmax = 4096,
-                           .mmax = 7,
-                           .spin = spec().spin,
-                           .rings = rings};
+    const Spec legendre = in_case(
+        spec(), {.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = 2048, .lmax = 4096, .mmax = 7, .rings = rings});
     for (const bool resample : {false, true}) {
       expect_operators_match_reference(tuned_plan(backend(), legendre, {.resample = resample}));
     }
