@@ -110,13 +110,16 @@ class Solver : SolverArrays {
       ++iterations;
       tell_monitor(item, report(0));
     }
+    const bool was_cut_short = can_improve();
 
     // The updated residual drifts from the true one, and the report must not.
     if (iterations > 0) {
       gradient_norm = restart(map);
       residual_norm = norm(residual);
     }
-    const double noise = kNoiseMargin * rounding * operator_norm * std::max(data_norm, operator_norm * norm(solution));
+    // The rounding of a large solution's image excuses only a gradient that the iterations had finished with.
+    const double image_bound = was_cut_short ? 0 : operator_norm * norm(solution);
+    const double noise = kNoiseMargin * rounding * operator_norm * std::max(data_norm, image_bound);
     if (!std::isfinite(gradient_norm)) combine(std::numeric_limits<double>::quiet_NaN(), gradient, 0, solution);
     copy_coefficients(plan_, stream_, scaled(view(solution), SolverTable::kToResult), AlmViews::of(alm), 1);
     return report(noise);

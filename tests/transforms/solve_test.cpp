@@ -1,4 +1,5 @@
 // healfft_solve: its answers and its reports, against residuals that the reference computes.
+#include <algorithm>
 #include <cmath>
 
 #include "reference/operators.h"
@@ -93,6 +94,22 @@ TEST_P(Solve, StoppingEarlyIsReportedAndNoError) {
     EXPECT_EQ(solution.reports[0].iterations, limit);
     EXPECT_NEAR(solution.reports[0].residual, residuals.plain, 1e-10);
     EXPECT_NEAR(solution.reports[0].normal_residual, residuals.normal, 1e-10);
+  }
+}
+
+TEST_P(Solve, ACutSkyInFloatsDoesNotConvergeByRunningOutOfIterations) {
+  const Spec spec = with_precision({.nside = 8, .lmax = 16}, HEALFFT_F32);
+  Call call = {.pixel_factors = Values(spec.pixel_count(), 0)};
+  std::fill_n(call.pixel_factors.begin(), 656, 1);
+  call.solve.tolerance = 1e-7;
+  const Plan plan(backend(), spec);
+  const Values map = random_input(spec, Op::kSolve);
+  // By then the solution is large, and the problem is still not solved.
+  for (const int64_t limit : {500, 550, 600, 650}) {
+    call.solve.max_iterations = limit;
+    const healfft_solve_report report = solve(plan, map, call).reports[0];
+    EXPECT_EQ(report.iterations, limit);
+    EXPECT_TRUE(report.converged == 0 || report.normal_residual < 1e-5) << report.normal_residual;
   }
 }
 
