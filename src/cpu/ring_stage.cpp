@@ -1,6 +1,7 @@
 #include "src/cpu/ring_stage.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "src/base/parallel.hpp"
@@ -10,12 +11,6 @@
 
 namespace healfft::core {
 namespace {
-
-void transform_folded_filter(const FftPair& ffts, int32_t length, ComplexDouble* filter) {
-  std::vector<ComplexDouble> whole(length);
-  for (int32_t j = 0; j < length; ++j) whole[j] = filter[std::min(j, length - j)];
-  std::copy_n(ffts.spectrum_of(whole).begin(), length / 2 + 1, filter);
-}
 
 class CpuRingStage final : public RingStage {
  public:
@@ -30,11 +25,8 @@ class CpuRingStage final : public RingStage {
     for (const RingGroup& group : plan_.groups) {
       group_of_ring_.insert(group_of_ring_.end(), group.rings, ffts_.size());
       ffts_.emplace_back(group.length);
-      for (int64_t i = 0; i < group.filters; ++i) {
-        ComplexDouble* filter = tables_.filters + group.first_filter + i * (group.length / 2 + 1);
-        transform_folded_filter(ffts_.back(), group.length, filter);
-      }
     }
+    transform_filters();
   }
 
   size_t scratch_bytes(int32_t fields) const override {
@@ -67,6 +59,26 @@ class CpuRingStage final : public RingStage {
   void describe(Paths& paths) const override { plan_.describe(paths); }
 
  private:
+  // Each is even, so half of it is stored, before and after.
+  void transform_filters() {
+    std::vector<std::pair<size_t, int64_t>> filters;  // the group, and the place in it
+    for (size_t group = 0; group < plan_.groups.size(); ++group) {
+      for (int64_t i = 0; i < plan_.groups[group].filters; ++i) filters.emplace_back(group, i);
+    }
+    const int32_t threads = std::min<int64_t>(usable_threads(cores_.threads), std::ssize(filters));
+    std::vector<std::byte> memory(sizeof(ComplexDouble) * 2 * line_length_ * threads + kAlignment);
+    auto* const lines = Carver(memory.data()).take<ComplexDouble>(2 * line_length_ * threads);
+    parallel_for(threads, std::ssize(filters), [&](int64_t task, int32_t thread) {
+      const auto [group, place] = filters[task];
+      const int32_t length = plan_.groups[group].length;
+      ComplexDouble* filter = tables_.filters + plan_.groups[group].first_filter + place * (length / 2 + 1);
+      ComplexDouble* line = lines + 2 * line_length_ * thread;
+      for (int32_t j = 0; j < length; ++j) line[j] = filter[std::min(j, length - j)];
+      ffts_[group].forward(line, line + line_length_);
+      std::copy_n(line + line_length_, length / 2 + 1, filter);
+    });
+  }
+
   template <class Body>
   void for_each_ring(const RingJob& job, std::byte* scratch, Body body) const {
     const auto rings = static_cast<int64_t>(plan_.rings.size());
