@@ -15,17 +15,19 @@ module healfft_alm_tools_f64
 end module
 
 module healfft_alm_tools
+  use healfft, only: HEALFFT_BACKEND_AUTO, HEALFFT_BACKEND_CPU, HEALFFT_BACKEND_CUDA
   use healfft_alm_tools_f32, free_f32_spare => free_spare
   use healfft_alm_tools_f64, free_f64_spare => free_spare
-  use healfft_plan_cache, only: destroy_idle_plans, alm_tools_set_backend => set_backend
+  use healfft_plan_cache, only: destroy_idle_plans, healfft_alm_tools_set_backend => set_backend
   implicit none
   private
-  public :: map2alm, map2alm_iterative, alm2map, alm_tools_set_backend, alm_tools_free
+  public :: map2alm, map2alm_iterative, alm2map, healfft_alm_tools_set_backend, healfft_alm_tools_free
+  public :: HEALFFT_BACKEND_AUTO, HEALFFT_BACKEND_CPU, HEALFFT_BACKEND_CUDA
 
 contains
 
   ! Frees the plans and the memory that are kept between calls.
-  subroutine alm_tools_free()
+  subroutine healfft_alm_tools_free()
     call destroy_idle_plans()
     call free_f32_spare()
     call free_f64_spare()

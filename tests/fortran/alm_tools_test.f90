@@ -33,7 +33,7 @@ contains
     call test_refusals()
     call test_plan_reuse()
     call test_threads()
-    call alm_tools_free()
+    call healfft_alm_tools_free()
   end subroutine
 
   subroutine test_refusals()
@@ -95,13 +95,13 @@ contains
     call alm2map(2, 5, 5, alm, map(1:, :), stat=stat, errmsg=errmsg)
     call expect(stat == HEALFFT_SUCCESS .and. errmsg == "", "a success leaves errmsg alone")
     map = 7
-    call alm_tools_set_backend(9)
+    call healfft_alm_tools_set_backend(9)
     call alm2map(2, 5, 5, alm, map(1:, :), [0.0_dp, 1.0_dp], stat=stat, errmsg=errmsg)
     call expect_refusal("alm2map: backend = 9")
-    call alm_tools_set_backend(backend, device=-2)
+    call healfft_alm_tools_set_backend(backend, device=-2)
     call map2alm(2, 5, 5, map(1:, :), alm, stat=stat, errmsg=errmsg)
     call expect_refusal("map2alm: device = -2")
-    call alm_tools_set_backend(backend)
+    call healfft_alm_tools_set_backend(backend)
 
   contains
 
@@ -129,7 +129,7 @@ contains
     integer :: lmax
     map = noise(48)
     w8ring = 1.5_dp
-    call alm_tools_free()
+    call healfft_alm_tools_free()
     before = plans_made
     call map2alm(2, 12, 0, map, alm, w8ring=w8ring)
     call map2alm(2, 12, 0, map, alm, [-1.0_dp, 1.0_dp], w8ring)
@@ -141,9 +141,9 @@ contains
       call map2alm(2, 12, 0, map, alm, w8ring=w8ring)
     end do
     call expect(plans_made == before + 13, "a plan in use outlasts the others")
-    call alm_tools_free()
+    call healfft_alm_tools_free()
     call map2alm(2, 12, 0, map, alm, w8ring=w8ring)
-    call expect(plans_made == before + 14, "alm_tools_free drops it")
+    call expect(plans_made == before + 14, "healfft_alm_tools_free drops it")
   end subroutine
 
   ! More sizes and threads than there are kept plans, and one thread that frees them meanwhile.
@@ -158,7 +158,7 @@ contains
     do task = 1, tasks
       lmax = mod(task + task / sizes, sizes)
       call map2alm(nside, lmax, lmax, task * map, together(:, :lmax, :lmax, task))
-      if (mod(task, sizes) == 0) call alm_tools_free()
+      if (mod(task, sizes) == 0) call healfft_alm_tools_free()
     end do
     do task = 1, tasks
       lmax = mod(task + task / sizes, sizes)

@@ -18,7 +18,7 @@ program main
     if (backend_name == "cuda" .and. gpu_required == "1") error stop "HEALFFT_REQUIRE_GPU=1, but there is no GPU"
     call skip(healfft_last_error())
   end if
-  call alm_tools_set_backend(backend)
+  call healfft_alm_tools_set_backend(backend)
 
   select case (group)
   case ("api")
