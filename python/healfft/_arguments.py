@@ -1,7 +1,10 @@
 """Checks of single arguments. Plain Python, so that torch.compile can trace them."""
 
 import operator
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 
 def one_of(name: str, value: object, names: tuple[str, ...]) -> int:
@@ -11,10 +14,15 @@ def one_of(name: str, value: object, names: tuple[str, ...]) -> int:
     return names.index(value)
 
 
-def require_radians(name: str, values: Any) -> None:
-    """NumPy would drop astropy's unit."""
-    if str(getattr(values, "unit", None)) not in ("None", "", "rad"):
-        raise TypeError(f"{name} is in {values.unit}, but must be in radians")
+def require_radians(name: str, values: Any, other_unit: str = "rad") -> None:
+    """NumPy would drop astropy's unit, also that of a row or a number in a list."""
+    if str(getattr(values, "unit", None)) not in ("None", "", "rad", other_unit):
+        raise TypeError(f"{name} is in {values.unit}, but angles must be in radians")
+    if isinstance(values, np.ndarray) and values.dtype.kind == "O":
+        values = values.tolist()
+    if isinstance(values, Sequence) and not isinstance(values, str) and not set(map(type, values)) <= {float, int}:
+        for part in values:
+            require_radians(name, part, other_unit)
 
 
 def real(name: str, value: Any) -> float:

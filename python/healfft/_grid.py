@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arguments import integer, one_of
+from ._arguments import integer, one_of, require_radians
 from ._masks import without_mask
 
 # Each name's place is its value in healfft.h, less _FIRST_EQUIANGULAR for a kind.
@@ -49,8 +49,7 @@ class _Rings(NamedTuple):
 
 
 def _host_array(name: str, values: Any) -> NDArray[Any]:
-    if str(getattr(values, "unit", None)) not in ("None", "", "rad", "sr"):  # NumPy would drop astropy's unit.
-        raise TypeError(f"{name} is in {values.unit}, but a grid takes radians and steradians")
+    require_radians(name, values, "sr")
     if getattr(values, "requires_grad", False):
         raise ValueError(f"{name} requires grad, but a grid is a constant: use .detach()")
     values = without_mask(name, values)

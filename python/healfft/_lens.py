@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _driver, _spec
+from ._arguments import integer
 from ._cache import cached_plan
 from ._device import HOST, resolve
 from ._grid import Grid
@@ -106,6 +107,7 @@ class Lens:
         potential_lmax, potential_mmax = potential_limits
         if potential_lmax is None:
             potential_lmax, potential_mmax = sky.lmax, sky.mmax if potential_mmax is None else potential_mmax
+        potential_lmax = integer("potential_lmax", potential_lmax, 1)
         deflection = _deflection_spec(nside, potential_lmax, potential_mmax, precision, curl is not None, options)
         of_the_sky = cast(Options, {name: value for name, value in options.items() if name not in _OF_THE_MAPS})
         spec = describe_quickly(None, sky.lmax, sky.mmax, precision, fixed_as("points", of_the_sky))

@@ -281,6 +281,25 @@ def test_pseudo_analysis_in_single_precision(device, rng):
     assert_close(alm, ducc0.sht.pseudo_analysis(**problem)[0], 2e-6)
 
 
+def test_pseudo_analysis_of_floats_on_a_cut_sky(device, rng):
+    rings = {key: values[:24] for key, values in healpix(8).items()}
+    options = rings | {"lmax": 16, "spin": 0}
+    maps = ducc0.sht.synthesis(alm=random_alm(rng, 16, axes=(1,)), **options).astype(np.float32)
+    alm, reason, _, residual, _ = sht.pseudo_analysis(map=maps, **options, maxiter=2000, epsilon=1e-6)
+    assert (alm.dtype, reason) == (np.complex64, 1)
+    assert residual <= 1e-6
+    assert_close(ducc0.sht.synthesis(alm=alm, **options), maps, 2e-6)
+
+
+@pytest.mark.parametrize(("dtype", "tiny"), [("float32", 1e-40), ("float64", 1e-310)])
+def test_pseudo_analysis_with_a_tiny_ring_factor(device, rng, dtype, tiny):
+    problem = least_squares_problem(rng, noise=0.3, ringfactor=np.where(np.arange(31) == 9, 0, 1.0))
+    problem["map"] = problem["map"].astype(dtype)
+    expected = sht.pseudo_analysis(**problem)[0]
+    problem["ringfactor"][9] = tiny
+    assert_close(sht.pseudo_analysis(**problem)[0], expected, 1e-7)
+
+
 def good_call():
     return {
         "alm": np.ones((1, alm_count(4)), complex),
@@ -334,6 +353,7 @@ def test_a_bad_call_is_named_and_raises_what_ducc_raises(change, message):
         ({"alm": np.ones((1, 14), complex)}, RuntimeError, r"alm has shape \(1, 14\).*\(1, 15 or more\)"),
         ({"lstride": -1}, RuntimeError, "mstart and lstride give an index that is negative"),
         ({"phi0": np.ones(7) * units.deg}, TypeError, "phi0 is in deg"),
+        ({"phi0": [1 * units.deg] * 7}, TypeError, "phi0 is in deg"),
         ({"lmax": 2**30}, NotImplementedError, "lmax is above"),
         ({"alm": np.ma.masked_all((1, 15), complex)}, TypeError, "alm has masked values"),
         ({"map": np.broadcast_to(np.zeros(48), (1, 48))}, ValueError, "map is read-only"),

@@ -127,6 +127,8 @@ def test_loc_may_be_in_the_inputs_library_or_on_the_host(library, rng):
         ({"loc": np.arange(18.0).reshape(9, 2)}, RuntimeError, "point 2 "),
         ({"loc": np.full((9, 2), [1, np.nan])}, RuntimeError, "point 0 "),
         ({"loc": np.ones((9, 2)) * units.deg}, TypeError, "loc is in deg"),
+        ({"loc": list(np.ones((9, 2)) * units.deg)}, TypeError, "loc is in deg"),
+        ({"mode": "DERIV1", "spin": 2}, NotImplementedError, "spin = 2, not 1"),
         ({"loc": np.ma.masked_all((9, 2))}, TypeError, "loc has masked values"),
         ({"alm": np.ones((1, 1, 28), complex)}, RuntimeError, "must have 2 axes"),
         ({"epsilon": 0}, RuntimeError, "epsilon = 0.0"),
@@ -230,6 +232,23 @@ def test_rotations_in_each_library(library, rng):
 def test_rotations_in_the_librarys_memory(through_library_memory, rng):
     for convert in [np.copy] * 25 + [strided] * 5:
         check_random_rotation(rng, convert)
+
+
+def check_weak_degrees(rng, convert=np.copy, to_numpy=np.asarray):
+    l = healfft.alm_labels(60).l
+    alm = (random_alm(rng, 60) * 10 ** (-l / 12)).astype("complex64")
+    result = to_numpy(sht.rotate_alm(convert(alm), 60, *ANGLES))
+    assert_close(result[l == 60], ducc0.sht.rotate_alm(alm.astype(complex), 60, *ANGLES)[l == 60], 1e-6)
+
+
+def test_a_rotation_of_floats_keeps_weak_degrees(library, rng):
+    check_weak_degrees(rng, *library)
+
+
+def test_a_large_rotation_of_floats_in_the_librarys_memory(through_library_memory, rng):
+    check_weak_degrees(rng)
+    alm = random_alm(rng, 512).astype("complex64")  # Large enough to be stored in pieces.
+    assert_close(sht.rotate_alm(alm, 512, *ANGLES), ducc0.sht.rotate_alm(alm, 512, *ANGLES), 2e-7)
 
 
 def test_rotating_no_sets(device):

@@ -159,6 +159,7 @@ def test_grids_and_plans_show_themselves():
         ({"theta": [1, None, 3]}, TypeError, "theta has dtype object"),
         ({"theta": np.ma.masked_equal([1, 2, 3], 2)}, TypeError, "theta has masked values"),
         ({"theta": [1, 2, 3] * u.deg}, TypeError, "theta is in deg"),
+        ({"theta": [1, 2 * u.deg, 3]}, TypeError, "theta is in deg"),
         ({"nphi": 4.0}, TypeError, "nphi has dtype float64"),
         ({"nphi": [True] * 3}, TypeError, "nphi has dtype bool"),
         ({"nphi": [4, 4]}, ValueError, r"nphi has shape \(2,\), but 3 rings need \(3,\)"),

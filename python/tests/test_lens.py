@@ -136,6 +136,7 @@ def test_misuse_names_its_cause(rng):
     for error, message, call in [
         (ValueError, r"potential has shape \(21,\)", lambda: healfft.Lens(potential, 2, 4)),
         (ValueError, r"curl has shape \(20,\)", lambda: healfft.Lens(potential, 2, curl=potential[1:])),
+        (ValueError, "potential_lmax = 0", lambda: healfft.Lens(potential[:1], 2, potential_lmax=0)),
         (ValueError, "one potential to a lens", lambda: healfft.Lens([potential, potential], 2)),
         (ValueError, "point 0 has", lambda: healfft.Lens(potential * np.nan, 2)),
         (TypeError, "unknown option 'epsilon'", lambda: healfft.Lens(potential, 2, epsilon=1e-3)),

@@ -174,6 +174,7 @@ def test_misuse_names_its_cause(rng):
         (ValueError, r"positions has shape \(2,\)", lambda: healfft.Points(plan, positions[0])),
         (ValueError, r"rotations has shape \(3,\)", lambda: healfft.Points(plan, positions, np.ones(3))),
         (TypeError, "positions is in deg", lambda: healfft.Points(plan, positions * u.deg)),
+        (TypeError, "positions is in deg", lambda: healfft.Points(plan, [list(positions * u.deg)])),
         (TypeError, "positions is complex", lambda: healfft.Points(plan, positions + 0j)),
         (TypeError, "positions has masked", lambda: healfft.Points(plan, np.ma.array(positions, mask=True))),
         (

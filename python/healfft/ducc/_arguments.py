@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arguments import integer
+from .._arguments import integer, require_radians
 from .._masks import without_mask
 from .._spaces import Array, dtype_name, is_gpu_array
 
@@ -52,8 +52,7 @@ def type_name(array: Array) -> str:
 
 def _snapshot(name: str, values: Any, dtype: type, kinds: str, wanted: str) -> bytes:
     if type(values) is not np.ndarray:
-        if str(getattr(values, "unit", "")) not in ("None", "", "rad"):  # NumPy would drop astropy's unit.
-            raise TypeError(f"{name} is in {values.unit}, but angles must be in radians")
+        require_radians(name, values)
         if is_gpu_array(values):  # NumPy would guess floats for a list with a wrapped-around mstart.
             values = np.array(values.tolist(), type_name(values))
         values = np.asarray(without_mask(name, values))

@@ -15,7 +15,7 @@ from .._plan import Plan
 from .._points import Points
 from .._served import note_device
 from .._spaces import NUMPY, Array, CuPySpace, LibrarySpace, Space
-from .._spec import Options, Pixelisation, describe_quickly
+from .._spec import F64, Options, Pixelisation, describe_quickly
 from ._arguments import Integers, Reals, size, within_limits
 from ._coefficients import Coefficients
 from ._layout import progressions
@@ -31,12 +31,25 @@ def reshaped(array: Array, shape: tuple[int, ...]) -> Array:
 
 
 class Job:
-    """On the GPU that holds the input, and else on the default device. Use it as a context around the work."""
+    """On the GPU that holds the input, and else on the default device. Use it as a context around the work.
 
-    def __init__(self, source: Form, given: Any, target: Form, out: Any, nthreads: Any, batch_axes: range) -> None:
+    It computes in the input's precision, unless it is `in_double`: then `load` widens, and `store` rounds.
+    """
+
+    def __init__(
+        self,
+        source: Form,
+        given: Any,
+        target: Form,
+        out: Any,
+        nthreads: Any,
+        batch_axes: range,
+        in_double: bool = False,
+    ) -> None:
         threads = size("nthreads", nthreads)
         self.source = read_input(source, given, batch_axes)
         self.space = self.source.space
+        self.precision = F64 if in_double else self.source.precision
         # CuPy writes arrays only on its current device.
         self._device_scope = self.source.array.device if isinstance(self.space, CuPySpace) else contextlib.nullcontext()
         with self._device_scope:
@@ -61,12 +74,12 @@ class Job:
     def plan(self, pixels: Pixelisation, lmax: int | None, mmax: int, **options: Unpack[Options]) -> Plan:
         options["threads"] = self._threads
         with within_limits():
-            spec = describe_quickly(pixels, lmax, mmax, self.source.precision, options)
+            spec = describe_quickly(pixels, lmax, mmax, self.precision, options)
             return cached_plan(spec, self.device, self.space.stream())
 
     def for_each_pixel(self, ring_values: Reals, lengths: Integers) -> Array:
         """Repeats the value of each ring, in the input's library."""
-        values = self.space.take("ringfactor", ring_values, np.dtype(("float64", "float32")[self.source.precision]))
+        values = self.space.take("ringfactor", ring_values, np.dtype(("float64", "float32")[self.precision]))
         if self.space is NUMPY:
             return values.repeat(lengths)
         return values[progressions(self.space, np.arange(len(lengths)), lengths, 0)]
@@ -116,8 +129,13 @@ class Job:
         """One whose arrays stay on the plan's device."""
         return LibrarySpace(self.device, plan._handle) if self.crosses_bus else self.space
 
+    def working_dtype(self, operand: Operand) -> np.dtype[Any]:
+        return np.dtype(operand.form.type_names[self.precision])
+
     def load(self, space: Space, operand: Operand) -> Array:
         """As a packed array of `space`, which may be the caller's memory."""
+        if operand.precision != self.precision:
+            return space.take(operand.form.name, operand.gather(), self.working_dtype(operand))
         if space is self.space:
             return operand.gather()
         packed, first = space.empty((math.prod(operand.packed_shape),), operand.dtype), 0
@@ -131,7 +149,7 @@ class Job:
         packed = reshaped(packed, self.target.packed_shape)
         if not isinstance(packed, LibraryArray):
             self.target.scatter(packed)
-        elif pieces := self.target.pieces():
+        elif packed.dtype == self.target.dtype and (pieces := self.target.pieces()):
             address = packed.address
             for piece in pieces:
                 packed.allocation.handle.copy(address, _native.address_of(piece), piece.nbytes)

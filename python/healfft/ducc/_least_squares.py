@@ -1,4 +1,7 @@
-"""pseudo_analysis and pseudo_analysis_general, by the library's solver."""
+"""pseudo_analysis and pseudo_analysis_general, by the library's solver.
+
+It runs in double precision: the normal equations square the condition number, which LSMR does not.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -19,6 +22,7 @@ from ._rings import packed_ringfactor, read_rings
 # Why it stopped, as LSMR numbers the reasons.
 _NOTHING_TO_DO, _MAP_FITTED, _LEAST_SQUARES, _OUT_OF_ITERATIONS = 0, 1, 2, 7
 _TIGHTEST_TOLERANCE = 1e-14
+_NEGLIGIBLE_FACTOR = 1e-100  # of the largest; dividing by a smaller one could overflow
 
 
 class _Outcome(NamedTuple):
@@ -71,7 +75,7 @@ def _solve_each(
 ) -> tuple[Any, ...]:
     count = math.prod(source.batch)
     maps = reshaped(job.load(space, source), (count, *plan._arrays_for(call.get("points")).forward_in.shape))
-    results = space.empty((count, *plan.forward_out_shape), job.target.dtype)
+    results = space.empty((count, *plan.forward_out_shape), job.working_dtype(job.target))
     starts = reshaped(job.load(space, job.target), tuple(results.shape)) if settings.has_guess else None
     outcomes = []
     for item in range(count):
@@ -111,7 +115,9 @@ def pseudo_analysis(
     rings = read_rings(real_bytes("theta", theta), nphi, phi0, ringstart, pixstride)
     ring_factors = packed_ringfactor(rings, ringfactor)
     settings = _read_settings(maxiter, epsilon, alm, alm_contains_initial_guess)
-    with Job(map_form(rings, coefficients), map, coefficients.form, alm, nthreads, OPTIONAL_BATCH) as job:
+    with Job(
+        map_form(rings, coefficients), map, coefficients.form, alm, nthreads, OPTIONAL_BATCH, in_double=True
+    ) as job:
         source, factors = job.source, None
         if 0 in source.batch:
             return job.result, [], [], [], []
@@ -120,9 +126,10 @@ def pseudo_analysis(
         if ring_factors:  # |map - R S alm| is |R (map / R - S alm)|, which is the solver's form.
             values, lengths = ring_factors
             factors = space.take("ringfactor", job.for_each_pixel(values, lengths), plan.dtype)
-            inverses = np.divide(1, values, out=np.zeros_like(values), where=values != 0)
-            divided = source.gather() * job.for_each_pixel(inverses, lengths)
-            source = source._replace(form=source.form._replace(layout=whole_axis(rings.layout.size)), array=divided)
+            divisors = np.where(abs(values) <= _NEGLIGIBLE_FACTOR * abs(values).max(), np.inf, values)
+            divided = source.gather() / job.for_each_pixel(divisors, lengths)
+            form = source.form._replace(layout=whole_axis(rings.layout.size))
+            source = source._replace(form=form, array=divided, dtype=plan.dtype)
         return _solve_each(job, space, plan, source, settings, pixel_factors=factors)
 
 
@@ -147,7 +154,9 @@ def pseudo_analysis_general(
     """pseudo_analysis of values (components, points) at `loc`. Its transforms are accurate to a tenth of `epsilon`."""
     coefficients, positions = Coefficients(lmax, mmax, mstart, lstride, spin), read_loc(loc)
     settings = _read_settings(maxiter, epsilon, alm, alm_contains_initial_guess)
-    with Job(values_form(positions, coefficients), map, coefficients.form, alm, nthreads, NO_BATCH) as job:
+    with Job(
+        values_form(positions, coefficients), map, coefficients.form, alm, nthreads, NO_BATCH, in_double=True
+    ) as job:
         tolerance = max(settings.epsilon / 10, TIGHTEST_TOLERANCES[job.source.precision])
         plan, points = plan_with_points(job, coefficients, positions, tolerance)
         return _solve_each(job, job.resident_space(plan), plan, job.source, settings, points=points)

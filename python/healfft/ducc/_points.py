@@ -7,7 +7,7 @@ from .._plan import Plan
 from .._points import Points
 from .._spaces import Array
 from .._spec import INVERSE, INVERSE_ADJOINT
-from ._arguments import ArgumentError, real, type_name
+from ._arguments import ArgumentError, real, size, type_name
 from ._coefficients import Coefficients
 from ._job import NO_BATCH, Job
 from ._layout import whole_axis
@@ -38,6 +38,13 @@ def plan_with_points(job: Job, coefficients: Coefficients, positions: Array, tol
         return plan, Points._in_space(job.space, plan, positions, None, check=True)
     except ValueError as error:
         raise ArgumentError(f"loc: {error}") from None
+
+
+def _coefficients(lmax: Any, mmax: Any, mstart: Any, lstride: Any, spin: Any, mode: Any) -> Coefficients:
+    coefficients = Coefficients(lmax, mmax, mstart, lstride, spin, mode)
+    if mode == "DERIV1" and size("spin", spin) != 1:  # On rings ducc0 ignores this spin, but at points it does not.
+        raise NotImplementedError(f"mode = 'DERIV1' at points has spin = {spin}, not 1")
+    return coefficients
 
 
 def _transform(
@@ -73,7 +80,7 @@ def synthesis_general(
     verbose: bool = False,
 ) -> Array:
     """Values (components, points) at `loc`, which is (points, 2), theta then phi, to the relative error `epsilon`."""
-    coefficients = Coefficients(lmax, mmax, mstart, lstride, spin, mode)
+    coefficients = _coefficients(lmax, mmax, mstart, lstride, spin, mode)
     return _transform(INVERSE, coefficients, alm, map, loc, epsilon, nthreads)
 
 
@@ -95,5 +102,5 @@ def adjoint_synthesis_general(
     verbose: bool = False,
 ) -> Array:
     """The adjoint of synthesis_general."""
-    coefficients = Coefficients(lmax, mmax, mstart, lstride, spin, mode)
+    coefficients = _coefficients(lmax, mmax, mstart, lstride, spin, mode)
     return _transform(INVERSE_ADJOINT, coefficients, alm, map, loc, epsilon, nthreads)

@@ -48,21 +48,24 @@ def rotate_alm(
     """
     lmax, angles = size("lmax", lmax), (_angle("psi", psi), _angle("theta", theta), _angle("phi", phi))
     mmax_in, mmax_out = _mmax("mmax_in", mmax_in, lmax), _mmax("mmax_out", mmax_out, lmax)
-    with Job(_form("alm", lmax, mmax_in), alm, _form("out", lmax, mmax_out), out, nthreads, OPTIONAL_BATCH) as job:
+    arrays = _form("alm", lmax, mmax_in), alm, _form("out", lmax, mmax_out), out
+    # A float's rounding at the points would spread from the strong degrees into the weak ones.
+    with Job(*arrays, nthreads, OPTIONAL_BATCH, in_double=True) as job:
         if 0 in job.source.batch:
             return job.result
         plan = job.plan(None, lmax, lmax, transform="rotation")
         values, target = job.source.gather(), job.target.in_place()
-        if mmax_in == mmax_out == lmax and target is not None and not job.overlap(values, target):
+        is_as_planned = mmax_in == mmax_out == lmax and job.source.precision == job.precision
+        if is_as_planned and target is not None and not job.overlap(values, target):
             plan.rotate_alm(values, *angles, out=target)
             return job.result
         space = job.resident_space(plan)
-        values = space.take("alm", values, job.source.dtype)
+        values = space.take("alm", values, job.working_dtype(job.source))
         if mmax_in < lmax:
             values = plan.resize_alm(values, lmax, mmax_in)
         values = plan.rotate_alm(values, *angles)
         if mmax_out < lmax:
-            fewer_orders = describe_quickly(1, lmax, mmax_out, job.source.precision, {"transform": "none"})
+            fewer_orders = describe_quickly(1, lmax, mmax_out, job.precision, {"transform": "none"})
             values = plan_without_tables(fewer_orders, job.device, space.stream()).resize_alm(values, lmax)
         job.store(values)
         return job.result
