@@ -49,12 +49,22 @@ def test_jax_values_and_transposes(jax_device, rng, nside, count):
         assert np.array_equal(transposed, reordered(maps, nside, source, to))
 
 
-@pytest.mark.parametrize(("dtype", "promoted"), [("c8", "c8"), ("f2", "f4"), ("i4", "f8"), (">f8", "f8")])
+@pytest.mark.parametrize(("dtype", "promoted"), [("c8", "c8"), ("f2", "f4"), (">i4", "i4"), (">f8", "f8")])
 def test_jax_types(jax_device, rng, dtype, promoted):
     maps = (100 * normal(rng, (2, 48), dtype == "c8")).astype(dtype)
     result = hj.reorder(maps, 2, "xy_east", source="nested")
     assert result.dtype == promoted
     assert np.array_equal(result, reordered(maps, 2, "xy_east", "nested"))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "i1", "u2", "i4", "u4", "i8", "u8"])
+def test_integers_keep_their_type_and_value(jax_device, tensor, rng, dtype):
+    maps = rng.integers(2**64, size=(2, 48), dtype="u8")
+    maps = maps % 2 == 1 if dtype == "bool" else maps.astype(dtype)
+    options = {"nside": 2, "to": "ring", "source": "nested"}
+    for result in hj.reorder(maps, **options), host(ht.reorder(tensor(maps), **options)):
+        assert result.dtype == dtype
+        assert np.array_equal(result, maps[:, healpy.ring2nest(2, np.arange(48))])
 
 
 def test_jax_exports_for_any_batch_and_holds_no_table(jax_device, rng):

@@ -28,9 +28,13 @@ def _plain(name: str, x: Any) -> Any:
     return x.astype(x.dtype.newbyteorder("=")) if isinstance(x, np.ndarray) and not x.dtype.isnative else x
 
 
+def as_array(x: Any, name: str) -> jax.Array:
+    return jnp.asarray(_plain(name, x))
+
+
 def as_inexact(x: Any, name: str = "the input") -> jax.Array:
     """Integers become JAX's default float, and narrower floats become float32."""
-    x = jnp.asarray(_plain(name, x))
+    x = as_array(x, name)
     if not jnp.issubdtype(x.dtype, jnp.inexact):
         return x.astype(float)
     return x.astype(jnp.float32) if x.dtype.itemsize < 4 else x

@@ -12,7 +12,7 @@ from .._arguments import integer
 from .._shapes import arrays_of
 from .._spec import REORDER, Ordering, Spec, choice, describe_quickly
 from ._ffi import Program, implement
-from ._operators import as_inexact, precision_for
+from ._operators import as_array, as_inexact, precision_for
 from ._sharding import gathered, with_items
 
 Orderings = tuple[int, int]  # read and written
@@ -51,9 +51,22 @@ def _reorder(maps: jax.Array, spec: Spec, orderings: Orderings) -> jax.Array:
     return permute.bind(gathered(maps, len(item.batch_of("maps", maps.shape))), spec=spec, orderings=orderings)
 
 
+def _moved(maps: jax.Array, nside: int, orderings: Orderings) -> jax.Array:
+    """The library moves floats, so integers go as floats that hold them exactly: a long one as its two halves."""
+    if jnp.issubdtype(maps.dtype, jnp.inexact):
+        maps = as_inexact(maps)
+        field: Any = "complex" if jnp.iscomplexobj(maps) else "real"
+        spec = describe_quickly(nside, 0, 0, precision_for(maps), {"transform": "none", "field": field})
+        return _reorder(maps, spec, orderings)
+    if maps.dtype.itemsize < 4:
+        return _moved(maps.astype(jnp.float32), nside, orderings).astype(maps.dtype)
+    bits, floats = 4 * maps.dtype.itemsize, f"f{maps.dtype.itemsize}"
+    halves = jax.lax.complex((maps >> bits).astype(floats), (maps & 2**bits - 1).astype(floats))
+    halves = _moved(halves, nside, orderings)
+    return halves.real.astype(maps.dtype) << bits | halves.imag.astype(maps.dtype)
+
+
 def reorder(maps: jax.typing.ArrayLike, /, nside: int, to: Ordering, *, source: Ordering) -> jax.Array:
-    """Real or complex HEALPix maps in the ordering `to`, read in `source`."""
-    maps, nside = as_inexact(maps, "maps"), integer("nside", nside, 1)
-    field: Any = "complex" if jnp.iscomplexobj(maps) else "real"
-    spec = describe_quickly(nside, 0, 0, precision_for(maps), {"transform": "none", "field": field})
-    return _reorder(maps, spec, (choice("ordering", source), choice("ordering", to)))
+    """HEALPix maps in the ordering `to`, read in `source`. Integers and booleans keep their type."""
+    orderings = choice("ordering", source), choice("ordering", to)
+    return _moved(as_array(maps, "maps"), integer("nside", nside, 1), orderings)

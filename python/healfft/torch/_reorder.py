@@ -56,8 +56,19 @@ def _gradients(gradient: torch.Tensor, _: Tensors, _needs: Sequence[bool], param
 register(Rules(_reorder, 1, _tangent, _gradients), _compute, _trace, _batched)
 
 
+def _moved(maps: torch.Tensor, nside: int, orderings: tuple[int, int]) -> torch.Tensor:
+    """The library moves floats, so integers go as floats that hold them exactly: a long one as its two halves."""
+    if maps.is_floating_point() or maps.is_complex():
+        return _reorder(maps, nside, *orderings)
+    if maps.dtype.itemsize < 8:
+        return _reorder(maps.float() if maps.dtype.itemsize < 4 else maps.double(), nside, *orderings).to(maps.dtype)
+    signed = maps.view(torch.int64)
+    halves = _reorder(torch.complex((signed >> 32).double(), (signed & 2**32 - 1).double()), nside, *orderings)
+    return (halves.real.long() << 32 | halves.imag.long()).view(maps.dtype)
+
+
 def reorder(maps: torch.Tensor, /, nside: int, to: Ordering, *, source: Ordering) -> torch.Tensor:
-    """Real or complex HEALPix maps in the ordering `to`, read in `source`."""
+    """HEALPix maps in the ordering `to`, read in `source`. Integers and booleans keep their type."""
     maps, nside = dense("maps", maps), integer("nside", nside, 1)
     orderings = choice("ordering", source), choice("ordering", to)
-    return on_local_shards(lambda items: _reorder(items, nside, *orderings), [(maps, _batch(nside, maps.shape))])
+    return on_local_shards(lambda items: _moved(items, nside, orderings), [(maps, _batch(nside, maps.shape))])
