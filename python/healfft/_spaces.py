@@ -187,7 +187,7 @@ class TorchSpace:
         if array.requires_grad and torch.is_grad_enabled():
             raise ValueError(f"{name} requires grad, which only healfft.torch records: use that, or .detach()")
         if array.is_complex():
-            check_cast(name, np.dtype(complex), dtype)
+            check_cast(name, np.dtype("complex64" if is_narrow(array) else "complex128"), dtype)
         if array.is_cuda:
             if self.device == HOST:
                 raise ValueError(f"{name} is on a GPU, but the first input is in host memory")

@@ -79,6 +79,13 @@ def test_half_precision_becomes_single(rng):
     assert_close(maps, healfft.inverse(alm.to(torch.complex128), 2), 1e-6)
 
 
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_a_complex_tensor_is_refused_by_its_type(dtype):
+    torch = pytest.importorskip("torch")
+    with pytest.raises(TypeError, match=f"is {dtype}, but must be real"):
+        healfft.forward(torch.ones(12, dtype=getattr(torch, dtype)), 1)
+
+
 def test_solve_recovers_a_masked_sky(device, rng):
     plan, alm = healfft.Plan(8, 8), random_alm(rng, 8, axes=(2,))
     maps, mask = plan.inverse(alm), rng.random(768) < 0.7

@@ -64,6 +64,7 @@ def test_winds_are_the_derivatives_of_two_potentials(tensor, rng):
     winds, laplacians = np.array([chi_east + psi_south, psi_east - chi_south]), -l * (l + 1) * potentials
     assert_close(host(ht.VectorSHT(8, 8, iterations=12)(tensor(winds))), laplacians)
     laplacians[:, 0] = np.nan  # No wind has a mean divergence or vorticity, so these are ignored.
+    laplacians.imag[:, :9] = np.nan  # So are the imaginary parts at m = 0.
     assert_close(host(ht.InverseVectorSHT(8, 8)(tensor(laplacians))), winds)
 
 
@@ -117,6 +118,15 @@ def test_modules_follow_to(tensor, device, rng):
     assert torch.equal(analysis(tensor(winds)), Model(2).analysis(tensor(winds)))
     with torch.autocast(device):
         assert_close(host(analysis(tensor(winds).float())), host(analysis(tensor(winds))), 1e-5)
+
+
+def test_a_model_leaves_the_meta_device_by_assignment(tensor, device, rng):
+    trained, winds = Model(2), tensor(normal(rng, (2, 48)))
+    with torch.device("meta"):
+        model = Model(2)
+    model.load_state_dict(trained.state_dict(), assign=True)
+    assert torch.equal(model.to(device)(winds), trained.to(device)(winds))
+    assert model.analysis.alm_labels().l.device.type == device
 
 
 def test_models_are_saved_and_loaded(tensor, device, rng):

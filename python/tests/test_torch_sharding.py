@@ -92,6 +92,14 @@ def spectra_gather_coefficients_and_share_a_plain_filter(mesh, rng):
     assert (placements, collectives) == (FIRST, {"all_gather_into_tensor"})
 
 
+def a_filter_gathers_components(mesh, rng):
+    for count, options in (2, {"spin": 2}), (3, {"field": "tqu"}):
+        almxfl, arrays = partial(ht.almxfl, lmax=4, **options), [normal(rng, (2, count, 15), True)]
+        arrays.append(normal(rng, (count, 5)))
+        assert compared(mesh, almxfl, arrays, [BATCH, WHOLE])[0] == FIRST
+        assert compared(mesh, almxfl, arrays, [WHOLE, FIRST])[0] == WHOLE
+
+
 def modules_keep_a_batch_sharded(mesh, rng):
     layers = ht.VectorSHT(2, 3), ht.InverseVectorSHT(2, 3), ht.SHT(2, 3), ht.InverseSHT(2, 3)
     assert compared(mesh, torch.nn.Sequential(*layers), [normal(rng, (2, 3, 2, 48))], [BATCH]) == (BATCH, set(), set())
@@ -127,6 +135,7 @@ def on_a_rank(rank, store):
     for name in ("tqu", "gradient_packed", "complex_spin"):
         spectra_keep_an_uneven_batch_sharded(mesh, rng, name)
     spectra_gather_coefficients_and_share_a_plain_filter(mesh, rng)
+    a_filter_gathers_components(mesh, rng)
     modules_keep_a_batch_sharded(mesh, rng)
     a_reorder_keeps_a_batch_sharded(mesh, rng)
     compiles_as_one_graph(mesh, rng)

@@ -52,6 +52,12 @@ class _Transform(torch.nn.Module):  # type: ignore[misc]
         options = [f"{name}={'...' if type(value) is tuple else repr(value)}" for name, value in self.options.items()]
         return ", ".join([str(self.grid or self.nside), f"lmax={self.lmax}", f"mmax={self.mmax}", *options])
 
+    def _load_from_state_dict(self, state: Any, prefix: str, metadata: dict[str, Any], *rest: Any) -> None:
+        """Assigning is how a model leaves the meta device, but no state has a value for this buffer."""
+        if metadata.get("assign_to_params_buffers") and self._place.is_meta:
+            self._place: torch.Tensor = torch.zeros_like(self._place, device="cpu")
+        super()._load_from_state_dict(state, prefix, metadata, *rest)
+
     def _layout(self, device: torch.device) -> Layout:
         return layout_on(device, coefficients_spec(self.lmax, self.mmax, self.options | self._FIXED))
 
@@ -105,7 +111,13 @@ def _exchanged(layout: Layout, alm: torch.Tensor, *, to_winds: bool) -> torch.Te
     root = (l * (l + 1)).sqrt()
     factors = torch.where(l > 0, -1 / root, 0) if to_winds else root
     signed = torch.stack([factors, -factors])
-    return on_local_shards(lambda local: local.flip(len(batch)) * signed, [(alm, batch)])
+
+    def exchange(local: torch.Tensor) -> torch.Tensor:
+        local = local.flip(len(batch))
+        # A complex product would carry a NaN from the ignored imaginary part at m = 0 into the real part.
+        return torch.complex(local.real * signed, local.imag * signed) if local.is_complex() else local * signed
+
+    return on_local_shards(exchange, [(alm, batch)])
 
 
 class VectorSHT(_Analysis):

@@ -61,10 +61,11 @@ def almxfl(
     """`alm` times a real or complex function of l, whose leading axes broadcast with the batch and the components."""
     alm, fl = dense("alm", alm), dense("fl", fl)
     layout, precision = layout_on(alm.device, coefficients_spec(lmax, mmax, options)), precision_for(alm)
-    alm, _ = coefficients(layout, "alm", alm, precision)
+    alm, batch = coefficients(layout, "alm", alm, precision)
     _spectra.check_filter(layout, tuple(fl.shape), tuple(alm.shape))
     fl = fl.to(alm.device, dtype_of(precision, is_complex=fl.is_complex()))
-    operands = [(alm, tuple(alm.shape[: -len(layout.shape)])), (fl, tuple(fl.shape[:-1]))]
+    item_axes = 2 if _spectra.component_count(layout.spec) > 1 else 1  # of fl; an item's components stay together
+    operands = [(alm, batch), (fl, tuple(fl.shape[:-item_axes]))]
     return on_local_shards(lambda x, f: _spectra.almxfl(layout, x, f, is_complex_filter=f.is_complex()), operands)
 
 
