@@ -19,9 +19,17 @@ class Error : public std::runtime_error {
   healfft_status status_;
 };
 
+// Out of line, since fmt's formatting code would otherwise double the time that each file takes to compile.
+std::string formatted_from(fmt::string_view format, fmt::format_args args);
+
+template <class... Args>
+std::string formatted(fmt::format_string<const Args&...> format, const Args&... args) {
+  return formatted_from(format, fmt::make_format_args(args...));
+}
+
 template <class... Args>
 [[noreturn]] void fail(healfft_status status, fmt::format_string<const Args&...> format, const Args&... args) {
-  throw Error(status, fmt::format(format, args...));
+  throw Error(status, formatted<Args...>(format, args...));
 }
 
 // Refuses an argument unless `valid`.

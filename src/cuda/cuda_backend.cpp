@@ -22,7 +22,7 @@ cudaPointerAttributes attributes_of(const void* array) {
 std::string likely_cause(cudaError_t result) {
   if (result == cudaErrorInitializationError) return ", as in a process that was forked after CUDA had started";
   if (result != cudaErrorInsufficientDriver) return "";
-  return fmt::format("; this build of healfft needs a driver for CUDA {} or later", CUDART_VERSION / 1000);
+  return formatted("; this build of healfft needs a driver for CUDA {} or later", CUDART_VERSION / 1000);
 }
 
 class CudaBackend final : public Backend {
@@ -58,7 +58,7 @@ class CudaBackend final : public Backend {
 
   std::byte* allocate_pinned(size_t bytes) override {
     void*& memory = pinned_.emplace_back(nullptr);
-    check(cudaMallocHost(&memory, bytes), fmt::format("pin {} bytes of host memory", bytes).c_str());
+    check(cudaMallocHost(&memory, bytes), formatted("pin {} bytes of host memory", bytes).c_str());
     return static_cast<std::byte*>(memory);
   }
 

@@ -43,7 +43,7 @@ CufftLibrary::CufftLibrary(const char* file) {
 }
 
 const CufftLibrary& CufftLibrary::get() {
-  static const CufftLibrary library(fmt::format("libcufft.so.{}", CUFFT_VER_MAJOR).c_str());
+  static const CufftLibrary library(formatted("libcufft.so.{}", CUFFT_VER_MAJOR).c_str());
   return library;
 }
 

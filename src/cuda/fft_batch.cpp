@@ -16,7 +16,7 @@ FftBatch::FftBatch(const Context& context, Precision precision, int32_t length, 
   if (result == CUFFT_SUCCESS) return;
   cufft_.destroy(handle_);
   const int64_t bytes = count * length * 2 * static_cast<int64_t>(real_bytes(precision));
-  check(result, fmt::format("plan {} FFTs of length {}, over {} bytes", count, length, bytes).c_str());
+  check(result, formatted("plan {} FFTs of length {}, over {} bytes", count, length, bytes).c_str());
 }
 
 FftBatch::~FftBatch() {

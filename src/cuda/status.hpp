@@ -18,7 +18,7 @@ inline void check(cudaError_t result, const char* action) {
 }
 
 inline void check_allocation(cudaError_t result, size_t bytes) {
-  if (result != cudaSuccess) check(result, fmt::format("allocate {} bytes", bytes).c_str());
+  if (result != cudaSuccess) check(result, formatted("allocate {} bytes", bytes).c_str());
 }
 
 inline void check(cufftResult result, const char* action) {
