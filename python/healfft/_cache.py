@@ -8,7 +8,7 @@ from typing import NamedTuple, Unpack
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _driver
+from . import _captures, _driver
 from ._arguments import integer
 from ._device import HOST, resolve
 from ._plan import Plan, precision_of
@@ -159,3 +159,4 @@ def clear_cache() -> None:
     """Drops every plan but those that a captured graph or a compiled function uses."""
     _without_tables.clear()
     _with_tables.clear()
+    _captures.release_held()

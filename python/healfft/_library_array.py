@@ -1,13 +1,14 @@
 """Arrays in a GPU's memory that the library allocates, for the steps of a job that starts and ends on the host."""
 
 import math
+import sys
 from types import EllipsisType
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
+from . import _captures, _native
 
 Index = int | slice | EllipsisType
 
@@ -21,6 +22,9 @@ class Allocation:
         self.space, self.handle, self.memory = space, handle, memory
 
     def __del__(self) -> None:
+        if not sys.is_finalizing() and _captures.is_capturing():
+            _captures.hold(Allocation(self.space, self.handle, self.memory))  # An object is finalised only once.
+            return
         del self.memory  # The space may wait for this free, so it comes first.
         self.space.note_freed()
 

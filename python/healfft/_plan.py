@@ -2,13 +2,14 @@
 
 import functools
 import math
+import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _native, _shapes, _spec, _subsets
+from . import _captures, _native, _shapes, _spec, _subsets
 from ._arguments import euler_angles, integer
 from ._description import decode, encode
 from ._device import HOST, device_name, resolve
@@ -87,7 +88,14 @@ class Plan:
     ) -> None:
         self._create(_spec.describe(nside, lmax, mmax, precision_of(dtype), options), resolve(device))
 
+    def __del__(self) -> None:
+        is_on_gpu = hasattr(self, "_handle") and self._device != HOST  # Planning may have failed.
+        if is_on_gpu and not sys.is_finalizing() and _captures.is_capturing():
+            _captures.hold(self._handle)
+
     def _create(self, spec: Spec, device: int) -> None:
+        if device != HOST:
+            _captures.release_held()
         self._spec = spec
         self._device = device
         self._description = encode(spec)

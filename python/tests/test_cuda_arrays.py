@@ -18,7 +18,7 @@ from support import (
 )
 
 import healfft
-from healfft import _driver
+from healfft import _captures, _driver
 
 pytestmark = pytest.mark.gpu
 
@@ -204,6 +204,43 @@ def test_a_cupy_graph_sets_points_and_keeps_them(cupy, rng):
         at.set(positions)
         graph.launch()
         assert_close(values.get(), plan_through(positions, lmax=12).inverse(alm))
+
+
+def plans_points_and_a_lens(rng):
+    plan = healfft.Plan(lmax=12, transform="points", device="cuda")
+    lens = healfft.Lens(0.01 * random_alm(rng, 5), HOLES, 5, device="cuda")
+    lens.inverse(random_alm(rng, 5))
+    return [healfft.Plan(4, device="cuda"), healfft.Points(plan, random_positions(rng, 40)), lens]
+
+
+def test_garbage_does_not_spoil_a_torch_capture(torch, rng):
+    x, graph, garbage = torch.ones(5, device="cuda"), torch.cuda.CUDAGraph(), plans_points_and_a_lens(rng)
+    garbage.append(garbage)
+    with torch.cuda.graph(graph):
+        del garbage
+        gc.collect()
+        healfft.clear_cache()
+        x *= 3
+    graph.replay()
+    assert x.tolist() == [3] * 5
+    assert _captures._held
+    healfft.Plan(1, device="cuda")
+    assert not _captures._held
+
+
+def test_garbage_does_not_spoil_a_cupy_capture(cupy, rng):
+    x, garbage = cupy.ones(5), plans_points_and_a_lens(rng)
+    x *= 2  # Compiles the kernel.
+    cupy.cuda.Device().synchronize()
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        stream.begin_capture()
+        del garbage
+        x *= 3
+        stream.end_capture().launch()
+        assert x.tolist() == [6] * 5
+    assert _captures._held
+    healfft.clear_cache()
+    assert not _captures._held
 
 
 def test_a_torch_graph_keeps_its_plan(torch, rng):
