@@ -204,7 +204,7 @@ struct PublishedError {
 };
 
 // From docs/performance.md, at lmax = 2 nside.
-constexpr std::array<PublishedError, 4> kPublished{{{.nside = 32, .synthesis = 8.6e-16, .analysis = 1.1e-15},
+constexpr std::array<PublishedError, 4> kPublished{{{.nside = 32, .synthesis = 8.5e-16, .analysis = 1.0e-15},
                                                     {.nside = 128, .synthesis = 2.0e-15, .analysis = 2.5e-15},
                                                     {.nside = 512, .synthesis = 7.6e-15, .analysis = 7.4e-15},
                                                     {.nside = 2048, .synthesis = 2.7e-14, .analysis = 2.7e-14}}};
