@@ -208,7 +208,7 @@ def test_a_cupy_graph_sets_points_and_keeps_them(cupy, rng):
 
 def plans_points_and_a_lens(rng):
     plan = healfft.Plan(lmax=12, transform="points", device="cuda")
-    lens = healfft.Lens(0.01 * random_alm(rng, 5), HOLES, 5, device="cuda")
+    lens = healfft.Lens(0.01 * random_alm(rng, 5), SCATTERED, 5, device="cuda")
     lens.inverse(random_alm(rng, 5))
     return [healfft.Plan(4, device="cuda"), healfft.Points(plan, random_positions(rng, 40)), lens]
 
