@@ -132,6 +132,13 @@ def gpu_library(name, sees_gpu):
     (pytest.fail if os.environ.get("HEALFFT_REQUIRE_GPU") == "1" else pytest.skip)(f"needs {name} with CUDA")
 
 
+def torch_capture(graph):
+    """JAX is in this process too, and a thread of XLA's polls its streams, which would end a global capture."""
+    import torch
+
+    return torch.cuda.graph(graph, capture_error_mode="thread_local")
+
+
 def differences_at(positions, alm, **options):
     """A field's derivatives in theta and in phi, to about 1e-10. Points may lie on a pole."""
 

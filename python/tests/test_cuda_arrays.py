@@ -15,6 +15,7 @@ from support import (
     plan_through,
     random_alm,
     random_positions,
+    torch_capture,
 )
 
 import healfft
@@ -216,7 +217,7 @@ def plans_points_and_a_lens(rng):
 def test_garbage_does_not_spoil_a_torch_capture(torch, rng):
     x, graph, garbage = torch.ones(5, device="cuda"), torch.cuda.CUDAGraph(), plans_points_and_a_lens(rng)
     garbage.append(garbage)
-    with torch.cuda.graph(graph):
+    with torch_capture(graph):
         del garbage
         gc.collect()
         healfft.clear_cache()
@@ -248,7 +249,7 @@ def test_a_torch_graph_keeps_its_plan(torch, rng):
 
     maps, x, graph = normal(rng, 3072), torch.zeros(3072, dtype=torch.float64, device="cuda"), torch.cuda.CUDAGraph()
     ht.forward(x, 16, 23)
-    with torch.cuda.graph(graph):
+    with torch_capture(graph):
         alm = ht.forward(x, 16, 23)
     plan = healfft.get_plan(16, 23, device="cuda")
     healfft.clear_cache()

@@ -4,7 +4,18 @@ import healpy
 import numpy as np
 import pytest
 import torch
-from support import HOLES, OPERATORS, SCATTERED, TRANSFORMS, assert_close, case, gpu_library, normal, random_alm
+from support import (
+    HOLES,
+    OPERATORS,
+    SCATTERED,
+    TRANSFORMS,
+    assert_close,
+    case,
+    gpu_library,
+    normal,
+    random_alm,
+    torch_capture,
+)
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing._internal.two_tensor import TwoTensor
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -240,7 +251,7 @@ def test_a_cuda_graph_captures_the_backward_pass(rng, name, operator):
 
     inputs, graph = [torch.zeros_like(each, device="cuda") for each in (x, cotangent)], torch.cuda.CUDAGraph()
     gradient(*inputs)
-    with torch.cuda.graph(graph):
+    with torch_capture(graph):
         captured = gradient(*inputs)
     inputs[1].copy_(cotangent)
     graph.replay()

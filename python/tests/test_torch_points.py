@@ -15,6 +15,7 @@ from support import (
     points_case,
     random_alm,
     random_positions,
+    torch_capture,
 )
 from torch.autograd import forward_ad
 from torch.func import grad, hessian, jacfwd, jacrev, jvp, vmap
@@ -211,7 +212,7 @@ def test_a_cuda_graph_captures_the_points_and_the_backward_pass(rng):
         backward_of(Total((1, 2, 3), None)),
     )
     gradient(*(each.detach() for each in inputs))
-    with torch.cuda.graph(graph):
+    with torch_capture(graph):
         captured = gradient(*(each.detach() for each in inputs))
 
     def replay(*new):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from spectra_cases import LAYOUTS, power_and_gradients, spectra_case
-from support import assert_close, gpu_library, normal, random_alm
+from support import assert_close, gpu_library, normal, random_alm, torch_capture
 from test_torch import Recorder, host, tensor  # noqa: F401 (a fixture)
 
 import healfft
@@ -92,7 +92,7 @@ def test_a_cuda_graph_gives_the_same_bits(rng, name):
         return torch.autograd.grad(ht.alm2cl(ht.almxfl(*leaves, **options), **options).sum(), leaves)
 
     expected = gradients()
-    with torch.cuda.graph(graph):
+    with torch_capture(graph):
         captured = gradients()
     graph.replay()
     assert all(map(torch.equal, captured, expected))
