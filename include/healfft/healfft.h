@@ -42,7 +42,7 @@ enum {
   HEALFFT_TRANSFORM_SHT = 0,      /* map <-> a_lm */
   HEALFFT_TRANSFORM_RING_FFT = 1, /* map <-> Fourier modes of each ring */
   HEALFFT_TRANSFORM_LEGENDRE = 2, /* Fourier modes of each ring <-> a_lm */
-  HEALFFT_TRANSFORM_NONE = 3,     /* an SHT's arrays without its tables: a quick plan for all but transforms */
+  HEALFFT_TRANSFORM_NONE = 3,     /* a quick plan for all but transforms; with no nside or grid it has no maps */
   HEALFFT_TRANSFORM_POINTS = 4,   /* values at any points <-> a_lm; see healfft_points_create */
   HEALFFT_TRANSFORM_ROTATION = 5  /* a_lm -> a_lm; see healfft_rotate_alm */
 };
@@ -167,6 +167,9 @@ typedef struct healfft_plan_desc {
   /* POINTS: the relative L2 error to allow, from 1e-2 down to 2e-13, or to 1e-6 in F32; 0 means that least one. */
   double tolerance;
   int64_t arithmetic; /* SINGLE needs F32, and is not for a ROTATION */
+  /* 1: healfft_forward and its adjoint run even where their result is far from the coefficients, which is on a named
+   * grid that is too coarse for QUADRATURE_AUTO, and with iterations on HEALPix above lmax = 4 nside. */
+  int64_t unchecked_analysis;
 } healfft_plan_desc;
 
 enum {
@@ -177,7 +180,8 @@ enum {
   /* Every array of the call is host memory, of any kind, and the call returns when done; every function with a call
    * takes it. A CUDA plan waits for the stream, moves the batch through the GPU in slices, and ignores `workspace`. */
   HEALFFT_HOST_ARRAYS = 16,
-  HEALFFT_COMPLEX_FILTER = 32 /* healfft_almxfl alone: `fl` holds complex numbers */
+  HEALFFT_COMPLEX_FILTER = 32,  /* healfft_almxfl alone: `fl` holds complex numbers */
+  HEALFFT_UNCHECKED_POINTS = 64 /* healfft_points_set alone: only healfft_points_check reports a bad point */
 };
 
 /* What may change from call to call. A NULL healfft_call is healfft_default_call(). */
@@ -529,7 +533,10 @@ enum {
   HEALFFT_ARRAY_FORWARD_OUT = 1,
   HEALFFT_ARRAY_SPECTRA = 2,
   HEALFFT_ARRAY_BEAM = 3, /* also l_factors and fl, with L_FACTORS_PER_COMPONENT */
-  HEALFFT_ARRAY_RING_STATISTICS = 4
+  HEALFFT_ARRAY_RING_STATISTICS = 4,
+  HEALFFT_ARRAY_MAPS = 5,         /* of a plan with pixels of its own */
+  HEALFFT_ARRAY_COEFFICIENTS = 6, /* of any plan but a RING_FFT */
+  HEALFFT_ARRAY_WEIGHT_TABLE = 7  /* the input of healfft_expand_pixel_weights */
 };
 
 /* One batch item is [components][rows][columns], or [components][columns] if rows is 0. */
@@ -543,6 +550,22 @@ typedef struct healfft_shape {
 /* Checks `desc` as planning does, but needs no back end. Refuses an array that such a plan does not have.
  * The maps of a POINTS plan have 0 columns. */
 healfft_status healfft_array_shape(const healfft_plan_desc* desc, int32_t array, healfft_shape* shape);
+
+/* What CUDA reports, with no plan. These give BACKEND_UNAVAILABLE if there is no CUDA back end or no driver, but answer
+ * for a driver or a GPU that is too old for healfft. A text lasts until the thread asks for another. */
+enum {
+  HEALFFT_CUDA_DRIVER_VERSION = 0, /* the newest CUDA that it runs: 1000 major + 10 minor */
+  HEALFFT_CUDA_CUFFT_VERSION = 1,  /* 1000 major + 100 minor + patch */
+  HEALFFT_CUDA_DEVICE_COUNT = 2,
+  HEALFFT_CUDA_CURRENT_DEVICE = 3 /* of this thread's context, or 0 if it has none */
+};
+enum { HEALFFT_DEVICE_ARCHITECTURE = 0 /* 90 for sm_90 */, HEALFFT_DEVICE_MEMORY_BYTES = 1 };
+enum { HEALFFT_STREAM_IS_CAPTURING = 0, HEALFFT_STREAM_IS_BUSY = 1 /* not during a capture */ };
+healfft_status healfft_cuda_query(int32_t key, int64_t* value);
+healfft_status healfft_device_query(int32_t device, int32_t key, int64_t* value);
+healfft_status healfft_stream_query(healfft_stream stream, int32_t key, int64_t* value);
+healfft_status healfft_device_name(int32_t device, const char** name);
+healfft_status healfft_cufft_path(const char** path);
 
 /* 1 or 0; after 0, healfft_last_error says why. */
 int32_t healfft_backend_available(int32_t backend);
