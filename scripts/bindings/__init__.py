@@ -1,0 +1,1 @@
+"""Writes the parts of the bindings that mirror the C headers."""
