@@ -5,6 +5,7 @@
 #include <functional>
 #include <numbers>
 
+#include "capi/analysis_checks.hpp"
 #include "capi/barrier.hpp"
 #include "capi/options.hpp"
 #include "capi/sized_struct.hpp"
@@ -121,7 +122,7 @@ int32_t choose_quadrature(const GridSpec& grid, int32_t lmax) {
     return HEALFFT_QUADRATURE_INTERPOLATED;
   }
   const bool interpolates = lmax <= meridian->highest_degree() && grid.ring_count() < 2 * lmax + 2 &&
-                            grid.weights.empty() && first_other_length(grid) == grid.ring_count();
+                            grid.weights.empty() && grid.has_one_length();
   return interpolates ? HEALFFT_QUADRATURE_INTERPOLATED : HEALFFT_QUADRATURE_WEIGHTS;
 }
 
@@ -151,6 +152,7 @@ void read_plan_grid(const healfft_plan_desc& desc, core::PlanSpec& spec) {
   refuse_unless(desc.rings == nullptr && desc.ring_count == 0, "rings, with ring_count", desc.ring_count);
   require(desc.ring_weights == nullptr, "ring_weights needs HEALPix, but desc has a grid");
   GridSpec grid = read_grid(desc.grid);
+  if (spec.transform != HEALFFT_TRANSFORM_RING_FFT) spec.analysis_fault = fault_of_analysis(spec, grid);
   grid.quadrature =
       spec.transform == HEALFFT_TRANSFORM_RING_FFT ? HEALFFT_QUADRATURE_WEIGHTS : choose_quadrature(grid, spec.lmax);
   spec.grid = std::move(grid);

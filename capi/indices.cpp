@@ -1,10 +1,13 @@
 // Sizes and indices that need no plan.
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <numbers>
 
 #include "capi/barrier.hpp"
+#include "capi/grids.hpp"
 #include "capi/options.hpp"
+#include "kernels/portable/grid/pixel_sweeps.hpp"
 #include "src/grid/healpix_grid.hpp"
 #include "src/grid/ring_weights.hpp"
 
@@ -29,20 +32,30 @@ int64_t alm_index(const PlanSpec& spec, int32_t l, int32_t m) {
   return layout.index(l, m, layout.orders.column(m));
 }
 
-const ItemShape& shape_of(const PlanSpec& spec, const Shapes& shapes, int32_t array) {
+ItemShape shape_of(const PlanSpec& spec, const Shapes& shapes, int32_t array) {
   const auto require_array = [&](bool is_there, const char* name) {
-    require(is_there, "array = {}, but transform = {} has no {}", array, spec.described_transform(), name);
+    constexpr std::array kPlans{"an SHT plan",   "a RING_FFT plan", "a LEGENDRE plan", "a plan with no nside or grid",
+                                "a POINTS plan", "a ROTATION plan"};
+    require(is_there, "{} has no {} (array = {}, transform = {})", kPlans.at(spec.described_transform()), name, array,
+            spec.described_transform());
   };
-  switch (checked_choice("array", array, HEALFFT_ARRAY_RING_STATISTICS)) {
+  switch (checked_choice("array", array, HEALFFT_ARRAY_WEIGHT_TABLE)) {
     case HEALFFT_ARRAY_FORWARD_IN:
+      require_array(spec.has_maps() || spec.transform != HEALFFT_TRANSFORM_NONE, "maps");
       return shapes.forward_input;
     case HEALFFT_ARRAY_FORWARD_OUT:
       return shapes.forward_output;
+    case HEALFFT_ARRAY_MAPS:
     case HEALFFT_ARRAY_RING_STATISTICS:
       require_array(spec.has_maps(), "maps");
-      return shapes.ring_statistics;
+      return array == HEALFFT_ARRAY_MAPS ? shapes.map : shapes.ring_statistics;
+    case HEALFFT_ARRAY_WEIGHT_TABLE:
+      require_array(spec.has_maps(), "maps");
+      require_healpix("a table of pixel weights", spec);
+      return {1, ExpandPixelWeights::entries_before(spec.nside, 2 * spec.nside + 1)};
     default:
       require_array(spec.transform != HEALFFT_TRANSFORM_RING_FFT, "coefficients");
+      if (array == HEALFFT_ARRAY_COEFFICIENTS) return shapes.alm;
       return array == HEALFFT_ARRAY_SPECTRA ? shapes.spectra : shapes.beam;
   }
 }
@@ -113,7 +126,7 @@ HEALFFT_EXPORT healfft_status healfft_array_shape(const healfft_plan_desc* desc,
   return guarded([&] {
     const PlanSpec spec = read_plan_desc(desc);
     const Shapes shapes(spec, OrderList(spec).layout_on_host());
-    const ItemShape& item = shape_of(spec, shapes, array);
+    const ItemShape item = shape_of(spec, shapes, array);
     dereference("shape", shape) = {item.components, item.rows,
                                    item.component_elements / std::max<int64_t>(item.rows, 1), item.reals_per_element};
   });

@@ -99,8 +99,13 @@ void read_arithmetic(const healfft_plan_desc& desc, PlanSpec& spec) {
 
 void read_plan_without_rings(const healfft_plan_desc& desc, PlanSpec& spec) {
   const bool is_rotation = spec.transform == HEALFFT_TRANSFORM_ROTATION;
+  const bool is_points = spec.transform == HEALFFT_TRANSFORM_POINTS;
+  spec.has_coefficients_alone = !is_points;
   const auto refuse_unless = [&](bool is_default, const char* name) {
-    require(is_default, "{} is set, but a {} plan has no rings", name, is_rotation ? "ROTATION" : "POINTS");
+    require(is_default, "{} is set, but a {} plan has no rings", name,
+            is_rotation ? "ROTATION"
+            : is_points ? "POINTS"
+                        : "NONE");
   };
   refuse_unless(desc.nside == 0, "nside");
   refuse_unless(desc.grid == nullptr, "grid");
@@ -108,6 +113,7 @@ void read_plan_without_rings(const healfft_plan_desc& desc, PlanSpec& spec) {
   refuse_unless(!spec.ring_weights, "weights");
   refuse_unless(desc.ring_weights == nullptr, "ring_weights");
   refuse_unless(desc.rings == nullptr && desc.ring_count == 0, "rings");
+  if (!is_rotation && !is_points) return;
   checked_range("lmax", desc.lmax, 0, HEALFFT_MAX_POINTS_LMAX);
   if (is_rotation) {
     require(spec.mmax == spec.lmax, "mmax = {}, but a ROTATION mixes every order up to lmax = {}", spec.mmax,
@@ -119,6 +125,9 @@ void read_plan_without_rings(const healfft_plan_desc& desc, PlanSpec& spec) {
   require(desc.tolerance == 0 || (desc.tolerance >= tightest && desc.tolerance <= core::kLoosestTolerance),
           "tolerance = {} is outside {} ... {}, the range at this precision", desc.tolerance, tightest,
           core::kLoosestTolerance);
+  spec.analysis_fault =
+      "a POINTS plan has no weights, which healfft_forward and its adjoint need; use healfft_inverse_adjoint or "
+      "healfft_solve";
   core::describe_points(std::max(desc.tolerance, tightest), spec);
 }
 
@@ -164,7 +173,9 @@ PlanSpec read_plan_desc(const healfft_plan_desc* given) {
   const healfft_plan_desc desc = read_struct("desc", given);
   PlanSpec spec;
   spec.transform = checked_choice("transform", desc.transform, HEALFFT_TRANSFORM_ROTATION);
-  const bool has_rings = spec.transform != HEALFFT_TRANSFORM_POINTS && spec.transform != HEALFFT_TRANSFORM_ROTATION;
+  const bool has_rings = spec.transform != HEALFFT_TRANSFORM_POINTS && spec.transform != HEALFFT_TRANSFORM_ROTATION &&
+                         (spec.transform != HEALFFT_TRANSFORM_NONE || desc.nside != 0 || desc.grid != nullptr);
+  spec.unchecked_analysis = checked_choice("unchecked_analysis", desc.unchecked_analysis, 1) == 1;
   if (has_rings) spec.nside = desc.grid == nullptr ? checked_nside(desc.nside) : 0;
   spec.backend = checked_choice("backend", desc.backend, HEALFFT_BACKEND_AUTO);
   const bool is_f32 = checked_choice("precision", desc.precision, HEALFFT_F32) == HEALFFT_F32;
@@ -189,6 +200,7 @@ PlanSpec read_plan_desc(const healfft_plan_desc* given) {
   }
   require(desc.tolerance == 0 || spec.transform == HEALFFT_TRANSFORM_POINTS,
           "tolerance = {}, but only a POINTS plan takes one", desc.tolerance);
+  read_orders(desc, spec);
   if (!has_rings) {
     read_plan_without_rings(desc, spec);
   } else if (desc.grid == nullptr) {
@@ -197,7 +209,6 @@ PlanSpec read_plan_desc(const healfft_plan_desc* given) {
   } else {
     read_plan_grid(desc, spec);
   }
-  read_orders(desc, spec);
   return spec;
 }
 
@@ -255,7 +266,7 @@ void check_call_suits(const PlanSpec& spec, const healfft_call& call) {
 }
 
 void require_maps(const char* function, const PlanSpec& spec) {
-  require(spec.has_maps(), "plan has transform = {}, but {} needs one with maps", spec.described_transform(), function);
+  require(spec.has_maps(), "plan has transform = {} and no maps, which {} needs", spec.described_transform(), function);
 }
 
 void check_plain_call(const char* function, const healfft_call& call, uint32_t allowed_flags) {

@@ -91,7 +91,7 @@ HEALFFT_EXPORT healfft_status healfft_points_set(healfft_stream stream, healfft_
     const bool is_float = checked_choice("precision", precision, HEALFFT_F32) == HEALFFT_F32;
     const Precision given = is_float ? Precision::kFloat : Precision::kDouble;
     const int64_t count = points->sorted.count;
-    CheckedCall checked = plain_call("healfft_points_set", stream, plan, call);
+    CheckedCall checked = plain_call("healfft_points_set", stream, plan, call, HEALFFT_UNCHECKED_POINTS);
     require(checked.call.batch == 1, "batch = {}, but healfft_points_set fills one set", checked.call.batch);
     require(positions != nullptr || count == 0, "positions is NULL");
     const ArrayIndex angles = checked.arrays.shared("positions", positions, 2 * count, real_bytes(given));
@@ -106,7 +106,8 @@ HEALFFT_EXPORT healfft_status healfft_points_set(healfft_stream stream, healfft_
       points->is_set = true;
     };
     checked.run(work, {.workspace_bytes = [&](const Plan& /*plan*/, const healfft_call& /*call*/) { return bytes; }});
-    if (staged || plan.spec().backend == HEALFFT_BACKEND_CPU) refuse_bad_points(stream, *points);
+    const bool has_waited = staged || plan.spec().backend == HEALFFT_BACKEND_CPU;
+    if (has_waited && (checked.call.flags & HEALFFT_UNCHECKED_POINTS) == 0) refuse_bad_points(stream, *points);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "capi/analysis_checks.hpp"
 #include "capi/array_checks.hpp"
 #include "capi/options.hpp"
 #include "capi/split_handle.hpp"
@@ -100,6 +101,7 @@ healfft_status split_transform(Collective function, healfft_stream stream, const
     ArrayIndex from{};
     ArrayIndex to{};
     call.prepare(given, [&](const healfft_call& options, ArrayChecks& arrays) {
+      if (is_analysis(op)) check_analysis(plan.spec(), options);
       from = arrays.input("in", in, runs_forward(op) ? map : alm);
       to = arrays.output("out", out, runs_forward(op) ? alm : map);
       counts.resize(Exchange::kCountsPerRank * plan.transport().ranks);

@@ -1,4 +1,5 @@
 // The four operators, the solver and reordering.
+#include "capi/analysis_checks.hpp"
 #include "capi/barrier.hpp"
 #include "capi/checked_call.hpp"
 #include "capi/grids.hpp"
@@ -41,15 +42,6 @@ healfft_call read_solve_call(const Plan& plan, const healfft_call* given) {
   return call;
 }
 
-void require_weights(const PlanSpec& spec) {
-  require(!spec.points,
-          "a POINTS plan has no weights, which healfft_forward and its adjoint need; use healfft_inverse_adjoint or "
-          "healfft_solve");
-  require(!spec.grid || spec.grid->has_weights() || spec.transform == HEALFFT_TRANSFORM_RING_FFT,
-          "the plan's grid has no weights, which healfft_forward and its adjoint need; healfft_inverse_adjoint and "
-          "healfft_solve need none");
-}
-
 healfft_status transform(const char* function, Operator op, healfft_stream stream, const healfft_plan* handle,
                          const void* in, void* out, const healfft_call* given) {
   return profiled(function, [&] {
@@ -58,8 +50,9 @@ healfft_status transform(const char* function, Operator op, healfft_stream strea
             plan.spec().transform);
     require(!handle->rotation, "plan has transform = {} (ROTATION), which only healfft_rotate_alm takes",
             plan.spec().transform);
-    if (is_analysis(op)) require_weights(plan.spec());
+    if (is_analysis(op)) check_analysis(plan.spec(), healfft_default_call());
     const healfft_call call = read_call_for(plan, given);
+    if (is_analysis(op)) check_analysis(plan.spec(), call);
     require_set_points(call);
     const Shapes shapes = call_shapes(plan, call);
     const ItemShape& in_shape = runs_forward(op) ? shapes.forward_input : shapes.forward_output;

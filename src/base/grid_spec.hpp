@@ -1,6 +1,7 @@
 // A grid's description after checking, with a value for each ring where the caller may give one for all.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -19,6 +20,7 @@ struct GridSpec {
   int32_t quadrature = HEALFFT_QUADRATURE_AUTO;
 
   int32_t ring_count() const { return static_cast<int32_t>(lengths.size()); }
+  bool has_one_length() const { return std::ranges::count(lengths, lengths.front()) == ring_count(); }
   bool has_weights() const { return kind != HEALFFT_GRID_LISTED || !weights.empty(); }
 };
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "healfft/healfft.h"
@@ -74,14 +75,15 @@ struct PlanSpec {
   int64_t batch_hint = 1;
   std::vector<int32_t> rings;   // ascending; empty means all
   std::vector<int32_t> orders;  // likewise
+  bool unchecked_analysis = false;
+  std::string analysis_fault;  // why healfft_forward and its adjoint are refused, if they are
+  bool has_coefficients_alone = false;
   Stages stages = Stages::kBoth;
   Tuning tuning;
 
   // As the caller named it.
   int32_t described_transform() const { return points ? HEALFFT_TRANSFORM_POINTS : transform; }
-  bool has_maps() const {
-    return !points && transform != HEALFFT_TRANSFORM_LEGENDRE && transform != HEALFFT_TRANSFORM_ROTATION;
-  }
+  bool has_maps() const { return !points && transform != HEALFFT_TRANSFORM_LEGENDRE && !has_coefficients_alone; }
   bool is_by_ring() const { return ordering == HEALFFT_ORDER_RING; }
   bool is_xy() const { return ordering >= HEALFFT_ORDER_XY; }
   bool is_complex() const { return field == HEALFFT_FIELD_COMPLEX; }

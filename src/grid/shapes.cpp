@@ -11,7 +11,7 @@ struct MapSize {
 };
 
 MapSize map_size(const PlanSpec& spec) {
-  if (spec.points || spec.transform == HEALFFT_TRANSFORM_ROTATION) return {0, 0};
+  if (spec.points || spec.has_coefficients_alone) return {0, 0};
   if (spec.grid) return {spec.grid->ring_count(), spec.grid->pixels};
   if (spec.rings.empty()) return {ring_count(spec.nside), pixel_count(spec.nside)};
   int64_t pixels = 0;

@@ -1,0 +1,54 @@
+#include "capi/analysis_checks.hpp"
+
+#include "src/base/error.hpp"
+#include "src/grid/equiangular.hpp"
+
+namespace healfft::capi {
+namespace {
+
+using core::GridSpec;
+
+// The table of docs/grids.md.
+int32_t fewest_exact_rings(const GridSpec& grid, int32_t lmax) {
+  if (grid.kind == HEALFFT_GRID_GAUSS_LEGENDRE) return lmax + 1;
+  if (grid.kind == HEALFFT_GRID_OCTAHEDRAL) return lmax + 2 - lmax % 2;
+  if (grid.kind == HEALFFT_GRID_DRISCOLL_HEALY) return 2 * lmax + 2;
+  if (!core::meridian_of(grid) || !grid.has_one_length()) return 2 * lmax + 1;
+  return grid.kind == HEALFFT_GRID_CLENSHAW_CURTIS ? lmax + 2 : lmax + 1;
+}
+
+}  // namespace
+
+std::string fault_of_analysis(const core::PlanSpec& spec, const GridSpec& grid) {
+  if (!grid.has_weights()) {
+    return "the plan's grid has no weights, which healfft_forward and its adjoint need; healfft_inverse_adjoint and "
+           "healfft_solve need none";
+  }
+  if (spec.unchecked_analysis || grid.quadrature != HEALFFT_QUADRATURE_AUTO || !grid.weights.empty()) return {};
+  std::string needs;
+  if (const int32_t rings = fewest_exact_rings(grid, spec.lmax); grid.ring_count() < rings) {
+    needs = core::formatted("{} rings for lmax = {}, not {}", rings, spec.lmax, grid.ring_count());
+  }
+  const int32_t order = spec.orders.empty() ? spec.mmax : spec.orders.back();
+  const bool has_pixels = spec.transform != HEALFFT_TRANSFORM_LEGENDRE;
+  if (has_pixels && grid.has_one_length() && grid.lengths.front() <= 2 * order) {
+    needs += core::formatted("{}{} pixels a ring for mmax = {}, not {}", needs.empty() ? "" : ", and ", 2 * order + 1,
+                             order, grid.lengths.front());
+  }
+  if (needs.empty()) return {};
+  return core::formatted(
+      "the grid is too coarse: an exact analysis needs {}. For an approximation, give the grid "
+      "HEALFFT_QUADRATURE_WEIGHTS (quadrature=\"weights\" in Python)",
+      needs);
+}
+
+void check_analysis(const core::PlanSpec& spec, const healfft_call& call) {
+  core::require(spec.analysis_fault.empty(), "{}", spec.analysis_fault);
+  core::require(
+      call.iterations == 0 || spec.grid || spec.lmax <= 4 * spec.nside || spec.unchecked_analysis,
+      "iterations = {} diverge at lmax = {}, which is above 4 nside = {}. Use no iterations, or least squares "
+      "(healfft_solve), or set unchecked_analysis",
+      call.iterations, spec.lmax, 4 * spec.nside);
+}
+
+}  // namespace healfft::capi

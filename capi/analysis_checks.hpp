@@ -1,0 +1,15 @@
+// When healfft_forward and its adjoint are refused, because their result would be far from the coefficients.
+#pragma once
+
+#include <string>
+
+#include "src/base/plan_spec.hpp"
+
+namespace healfft::capi {
+
+// Why the plan's grid cannot be analysed, or nothing. Its quadrature is still as the caller gave it.
+std::string fault_of_analysis(const core::PlanSpec& spec, const core::GridSpec& grid);
+
+void check_analysis(const core::PlanSpec& spec, const healfft_call& call);
+
+}  // namespace healfft::capi
