@@ -1,6 +1,7 @@
 #include "capi/analysis_checks.hpp"
 
-#include "src/base/error.hpp"
+#include "capi/barrier.hpp"
+#include "capi/options.hpp"
 #include "src/grid/equiangular.hpp"
 
 namespace healfft::capi {
@@ -52,3 +53,18 @@ void check_analysis(const core::PlanSpec& spec, const healfft_call& call) {
 }
 
 }  // namespace healfft::capi
+
+using namespace healfft::capi;
+using namespace healfft::core;
+
+HEALFFT_EXPORT healfft_status healfft_check_analysis(const healfft_plan_desc* desc, int64_t iterations) {
+  return guarded([&] {
+    const PlanSpec spec = read_plan_desc(desc);
+    require(!spec.has_coefficients_alone && spec.transform != HEALFFT_TRANSFORM_NONE,
+            "a plan with transform = {} cannot transform", spec.transform);
+    healfft_call call = healfft_default_call();
+    call.iterations = iterations;
+    check_call_suits(spec, read_call(&call));
+    check_analysis(spec, call);
+  });
+}

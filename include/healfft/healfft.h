@@ -551,8 +551,11 @@ typedef struct healfft_shape {
  * The maps of a POINTS plan have 0 columns. */
 healfft_status healfft_array_shape(const healfft_plan_desc* desc, int32_t array, healfft_shape* shape);
 
-/* What CUDA reports, with no plan. These give BACKEND_UNAVAILABLE if there is no CUDA back end or no driver, but answer
- * for a driver or a GPU that is too old for healfft. A text lasts until the thread asks for another. */
+/* Likewise gives the refusal that healfft_forward and its adjoint would give to any call with these iterations. */
+healfft_status healfft_check_analysis(const healfft_plan_desc* desc, int64_t iterations);
+
+/* What CUDA reports, with no plan. These give BACKEND_UNAVAILABLE if there is no CUDA back end or no usable driver,
+ * except that any driver tells its version. A text lasts until the thread asks for another. */
 enum {
   HEALFFT_CUDA_DRIVER_VERSION = 0, /* the newest CUDA that it runs: 1000 major + 10 minor */
   HEALFFT_CUDA_CUFFT_VERSION = 1,  /* 1000 major + 100 minor + patch */

@@ -37,7 +37,7 @@ struct XyOrder {
     return int64_t{nside} * nside * pixel.face + (south_corner + pixel.x * x_step + pixel.y * y_step);
   }
 
-  FacePixel face_pixel(int64_t index) const {
+  HEALFFT_HD FacePixel face_pixel(int64_t index) const {
     const auto coordinate = [&](int32_t step) {
       const auto place = static_cast<int32_t>(index / (step < 0 ? -step : step) % nside);
       return step < 0 ? nside - 1 - place : place;
