@@ -2,29 +2,12 @@
 
 #include <pthread.h>
 
-#include "src/cuda/status.hpp"
+#include "src/cuda/driver.hpp"
 
 namespace healfft::core {
 namespace {
 
-constexpr unsigned kDriverApiVersion = 12000;
-
 bool forked_from_cuda = false;
-
-template <class Function>
-Function driver_function(const char* name) {
-  void* function = nullptr;
-  check(cudaGetDriverEntryPointByVersion(name, &function, kDriverApiVersion, cudaEnableDefault, nullptr),
-        "look up a driver function");
-  if (function == nullptr) fail(HEALFFT_ERROR_BACKEND_UNAVAILABLE, "the CUDA driver has no {}", name);
-  return reinterpret_cast<Function>(function);
-}
-
-void check_driver(CUresult result, const char* action) {
-  if (result == CUDA_SUCCESS) return;
-  fail(result == CUDA_ERROR_OUT_OF_MEMORY ? HEALFFT_ERROR_OUT_OF_MEMORY : HEALFFT_ERROR_BACKEND_FAILURE,
-       "the CUDA driver failed to {}: CUresult {}", action, static_cast<int>(result));
-}
 
 }  // namespace
 

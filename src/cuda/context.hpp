@@ -1,7 +1,6 @@
 // The driver context that a plan belongs to.
 //
-// cudaSetDevice would displace a caller's own context, so the plan's is pushed and popped instead. The driver's
-// functions come through the runtime: linking libcuda would stop the library from loading without a driver.
+// cudaSetDevice would displace a caller's own context, so the plan's is pushed and popped instead.
 #pragma once
 
 #include <cuda.h>

@@ -31,6 +31,7 @@ void look_up(void* library, const char* name, Function& function) {
 CufftLibrary::CufftLibrary(const char* file) {
   void* library = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
   if (library == nullptr) fail_to_load();
+  look_up(library, "cufftGetVersion", get_version);
   look_up(library, "cufftCreate", create);
   look_up(library, "cufftDestroy", destroy);
   look_up(library, "cufftSetAutoAllocation", set_auto_allocation);

@@ -17,6 +17,7 @@ class CufftLibrary {
   // At exit, cuFFT's own state may be destroyed before a program's static plans are.
   static bool is_shutting_down();
 
+  decltype(&cufftGetVersion) get_version;
   decltype(&cufftCreate) create;
   decltype(&cufftDestroy) destroy;
   decltype(&cufftSetAutoAllocation) set_auto_allocation;
