@@ -43,7 +43,15 @@ endfunction()
 
 healfft_python_package(nanobind nanobind_folder)
 find_package(nanobind CONFIG REQUIRED PATHS ${nanobind_folder}/cmake NO_DEFAULT_PATH)
-nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS native/module.cpp native/description.cpp native/gil.cpp)
+file(GLOB generator ${PROJECT_SOURCE_DIR}/../scripts/bindings/*.py)
+add_custom_command(
+  OUTPUT definitions.inc
+  COMMAND ${Python_EXECUTABLE} -B -m scripts.bindings --native ${PROJECT_BINARY_DIR}/definitions.inc
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/..
+  DEPENDS ${generator} ../include/healfft/healfft.h)
+nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS native/module.cpp native/description.cpp native/gil.cpp
+                    definitions.inc)
+target_include_directories(_native PRIVATE ${PROJECT_BINARY_DIR})
 
 # XLA's FFI is header-only, so the handlers link nothing of JAX's and only healfft.jax loads them.
 if(NOT XLA_FFI_INCLUDE_DIR)

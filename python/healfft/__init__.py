@@ -4,21 +4,35 @@ healfft.healpy has healpy's functions, and healfft.jax and healfft.torch have di
 install() and `python -m healfft` put healfft under healpy's own names, for programs that import healpy.
 """
 
+import sys
+
 from . import _native
-from ._cache import CacheInfo, cache_info, clear_cache, get_plan, set_cache_limit
-from ._device import backend_available, default_device, set_default_device
-from ._functions import forward, forward_adjoint, inverse, inverse_adjoint, inverse_adjoint_at, inverse_at, rotate_alm
-from ._grid import Grid
-from ._install import Installation, install, uninstall
-from ._layout import AlmLabels, alm_labels
-from ._lens import Lens, lens, lensed_points
+from ._autodiff.layout import AlmLabels, alm_labels
+from ._constants import UNSEEN
+from ._core.cache import CacheInfo, cache_info, clear_cache, get_plan, set_cache_limit
+from ._core.grid import Grid
+from ._core.plan import CallOptions, Deflected, Plan, Solution
+from ._core.spec import Options
+from ._cuda.devices import backend_available, default_device, set_default_device
 from ._native import BackendUnavailableError
-from ._plan import CallOptions, Deflected, Plan, Solution
-from ._points import Points
-from ._spec import Options
+from ._ops.functions import (
+    forward,
+    forward_adjoint,
+    inverse,
+    inverse_adjoint,
+    inverse_adjoint_at,
+    inverse_at,
+    rotate_alm,
+)
+from ._ops.lens import Lens, lens, lensed_points
+from ._ops.points import Points
+from ._standins.install import Installation, install, uninstall
 
 __version__ = _native.version()
-UNSEEN = -1.6375e30
+# Stored pickles name these modules.
+sys.modules.update(
+    {f"{__name__}._{name}": sys.modules[f"{__name__}._core.{name}"] for name in ("grid", "plan", "spec")}
+)
 
 __all__ = [
     "UNSEEN",

@@ -12,7 +12,7 @@ namespace {
 using Key = Description::Key;
 using Values = Description::Values;
 
-constexpr int64_t kVersion = 2;
+constexpr int64_t kVersion = 3;
 constexpr size_t kVersion1Size = 15;
 constexpr int64_t kLongestList = HEALFFT_MAX_MMAX + 1;
 
@@ -54,7 +54,7 @@ typename Of::Values read_entries(std::span<const int64_t> words) {
 // Version 1 starts with the transform, which is never negative. The others start with minus their number.
 Values read(std::span<const int64_t> words) {
   if (words.empty() || words[0] >= 0) return read_version_1(words);
-  if (words[0] != -kVersion)
+  if (words[0] < -kVersion || words[0] == -1)
     refuse("is in format " + std::to_string(words[0]).substr(1) + ", which needs " +
            (words[0] < -kVersion ? "a later" : "another") + " version of healfft");
   return read_entries<Description>(words.subspan(1));
@@ -148,6 +148,7 @@ Description::Description(std::span<const int64_t> words, int32_t device)
   read_integer(*this, kThreads, desc_.threads);
   read_integer(*this, kBatchHint, desc_.batch_hint);
   read_integer(*this, kArithmetic, desc_.arithmetic);
+  read_integer(*this, kUncheckedAnalysis, desc_.unchecked_analysis);
   int64_t tolerance_bits = 0;
   read_integer(*this, kTolerance, tolerance_bits);
   desc_.tolerance = std::bit_cast<double>(tolerance_bits);
@@ -156,10 +157,22 @@ Description::Description(std::span<const int64_t> words, int32_t device)
   desc_.orders = data_or_null(orders_);
   desc_.order_count = std::ssize(orders_);
   if (!values_[kGrid].empty()) desc_.grid = grid_.emplace(values_[kGrid]).grid();
-  if (ring_weights_.empty()) return;
-  if (ring_weights_.size() % 2 != 0 || std::ssize(ring_weights_) / 2 != desc_.nside)
+  if (!ring_weights_.empty() && (ring_weights_.size() % 2 != 0 || std::ssize(ring_weights_) / 2 != desc_.nside))
     refuse_key(kRingWeights, "whose value is not 2 nside numbers");
-  desc_.ring_weights = ring_weights_.data();
+  desc_.ring_weights = data_or_null(ring_weights_);
+  if (words[0] > -3) keep_old_analysis();
+}
+
+// Before version 3, no analysis was refused for being inexact. Only a plan that would now be refused changes.
+void Description::keep_old_analysis() {
+  const int64_t iterations = desc_.transform == HEALFFT_TRANSFORM_SHT ? 1 : 0;
+  if (healfft_check_analysis(&desc_, iterations) == HEALFFT_SUCCESS) return;
+  desc_.unchecked_analysis = 1;
+  if (healfft_check_analysis(&desc_, iterations) == HEALFFT_SUCCESS) {
+    values_[kUncheckedAnalysis] = {1};
+  } else {
+    desc_.unchecked_analysis = 0;
+  }
 }
 
 }  // namespace healfft::python

@@ -1,5 +1,5 @@
 // Reads a description: a plan's device-independent options as a list of integers. Users store these, in pickles and
-// in exported programs. docs/python.md has the format, and healfft/_description.py writes it.
+// in exported programs. docs/python.md has the format, and healfft/_core/description.py writes it.
 #pragma once
 
 #include <healfft/healfft.h>
@@ -16,10 +16,10 @@ constexpr int32_t kHost = -2;  // in place of a CUDA ordinal, where -1 is the cu
 
 using Words = std::vector<int64_t>;
 
-// A grid's part of a description, which healfft/_grid.py writes: entries like a plan's, with keys of their own.
+// A grid's part of a description, which healfft/_core/grid.py writes: entries like a plan's, with keys of their own.
 class GridDescription {
  public:
-  // The places of the fields of healfft._grid._Fields. Stored, so a new key goes last.
+  // The places of the fields of _Fields in that file. Stored, so a new key goes last.
   enum Key : uint8_t {
     kKind,
     kRingCount,
@@ -56,7 +56,7 @@ class GridDescription {
 
 class Description {
  public:
-  // The places of the fields of healfft._spec.Spec. Stored, so a new key goes last.
+  // The places of the fields of Spec in healfft/_core/spec.py. Stored, so a new key goes last.
   enum Key : uint8_t {
     kTransform,
     kNside,
@@ -79,6 +79,7 @@ class Description {
     kGrid,
     kTolerance,
     kArithmetic,
+    kUncheckedAnalysis,
     kKeyCount
   };
   using Values = std::array<Words, kKeyCount>;
@@ -94,6 +95,8 @@ class Description {
   const healfft_plan_desc* desc() const { return &desc_; }
 
  private:
+  void keep_old_analysis();
+
   Values values_;
   Words rings_;
   Words orders_;

@@ -10,7 +10,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "bad_points.hpp"
 #include "description.hpp"
 #include "xla/ffi/api/ffi.h"
 #include "xla_plans.hpp"
@@ -174,12 +173,13 @@ ffi::Error transform_at_points(Job job, size_t which, const ffi::RemainingArgs& 
   job.call.l_factors = static_cast<const double*>(part_of(*l_factors, 0, 1));
   if (const healfft_status status = job.take_workspace(setting_bytes)) return to_error(status);
   healfft_call setting = healfft_default_call();
+  setting.flags = HEALFFT_UNCHECKED_POINTS;
   setting.workspace = job.call.workspace;
   setting.workspace_bytes = job.call.workspace_bytes;
   const int32_t precision = positions->element_type() == ffi::F32 ? HEALFFT_F32 : HEALFFT_F64;
   for (int64_t set = 0; set < sets; ++set) {
-    if (const healfft_status status = set_any_points(job.stream, points, precision, part_of(*positions, set, sets),
-                                                     part_of(*rotations, set, sets), &setting))
+    if (const healfft_status status = healfft_points_set(job.stream, points, precision, part_of(*positions, set, sets),
+                                                         part_of(*rotations, set, sets), &setting))
       return to_error(status);
     if (const healfft_status status = job.apply(which, set, sets)) return to_error(status);
   }

@@ -70,7 +70,7 @@ def healpix_tables(monkeypatch, tmp_path_factory):
 
 @pytest.fixture
 def released_folder():
-    return folder_from("HEALFFT_TEST_RELEASED", "files that were stored with earlier releases")
+    return Path(__file__).parent / "released"
 
 
 def folder_from(variable, contents):

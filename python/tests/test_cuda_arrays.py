@@ -19,7 +19,8 @@ from support import (
 )
 
 import healfft
-from healfft import _captures, _driver
+from healfft import _native
+from healfft._cuda import captures
 
 pytestmark = pytest.mark.gpu
 
@@ -142,15 +143,15 @@ def test_foreign_factors_outlive_the_work(cupy, torch, rng, first, owner, dtype)
 
 def test_running_out_of_memory_gives_the_size():
     with pytest.raises(MemoryError, match=f"{2**45} bytes"):
-        healfft.Plan(1, device="cuda")._handle.allocate(2**45)
+        _native.Memory(healfft.Plan(1, device="cuda").handle, 2**45)
 
 
 def test_a_stream_is_busy_until_its_work_is_done(torch):
     with torch.cuda.stream(stream := torch.cuda.Stream()):
         torch.cuda._sleep(500_000_000)
-    assert _driver.is_busy(stream.cuda_stream)
+    assert captures.is_busy(stream.cuda_stream)
     stream.synchronize()
-    assert not _driver.is_busy(stream.cuda_stream)
+    assert not captures.is_busy(stream.cuda_stream)
 
 
 def test_other_threads_run_while_a_plan_is_destroyed(torch):
@@ -224,9 +225,9 @@ def test_garbage_does_not_spoil_a_torch_capture(torch, rng):
         x *= 3
     graph.replay()
     assert x.tolist() == [3] * 5
-    assert _captures._held
+    assert captures._held
     healfft.Plan(1, device="cuda")
-    assert not _captures._held
+    assert not captures._held
 
 
 def test_garbage_does_not_spoil_a_cupy_capture(cupy, rng):
@@ -239,9 +240,9 @@ def test_garbage_does_not_spoil_a_cupy_capture(cupy, rng):
         x *= 3
         stream.end_capture().launch()
         assert x.tolist() == [6] * 5
-    assert _captures._held
+    assert captures._held
     healfft.clear_cache()
-    assert not _captures._held
+    assert not captures._held
 
 
 def test_a_torch_graph_keeps_its_plan(torch, rng):

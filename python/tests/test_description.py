@@ -4,11 +4,11 @@ import pickle
 
 import numpy as np
 import pytest
-from support import SCATTERED, TRANSFORMS
+from support import SCATTERED, TRANSFORMS, assert_close
 
 import healfft
-from healfft._description import decode, encode
-from healfft._spec import Spec
+from healfft._core.description import decode, encode
+from healfft._core.spec import Spec
 
 ONE, HALF, TWO = 0x3FF << 52, 0x3FE << 52, 0x400 << 52  # the bits of these doubles
 STORED = [
@@ -59,10 +59,53 @@ def stored_plan(description):
 
 
 @pytest.mark.parametrize(("options", "description"), STORED)
-def test_version_2_is_written_and_read(options, description):
-    plan = healfft.Plan(device="cpu", **options)
-    assert plan.__reduce__() == (healfft.Plan._from_description, (description, -2))
-    assert stored_plan(description)._spec == plan._spec
+def test_version_3_is_written_and_version_2_is_read_too(options, description):
+    plan, current = healfft.Plan(device="cpu", **options), (-3, *description[1:])
+    assert plan.__reduce__() == (healfft.Plan._from_description, (current, -2))
+    assert stored_plan(description).spec == stored_plan(current).spec == plan.spec
+
+
+def test_pickles_name_no_private_module():
+    assert b"healfft._" not in pickle.dumps(healfft.Plan(healfft.Grid.octahedral(6), 2, device="cpu"))
+
+
+COARSE = healfft.Grid.equiangular("CC", 32, 64)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "lmax", "iterations", "description"),
+    [
+        (2, 9, 2, (0, 2, 9, 9, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1)),
+        (2, 9, 2, (-2, 1, 1, 2, 2, 1, 9, 3, 1, 9, 8, 1, 1, 14, 1, 1)),
+        (COARSE, 31, 0, (-2, 2, 1, 31, 3, 1, 31, 8, 1, 1, 14, 1, 1, 18, 9, 0, 1, 2, 1, 1, 32, 2, 1, 64)),
+    ],
+)
+def test_an_old_plan_keeps_an_analysis_that_a_new_one_refuses(rng, pixels, lmax, iterations, description):
+    new, old = healfft.Plan(pixels, lmax, device="cpu"), pickle.loads(pickle.dumps(stored_plan(description)))
+    maps = rng.normal(size=new.forward_in_shape)
+    with pytest.raises(ValueError, match=r"too coarse|diverge"):
+        pickle.loads(pickle.dumps(new)).forward(maps, iterations=iterations)
+    weights, expected = np.pi / 12 if pixels == 2 else COARSE.weights[:, None], np.zeros(new.forward_out_shape, complex)
+    for _ in range(iterations + 1):
+        expected += new.inverse_adjoint(weights * (maps - new.inverse(expected)))
+    assert_close(old.forward(maps, iterations=iterations), expected)
+
+
+def test_the_objects_that_release_0_2_stored_open(released_folder, rng):
+    *plans, grid = pickle.loads((released_folder / "16bf942/objects.pickle").read_bytes())
+    assert grid == healfft.Grid([0.3, 1.1, 2.0], [4, 9, 6], phi0=0.2, weights=[0.5, 0.7, 0.6])
+    options = [
+        {"grid": healfft.Grid.equiangular("CC", 18, 36), "lmax": 16, "spin": 1},
+        {"grid": grid, "lmax": 5, "dtype": "f4", "arithmetic": "single"},
+        {"nside": 8, "lmax": 16, "rings": range(5, 12)},
+        {"lmax": 16, "transform": "points", "tolerance": 1e-8},
+        {"lmax": 16, "transform": "rotation"},
+    ]
+    made = [healfft.Plan(device="cpu", **each) for each in options]
+    assert [plan.spec for plan in plans] == [plan.spec for plan in made]
+    for old, new in zip(plans[:3], made, strict=False):
+        maps = rng.normal(size=new.forward_in_shape)
+        assert np.array_equal(old.forward(maps), new.forward(maps))
 
 
 def test_a_stored_grid_is_read():
@@ -72,12 +115,12 @@ def test_a_stored_grid_is_read():
 
 def test_version_1_is_read():
     plan = stored_plan((0, 4, 9, 7, 1, 3, 5, 1, 4, 1, 0, 0, 0, 6, 11))
-    assert plan._spec == healfft.Plan(device="cpu", **STORED[1][0] | {"orders": None})._spec
+    assert plan.spec == healfft.Plan(device="cpu", **STORED[1][0] | {"orders": None}).spec
 
 
 def test_the_writer_and_the_reader_agree_on_every_key():
     spec = Spec(*range(1, 16), rings=(16, 17, 18), orders=(19, 20, 21), ring_weights=(22, 23, 24, 25), grid=SCATTERED)
-    spec = spec._replace(tolerance=26)
+    spec = spec._replace(tolerance=26, arithmetic=27, unchecked_analysis=28)
     assert len(set(spec)) == len(Spec._fields)
     assert decode(encode(spec)) == spec
 
@@ -86,13 +129,13 @@ def test_the_writer_and_the_reader_agree_on_every_key():
 def test_pickles_keep_every_option(device, name):
     plan = healfft.Plan(**TRANSFORMS[name])
     copy = pickle.loads(pickle.dumps(plan))
-    assert (copy._spec, copy.device) == (plan._spec, plan.device)
+    assert (copy.spec, copy.device) == (plan.spec, plan.device)
 
 
 def test_long_runs_are_short():
     rings = np.r_[1:3000, 5000:8191:2]
     plan = healfft.Plan(2048, 4096, transform="none", rings=rings, orders=list(range(3, 4097, 8)), device="cpu")
-    assert plan._description[-13:] == (15, 6, 1, 1, 2999, 5000, 2, 1596, 16, 3, 3, 8, 512)
+    assert encode(plan.spec)[-13:] == (15, 6, 1, 1, 2999, 5000, 2, 1596, 16, 3, 3, 8, 512)
     assert plan.rings == tuple(rings)
 
 
@@ -101,7 +144,7 @@ def test_long_runs_are_short():
     [
         ((), "no version number, and 0 integers"),
         ((0,) * 16, "no version number, and 16 integers"),
-        ((-3, 1, 1, 2), "format 3, which needs a later version"),
+        ((-4, 1, 1, 2), "format 4, which needs a later version"),
         ((-2, 1, 1, 2, 999, 2, 5, 6), "key 999, an option that needs a later version"),
         ((-2, 1, 1, 2, 1, 1, 4), "key 1, which is negative, repeated or out of order"),
         ((-2, -1, 1, 2), "key -1, which is negative"),

@@ -25,7 +25,7 @@ from ducc_calls import (
 from support import assert_close, gpu_library, normal, random_alm
 
 import healfft
-from healfft import _cache
+from healfft._core import cache
 from healfft.ducc import _own, sht
 
 each_transform = pytest.mark.parametrize("name", TRANSFORMS)
@@ -181,7 +181,7 @@ def test_equal_lists_share_a_plan_and_a_changed_one_does_not(device, rng):
 def test_healpixs_rings_get_its_plan(device, nside):
     healfft.clear_cache()
     sht.synthesis(alm=np.ones((1, 3), complex), lmax=1, spin=0, **healpix(nside))
-    assert [spec.nside for spec, _ in _cache._with_tables.evictable()] == [nside]
+    assert [spec.nside for spec, _ in cache._evictable()] == [nside]
 
 
 def test_threads_with_different_grids(device, rng):

@@ -1,5 +1,7 @@
 """Plans on grids, against ducc0."""
 
+import functools
+
 import ducc0
 import healpy
 import numpy as np
@@ -141,3 +143,42 @@ def test_ring_statistics_and_missing_pixels_of_images(device, rng):
     marked = plan.mark_unseen(np.where(missing, healfft.UNSEEN, 0), images.copy(), mask=mask)
     assert np.array_equal(marked, np.where(missing, healfft.UNSEEN, images))
     assert np.array_equal(mask, missing)
+
+
+@pytest.mark.parametrize("kind", NRINGS)
+def test_analysis_is_exact_or_refused_unless_the_approximation_is_asked_for(device, rng, kind):
+    make, rings, alm = functools.partial(named, kind), NRINGS[kind](31), random_alm(rng, 31)
+    exact = make(rings, 63)
+    assert_close(healfft.forward(healfft.inverse(alm, exact, 31), exact, 31), alm)
+    for shape, needed in (((rings - 1, 63), rings), ((rings, 62), 63)):
+        coarse = make(*shape)
+        maps = healfft.inverse(alm, coarse, 31)
+        with pytest.raises(ValueError, match=f"too coarse.* {needed} .*(WEIGHTS|weights)"):
+            healfft.Plan(coarse, 31).forward(maps)
+        expected = healfft.inverse_adjoint(maps * coarse.weights[:, None], coarse, 31)
+        assert_close(healfft.forward(maps, make(*shape, quadrature="weights"), 31), expected)
+
+
+def test_an_octahedral_grid_needs_rings_for_the_degrees(rng):
+    maps = rng.normal(size=healfft.Grid.octahedral(8).shape)
+    with pytest.raises(ValueError, match="too coarse"):
+        healfft.forward(maps, healfft.Grid.octahedral(8), 8)
+    grid = healfft.Grid.octahedral(8, quadrature="weights")
+    assert_close(
+        healfft.forward(maps, grid, 8), healfft.inverse_adjoint(maps * grid.weights.repeat(grid.nphi), grid, 8)
+    )
+
+
+def test_a_ring_or_a_point_within_a_floats_rounding_of_a_pole_is_on_it(device, rng):
+    alm, latitudes = random_alm(rng, 9, axes=(2,)), np.linspace(90, -90, 7, dtype="f4")
+    for theta in (
+        np.arange(48) * np.pi / 47,
+        np.radians(90 - latitudes),
+        np.pi / 2 - np.radians(latitudes).astype(float),
+    ):
+        inside = theta.astype(float).clip(0, np.pi)
+        assert (theta.astype(float) != inside).any()
+        expected = healfft.inverse(alm, healfft.Grid(inside, 1), 9, spin=2)
+        assert np.array_equal(healfft.inverse(alm, healfft.Grid(theta, 1), 9, spin=2), expected)
+        positions = np.stack([theta.astype(float), 0 * inside], -1)
+        assert_close(healfft.inverse_at(alm, positions, 9, spin=2), expected[..., 0])

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import healfft.healpy as hp
-from healfft._masks import split_mask
+from healfft._arrays.masks import split_mask
 from healfft.healpy import _own
 
 DRAWS = int(os.environ.get("HEALFFT_TEST_DRAWS", "100"))

@@ -9,7 +9,7 @@ from support import assert_close, gpu_library, normal, random_alm
 
 import healfft
 import healfft.healpy as hp
-from healfft._library_array import LibraryArray
+from healfft._arrays.library import LibraryArray
 from healfft.healpy._job import Job
 
 NSIDE, LMAX = 128, 255

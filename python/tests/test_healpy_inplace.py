@@ -9,7 +9,7 @@ from support import assert_close, normal, random_alm
 
 import healfft
 import healfft.healpy as hp
-from healfft._masks import split_mask
+from healfft._arrays.masks import split_mask
 
 NOT_ARRAYS = ("list", "tuple", "objects")
 WRITABLE = {name: make for name, make in (ARRAYS | COPIED_BY_HEALPY).items() if name not in NOT_ARRAYS}

@@ -9,7 +9,8 @@ import pytest
 
 import healfft
 import healfft.healpy as hp
-from healfft import _device, _info
+from healfft._cli.info import show_info
+from healfft._cuda import devices
 
 
 @pytest.fixture
@@ -18,9 +19,9 @@ def machine(monkeypatch):
 
     def pretend(has_gpu, **reasons):
         monkeypatch.delenv("HEALFFT_DEVICE", raising=False)
-        monkeypatch.setattr(_device, "_has_taken_cpu", False)
-        monkeypatch.setattr(_device, "has_nvidia_gpu", lambda: has_gpu)
-        monkeypatch.setattr(_device, "why_unavailable", reasons.get)
+        monkeypatch.setattr(devices, "_has_taken_cpu", False)
+        monkeypatch.setattr(devices, "has_nvidia_gpu", lambda: has_gpu)
+        monkeypatch.setattr(devices, "why_unavailable", reasons.get)
 
     return pretend
 
@@ -47,28 +48,6 @@ def test_auto_with_no_back_end_gives_both_reasons(machine):
         healfft.Plan(1)
 
 
-def pci_device(slot, vendor, kind):
-    return {f"sys/bus/pci/devices/{slot}/vendor": f"{vendor}\n", f"sys/bus/pci/devices/{slot}/class": f"{kind}\n"}
-
-
-@pytest.mark.parametrize(
-    ("files", "expected"),
-    [
-        ({}, False),
-        ({"dev/nvidiactl": ""}, False),
-        ({"dev/nvidia3": ""}, True),
-        ({"usr/lib/wsl/lib/libcuda.so.1": ""}, True),
-        (pci_device(1, "0x8086", "0x030000") | pci_device(2, "0x10de", "0x060400"), False),
-        (pci_device(1, "0x8086", "0x030000") | pci_device(2, "0x10de", "0x030200"), True),
-    ],
-)
-def test_a_gpu_is_seen_without_cuda(tmp_path, files, expected):
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    assert _device.has_nvidia_gpu(tmp_path) is expected
-
-
 @pytest.mark.gpu
 def test_a_hidden_gpu_is_warned_of(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
@@ -93,13 +72,13 @@ def test_info_shows_versions_and_checks_the_device(device, tmp_path):
 def test_a_wrong_transform_fails_the_self_check(monkeypatch, capsys, method, factor):
     right = getattr(healfft.Plan, method)
     monkeypatch.setattr(healfft.Plan, method, lambda plan, x: right(plan, x) * factor)
-    assert not _info.show_info()
+    assert not show_info()
     assert "cpu FAILED" in capsys.readouterr().out
 
 
 def test_a_bad_default_device_fails_without_hiding_the_rest(monkeypatch, capsys):
     monkeypatch.setenv("HEALFFT_DEVICE", "tpu")
-    assert not _info.show_info()
+    assert not show_info()
     text = capsys.readouterr().out
     assert "FAILED: HEALFFT_DEVICE = 'tpu'" in text
     assert "cpu passed" in text

@@ -16,8 +16,8 @@ from support import assert_close, normal
 
 import healfft
 import healfft.healpy as hp
-from healfft import _install
-from healfft._served import note_device
+from healfft._standins import install as _install
+from healfft._standins.served import note_device
 from healfft.healpy import _own
 
 # In a dictionary, since install() replaces globals.

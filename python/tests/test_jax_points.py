@@ -21,7 +21,7 @@ from support import (
 
 import healfft
 import healfft.jax as hj
-from healfft._description import encode
+from healfft._core.description import encode
 
 jax.config.update("jax_enable_x64", True)
 
@@ -201,7 +201,7 @@ def test_an_exported_program_takes_points_and_stores_angles(device, rng):
 
 def test_a_stored_call_makes_its_plan_and_replaces_buffers_that_are_too_small(device, rng):
     alm, positions = random_alm(rng, 11), random_positions(rng, 500)
-    description = np.array(encode(healfft.Plan(lmax=11, transform="points", device="cpu")._spec))
+    description = np.array(encode(healfft.Plan(lmax=11, transform="points", device="cpu").spec))
     results = jax.ShapeDtypeStruct((500,), float), *[jax.ShapeDtypeStruct((1, 1024), np.uint8)] * 2
     call = partial(
         jax.ffi.ffi_call(f"healfft_{device}", results),

@@ -20,7 +20,7 @@ from support import SCATTERED, assert_close, gpu_library, normal, random_alm, ra
 
 import healfft
 import healfft.jax
-from healfft._device import HOST
+from healfft._cuda.devices import HOST
 from healfft.jax import _ffi
 
 jax.config.update("jax_enable_x64", True)

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import healfft
-from healfft._spaces import LibrarySpace
+from healfft import _native
+from healfft._arrays.library import LibrarySpace
 
 DOUBLE = np.dtype(float)
 
@@ -17,17 +18,19 @@ DOUBLE = np.dtype(float)
 class Memory:
     address = 256
 
+    def __init__(self, handle, size):
+        weakref.finalize(self, handle.events.append, "free")
+
 
 class Handle:
     """Records what it is asked to do."""
 
-    def __init__(self, error=None):
-        self.events, self.error = [], error
+    device = 0
 
-    def allocate(self, size):
-        memory = Memory()
-        weakref.finalize(memory, self.events.append, "free")
-        return memory
+    def __init__(self, monkeypatch, error=None):
+        self.events, self.error = [], error
+        monkeypatch.setattr(_native, "Memory", Memory)
+        monkeypatch.setattr(_native, "wait", lambda stream, handle: handle.wait(stream))
 
     def wait(self, stream):
         self.events.append(f"wait {stream}")
@@ -36,9 +39,9 @@ class Handle:
 
 
 @pytest.mark.parametrize("in_cycle", [False, True])
-def test_it_waits_once_after_the_last_free(in_cycle):
-    handle = Handle()
-    space = LibrarySpace(0, handle)
+def test_it_waits_once_after_the_last_free(monkeypatch, in_cycle):
+    handle = Handle(monkeypatch)
+    space = LibrarySpace(handle)
     arrays = [space.empty((2, 3), DOUBLE)[1], space.empty((4,), DOUBLE), space.empty((5,), DOUBLE)]
     arrays.pop()
     assert handle.events == ["free"]
@@ -52,17 +55,17 @@ def test_it_waits_once_after_the_last_free(in_cycle):
 def test_a_refused_wait_is_quiet(monkeypatch):
     unraisable = []
     monkeypatch.setattr(sys, "unraisablehook", unraisable.append)
-    handle = Handle(healfft.BackendUnavailableError("forked"))
-    LibrarySpace(0, handle).empty((1,), DOUBLE)
+    handle = Handle(monkeypatch, healfft.BackendUnavailableError("forked"))
+    LibrarySpace(handle).empty((1,), DOUBLE)
     assert (handle.events, unraisable) == (["free", "wait 0"], [])
 
 
 def test_arrays_go_quietly_in_a_fork_and_at_exit(device):
     script = f"""
 import os, numpy as np, healfft
-from healfft._spaces import LibrarySpace
+from healfft._arrays.library import LibrarySpace
 plan = healfft.Plan(1, device={device!r})
-array = LibrarySpace(plan._device, plan._handle).empty((9,), np.dtype(float))
+array = LibrarySpace(plan.handle).empty((9,), np.dtype(float))
 if os.fork() == 0:
     del array
     os._exit(0)

@@ -2,12 +2,13 @@ import collections
 
 import numpy as np
 import pytest
-from astropy.nddata import NDDataArray
+from astropy.nddata import NDData, NDDataArray
 from astropy.table import MaskedColumn
 from astropy.utils.masked import Masked
 from support import assert_close, normal
 
 import healfft
+import healfft.healpy as hp
 
 
 class Rows:
@@ -87,3 +88,25 @@ def test_a_field_named_mask_is_no_mask(rng):
 
     maps = normal(rng, 48)
     assert_close(healfft.forward(Labelled(), 2), healfft.forward(maps, 2))
+
+
+def test_a_netcdf_variable_is_read_with_its_mask(rng, tmp_path):
+    """Its `mask` is a switch, and says nothing of its values."""
+    netcdf, maps = pytest.importorskip("netCDF4"), normal(rng, 48)
+    with netcdf.Dataset(tmp_path / "maps.nc", "w") as file:
+        file.createDimension("pixel", 48)
+        variable = file.createVariable("map", "f8", "pixel", fill_value=-999)
+        variable[:] = maps
+        for is_masking in (False, True):
+            variable.set_auto_mask(is_masking)
+            assert np.array_equal(healfft.forward(variable, 2), healfft.forward(maps, 2))
+            assert np.array_equal(hp.map2alm(variable), hp.map2alm(maps))
+        variable[5], maps[5] = np.ma.masked, 0
+        assert np.array_equal(hp.map2alm(variable), hp.map2alm(maps))
+        with pytest.raises(TypeError, match="the input has masked values"):
+            healfft.forward(variable, 2)
+
+
+def test_nddata_needs_no_mask(rng):
+    maps = normal(rng, 48)
+    assert np.array_equal(healfft.forward(NDData(maps), 2), healfft.forward(maps, 2))

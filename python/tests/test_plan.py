@@ -12,8 +12,7 @@ import pytest
 from support import OPERATORS, TRANSFORMS, assert_close, case, normal, random_alm
 
 import healfft
-from healfft import _cache, _driver
-from healfft._device import HOST
+from healfft import _native
 
 
 @pytest.mark.parametrize("spin", [0, 1, 2, 3])
@@ -36,8 +35,10 @@ def test_operators_match_ducc(device, rng, nside, lmax, mmax, spin):
 def test_shapes_have_the_sizes_that_the_library_expects(name):
     for dtype in (np.float32, np.float64):
         plan = healfft.Plan(dtype=dtype, **TRANSFORMS[name])
-        items = plan._arrays.forward_in, plan._arrays.forward_out
-        assert [item.size * item.dtype.itemsize for item in items] == [plan._handle.query(key) for key in (0, 1)]
+        items = plan.arrays_at(None)[1:]
+        assert [item.size * item.dtype.itemsize for item in items] == [
+            _native.plan_query(plan.handle, key) for key in (0, 1)
+        ]
 
 
 @pytest.mark.parametrize("operator", OPERATORS)
@@ -211,67 +212,6 @@ def test_another_thread_runs_during_a_transform(rng):
     finally:
         sys.setswitchinterval(interval)
         watcher.join()
-
-
-def test_cache_keeps_the_most_recently_used(device):
-    limit = healfft.cache_info().limit
-    healfft.set_cache_limit(2)
-    try:
-        first, second = healfft.get_plan(7, 1), healfft.get_plan(7, 2)
-        assert healfft.get_plan(7, 1) is first
-        healfft.get_plan(7, 3)
-        assert healfft.cache_info().evictable == 2
-        assert healfft.get_plan(7, 1) is first
-        assert healfft.get_plan(7, 2) is not second
-        assert (healfft.get_plan(7, 1, device="cpu") is first) == (device == "cpu")
-        healfft.clear_cache()
-        assert healfft.cache_info().evictable == 0
-    finally:
-        healfft.set_cache_limit(limit)
-
-
-@pytest.fixture
-def empty_cache():
-    before = healfft.cache_info()
-    healfft.clear_cache()
-    yield
-    healfft.set_cache_limit(before.limit, nbytes=before.nbytes_limit)
-    healfft.clear_cache()
-
-
-def test_cache_is_bounded_by_bytes(device, empty_cache):
-    plans = [healfft.get_plan(7, lmax) for lmax in range(30, 42)]
-    assert all(healfft.get_plan(7, plan.lmax) is plan for plan in plans)
-    room = sum(plan.nbytes for plan in plans[-5:])
-    healfft.set_cache_limit(nbytes=room)
-    limit, evictable, _, _ = info = healfft.cache_info()
-    assert (limit, evictable, info.nbytes_limit) == (256, 5, room)
-    healfft.get_plan(7, 2)
-    assert all(healfft.get_plan(7, plan.lmax) is plan for plan in plans[-4:])
-    assert healfft.cache_info().evictable == 5
-    healfft.set_cache_limit(nbytes=0)
-    assert healfft.cache_info().evictable == 2
-    with pytest.raises(ValueError, match="nbytes = -1"):
-        healfft.set_cache_limit(3, nbytes=-1)
-    assert healfft.cache_info().limit == 256
-
-
-def test_cache_puts_off_eviction_while_a_stream_is_busy(monkeypatch, empty_cache):
-    """CPU plans stand in for those of two GPUs."""
-    busy, make = {7}, healfft.Plan._from_spec
-    monkeypatch.setattr(healfft.Plan, "_from_spec", lambda spec, _: make(spec, HOST))
-    monkeypatch.setattr(_driver, "is_capturing", lambda _: False)
-    monkeypatch.setattr(_driver, "is_busy", lambda stream: stream in busy)
-    specs = (healfft.Plan(7, lmax, device="cpu")._spec for lmax in range(50, 60))
-
-    def count_after_planning(gpu):
-        _cache.cached_plan(next(specs), gpu, 7)
-        return healfft.cache_info().evictable
-
-    healfft.set_cache_limit(2)
-    assert [count_after_planning(8) for _ in range(6)] == [1, 2, 3, 4, 2, 3]
-    busy.clear()
-    assert [count_after_planning(gpu) for gpu in (9, 8)] == [4, 3]
 
 
 def test_environment_chooses_the_device(monkeypatch):

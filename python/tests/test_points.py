@@ -163,7 +163,7 @@ def test_misuse_names_its_cause(rng):
         (ValueError, "but this one has 'sht'", lambda: sht.inverse(alm, points=points)),
         (ValueError, "but this one has 'sht'", lambda: healfft.Points(sht, positions)),
         (TypeError, "not a healfft.Plan", lambda: healfft.Points(positions, plan)),
-        (ValueError, "needs a plan with maps", lambda: plan.ring_reduce(np.ones(4), "sum")),
+        (ValueError, "POINTS plan has no maps", lambda: plan.ring_reduce(np.ones(4), "sum")),
         (ValueError, r"needs \(\.\.\., 4\)", lambda: plan.inverse_adjoint(np.ones(5), points=points)),
         (
             ValueError,

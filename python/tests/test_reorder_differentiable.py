@@ -17,7 +17,7 @@ from test_torch import host, tensor  # noqa: F401 (a fixture)
 import healfft
 import healfft.jax as hj
 import healfft.torch as ht
-from healfft._spec import Ordering
+from healfft._core.spec import Ordering
 
 # ruff: noqa: F811
 

@@ -119,7 +119,8 @@ class _Binding:
     def stub(self) -> str:
         types = [python_type for _, python_type in self.results]
         result = "None" if not types else types[0] if len(types) == 1 else f"tuple[{', '.join(types)}]"
-        return f"def {self.name}({', '.join(f'{each.name}: {each.python_type}' for each in self.parameters)}) -> {result}: ..."
+        parameters = ", ".join(f"{each.name}: {each.python_type}" for each in self.parameters)
+        return f"def {self.name}({parameters}) -> {result}: ..."
 
 
 def _bindings(header: Header) -> list[_Binding]:
@@ -139,7 +140,7 @@ def _constants(header: Header) -> Iterator[str]:
             choices = ", ".join(f'"{name.removeprefix(f"{prefix}_").lower()}"' for name in names)
             yield f"{_CHOICES[prefix]} = Literal[{choices}]"
         elif prefix != "SUCCESS":  # Statuses become exceptions.
-            yield f"{', '.join(names)} = {', '.join(map(str, enum.values()))}"
+            yield from (f"{_short(name)} = {value}" for name, value in enum.items())
 
 
 def _stub(header: Header) -> Iterator[str]:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arguments import integer, require_radians
-from .._masks import without_mask
-from .._spaces import Array, dtype_name, is_gpu_array
+from .._arrays.arguments import integer, require_radians
+from .._arrays.masks import without_mask
+from .._arrays.spaces import Array, dtype_name, is_gpu_array
 
 Integers = NDArray[np.int64]
 Reals = NDArray[np.float64]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._spec import Options
+from .._core.spec import Options
 from ._arguments import ArgumentError, Integers, Reals, integer_bytes, integers, one_of, size, stride
 from ._layout import Layout, single_run
 from ._operand import Form

@@ -8,26 +8,21 @@ from typing import Any, Unpack
 import numpy as np
 
 from .. import _native
-from .._cache import cached_plan
-from .._device import HOST, device_name, resolve
-from .._library_array import LibraryArray
-from .._plan import Plan
-from .._points import Points
-from .._served import note_device
-from .._spaces import NUMPY, Array, CuPySpace, LibrarySpace, Space
-from .._spec import F64, Options, Pixelisation, describe_quickly
+from .._arrays.library import LibraryArray, LibrarySpace
+from .._arrays.spaces import NUMPY, Array, CuPySpace, Space
+from .._constants import F64
+from .._core.cache import cached_plan
+from .._core.plan import Plan
+from .._core.spec import Options, Pixelisation, describe_quickly
+from .._cuda.devices import HOST, device_name, resolve
+from .._ops.points import Points
+from .._standins.served import note_device
 from ._arguments import Integers, Reals, size, within_limits
 from ._coefficients import Coefficients
 from ._layout import progressions
 from ._operand import Form, Operand, read_input, read_output
 
 NO_BATCH, OPTIONAL_BATCH, ONE_BATCH_AXIS = range(1), range(2), range(1, 2)
-
-
-def reshaped(array: Array, shape: tuple[int, ...]) -> Array:
-    if isinstance(array, LibraryArray):
-        return LibraryArray(array.allocation, array.address, shape, array.dtype)
-    return array.reshape(shape)
 
 
 class Job:
@@ -100,7 +95,7 @@ class Job:
         points: Points | None = None,
     ) -> Array:
         """The library itself moves packed host arrays to a GPU and back, a slice of the batch at a time."""
-        batch, (source_item, target_item) = self.source.batch, plan._arrays_for(points).of(operator)
+        batch, (source_item, target_item) = self.source.batch, plan.arrays_at(points).of(operator)
         if math.prod(batch) == 0:
             return self.result
         values, out = self.source.in_place(), self.target.in_place()
@@ -112,10 +107,10 @@ class Job:
             values = self.load(space, self.source)
         if out is not None and (is_in_pieces or self.overlap(values, out)):
             out = None
-        result = plan._transform(
+        result = plan.apply(
             operator,
             space,
-            reshaped(values, batch + source_item.shape),
+            values.reshape(batch + source_item.shape),
             out=None if out is None else out.reshape(batch + target_item.shape),
             l_factors=l_factors,
             pixel_factors=pixel_factors,
@@ -127,7 +122,7 @@ class Job:
 
     def resident_space(self, plan: Plan) -> Space:
         """One whose arrays stay on the plan's device."""
-        return LibrarySpace(self.device, plan._handle) if self.crosses_bus else self.space
+        return LibrarySpace(plan.handle) if self.crosses_bus else self.space
 
     def working_dtype(self, operand: Operand) -> np.dtype[Any]:
         return np.dtype(operand.form.type_names[self.precision])
@@ -146,13 +141,13 @@ class Job:
 
     def store(self, packed: Array) -> None:
         """Writes the result."""
-        packed = reshaped(packed, self.target.packed_shape)
+        packed = packed.reshape(self.target.packed_shape)
         if not isinstance(packed, LibraryArray):
             self.target.scatter(packed)
         elif packed.dtype == self.target.dtype and (pieces := self.target.pieces()):
             address = packed.address
             for piece in pieces:
-                packed.allocation.handle.copy(address, _native.address_of(piece), piece.nbytes)
+                _native.copy(0, packed.space.handle, address, _native.address_of(piece), piece.nbytes)
                 address += piece.nbytes
         else:
             self.target.scatter(packed.to_host())

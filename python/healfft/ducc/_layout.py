@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._spaces import NUMPY, Array, Space
+from .._arrays.spaces import NUMPY, Array, Space
 from ._arguments import ArgumentError, Integers
 
 _INDEX = np.dtype(np.int64)

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._plan import Plan
-from .._spaces import Array, Space
+from .._arrays.spaces import Array, Space
+from .._core.plan import Plan
 from ._arguments import ArgumentError, real, real_bytes, size
 from ._coefficients import Coefficients
-from ._job import NO_BATCH, OPTIONAL_BATCH, Job, reshaped
+from ._job import NO_BATCH, OPTIONAL_BATCH, Job
 from ._layout import whole_axis
 from ._listed_rings import map_form
 from ._operand import Operand
@@ -74,9 +74,9 @@ def _solve_each(
     job: Job, space: Space, plan: Plan, source: Operand, settings: _Settings, **call: Any
 ) -> tuple[Any, ...]:
     count = math.prod(source.batch)
-    maps = reshaped(job.load(space, source), (count, *plan._arrays_for(call.get("points")).forward_in.shape))
+    maps = job.load(space, source).reshape((count, *plan.arrays_at(call.get("points")).forward_in.shape))
     results = space.empty((count, *plan.forward_out_shape), job.working_dtype(job.target))
-    starts = reshaped(job.load(space, job.target), tuple(results.shape)) if settings.has_guess else None
+    starts = job.load(space, job.target).reshape(tuple(results.shape)) if settings.has_guess else None
     outcomes = []
     for item in range(count):
         results[item], outcome = _solve(plan, maps[item], None if starts is None else starts[item], settings, **call)

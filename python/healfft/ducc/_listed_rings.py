@@ -1,7 +1,7 @@
 """Synthesis and its adjoint on rings that the caller lists."""
 
-from .._spaces import Array
-from .._spec import FORWARD, FORWARD_ADJOINT, INVERSE, INVERSE_ADJOINT
+from .._arrays.spaces import Array
+from .._core.spec import FORWARD, FORWARD_ADJOINT, INVERSE, INVERSE_ADJOINT
 from ._arguments import real_bytes
 from ._coefficients import Coefficients
 from ._job import OPTIONAL_BATCH, Job

@@ -4,9 +4,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from .._grid import EquiangularKind, Grid, Quadrature
-from .._spaces import Array
-from .._spec import FORWARD, FORWARD_ADJOINT, INVERSE, INVERSE_ADJOINT
+from .._arrays.spaces import Array
+from .._constants import Quadrature
+from .._core.grid import EquiangularKind, Grid
+from .._core.spec import FORWARD, FORWARD_ADJOINT, INVERSE, INVERSE_ADJOINT
 from ._arguments import ArgumentError, Reals, one_of, real, reals, size, within_limits
 from ._coefficients import Coefficients
 from ._job import NO_BATCH, Job
@@ -83,6 +84,8 @@ def _transform(
     arrays = (coefficients.form, alm, maps, map) if is_to_map else (maps, map, coefficients.form, alm)
     with Job(*arrays, nthreads, NO_BATCH) as job:
         pixel_factors = job.for_each_pixel(reals(factors), grid.nphi).reshape(grid.shape) if factors else None
+        if is_analysis and nphi <= 2 * coefficients.mmax:  # ducc0 lets the orders alias.
+            coefficients.options["unchecked_analysis"] = True
         return job.transform(grid, coefficients, operator, pixel_factors)
 
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._masks import without_mask
-from .._plan import precision_of
-from .._spaces import NUMPY, Array, Space, dtype_name, is_gpu_array, space_of
+from .._arrays.masks import without_mask
+from .._arrays.spaces import NUMPY, Array, Space, dtype_name, is_gpu_array, space_of
+from .._core.spec import precision_of
 from ._arguments import ArgumentError, type_name
 from ._layout import Layout
 

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from .._arguments import require_radians
-from .._plan import Plan
-from .._points import Points
-from .._spaces import Array
-from .._spec import INVERSE, INVERSE_ADJOINT
+from .._arrays.arguments import require_radians
+from .._arrays.spaces import Array
+from .._core.plan import Plan
+from .._core.spec import INVERSE, INVERSE_ADJOINT
+from .._ops.points import Points, points_in
 from ._arguments import ArgumentError, real, size, type_name
 from ._coefficients import Coefficients
 from ._job import NO_BATCH, Job
@@ -35,7 +35,7 @@ def plan_with_points(job: Job, coefficients: Coefficients, positions: Array, tol
     options = coefficients.options | {"transform": "points", "tolerance": min(tolerance, _LOOSEST_TOLERANCE)}
     plan = job.plan(None, coefficients.lmax, coefficients.mmax, **options)
     try:
-        return plan, Points._in_space(job.space, plan, positions, None, check=True)
+        return plan, points_in(job.space, plan, positions, None, check=True)
     except ValueError as error:
         raise ArgumentError(f"loc: {error}") from None
 

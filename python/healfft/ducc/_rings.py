@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _native
-from .._grid import Grid
+from .._core.grid import Grid
 from ._arguments import (
     ArgumentError,
     Integers,

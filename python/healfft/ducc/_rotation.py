@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from .._cache import plan_without_tables
-from .._spaces import Array
-from .._spec import describe_quickly
+from .._arrays.spaces import Array
+from .._core.cache import cached_plan
+from .._core.spec import describe_quickly
 from ._arguments import ArgumentError, real, size
 from ._job import OPTIONAL_BATCH, Job
 from ._layout import whole_axis
@@ -65,7 +65,7 @@ def rotate_alm(
             values = plan.resize_alm(values, lmax, mmax_in)
         values = plan.rotate_alm(values, *angles)
         if mmax_out < lmax:
-            fewer_orders = describe_quickly(1, lmax, mmax_out, job.precision, {"transform": "none"})
-            values = plan_without_tables(fewer_orders, job.device, space.stream()).resize_alm(values, lmax)
+            fewer_orders = describe_quickly(None, lmax, mmax_out, job.precision, {"transform": "none"})
+            values = cached_plan(fewer_orders, job.device, space.stream()).resize_alm(values, lmax)
         job.store(values)
         return job.result

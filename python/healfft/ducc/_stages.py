@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from .._grid import Grid
-from .._spaces import NUMPY, Array
-from .._spec import FORWARD, INVERSE, INVERSE_ADJOINT
+from .._arrays.spaces import NUMPY, Array
+from .._core.grid import Grid
+from .._core.spec import FORWARD, INVERSE, INVERSE_ADJOINT
 from ._arguments import ArgumentError, real_bytes, size
 from ._coefficients import Coefficients
 from ._job import NO_BATCH, ONE_BATCH_AXIS, Job
@@ -24,8 +24,8 @@ def _imaginary_zero_order(job: Job, grid: Grid, coefficients: Coefficients, oper
         return None
     options = coefficients.options | {"transform": "legendre"}
     plan = job.plan(grid, coefficients.lmax, 0, **options)
-    values = (-1j * values).reshape(plan._arrays.of(operator)[0].shape)
-    return 1j * plan._transform(operator, job.space, values, l_factors=coefficients.l_factors)
+    values = (-1j * values).reshape(plan.arrays_at(None).of(operator)[0].shape)
+    return 1j * plan.apply(operator, job.space, values, l_factors=coefficients.l_factors)
 
 
 def _legendre(operator: int, coefficients: Coefficients, theta: Any, alm: Array, leg: Array, nthreads: Any) -> Array:

@@ -4,7 +4,7 @@ They run on healfft.default_device(). Any other name, such as read_map or pixelf
 installed.
 """
 
-from .. import UNSEEN as UNSEEN
+from .._constants import UNSEEN as UNSEEN
 from . import _borrowed, _own
 from . import sphtfunc as sphtfunc
 from ._own import *  # noqa: F403

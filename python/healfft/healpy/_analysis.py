@@ -3,11 +3,12 @@
 import math
 from typing import NamedTuple, Unpack
 
-from .. import UNSEEN, _native
-from .._plan import Plan
-from .._shapes import DOUBLE
-from .._spaces import Array
-from .._spec import Options
+from .. import _native
+from .._arrays.item import DOUBLE
+from .._arrays.spaces import Array
+from .._constants import UNSEEN
+from .._core.plan import Plan
+from .._core.spec import Options
 from ._arguments import is_polarised, nside_of
 from ._arrays import Given, Values
 from ._job import Job

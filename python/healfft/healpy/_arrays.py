@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._masks import split_mask
-from .._spaces import NUMPY, Array, is_complex, is_gpu_array, space_of
+from .._arrays.masks import split_mask
+from .._arrays.spaces import NUMPY, Array, is_complex, is_gpu_array, space_of
 
 Values = NDArray[Any]
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from .._shapes import DOUBLE
-from .._spaces import Array, is_complex
+from .._arrays.item import DOUBLE
+from .._arrays.spaces import Array, is_complex
 from ._arguments import Limits
 from ._arrays import Values, is_plain, read_array
 from ._job import Job

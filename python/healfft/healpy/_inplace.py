@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._served import is_installed_call
-from .._spaces import Array, dtype_name, is_complex, space_of
+from .._arrays.spaces import Array, dtype_name, is_complex, space_of
+from .._standins.served import is_installed_call
 from .._warn import warn
 from ._arrays import Given, Part
 from ._job import Job

@@ -6,13 +6,14 @@ from typing import Any, Unpack
 import numpy as np
 
 from .. import _native
-from .._cache import cached_plan, plan_without_tables
-from .._device import HOST, backend_available, device_name, resolve
-from .._library_array import LibraryArray
-from .._plan import Plan
-from .._served import note_device
-from .._spaces import NUMPY, Array, LibrarySpace, Space, space_of
-from .._spec import F32, F64, Options, describe_quickly
+from .._arrays.library import LibraryArray, LibrarySpace
+from .._arrays.spaces import NUMPY, Array, Space, space_of
+from .._constants import F32, F64
+from .._core.cache import cached_plan
+from .._core.plan import Plan
+from .._core.spec import Options, describe_quickly
+from .._cuda.devices import HOST, backend_available, device_name, resolve
+from .._standins.served import note_device
 from ._arrays import Given, Part
 
 # Each one's place is its HEALFFT_NUMBER_*.
@@ -43,21 +44,22 @@ class Job:
         self._precision = precision
         self._dtypes = _DTYPES[precision]
         self.result_space = gpu or NUMPY
-        self.space = gpu or (NUMPY if self.device == HOST else LibrarySpace(self.device, self._handle))
+        self.space = gpu or (NUMPY if self.device == HOST else LibrarySpace(self._handle))
         note_device(device_name(self.device))
 
     @property
     def _handle(self) -> _native.Handle:
-        return self.coefficient_plan(0)._handle
+        return self.coefficient_plan(0).handle
 
     def plan(self, nside: int | None, lmax: int | None, mmax: int | None, **options: Unpack[Options]) -> Plan:
         spec = describe_quickly(nside, lmax, mmax, self._precision, options)
+        spec = spec._replace(unchecked_analysis=int(0 < 4 * spec.nside < spec.lmax))
         return cached_plan(spec, self.device, self.space.stream())
 
     def coefficient_plan(self, lmax: int, mmax: int | None = None, **options: Unpack[Options]) -> Plan:
         options["transform"] = "none"
-        spec = describe_quickly(1, lmax, mmax, self._precision, options)
-        return plan_without_tables(spec, self.device, self.result_space.stream())
+        spec = describe_quickly(None, lmax, mmax, self._precision, options)
+        return cached_plan(spec, self.device, self.result_space.stream())
 
     def empty(self, shape: tuple[int, ...], kind: type) -> Array:
         return self.space.empty(shape, self._dtypes[kind])
@@ -116,7 +118,14 @@ class Job:
     def _convert(self, target: Array, data: Any, mask: Any, masked_as: float) -> None:
         if mask is not None:
             mask = None if mask.strides == (0,) and not mask[0] else np.ascontiguousarray(mask)
-        form = _NUMBER_TYPE_OF[data.dtype.str[1:]], _native.address_of(data), len(data), data.strides[0]
-        marks = 0 if mask is None else _native.address_of(mask)
-        source = *form, data.dtype.kind == "c", not data.dtype.isnative, marks, masked_as
-        self._handle.convert(source, self.space.address(target))
+        source = _native.HostArray(
+            number_type=_NUMBER_TYPE_OF[data.dtype.str[1:]],
+            data=_native.address_of(data),
+            count=len(data),
+            byte_stride=data.strides[0],
+            is_complex=int(data.dtype.kind == "c"),
+            swap_bytes=int(not data.dtype.isnative),
+            mask=0 if mask is None else _native.address_of(mask),
+            fill=masked_as,
+        )
+        _native.convert(0, self._handle, source, self.space.address(target))

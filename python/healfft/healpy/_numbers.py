@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import integer
-from .._masks import split_mask
+from .._arrays.arguments import integer
+from .._arrays.masks import split_mask
 
 
 def real(name: str, value: Any) -> float:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._plan import Plan
-from .._spaces import NUMPY, dtype_name, space_of
+from .._arrays.spaces import NUMPY, dtype_name, space_of
+from .._core.plan import Plan
 from ._arguments import limits_of
 from ._arrays import Given, read_array
 from ._inplace import write_rows

@@ -8,28 +8,29 @@ from typing import Any
 
 import numpy as np
 
-from .._cache import plan_without_tables
-from .._device import HOST, backend_available
-from .._native import Handle, address_of
-from .._plan import COMPLEX_FILTER
-from .._spec import F64, Spec, describe
+from .. import _native
+from .._constants import COMPLEX_FILTER, F64
+from .._core.cache import cached_plan
+from .._core.spec import Spec, describe
+from .._cuda.devices import HOST, backend_available
+from .._native import Call, Handle, address_of
 from ._arguments import Limits, limits_of_size
 from ._arrays import Values, is_plain
 from ._filters import filtered_zero_order
 from ._numbers import size_or_none
 
 _COMPLEX = np.dtype(complex)
-_CALL = (1, 0, 0, 0, 0, 0, 0)
-_CALL_WITH_COMPLEX_FILTER = (1, COMPLEX_FILTER, 0, 0, 0, 0, 0)
+_CALL = Call()
+_CALL_WITH_COMPLEX_FILTER = Call(flags=COMPLEX_FILTER)
 
 
 @functools.lru_cache(maxsize=32)
 def _spec(limits: Limits) -> Spec:
-    return describe(1, *limits, F64, {"transform": "none"})
+    return describe(None, *limits, F64, {"transform": "none"})
 
 
 def _handle(limits: Limits) -> Handle:
-    return plan_without_tables(_spec(limits), HOST)._handle
+    return cached_plan(_spec(limits), HOST).handle
 
 
 def plain_limits(name: str, alm: Any, lmax: int | None, mmax: int | None) -> Limits | None:
@@ -44,19 +45,19 @@ def plain_filter(alm: Any, limits: Limits, factors: Values, inplace: bool) -> Va
     out: Values = alm if inplace else np.empty(len(alm), _COMPLEX)
     zero_order = filtered_zero_order(alm[: len(factors)], factors)
     call = _CALL_WITH_COMPLEX_FILTER if factors.dtype.kind == "c" else _CALL
-    _handle(limits).almxfl(0, call, address_of(alm), address_of(factors), address_of(out))
+    _native.almxfl(0, _handle(limits), address_of(alm), address_of(factors), address_of(out), call)
     out[: len(factors)] = zero_order
     return out
 
 
 def plain_spectrum(alm: Any, limits: Limits) -> Values:
     spectrum = np.empty(limits.lmax + 1)
-    _handle(limits).alm2cl(0, _CALL, address_of(alm), 0, address_of(spectrum))
+    _native.alm2cl(0, _handle(limits), address_of(alm), 0, address_of(spectrum), _CALL)
     return spectrum
 
 
 def plain_resize(alm: Any, limits: Limits, wanted: Limits) -> Values:
     handle = _handle(wanted)  # It refuses limits that are too large, before they are allocated.
     out = np.empty(wanted.size, _COMPLEX)
-    handle.resize_alm(0, _CALL, *limits, address_of(alm), address_of(out))
+    _native.resize_alm(0, handle, *limits, address_of(alm), address_of(out), _CALL)
     return out

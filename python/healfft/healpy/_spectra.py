@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._spaces import Array, dtype_name, is_complex
-from .._spec import F32, F64
+from .._arrays.spaces import Array, dtype_name, is_complex
+from .._constants import F32, F64
 from ._arguments import Limits, check_verbose, limits_of
 from ._arrays import Given, Values, read_array
 from ._filters import Beam, apply_filter, gaussian, read_beam, read_filter

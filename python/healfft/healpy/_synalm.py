@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._shapes import DOUBLE
-from .._spaces import Array
+from .._arrays.item import DOUBLE
+from .._arrays.spaces import Array
 from .._warn import warn
 from ._arguments import Limits, check_verbose
 from ._arrays import Values, read_optional_rows

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import UNSEEN
-from .._arguments import integer
-from .._session import BYTE
-from .._spaces import NUMPY, Array
+from .._arrays.arguments import integer
+from .._arrays.item import BYTE
+from .._arrays.spaces import NUMPY, Array
+from .._constants import UNSEEN
 from ._analysis import Quadrature, load_maps, plan_for_maps
 from ._arguments import Limits, check_verbose, is_polarised, limits_of, nside_of
 from ._arrays import Given, read_array

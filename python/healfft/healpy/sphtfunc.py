@@ -1,6 +1,6 @@
 """healpy.sphtfunc, with healfft's functions. Any other name, such as Alm, is healpy's own, if that is installed."""
 
-from .. import UNSEEN as UNSEEN
+from .._constants import UNSEEN as UNSEEN
 from . import _borrowed, _own
 from ._own import *  # noqa: F403
 

@@ -10,10 +10,10 @@ from jax.extend.core import Primitive
 from jax.extend.mlir import lower_with_sharding_in_types
 from jax.interpreters import mlir
 
-from .._description import encode
-from .._device import HOST
-from .._plan import Plan
-from .._spec import Spec
+from .._core.description import encode
+from .._core.plan import Plan
+from .._core.spec import Spec
+from .._cuda.devices import HOST
 from ._plans import Claim, handlers, lent_plan
 from ._sharding import copied_for_shards, partitioned_devices, partitioning_attributes
 

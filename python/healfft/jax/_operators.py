@@ -6,12 +6,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from .. import _spec
-from .._arguments import euler_angles, integer, require_radians
-from .._masks import without_mask
-from .._shapes import arrays_of, points_shape
-from .._spaces import check_cast
-from .._spec import F32, F64, Angles, Options, Pixelisation, Spec, describe_quickly, fixed_as
+from .._arrays.arguments import euler_angles, integer, require_radians
+from .._arrays.masks import without_mask
+from .._arrays.spaces import check_cast
+from .._constants import F32, F64
+from .._core import spec as _spec
+from .._core.shapes import arrays_of, points_shape
+from .._core.spec import Angles, Options, Pixelisation, Spec, describe_quickly, fixed_as
 from ._points_primitive import transform_at
 from ._primitive import transform
 from ._sharding import gathered, varying_alike

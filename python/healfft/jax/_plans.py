@@ -12,10 +12,10 @@ from typing import Any
 import jax
 import numpy as np
 
-from .._cache import cached_plan, keep_for_compiled_code, release_from_compiled_code
-from .._description import Description, encode
-from .._plan import Plan
-from .._spec import Spec
+from .._core.cache import cached_plan, keep_for_compiled_code, release_from_compiled_code
+from .._core.description import Description, encode
+from .._core.plan import Plan
+from .._core.spec import Spec
 
 _IsNeeded = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.POINTER(ctypes.c_int64), ctypes.c_size_t)
 
@@ -49,7 +49,7 @@ def lent_plan(spec: Spec, device: int) -> Plan:
         if (spec, device) not in _lent:
             plan = _lent[spec, device] = cached_plan(spec, device)
             keep_for_compiled_code(spec, device, "jax")
-            handlers.healfft_xla_lend(description.ctypes.data, description.size, device, plan._handle.address)
+            handlers.healfft_xla_lend(description.ctypes.data, description.size, device, plan.handle.address)
         return _lent[spec, device]
 
 
@@ -57,7 +57,7 @@ def lent_plan(spec: Spec, device: int) -> Plan:
 def _outlast_the_interpreter() -> None:
     """XLA's threads may still be running a program."""
     for plan in list(_lent.values()):
-        plan._pin()
+        plan.handle.is_kept = True
 
 
 def release_plans() -> int:

@@ -13,10 +13,11 @@ import numpy as np
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching
 
-from .._points import memory_sizes
-from .._shapes import Item, arrays_of, gradient_factors
-from .._slopes import REFUSAL, slopes, slopes_adjoint
-from .._spec import ADJOINT, INVERSE, Spec
+from .._arrays.item import Item
+from .._autodiff.slopes import REFUSAL, slopes, slopes_adjoint
+from .._core.shapes import arrays_of, gradient_factors
+from .._core.spec import ADJOINT, INVERSE, Spec
+from .._ops.points import memory_sizes
 from ._ffi import Program, implement
 from ._primitive import transpose_by
 from ._sharding import gathered, items_on_a_device, mesh_axes, split_along, with_items

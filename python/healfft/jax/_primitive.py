@@ -10,9 +10,10 @@ import numpy as np
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching
 
-from .._grid import Grid
-from .._shapes import Item, arrays_of
-from .._spec import ADJOINT, Angles, Spec, undoing
+from .._arrays.item import Item
+from .._core.grid import Grid, grid_of_words
+from .._core.shapes import arrays_of
+from .._core.spec import ADJOINT, Angles, Spec, undoing
 from ._ffi import Program, implement
 from ._sharding import items_on_a_device, with_items
 
@@ -21,8 +22,8 @@ jax.tree_util.register_static(Grid)
 jax.export.register_pytree_node_serialization(
     Grid,
     serialized_name="healfft.Grid",
-    serialize_auxdata=lambda grid: np.array(grid._words, "<i8").tobytes(),
-    deserialize_auxdata=lambda data: Grid._from_words(np.frombuffer(data, "<i8").tolist()),
+    serialize_auxdata=lambda grid: np.array(grid.words, "<i8").tobytes(),
+    deserialize_auxdata=lambda data: grid_of_words(np.frombuffer(data, "<i8").tolist()),
 )
 
 transform = Primitive("healfft")

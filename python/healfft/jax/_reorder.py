@@ -8,9 +8,10 @@ import jax.numpy as jnp
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching
 
-from .._arguments import integer
-from .._shapes import arrays_of
-from .._spec import REORDER, Ordering, Spec, choice, describe_quickly
+from .._arrays.arguments import integer
+from .._constants import Ordering
+from .._core.shapes import arrays_of
+from .._core.spec import REORDER, Spec, choice, describe_quickly
 from ._ffi import Program, implement
 from ._operators import as_array, as_inexact, precision_for
 from ._sharding import gathered, with_items

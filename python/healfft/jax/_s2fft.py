@@ -5,9 +5,9 @@ from collections.abc import Callable
 import jax
 import jax.numpy as jnp
 
-from .._arguments import integer, one_of
-from .._grid import Grid
-from .._spec import Options
+from .._arrays.arguments import integer, one_of
+from .._core.grid import Grid
+from .._core.spec import Options
 from ._operators import as_inexact, forward, inverse
 from ._sharding import gathered
 

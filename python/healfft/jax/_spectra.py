@@ -7,9 +7,9 @@ from typing import Any, Unpack
 import jax
 import jax.numpy as jnp
 
-from .. import _spectra
-from .._layout import AlmLabels, ArrayOps, Layout, coefficients_spec
-from .._spec import Options, Spec, name_of
+from .._autodiff import spectra as _spectra
+from .._autodiff.layout import AlmLabels, ArrayOps, Layout, coefficients_spec
+from .._core.spec import Options, Spec, name_of
 from ._operators import as_inexact
 from ._sharding import gathered
 

@@ -7,8 +7,8 @@ import torch
 from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
 
-from .._shapes import Item
-from .._spec import Spec
+from .._arrays.item import Item
+from .._core.spec import Spec
 from ._compiler import never_compile
 
 Tensors = Sequence[torch.Tensor | None]

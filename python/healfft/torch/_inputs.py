@@ -4,8 +4,8 @@ from typing import Any
 
 import torch
 
-from .._masks import without_mask
-from .._spec import F32, F64
+from .._arrays.masks import without_mask
+from .._constants import F32, F64
 
 _RUN_AS_F32 = frozenset(
     dtype

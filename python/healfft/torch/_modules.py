@@ -7,11 +7,12 @@ from typing import Any, Unpack
 
 import torch
 
-from .._arguments import integer
-from .._grid import Grid
-from .._layout import AlmLabels, Layout, coefficients_spec
-from .._shapes import arrays_of
-from .._spec import F32, Options, Pixelisation, describe
+from .._arrays.arguments import integer
+from .._autodiff.layout import AlmLabels, Layout, coefficients_spec
+from .._constants import F32
+from .._core.grid import Grid
+from .._core.shapes import arrays_of
+from .._core.spec import Options, Pixelisation, describe
 from ._inputs import dense, precision_for
 from ._operators import forward, inverse
 from ._shards import on_local_shards

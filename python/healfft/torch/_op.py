@@ -5,13 +5,14 @@ from typing import Any
 
 import torch
 
-from .._cache import cached_plan, keep_for_compiled_code
-from .._description import decode
-from .._device import HOST
-from .._plan import Plan
-from .._shapes import Item, arrays_of
-from .._spaces import Space, space_of
-from .._spec import ADJOINT, ROTATE, Spec, undoing
+from .._arrays.item import Item
+from .._arrays.spaces import Space, space_of
+from .._core.cache import cached_plan, keep_for_compiled_code
+from .._core.description import decode
+from .._core.plan import Plan
+from .._core.shapes import arrays_of
+from .._core.spec import ADJOINT, ROTATE, Spec, undoing
+from .._cuda.devices import HOST
 from ._autograd import Parameters, Rules, Tensors, register_derivatives, weighted
 from ._compiler import never_compile, prepare_compiler
 
@@ -30,7 +31,7 @@ def space_and_plan(x: torch.Tensor, spec: Spec) -> tuple[Space, Plan]:
 
 def call_plan(x: torch.Tensor, which: int, spec: Spec, iterations: int) -> torch.Tensor:
     space, plan = space_and_plan(x, spec)
-    return plan._transform(which, space, x.detach() if x.requires_grad else x, iterations=iterations)
+    return plan.apply(which, space, x.detach() if x.requires_grad else x, iterations=iterations)
 
 
 def traced_result(x: torch.Tensor, spec: Spec, source: Item, target: Item) -> torch.Tensor:

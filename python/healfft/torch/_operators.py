@@ -6,11 +6,11 @@ from typing import Any, Unpack
 import torch
 from torch.autograd import forward_ad
 
-from .. import _spec
-from .._arguments import euler_angles, integer
-from .._description import decode, encode, encode_quickly
-from .._shapes import arrays_of, points_shape
-from .._spec import Options, Pixelisation, describe, describe_quickly, fixed_as
+from .._arrays.arguments import euler_angles, integer
+from .._core import spec as _spec
+from .._core.description import decode, encode, encode_quickly
+from .._core.shapes import arrays_of, points_shape
+from .._core.spec import Options, Pixelisation, describe, describe_quickly, fixed_as
 from ._compiler import constant_to_compiler
 from ._inputs import dense, precision_for
 from ._op import call_plan, rotation, transform

@@ -5,11 +5,12 @@ from typing import Any
 
 import torch
 
-from .._description import decode, encode_quickly
-from .._points import Points
-from .._shapes import Item, arrays_of, points_shape
-from .._slopes import REFUSAL, Operator, slopes, slopes_adjoint
-from .._spec import ADJOINT, INVERSE, Spec
+from .._arrays.item import Item
+from .._autodiff.slopes import REFUSAL, Operator, slopes, slopes_adjoint
+from .._core.description import decode, encode_quickly
+from .._core.shapes import arrays_of, points_shape
+from .._core.spec import ADJOINT, INVERSE, Spec
+from .._ops.points import points_in
 from ._autograd import Parameters, Rules, Tensors, weighted
 from ._op import library, register, space_and_plan, traced_result
 
@@ -33,12 +34,12 @@ def _compute(
 ) -> torch.Tensor:
     which, description, as_slopes = parameters
     space, plan = space_and_plan(x, decode(tuple(description)))
-    points = Points._in_space(space, plan, positions.detach(), None if rotations is None else rotations.detach(), False)
+    points = points_in(space, plan, positions.detach(), None if rotations is None else rotations.detach(), False)
     factors = None
     if as_slopes:  # Computed on the device, since a CUDA graph cannot capture a copy from pageable memory.
         l = torch.arange(plan.lmax + 1, dtype=torch.float64, device=x.device)
         factors = (l * (l + 1)).sqrt()
-    return plan._transform(which, space, x.detach(), points=points, l_factors=factors)
+    return plan.apply(which, space, x.detach(), points=points, l_factors=factors)
 
 
 def _trace(x: torch.Tensor, positions: torch.Tensor, rotations: torch.Tensor | None, *parameters: Any) -> torch.Tensor:

@@ -5,9 +5,11 @@ from typing import Any, get_args
 
 import torch
 
-from .._arguments import integer
-from .._shapes import DOUBLE, Item, arrays_of
-from .._spec import Ordering, Spec, choice, describe
+from .._arrays.arguments import integer
+from .._arrays.item import DOUBLE, Item
+from .._constants import Ordering
+from .._core.shapes import arrays_of
+from .._core.spec import Spec, choice, describe
 from ._autograd import Parameters, Rules, Tensors
 from ._inputs import dense, precision_for
 from ._op import library, register, space_and_plan, traced_result

@@ -4,9 +4,10 @@ from typing import Any, Unpack
 
 import torch
 
-from .. import _spectra
-from .._layout import AlmLabels, ArrayOps, Layout, coefficients_spec
-from .._spec import F32, Options, Spec
+from .._autodiff import spectra as _spectra
+from .._autodiff.layout import AlmLabels, ArrayOps, Layout, coefficients_spec
+from .._constants import F32
+from .._core.spec import Options, Spec
 from ._inputs import dense, precision_for
 from ._shards import on_local_shards
 

@@ -1,0 +1,1 @@
+"""Array libraries, masks, and the arrays of one call."""

@@ -1,0 +1,1 @@
+"""What JAX and PyTorch share."""

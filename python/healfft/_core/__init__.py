@@ -1,0 +1,1 @@
+"""Descriptions, grids, plans and their cache."""

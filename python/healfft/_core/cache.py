@@ -1,0 +1,153 @@
+"""The plans behind function-style calls: the most recently used, and every one that a graph or compiled code uses."""
+
+import functools
+import os
+import threading
+from collections import OrderedDict
+from typing import NamedTuple, Unpack
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from .. import _native
+from .._arrays.arguments import integer
+from .._constants import DEVICE_MEMORY_BYTES
+from .._cuda import captures
+from .._cuda.devices import HOST, resolve
+from .plan import Plan, make_plan
+from .spec import Options, Pixelisation, Spec, describe, name_of, precision_of
+
+Key = tuple[Spec, int]
+
+_BYTES_ON_THE_HOST = 4 << 30
+_SHARE_OF_A_GPU = 0.05
+_KEPT_AT_ANY_SIZE = 2  # A job often alternates between a scalar plan and one with spin.
+
+_lock = threading.RLock()
+_plans: OrderedDict[Key, Plan] = OrderedDict()  # The least recently used is first.
+_compiled: dict[str, set[Key]] = {"jax": set(), "torch": set()}
+# Each device has the limits to itself, so planning on one never waits for another.
+_count_limit = 256  # Plan.nbytes leaves out what the FFT library holds, which is most of a small plan.
+_chosen_nbytes_limit: int | None = None
+# A child must not inherit the lock from a thread that it does not have.
+os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
+
+
+class CacheInfo(NamedTuple):
+    limit: int
+    evictable: int
+    pinned: int
+    nbytes: int
+    nbytes_limit: int
+
+
+@functools.cache
+def _default_nbytes_limit(device: int) -> int:
+    if device == HOST:
+        return _BYTES_ON_THE_HOST
+    return int(_SHARE_OF_A_GPU * _native.device_query(device, DEVICE_MEMORY_BYTES))
+
+
+def _nbytes_limit(device: int) -> int:
+    return _default_nbytes_limit(device) if _chosen_nbytes_limit is None else _chosen_nbytes_limit
+
+
+def _evictable() -> list[Key]:
+    compiled = set().union(*_compiled.values())
+    return [key for key, plan in _plans.items() if not plan.handle.is_kept and key not in compiled]
+
+
+def _surplus(device: int, multiple: int = 1) -> list[Key]:
+    """The plans beyond this multiple of the limits."""
+    with _lock:
+        keys, nbytes, with_tables = [key for key in reversed(_evictable()) if key[1] == device], 0, 0
+        for count, key in enumerate(keys):
+            nbytes += _plans[key].nbytes
+            with_tables += name_of(key[0], "transform") != "none"
+            is_too_large = nbytes > multiple * _nbytes_limit(device) and with_tables > _KEPT_AT_ANY_SIZE
+            if is_too_large or count >= multiple * _count_limit:
+                return keys[count:]
+    return []
+
+
+def _evict(keys: list[Key]) -> None:
+    with _lock:
+        evicted = [_plans.pop(key) for key in {*keys} & {*_evictable()}]
+    evicted.clear()  # Not under the lock, since it waits.
+
+
+def cached_plan(spec: Spec, device: int, stream: int = 0) -> Plan:
+    key = (spec, device)
+    with _lock:
+        if (plan := _plans.get(key)) is not None:
+            _plans.move_to_end(key)
+            return plan
+    if captures.is_capturing(stream):
+        raise RuntimeError("healfft cannot plan during a graph capture: make the same call once before capturing")
+    try:
+        plan = make_plan(spec, device)
+    except MemoryError:
+        clear_cache()
+        plan = make_plan(spec, device)
+    with _lock:
+        plan = _plans.setdefault(key, plan)
+    # Destroying a plan waits for its device. Another thread cannot take that on: its wait would break a capture.
+    if device == HOST or not captures.is_busy(stream) or _surplus(device, 2):
+        _evict(_surplus(device))
+    return plan
+
+
+def keep_for_compiled_code(spec: Spec, device: int, library: str = "torch") -> None:
+    """Exempts a plan from eviction, whether or not it exists yet."""
+    with _lock:
+        _compiled[library].add((spec, device))
+
+
+def release_from_compiled_code(spec: Spec, device: int, library: str) -> None:
+    """Drops the plan, unless something else exempts it."""
+    with _lock:
+        _compiled[library].discard((spec, device))
+    _evict([(spec, device)])
+
+
+def get_plan(
+    nside: Pixelisation = None,
+    lmax: int | None = None,
+    mmax: int | None = None,
+    *,
+    dtype: DTypeLike = np.float64,
+    device: str | None = None,
+    **options: Unpack[Options],
+) -> Plan:
+    """The same as Plan, but from the cache."""
+    return cached_plan(describe(nside, lmax, mmax, precision_of(dtype), options), resolve(device))
+
+
+def cache_info() -> CacheInfo:
+    """How many plans of each kind the cache holds, their memory, and the limits of the device that was used last."""
+    with _lock:
+        evictable, nbytes = len(_evictable()), sum(plan.nbytes for plan in _plans.values())
+        device = next((device for _, device in reversed(_plans)), HOST)
+        return CacheInfo(_count_limit, evictable, len(_plans) - evictable, nbytes, _nbytes_limit(device))
+
+
+def set_cache_limit(limit: int | None = None, *, nbytes: int | None = None) -> None:
+    """The most plans to keep on each device, 1 or more, and the most bytes, not counting pinned plans.
+
+    None leaves a limit as it is. The two most recently used transforms stay whatever their bytes.
+    """
+    global _count_limit, _chosen_nbytes_limit
+    limit = _count_limit if limit is None else integer("limit", limit, 1)
+    nbytes = _chosen_nbytes_limit if nbytes is None else integer("nbytes", nbytes, 0, 2**62)
+    with _lock:
+        _count_limit, _chosen_nbytes_limit = limit, nbytes
+        surplus = [key for device in {device for _, device in _plans} for key in _surplus(device)]
+    _evict(surplus)
+
+
+def clear_cache() -> None:
+    """Drops every plan but those that a captured graph or a compiled function uses."""
+    with _lock:
+        keys = list(_plans)
+    _evict(keys)
+    captures.release_held()

@@ -1,0 +1,280 @@
+"""Grid: rings in place of HEALPix's, as a value. The library checks it, and works out its rings and weights."""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, TypedDict, Unpack, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _native
+from .._arrays.arguments import integer, one_of, require_radians
+from .._arrays.masks import without_mask
+from .._constants import GRID_CLENSHAW_CURTIS, GRID_GAUSS_LEGENDRE, GRID_LISTED, GRID_OCTAHEDRAL, Quadrature
+
+EquiangularKind = Literal["CC", "F1", "F2", "MW", "MWflip", "DH"]  # in healfft.h's order, from GRID_CLENSHAW_CURTIS
+
+_LARGEST = 2**63 - 1
+
+Words = tuple[int, ...]
+
+
+class _Fields(NamedTuple):
+    """Those of healfft_grid, with each double as its bits. A field's place is its key in a description."""
+
+    kind: Words
+    ring_count: Words
+    ring_length: Words
+    phi0: Words
+    thetas: Words
+    lengths: Words
+    phi0s: Words
+    offsets: Words
+    weights: Words
+    pixel_count: Words
+    quadrature: Words
+
+
+_LISTS = ("thetas", "lengths", "phi0s", "offsets", "weights")
+
+
+class _Rings(NamedTuple):
+    theta: NDArray[np.float64]
+    nphi: NDArray[np.int64]
+    phi0: NDArray[np.float64]
+    offsets: NDArray[np.int64]
+    weights: NDArray[np.float64] | None
+
+
+def _host_array(name: str, values: Any) -> NDArray[Any]:
+    require_radians(name, values, "sr")
+    if getattr(values, "requires_grad", False):
+        raise ValueError(f"{name} requires grad, but a grid is a constant: use .detach()")
+    values = without_mask(name, values)
+    # tolist() also reads arrays on a GPU, and types that NumPy lacks.
+    values = values.tolist() if hasattr(values, "tolist") and not isinstance(values, np.ndarray) else values
+    try:
+        array = np.asarray(values)
+        return np.asarray(array.tolist()) if array.dtype == object else array
+    except ValueError as error:
+        raise ValueError(f"{name} is not an array of numbers: {error}") from None
+
+
+def _reals(name: str, values: Any) -> NDArray[np.int64]:
+    """As the bits of doubles."""
+    array = _host_array(name, values)
+    if array.dtype.kind == "b" or not np.can_cast(array.dtype, np.float64, "same_kind"):
+        raise TypeError(f"{name} has dtype {array.dtype}, but must be real numbers")
+    return np.asarray(array.astype(np.float64) + 0.0).view(np.int64)  # Adding 0 gives -0 the bits of 0.
+
+
+def _integers(name: str, values: Any) -> NDArray[np.int64]:
+    array = _host_array(name, values)
+    if array.size and array.dtype.kind not in "iu":
+        raise TypeError(f"{name} has dtype {array.dtype}, but must be integers of at most 64 bits")
+    if array.size and int(array.max()) > _LARGEST:
+        raise ValueError(f"{name} has the value {array.max()} at ring {array.argmax()}, which is above {_LARGEST}")
+    return array.astype(np.int64)
+
+
+def _for_each_ring(name: str, array: NDArray[np.int64], nrings: int) -> Words:
+    if array.shape != (nrings,):
+        raise ValueError(f"{name} has shape {array.shape}, but {nrings} rings need ({nrings},)")
+    return tuple(array.tolist())
+
+
+def _shared_or_listed(name: str, array: NDArray[np.int64], nrings: int) -> tuple[Words, Words]:
+    return ((int(array),), ()) if array.ndim == 0 else ((), _for_each_ring(name, array, nrings))
+
+
+def _encode(fields: _Fields) -> Words:
+    """docs/python.md has the format. A list of one 0 is not the same as no list."""
+    words: list[int] = []
+    for key, (name, value) in enumerate(zip(_Fields._fields, fields, strict=True)):
+        if value and (value != (0,) or name in _LISTS):
+            words += [key, len(value), *value]
+    return tuple(words)
+
+
+class _NamedOptions(TypedDict, total=False):
+    phi0: ArrayLike
+    offsets: ArrayLike | None
+    weights: ArrayLike | None  # in place of the kind's own
+    npix: int | None
+    quadrature: Quadrature
+
+
+def _grid(
+    kind: int,
+    nrings: Any,
+    nphi: Any,
+    thetas: Words = (),
+    /,
+    *,
+    phi0: Any = 0.0,
+    offsets: Any = None,
+    weights: Any = None,
+    npix: Any = None,
+    quadrature: Quadrature = "auto",
+) -> "Grid":
+    nrings = integer("nrings", nrings, 1)
+    ring_length, lengths = _shared_or_listed("nphi", _integers("nphi", nphi), nrings)
+    shared_phi0, phi0s = _shared_or_listed("phi0", _reals("phi0", phi0), nrings)
+    fields = _Fields(
+        kind=(kind,),
+        ring_count=(nrings,),
+        ring_length=ring_length,
+        phi0=shared_phi0,
+        thetas=thetas,
+        lengths=lengths,
+        phi0s=phi0s,
+        offsets=() if offsets is None else _for_each_ring("offsets", _integers("offsets", offsets), nrings),
+        weights=() if weights is None else _for_each_ring("weights", _reals("weights", weights), nrings),
+        pixel_count=() if npix is None else (integer("npix", npix, 1, _LARGEST),),
+        quadrature=(one_of("quadrature", quadrature, get_args(Quadrature)),),
+    )
+    return grid_of_words(_encode(fields))
+
+
+class Grid:
+    """Rings of equally spaced pixels, which a plan or a function takes in place of an nside. It never changes.
+
+    Ring j lies at the colatitude theta[j] and has nphi[j] pixels. Pixel k is at the longitude
+    phi0[j] + 2 pi k / nphi[j], is element offsets[j] + k of a flattened map, and counts weights[j] in analysis.
+    `nphi` and `phi0` may each be one number for all rings. By default each ring follows the one before it, and a map
+    ends with its last ring. Two grids are equal if they were made in the same way from the same numbers.
+
+    The named grids take the last four arguments by name, and `quadrature`. They refuse an analysis that they are too
+    coarse for, unless that is "weights".
+    """
+
+    __module__ = "healfft"  # for pickles
+
+    words: Words  # its part of a description
+    _bytes: bytes  # the same words, which in this form remember their hash and compare quickly
+    _shape: tuple[int, ...]
+
+    def __new__(
+        cls,
+        theta: ArrayLike,
+        nphi: ArrayLike,
+        phi0: ArrayLike = 0.0,
+        offsets: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        npix: int | None = None,
+    ) -> "Grid":
+        thetas = _reals("theta", theta)
+        if thetas.ndim != 1 or not thetas.size:
+            raise ValueError(f"theta has shape {thetas.shape}, but must list one or more rings")
+        options = _NamedOptions(phi0=phi0, offsets=offsets, weights=weights, npix=npix)
+        return _grid(GRID_LISTED, thetas.size, nphi, tuple(thetas.tolist()), **options)
+
+    @staticmethod
+    def gauss_legendre(nrings: int, nphi: ArrayLike, **options: Unpack[_NamedOptions]) -> "Grid":
+        """Rings at the zeros of P_nrings(cos theta), from north to south."""
+        return _grid(GRID_GAUSS_LEGENDRE, nrings, nphi, **options)
+
+    @staticmethod
+    def equiangular(kind: EquiangularKind, nrings: int, nphi: ArrayLike, **options: Unpack[_NamedOptions]) -> "Grid":
+        """Equally spaced rings from north to south, by ducc's names. "CC" has both poles, and "F1" neither."""
+        return _grid(GRID_CLENSHAW_CURTIS + one_of("kind", kind, get_args(EquiangularKind)), nrings, nphi, **options)
+
+    @staticmethod
+    def octahedral(nrings: int, **options: Unpack[_NamedOptions]) -> "Grid":
+        """The Gauss-Legendre latitudes, with 20, 24, 28 ... pixels from each pole. ECMWF's O1280 has 2560 rings."""
+        return _grid(GRID_OCTAHEDRAL, nrings, 0, **options)
+
+    @classmethod
+    def _from_words(cls, words: Sequence[int]) -> "Grid":
+        """Pickles name this method."""
+        grid, words = object.__new__(cls), tuple(words)
+        vars(grid).update(words=words, _shape=tuple(_native.grid_shape(words)), _bytes=np.array(words).tobytes())
+        return grid
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Grid._from_words, (self.words,)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"cannot set {name}: a Grid never changes")
+
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError(f"cannot delete {name}: a Grid never changes")
+
+    def __hash__(self) -> int:
+        return hash(self._bytes)
+
+    def __eq__(self, other: object) -> bool:
+        return self._bytes == other._bytes if isinstance(other, Grid) else NotImplemented
+
+    def __repr__(self) -> str:
+        fields = self._fields
+        (kind,) = fields.kind or (GRID_LISTED,)
+        if kind == GRID_LISTED:
+            start = f"Grid(<{self.nrings} rings>"
+        elif kind in (GRID_GAUSS_LEGENDRE, GRID_OCTAHEDRAL):
+            start = f"Grid.{'octahedral' if kind == GRID_OCTAHEDRAL else 'gauss_legendre'}({self.nrings}"
+        else:
+            start = f"Grid.equiangular({get_args(EquiangularKind)[kind - GRID_CLENSHAW_CURTIS]!r}, {self.nrings}"
+        lists = {"nphi": fields.lengths, "phi0": fields.phi0s, "offsets": fields.offsets, "weights": fields.weights}
+        parts = [start, *map(str, fields.ring_length), *(f"{name}=..." for name in lists if lists[name])]
+        parts += [f"phi0={np.int64(bits).view(np.float64)}" for bits in fields.phi0]
+        parts += [f"npix={count}" for count in fields.pixel_count]
+        parts += [f"quadrature={get_args(Quadrature)[method]!r}" for method in fields.quadrature]
+        return ", ".join(parts) + ")"
+
+    def flattened(self) -> "Grid":
+        """The same rings, for maps with one axis of pixels."""
+        if len(self._shape) == 1:
+            return self
+        return self._from_words(_encode(self._fields._replace(pixel_count=(self.npix,))))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of one map: (nrings, nphi) if nphi is one number, npix was not given and there are no holes; else (npix,)."""
+        return self._shape
+
+    @property
+    def npix(self) -> int:
+        """The elements of one map, with its holes."""
+        return math.prod(self._shape)
+
+    @property
+    def nrings(self) -> int:
+        return self._fields.ring_count[0]
+
+    @property
+    def theta(self) -> NDArray[np.float64]:
+        return self._rings.theta
+
+    @property
+    def nphi(self) -> NDArray[np.int64]:
+        return self._rings.nphi
+
+    @property
+    def phi0(self) -> NDArray[np.float64]:
+        return self._rings.phi0
+
+    @property
+    def offsets(self) -> NDArray[np.int64]:
+        return self._rings.offsets
+
+    @property
+    def weights(self) -> NDArray[np.float64] | None:
+        """Of one pixel of each ring, or None for listed rings that were given none."""
+        return self._rings.weights
+
+    @functools.cached_property
+    def _fields(self) -> _Fields:
+        return _Fields._make(map(tuple, _native.grid_values(self.words)))
+
+    @functools.cached_property
+    def _rings(self) -> _Rings:
+        # Views of bytes, which nothing can make writable.
+        rings, weights = _native.grid_rings(self.words)
+        table = np.frombuffer(rings, [("offsets", "i8"), ("nphi", "i8"), ("theta", "f8"), ("phi0", "f8")])
+        columns = (np.frombuffer(table[name].tobytes(), table.dtype[name]) for name in _Rings._fields[:-1])
+        return _Rings._make([*columns, np.frombuffer(weights) if weights else None])
+
+
+grid_of_words = Grid._from_words

@@ -1,0 +1,99 @@
+"""Device names, and the switch that chooses where host arrays are transformed."""
+
+import functools
+import os
+import re
+from pathlib import Path
+
+from .. import _native
+from .._constants import CUDA_CURRENT_DEVICE
+from .._warn import warn
+
+HOST = -2  # in place of a CUDA ordinal; kHost in native/description.hpp
+_ENVIRONMENT_VARIABLE = "HEALFFT_DEVICE"
+_NAME = re.compile(r"auto|cpu|cuda(:[0-9]{1,4})?")
+_chosen: str | None = None
+_has_taken_cpu = False
+
+
+@functools.cache
+def why_unavailable(backend: str) -> str | None:
+    try:
+        _native.require_backend(backend == "cuda")
+    except _native.BackendUnavailableError as error:
+        return str(error)
+    return None
+
+
+os.register_at_fork(after_in_child=why_unavailable.cache_clear)  # CUDA does not survive a fork.
+
+
+def backend_available(backend: str) -> bool:
+    """Whether plans can be made on "cpu" or on "cuda"."""
+    if backend not in ("cpu", "cuda"):
+        raise ValueError(f"backend = {backend!r} is neither 'cpu' nor 'cuda'")
+    return why_unavailable(backend) is None
+
+
+def has_nvidia_gpu() -> bool:
+    """Even if this build has no CUDA back end to ask."""
+    return any(Path("/dev").glob("nvidia[0-9]*"))
+
+
+def _automatic_backend() -> str:
+    global _has_taken_cpu
+    reason = why_unavailable("cuda")
+    if reason is None:
+        return "cuda"
+    if why_unavailable("cpu"):
+        raise _native.BackendUnavailableError(f"{reason}; and {why_unavailable('cpu')}")
+    if not _has_taken_cpu:
+        _has_taken_cpu = True
+        if has_nvidia_gpu():
+            warn(
+                f"healfft runs on the CPU, though this machine has an NVIDIA GPU: {reason}. "
+                f"See python -m healfft --info, or set {_ENVIRONMENT_VARIABLE}=cpu if the CPU is what you want."
+            )
+    return "cpu"
+
+
+def _parse(source: str, name: str) -> int:
+    if not _NAME.fullmatch(name):
+        raise ValueError(f"{source} = {name!r} is not 'auto', 'cpu', 'cuda' or 'cuda:N'")
+    if name == "auto":
+        name = _automatic_backend()
+    _native.require_backend(name != "cpu")
+    if name == "cpu":
+        return HOST
+    return _native.cuda_query(CUDA_CURRENT_DEVICE) if name == "cuda" else int(name.removeprefix("cuda:"))
+
+
+def resolve(device: str | None) -> int:
+    """A CUDA ordinal, or HOST."""
+    if device is not None:
+        return _parse("device", str(device))
+    if _chosen is not None:
+        return _parse("device", _chosen)
+    return _parse(_ENVIRONMENT_VARIABLE, os.environ.get(_ENVIRONMENT_VARIABLE) or "auto")
+
+
+def device_for(holder: int, device: str | None = None) -> int:
+    """The named one, or else the GPU that holds a call's input, or else the default."""
+    return resolve(device) if device is not None or holder == HOST else holder
+
+
+def device_name(ordinal: int) -> str:
+    return "cpu" if ordinal == HOST else f"cuda:{ordinal}"
+
+
+def default_device() -> str:
+    """Where a plan goes when nothing names a device: "cpu" or "cuda:N"."""
+    return device_name(resolve(None))
+
+
+def set_default_device(device: str | None) -> None:
+    """Chooses "cpu", "cuda", "cuda:N" or "auto" for the process. None goes back to $HEALFFT_DEVICE, or "auto"."""
+    global _chosen
+    if device is not None:
+        resolve(device)
+    _chosen = None if device is None else str(device)

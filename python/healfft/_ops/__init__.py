@@ -1,0 +1,1 @@
+"""Functions, points and lenses: what is built on cached plans."""

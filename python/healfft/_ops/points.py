@@ -1,0 +1,116 @@
+"""Points: where a plan with transform="points" evaluates a field."""
+
+import math
+from typing import Any, NoReturn
+
+import numpy as np
+
+from .. import _native
+from .._arrays.arguments import require_radians
+from .._arrays.item import BYTE, DOUBLE, Shape
+from .._arrays.library import LibrarySpace
+from .._arrays.session import Session
+from .._arrays.spaces import Array, Space, is_complex, is_narrow, space_of
+from .._constants import UNCHECKED_POINTS
+from .._core.plan import Plan, SortedPoints
+from .._core.shapes import points_shape
+from .._core.spec import precision_for
+
+
+def _take_angles(session: Session, name: str, angles: Any, dtype: np.dtype[Any]) -> Array:
+    require_radians(name, angles)
+    if hasattr(angles, "dtype") and is_complex(angles):
+        raise TypeError(f"{name} is complex, but angles are real")
+    return session.take(name, angles, dtype)
+
+
+def _take(session: Session, positions: Any, rotations: Any) -> tuple[Shape, Array, Array]:
+    dtype = np.dtype(np.float32) if is_narrow(positions) else DOUBLE
+    positions = _take_angles(session, "positions", positions, dtype)
+    rotations = None if rotations is None else _take_angles(session, "rotations", rotations, dtype)
+    return (
+        points_shape(tuple(positions.shape), None if rotations is None else tuple(rotations.shape)),
+        positions,
+        rotations,
+    )
+
+
+def memory_sizes(plan: Plan, count: int, batch: int, has_l_factors: bool) -> tuple[int, int]:
+    """The bytes of a workspace for setting `count` points and transforming at them, and those of their set."""
+    size, setting_bytes = _native.points_size(plan.handle, count)
+    # The library sizes a workspace from a set, and touches no array while it does.
+    stand_in = _native.Memory(plan.handle, 1)
+    points = _native.PointSet(plan.handle, count, stand_in.address, size)
+    call = _native.Call(batch=batch, points=points.address, l_factors=stand_in.address if has_l_factors else 0)
+    return max(_native.workspace_size(plan.handle, call), setting_bytes), size
+
+
+class Points(SortedPoints):
+    """Points on the sphere, sorted for one plan and kept on its device. Any number of calls can share them.
+
+    `positions` is (..., 2), theta and then phi in radians, and a field's values have the shape of its other axes.
+    `rotations` is an angle psi for each point, where a field of spin s is then multiplied by exp(i s psi). Both are
+    read in the precision of `positions`, and are not needed afterwards.
+
+    With `check`, it waits for the stream and refuses a theta outside [0, pi] or an angle that is not finite.
+    Without, such a point has the value NaN, and makes all of the adjoint NaN.
+    """
+
+    def __init__(self, plan: Plan, positions: Array, rotations: Array = None, *, check: bool = True) -> None:
+        if not isinstance(plan, Plan):
+            raise TypeError(f"plan is a {type(plan).__name__}, not a healfft.Plan")
+        self._create(space_of(positions), plan, positions, rotations, check)
+
+    def _create(self, space: Space, plan: Plan, positions: Any, rotations: Any, check: bool) -> None:
+        plan.require_transform("Points", "points")
+        session = Session(space, plan.handle)
+        self._plan, (self._shape, *angles) = plan, _take(session, positions, rotations)
+        size, self._setting_bytes = _native.points_size(plan.handle, self.size)
+        # A LibrarySpace keeps a plan alive, which should not be another one.
+        can_hold = session.space.device == plan.handle.device and not isinstance(session.space, LibrarySpace)
+        self._home = session.space if can_hold else LibrarySpace(plan.handle)
+        self.memory = self._home.empty((size,), BYTE)
+        self.handle = _native.PointSet(plan.handle, self.size, self._home.address(self.memory), size)
+        self._fill(session, angles, check)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("Points cannot be pickled or copied: keep their plan and positions instead")
+
+    def __repr__(self) -> str:
+        return f"Points({self.plan}, <shape {self.shape}>)"
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that the points hold."""
+        return int(self.memory.nbytes)
+
+    def set(self, positions: Array, rotations: Array = None, *, check: bool = True) -> None:
+        """Replaces the points by others of the same shape, in stream order, even if `check` then refuses them."""
+        session = Session(space_of(positions), self.plan.handle)
+        shape, *angles = _take(session, positions, rotations)
+        if shape != self.shape:
+            raise ValueError(f"positions has shape {(*shape, 2)}, but these points need {(*self.shape, 2)}")
+        self._fill(session, angles, check)
+
+    def check(self) -> None:
+        """Waits for the current stream, and raises a ValueError with the flat index of the first bad point."""
+        _native.points_check(self._home.stream(), self.handle)
+
+    def _fill(self, session: Session, angles: list[Array], check: bool) -> None:
+        session.call.flags |= UNCHECKED_POINTS
+        session.set_workspace(None, lambda *_: self._setting_bytes)
+        session.share(self.memory)
+        session.run(_native.points_set, precision_for(angles[0]), *angles, on=self.handle)
+        if check:
+            _native.points_check(session.stream, self.handle)
+
+
+def points_in(space: Space, plan: Plan, positions: Any, rotations: Any, check: bool) -> Points:
+    """For calls in this space, whichever library holds the positions."""
+    points = Points.__new__(Points)
+    points._create(space, plan, positions, rotations, check)
+    return points

@@ -1,0 +1,1 @@
+"""install(), and the packages that it stands in for."""
