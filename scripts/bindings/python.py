@@ -25,6 +25,9 @@ _CHOICES = {
     "QUADRATURE": "Quadrature",
     "PRECONDITIONER": "Preconditioner",
     "REDUCE": "Statistic",
+    "COORDINATES": "Coordinates",
+    "INTERPOLATION": "Interpolation",
+    "MISSING": "Missing",
 }
 # These own memory or call back, so native/module.cpp binds them.
 _BY_HAND = (

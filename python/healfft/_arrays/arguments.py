@@ -14,15 +14,21 @@ def one_of(name: str, value: object, names: tuple[str, ...]) -> int:
     return names.index(value)
 
 
-def require_radians(name: str, values: Any, other_unit: str = "rad") -> None:
+def require_unit(name: str, values: Any, *units: str) -> None:
     """NumPy would drop astropy's unit, also that of a row or a number in a list."""
-    if str(getattr(values, "unit", None)) not in ("None", "", "rad", other_unit):
-        raise TypeError(f"{name} is in {values.unit}, but angles must be in radians")
+    if str(getattr(values, "unit", None)) not in ("None", "", *units):
+        raise TypeError(
+            f"{name} is in {values.unit}, but angles must be in {'degrees' if 'deg' in units else 'radians'}"
+        )
     if isinstance(values, np.ndarray) and values.dtype.kind == "O":
         values = values.tolist()
     if isinstance(values, Sequence) and not isinstance(values, str) and not set(map(type, values)) <= {float, int}:
         for part in values:
-            require_radians(name, part, other_unit)
+            require_unit(name, part, *units)
+
+
+def require_radians(name: str, values: Any) -> None:
+    require_unit(name, values, "rad")
 
 
 def real(name: str, value: Any) -> float:

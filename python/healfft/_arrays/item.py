@@ -24,15 +24,15 @@ class Item(NamedTuple):
 
     @property
     def component(self) -> Shape:
-        return self.shape[-self.component_axes :]
+        return self.shape[len(self.shape) - self.component_axes :]
 
     def batch_of(self, name: str, shape: Shape) -> Shape:
         """The leading axes of an array of such items."""
-        rank = len(self.shape)
-        if shape[-rank:] != self.shape:
+        axes = len(shape) - len(self.shape)
+        if axes < 0 or shape[axes:] != self.shape:
             wanted = ", ".join(map(str, self.shape))
             raise ValueError(f"{name} has shape {tuple(shape)}, but this transform needs (..., {wanted})")
-        return shape[:-rank]
+        return shape[:axes]
 
 
 def require_degrees(name: str, shape: Shape, lmax: int) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _native
-from .._arrays.arguments import integer, one_of, require_radians
+from .._arrays.arguments import integer, one_of, require_unit
 from .._arrays.masks import without_mask
 from .._constants import GRID_CLENSHAW_CURTIS, GRID_GAUSS_LEGENDRE, GRID_LISTED, GRID_OCTAHEDRAL, Quadrature
 
@@ -48,7 +48,7 @@ class _Rings(NamedTuple):
 
 
 def _host_array(name: str, values: Any) -> NDArray[Any]:
-    require_radians(name, values, "sr")
+    require_unit(name, values, "rad", "sr")
     if getattr(values, "requires_grad", False):
         raise ValueError(f"{name} requires grad, but a grid is a constant: use .detach()")
     values = without_mask(name, values)
