@@ -5,7 +5,9 @@
 #include <cmath>
 #include <numeric>
 #include <span>
+#include <utility>
 
+#include "kernels/portable/base/double_double.hpp"
 #include "src/base/parallel.hpp"
 #include "src/grid/healpix_grid.hpp"
 
@@ -42,7 +44,6 @@ int32_t exact_degree(int32_t nside) {
 double dot(const Vector& a, const Vector& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
 
 // A[i][r] = sqrt(2l + 1) P_l(z_r) with l = 2i. It is too large to store, so each product runs the recurrence.
-template <class Real>
 class EvenLegendreMatrix {
  public:
   EvenLegendreMatrix(int32_t nside, int32_t threads)
@@ -51,19 +52,19 @@ class EvenLegendreMatrix {
         task_rings_(std::max(kFewestTaskRings, ceil_div(rings_, kMostTasks))),
         threads_(usable_threads(threads)) {
     for (int32_t ring = 1; ring <= rings_; ++ring) {
-      versines_.push_back(static_cast<Real>(healpix_latitude(nside, ring).versine));
+      versines_.push_back(static_cast<double>(healpix_latitude(nside, ring).versine));
     }
-    for (int32_t l = 0; l < 2 * rows_; ++l) kept_.push_back(static_cast<Real>(l) / (l + 1));
-    for (int32_t row = 0; row < rows_; ++row) norms_.push_back(std::sqrt(Real{4} * row + 1));
+    for (int32_t l = 0; l < 2 * rows_; ++l) kept_.push_back(static_cast<double>(l) / (l + 1));
+    for (int32_t row = 0; row < rows_; ++row) norms_.push_back(std::sqrt(4.0 * row + 1));
   }
 
-  std::vector<Real> times(const Vector& by_ring) const {
-    std::vector<Real> parts(static_cast<size_t>(tasks()) * rows_);
-    for_each_row([&](int64_t task, int32_t row, std::span<const Real> values) {
+  Vector times(const Vector& by_ring) const {
+    Vector parts(static_cast<size_t>(tasks()) * rows_);
+    for_each_row([&](int64_t task, int32_t row, std::span<const double> values) {
       parts[task * rows_ + row] =
-          std::transform_reduce(values.begin(), values.end(), by_ring.begin() + task * task_rings_, Real{0});
+          std::transform_reduce(values.begin(), values.end(), by_ring.begin() + task * task_rings_, 0.0);
     });
-    std::vector<Real> by_degree(rows_);
+    Vector by_degree(rows_);
     for (int64_t task = 0; task < tasks(); ++task) {
       for (int32_t row = 0; row < rows_; ++row) by_degree[row] += norms_[row] * parts[task * rows_ + row];
     }
@@ -72,8 +73,8 @@ class EvenLegendreMatrix {
 
   Vector transposed_times(const Vector& by_degree) const {
     Vector by_ring(static_cast<size_t>(tasks()) * (task_rings_ + kApart));
-    for_each_row([&](int64_t task, int32_t row, std::span<const Real> values) {
-      const Real factor = norms_[row] * by_degree[row];
+    for_each_row([&](int64_t task, int32_t row, std::span<const double> values) {
+      const double factor = norms_[row] * by_degree[row];
       double* sums = &by_ring[task * (task_rings_ + kApart)];
       for (size_t r = 0; r < values.size(); ++r) sums[r] += factor * values[r];
     });
@@ -95,17 +96,17 @@ class EvenLegendreMatrix {
   template <class Visit>
   void for_each_row(Visit visit) const {
     parallel_for(threads_, tasks(), [&](int64_t task, int32_t /*thread*/) {
-      const Real* versines = &versines_[task * task_rings_];
+      const double* versines = &versines_[task * task_rings_];
       const size_t count = std::min<int64_t>(task_rings_, rings_ - task * task_rings_);
-      std::array<Real, kMostTaskRings> values;
-      std::array<Real, kMostTaskRings> differences;
+      std::array<double, kMostTaskRings> values;
+      std::array<double, kMostTaskRings> differences;
       std::fill_n(values.begin(), count, 1);
       std::fill_n(differences.begin(), count, 0);
       for (int32_t row = 0; row < rows_; ++row) {
         visit(task, row, std::span(values).first(count));
         const std::array kept = {kept_[2 * row], kept_[2 * row + 1]};
         for (size_t r = 0; r < count; ++r) {
-          for (const Real share : kept) {
+          for (const double share : kept) {
             differences[r] = share * differences[r] - (1 + share) * versines[r] * values[r];
             values[r] += differences[r];
           }
@@ -118,10 +119,70 @@ class EvenLegendreMatrix {
   int32_t rings_;
   int32_t task_rings_;
   int32_t threads_;
-  std::vector<Real> versines_;
-  std::vector<Real> kept_;  // l / (l + 1)
-  std::vector<Real> norms_;
+  Vector versines_;
+  Vector kept_;  // l / (l + 1)
+  Vector norms_;
 };
+
+DoubleDouble cosine_of_ring(int32_t nside, int32_t ring) {
+  const double side = nside;
+  const double pair = ring;
+  if (ring < nside) return DoubleDouble{3 * side * side - pair * pair} / DoubleDouble{3 * side * side};
+  return DoubleDouble{4 * side - 2 * pair} / DoubleDouble{3 * side};
+}
+
+// b = -A n below its first row, and 0 there: what uniform weights miss. That is a small difference of large sums, so it
+// takes twice the digits. With t = 2 z, the monic p_l = P_l / k_l obey p_l+1 = t p_l - c_l p_l-1, and two such steps
+// are one in t^2.
+Vector uniform_shortfall(int32_t nside, const Vector& pixels, int32_t threads) {
+  const int32_t rows = exact_degree(nside) / 2 + 1;
+  const auto c = [](double l) {
+    return l < 1 ? DoubleDouble{} : DoubleDouble{4 * l * l} / DoubleDouble{4 * l * l - 1};
+  };
+  std::vector<DoubleDouble> shifts;
+  std::vector<DoubleDouble> products;
+  for (int32_t l = 0; l < 2 * rows; l += 2) {
+    shifts.push_back(c(l + 1) + c(l));
+    products.push_back(c(l) * c(l - 1));
+  }
+
+  constexpr int32_t kMostTasks = 64;
+  constexpr int32_t kTogether = 8;  // rings whose steps overlap in time
+  const int32_t groups = ceil_div(2 * nside, kTogether);
+  const int32_t tasks = std::min(groups, kMostTasks);
+  std::vector<DoubleDouble> parts(static_cast<size_t>(tasks) * rows);
+  parallel_for(usable_threads(threads), tasks, [&](int64_t task, int32_t /*thread*/) {
+    for (auto group = static_cast<int32_t>(task); group < groups; group += tasks) {
+      std::array<DoubleDouble, kTogether> squares{};
+      std::array<DoubleDouble, kTogether> values{};  // n p_l
+      std::array<DoubleDouble, kTogether> earlier{};
+      for (int32_t i = 0, r = group * kTogether; i < kTogether && r < 2 * nside; ++i, ++r) {
+        const DoubleDouble t = DoubleDouble{2} * cosine_of_ring(nside, r + 1);
+        squares[i] = t * t;
+        values[i] = {pixels[r]};
+      }
+      for (int32_t row = 0; row < rows; ++row) {
+        DoubleDouble sum = parts[task * rows + row];
+        for (int32_t i = 0; i < kTogether; ++i) {
+          sum = sum + values[i];
+          earlier[i] = std::exchange(values[i], (squares[i] - shifts[row]) * values[i] - products[row] * earlier[i]);
+        }
+        parts[task * rows + row] = sum;
+      }
+    }
+  });
+
+  Vector shortfall(rows);
+  DoubleDouble k{1};
+  for (int32_t row = 1; row < rows; ++row) {
+    const double l = 2 * row;
+    k = k * DoubleDouble{(2 * l - 1) * (2 * l - 3)} / DoubleDouble{4 * l * (l - 1)};
+    DoubleDouble sum;
+    for (int64_t task = 0; task < tasks; ++task) sum = sum + parts[task * rows + row];
+    shortfall[row] = -(square_root(DoubleDouble{2 * l + 1}) * k * sum).high;
+  }
+  return shortfall;
+}
 
 }  // namespace
 
@@ -132,12 +193,8 @@ std::vector<double> ring_weights(int32_t nside, int32_t threads) {
     pixels.push_back((ring < 2 * nside ? 8.0 : 4.0) * ring_quarter(nside, ring));
   }
 
-  // b is the error of uniform weights, a small difference of large sums.
-  const std::vector<long double> integrals = EvenLegendreMatrix<long double>(nside, threads).times(pixels);
-  Vector residual{0};
-  for (size_t i = 1; i < integrals.size(); ++i) residual.push_back(-static_cast<double>(integrals[i]));
-
-  const EvenLegendreMatrix<double> matrix(nside, threads);
+  Vector residual = uniform_shortfall(nside, pixels, threads);
+  const EvenLegendreMatrix matrix(nside, threads);
   const double goal = kTolerance * kTolerance * dot(residual, residual);
   Vector weights(pixels.size());
   Vector direction(pixels.size());  // A^T times the search direction
