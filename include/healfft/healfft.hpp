@@ -51,7 +51,6 @@ struct ElementType {
   static constexpr ElementType of() {
     return {std::same_as<T, float> || std::same_as<T, std::complex<float>>, Complex<T>};
   }
-  [[nodiscard]] int64_t bytes() const { return int64_t{single ? 4 : 8} * (complex ? 2 : 1); }
   [[nodiscard]] std::string name() const {
     const std::string real = single ? "float" : "double";
     return complex ? "std::complex<" + real + ">" : real;
@@ -64,11 +63,46 @@ struct Shape {
   static constexpr int64_t kMissing = -1;  // The plan has no such array, which is left for the C API to refuse.
 
   ElementType type;
-  int64_t count = 0;
+  int64_t count = kMissing;
+  int64_t components = 1;
 
-  [[nodiscard]] Shape times(size_t n) const {
-    return count == kMissing ? *this : Shape{type, count * static_cast<int64_t>(n)};
+  // As the library gives it, for a description that it has accepted.
+  static Shape of(const healfft_plan_desc& desc, int32_t array, bool single) {
+    healfft_shape shape{};
+    const healfft_status status = healfft_array_shape(&desc, array, &shape);
+    if (status == HEALFFT_ERROR_INVALID_ARGUMENT) return {};
+    check(status);
+    return {{single, shape.reals_per_element == 2},
+            shape.components * std::max<int64_t>(shape.rows, 1) * shape.columns,
+            shape.components};
   }
+
+  [[nodiscard]] size_t size() const noexcept { return count == kMissing ? 0 : static_cast<size_t>(count); }
+  [[nodiscard]] Shape times(int64_t n) const { return count == kMissing ? *this : Shape{type, count * n}; }
+  // A real for each element of one component, or of all.
+  [[nodiscard]] Shape factors(bool per_component = false) const {
+    return {{type.single, false}, count == kMissing || per_component ? count : count / components};
+  }
+};
+
+struct Shapes {
+  explicit Shapes(const healfft_plan_desc& desc) {
+    const bool single = desc.precision == HEALFFT_F32;
+    input = Shape::of(desc, HEALFFT_ARRAY_FORWARD_IN, single);
+    output = Shape::of(desc, HEALFFT_ARRAY_FORWARD_OUT, single);
+    maps = Shape::of(desc, HEALFFT_ARRAY_MAPS, single);
+    alm = Shape::of(desc, HEALFFT_ARRAY_COEFFICIENTS, single);
+    spectra = Shape::of(desc, HEALFFT_ARRAY_SPECTRA, false);
+    beam = Shape::of(desc, HEALFFT_ARRAY_BEAM, false);
+    ring_statistics = Shape::of(desc, HEALFFT_ARRAY_RING_STATISTICS, false);
+    weight_table = Shape::of(desc, HEALFFT_ARRAY_WEIGHT_TABLE, false);
+    // A LEGENDRE plan has no maps, but reorders those that its rings would have.
+    healfft_plan_desc with_maps = desc;
+    if (desc.transform == HEALFFT_TRANSFORM_LEGENDRE) with_maps.transform = HEALFFT_TRANSFORM_NONE;
+    reordered = Shape::of(with_maps, HEALFFT_ARRAY_MAPS, single);
+  }
+
+  Shape input, output, maps, alm, spectra, beam, ring_statistics, weight_table, reordered;
 };
 
 // A span that remembers its element type at run time, since a plan's precision is not part of its C++ type.
@@ -101,10 +135,10 @@ void check_array(const std::string& name, TypedSpan<Void> array, Shape item, int
 }
 
 // For an array whose element type the compiler has checked.
-inline void check_count(const std::string& name, size_t size, size_t item, int64_t batch = 1, int64_t stride = 0) {
+inline void check_count(const std::string& name, size_t size, Shape item, int64_t batch = 1, int64_t stride = 0) {
   TypedSpan<const void> array;
   array.size = static_cast<int64_t>(size);
-  check_array(name, array, {array.type, static_cast<int64_t>(item)}, batch, stride);
+  check_array(name, array, {array.type, item.count}, batch, stride);
 }
 
 // The fields that an older or newer struct shares with this header's; the rest are zero.
@@ -338,14 +372,7 @@ class Plan {
   using Reports = std::vector<healfft_solve_report>;
 
   explicit Plan(const healfft_plan_desc& desc)
-      : handle_(detail::result_of<healfft_plan*>(healfft_plan_create, &desc)), desc_(desc) {
-    const bool single = desc_.precision == HEALFFT_F32;
-    input_.type = {single, desc_.field == HEALFFT_FIELD_COMPLEX || desc_.transform == HEALFFT_TRANSFORM_LEGENDRE};
-    output_.type = {single, desc_.alm_layout != HEALFFT_ALM_REAL_PACKED};
-    if (desc_.transform == HEALFFT_TRANSFORM_ROTATION) input_.type = output_.type;
-    input_.count = query(HEALFFT_QUERY_FORWARD_IN_BYTES) / input_.type.bytes();
-    output_.count = query(HEALFFT_QUERY_FORWARD_OUT_BYTES) / output_.type.bytes();
-  }
+      : handle_(detail::result_of<healfft_plan*>(healfft_plan_create, &desc)), desc_(desc), shapes_(desc_) {}
   // On `grid`, which may be a Grid, in place of desc.grid. desc.nside is 0.
   Plan(const healfft_plan_desc& desc, const healfft_grid& grid) : Plan(on_grid(desc, grid)) {}
 
@@ -354,17 +381,15 @@ class Plan {
   // Its `rings`, `orders`, `ring_weights` and `grid` point to copies that last as long as this object.
   [[nodiscard]] const healfft_plan_desc& desc() const noexcept { return desc_; }
   // Elements in one batch item of forward's input and output, all components. A POINTS plan's input needs its points.
-  [[nodiscard]] size_t forward_in_count() const noexcept { return static_cast<size_t>(input_.count); }
-  [[nodiscard]] size_t forward_in_count(const Points& at) const noexcept { return map_components() * at.size(); }
-  [[nodiscard]] size_t forward_out_count() const noexcept { return static_cast<size_t>(output_.count); }
-  // Elements in one batch item of spectra, of a beam and of ring statistics.
-  [[nodiscard]] size_t spectra_count() const noexcept { return beam_count() * (alm_components() + 1) / 2; }
-  [[nodiscard]] size_t beam_count() const noexcept { return alm_components() * static_cast<size_t>(desc_.lmax + 1); }
-  [[nodiscard]] size_t ring_statistics_count() const noexcept {
-    if (!has_rings()) return 0;
-    if (desc_.grid != nullptr) return real_fields() * static_cast<size_t>(desc_.grid->ring_count);
-    return real_fields() * static_cast<size_t>(desc_.rings != nullptr ? desc_.ring_count : 4 * desc_.nside - 1);
+  [[nodiscard]] size_t forward_in_count() const noexcept { return shapes_.input.size(); }
+  [[nodiscard]] size_t forward_in_count(const Points& at) const noexcept {
+    return static_cast<size_t>(shapes_.input.components) * at.size();
   }
+  [[nodiscard]] size_t forward_out_count() const noexcept { return shapes_.output.size(); }
+  // Elements in one batch item of spectra, of a beam and of ring statistics; 0 if the plan has none.
+  [[nodiscard]] size_t spectra_count() const noexcept { return shapes_.spectra.size(); }
+  [[nodiscard]] size_t beam_count() const noexcept { return shapes_.beam.size(); }
+  [[nodiscard]] size_t ring_statistics_count() const noexcept { return shapes_.ring_statistics.size(); }
   [[nodiscard]] int64_t query(int32_t key) const { return detail::result_of<int64_t>(healfft_plan_query, get(), key); }
   // CUDA or CPU, whichever AUTO chose.
   [[nodiscard]] int32_t backend() const { return static_cast<int32_t>(query(HEALFFT_QUERY_BACKEND)); }
@@ -453,46 +478,46 @@ class Plan {
   }
 
   void forward(ConstArray in, Array out, const Call& call = {}) const {
-    check_host_arrays(in, input_of(call), out, output_, call);
+    check_host_arrays(in, input_of(call), out, shapes_.output, call);
     forward(nullptr, in.data, out.data, on_host(call));
   }
   void inverse(ConstArray in, Array out, const Call& call = {}) const {
-    check_host_arrays(in, output_, out, input_of(call), call);
+    check_host_arrays(in, shapes_.output, out, input_of(call), call);
     inverse(nullptr, in.data, out.data, on_host(call));
   }
   void forward_adjoint(ConstArray in, Array out, const Call& call = {}) const {
-    check_host_arrays(in, output_, out, input_of(call), call);
+    check_host_arrays(in, shapes_.output, out, input_of(call), call);
     forward_adjoint(nullptr, in.data, out.data, on_host(call));
   }
   void inverse_adjoint(ConstArray in, Array out, const Call& call = {}) const {
-    check_host_arrays(in, input_of(call), out, output_, call);
+    check_host_arrays(in, input_of(call), out, shapes_.output, call);
     inverse_adjoint(nullptr, in.data, out.data, on_host(call));
   }
   void reorder(int32_t out_ordering, ConstArray in, Array out, const Call& call = {}) const {
-    check_host_arrays(in, input_of(call), out, input_of(call), call);
+    check_host_arrays(in, shapes_.reordered, out, shapes_.reordered, call);
     reorder(nullptr, out_ordering, in.data, out.data, on_host(call));
   }
   void reorder_between(int32_t in_ordering, int32_t out_ordering, ConstArray in, Array out,
                        const Call& call = {}) const {
-    check_host_arrays(in, input_of(call), out, input_of(call), call);
+    check_host_arrays(in, shapes_.reordered, out, shapes_.reordered, call);
     reorder_between(nullptr, in_ordering, out_ordering, in.data, out.data, on_host(call));
   }
   // `rotations` may be empty.
   void deflect(ConstArray deflection, std::span<double> positions, std::span<double> rotations = {},
                const Call& call = {}) const {
-    const detail::Shape angles{detail::ElementType::of<double>(), one_map(call).count};
-    detail::check_array("deflection", deflection, one_map(call).times(2), call.batch, call.in_stride);
+    const detail::Shape angles{detail::ElementType::of<double>(), shapes_.maps.factors().count};
+    detail::check_array("deflection", deflection, shapes_.maps.factors().times(2), call.batch, call.in_stride);
     detail::check_array("positions", Array(positions), angles.times(2), call.batch, call.out_stride);
     if (!rotations.empty()) detail::check_array("rotations", Array(rotations), angles, call.batch);
     deflect(nullptr, deflection.data, positions.data(), rotations.empty() ? nullptr : rotations.data(), on_host(call));
   }
   void rotate_alm(double psi, double theta, double phi, ConstArray in, Array out, const Call& call = {}) const {
-    check_host_arrays(in, output_, out, output_, call);
+    check_host_arrays(in, shapes_.alm, out, shapes_.alm, call);
     rotate_alm(nullptr, psi, theta, phi, in.data, out.data, on_host(call));
   }
   Reports solve(ConstArray map, Array alm, const Call& call = {},
                 const healfft_solve_options& options = healfft_default_solve_options()) const {
-    check_host_arrays(map, input_of(call), alm, output_, call);
+    check_host_arrays(map, input_of(call), alm, shapes_.output, call);
     return solve(nullptr, map.data, alm.data, on_host(call), options);
   }
 
@@ -538,47 +563,43 @@ class Plan {
     healfft_plan_desc limits = desc_;
     limits.lmax = in_lmax;
     limits.mmax = in_mmax;
-    check_host_arrays(in, {output_.type, alm_count(limits) * static_cast<int64_t>(alm_components())}, out, output_,
-                      call);
+    check_host_arrays(in, {shapes_.alm.type, alm_count(limits) * shapes_.alm.components}, out, shapes_.alm, call);
     resize_alm(nullptr, in_lmax, in_mmax, in.data, out.data, on_host(call));
   }
   // `mask` may be empty.
   void mark_unseen(ConstArray map, Array out, std::span<uint8_t> mask = {}, const Call& call = {}) const {
-    check_host_arrays(map, input_of(call), out, input_of(call), call);
-    if (!mask.empty() && has_rings())
-      detail::check_count("mask", mask.size(), forward_in_count() * (input_.type.complex ? 2 : 1), call.batch);
+    check_host_arrays(map, shapes_.maps, out, shapes_.maps, call);
+    if (!mask.empty())
+      detail::check_count("mask", mask.size(), shapes_.maps.times(shapes_.maps.type.complex ? 2 : 1), call.batch);
     mark_unseen(nullptr, map.data, out.data, mask.empty() ? nullptr : mask.data(), on_host(call));
   }
   void expand_pixel_weights(std::span<const double> table, Array factors, const Call& call = {}) const {
-    const auto entries = static_cast<size_t>((3 * desc_.nside + 1) * (desc_.nside + 1) / 4);
-    // Only HEALPix has a table; other plans are left for the C API to refuse.
-    if (desc_.nside != 0) detail::check_count("table", table.size(), entries, call.batch, call.in_stride);
-    detail::check_array("factors", factors, one_map(call), call.batch, call.out_stride);
+    detail::check_count("table", table.size(), shapes_.weight_table, call.batch, call.in_stride);
+    detail::check_array("factors", factors, shapes_.maps.factors(), call.batch, call.out_stride);
     expand_pixel_weights(nullptr, table.data(), factors.data, on_host(call));
   }
   void alm2cl(ConstArray alm, ConstArray other, std::span<double> cl, const Call& call = {}) const {
-    detail::check_array("alm", alm, output_, call.batch, call.in_stride);
-    if (other.data) detail::check_array("other", other, output_, call.batch, call.in_stride);
-    detail::check_count("cl", cl.size(), spectra_count(), call.batch, call.out_stride);
+    detail::check_array("alm", alm, shapes_.alm, call.batch, call.in_stride);
+    if (other.data) detail::check_array("other", other, shapes_.alm, call.batch, call.in_stride);
+    detail::check_count("cl", cl.size(), shapes_.spectra, call.batch, call.out_stride);
     alm2cl(nullptr, alm.data, other.data, cl.data(), on_host(call));
   }
   void almxfl(ConstArray in, std::span<const double> fl, Array out, const Call& call = {}) const {
-    check_host_arrays(in, output_, out, output_, call);
-    const bool per_component = (call.flags & HEALFFT_L_FACTORS_PER_COMPONENT) != 0;
-    const size_t reals = (call.flags & HEALFFT_COMPLEX_FILTER) != 0 ? 2 : 1;
-    detail::check_count("fl", fl.size(), reals * beam_count() / (per_component ? 1 : alm_components()));
+    check_host_arrays(in, shapes_.alm, out, shapes_.alm, call);
+    detail::check_count("fl", fl.size(),
+                        degree_factors(call).times((call.flags & HEALFFT_COMPLEX_FILTER) != 0 ? 2 : 1));
     almxfl(nullptr, in.data, fl.data(), out.data, on_host(call));
   }
   void gauss_beam(double fwhm, std::span<double> beam, const Call& call = {}) const {
-    detail::check_count("beam", beam.size(), beam_count(), call.batch, call.out_stride);
+    detail::check_count("beam", beam.size(), shapes_.beam, call.batch, call.out_stride);
     gauss_beam(nullptr, fwhm, beam.data(), on_host(call));
   }
   // Returns the status of each set of spectra.
   std::vector<int32_t> synalm(std::span<const double> cl, Array alm, const Call& call = {},
                               const healfft_synalm_options& options = healfft_default_synalm_options()) const {
     const int64_t sets = options.spectra_per_item != 0 ? std::max<int64_t>(call.batch, 0) : 1;
-    detail::check_count("cl", cl.size(), spectra_count(), sets, call.in_stride);
-    detail::check_array("alm", alm, output_, call.batch, call.out_stride);
+    detail::check_count("cl", cl.size(), shapes_.spectra, sets, call.in_stride);
+    detail::check_array("alm", alm, shapes_.alm, call.batch, call.out_stride);
     std::vector<int32_t> status(static_cast<size_t>(sets));
     synalm(nullptr, cl.data(), alm.data, on_host(call), options, status.data());
     return status;
@@ -593,10 +614,8 @@ class Plan {
       detail::refuse("statistic " + std::to_string(statistic) + " needs out to hold " +
                      (integers ? "int64_t" : "double"));
     }
-    detail::check_array("map", map, input_of(call), call.batch, call.in_stride);
-    if (has_rings()) {
-      detail::check_count("out", std::ranges::size(out), ring_statistics_count(), call.batch, call.out_stride);
-    }
+    detail::check_array("map", map, shapes_.maps, call.batch, call.in_stride);
+    detail::check_count("out", std::ranges::size(out), shapes_.ring_statistics, call.batch, call.out_stride);
     ring_reduce(nullptr, statistic, skip_unseen, map.data, std::ranges::data(out), on_host(call));
   }
 
@@ -620,29 +639,14 @@ class Plan {
     check(op(stream, get(), in, out, &raw));
   }
 
-  [[nodiscard]] bool has_rings() const noexcept { return desc_.nside != 0 || desc_.grid != nullptr; }
-  [[nodiscard]] size_t real_fields() const noexcept {
-    if (desc_.field == HEALFFT_FIELD_TQU) return 3;
-    return desc_.field == HEALFFT_FIELD_COMPLEX || desc_.spin != 0 ? 2 : 1;
-  }
-  [[nodiscard]] size_t map_components() const noexcept {
-    return desc_.field == HEALFFT_FIELD_COMPLEX ? 1 : real_fields();
-  }
-  [[nodiscard]] size_t alm_components() const noexcept {
-    return desc_.field == HEALFFT_FIELD_GRADIENT ? 1 : map_components();
-  }
-
   // Forward's input in this call.
   [[nodiscard]] detail::Shape input_of(const Call& call) const {
-    if (has_rings()) return input_;
-    const bool has_points = desc_.transform == HEALFFT_TRANSFORM_POINTS && call.points != nullptr;
-    return {input_.type, has_points ? static_cast<int64_t>(forward_in_count(*call.points)) : detail::Shape::kMissing};
-  }
-  // A real for each pixel or point.
-  [[nodiscard]] detail::Shape one_map(const Call& call) const {
-    const int64_t count = input_of(call).count;
-    const auto components = static_cast<int64_t>(count == detail::Shape::kMissing ? 1 : map_components());
-    return {{input_.type.single, false}, count / components};
+    detail::Shape input = shapes_.input;
+    if (desc_.transform == HEALFFT_TRANSFORM_ROTATION) return {};
+    if (desc_.transform != HEALFFT_TRANSFORM_POINTS) return input;
+    if (call.points == nullptr) return {};
+    input.count = static_cast<int64_t>(forward_in_count(*call.points));
+    return input;
   }
 
   static Call on_host(Call call) {
@@ -658,16 +662,15 @@ class Plan {
 
   // Factors that the transform does not take are left for the C API to refuse.
   void check_factors(const Call& call) const {
-    if (call.pixel_factors.data && desc_.transform != HEALFFT_TRANSFORM_LEGENDRE) {
-      const bool per_component = (call.flags & HEALFFT_PIXEL_FACTORS_PER_COMPONENT) != 0;
-      const detail::Shape factors = one_map(call).times(per_component ? map_components() : 1);
-      detail::check_array("pixel_factors", call.pixel_factors, factors);
+    if (call.pixel_factors.data) {
+      const detail::Shape maps = call.points != nullptr ? input_of(call) : shapes_.maps;
+      detail::check_array("pixel_factors", call.pixel_factors,
+                          maps.factors((call.flags & HEALFFT_PIXEL_FACTORS_PER_COMPONENT) != 0));
     }
-    if (call.l_factors.data() && desc_.transform != HEALFFT_TRANSFORM_RING_FFT) {
-      const bool per_component = (call.flags & HEALFFT_L_FACTORS_PER_COMPONENT) != 0;
-      const int64_t count = (desc_.lmax + 1) * static_cast<int64_t>(per_component ? alm_components() : 1);
-      detail::check_array("l_factors", ConstArray(call.l_factors), {detail::ElementType::of<double>(), count});
-    }
+    if (call.l_factors.data()) detail::check_count("l_factors", call.l_factors.size(), degree_factors(call));
+  }
+  [[nodiscard]] detail::Shape degree_factors(const Call& call) const {
+    return shapes_.beam.factors((call.flags & HEALFFT_L_FACTORS_PER_COMPONENT) != 0);
   }
 
   [[nodiscard]] healfft_call to_c(const Call& call) const {
@@ -677,8 +680,7 @@ class Plan {
 
   std::unique_ptr<healfft_plan, Destroy> handle_;
   detail::OwnedDesc desc_;  // after the handle, whose creation checks the lists
-  detail::Shape input_;
-  detail::Shape output_;
+  detail::Shapes shapes_;
 };
 
 }  // namespace healfft::inline api
