@@ -50,8 +50,9 @@ HEALFFT_EXPORT const char* healfft_status_string(healfft_status status) {
 
 HEALFFT_EXPORT int32_t healfft_backend_available(int32_t backend) {
   const healfft_status status = guarded([&] {
-    healfft::core::on_chosen_backend(checked_choice("backend", backend, HEALFFT_BACKEND_AUTO),
-                                     healfft::core::check_backend_available);
+    using namespace healfft::core;
+    const bool is_auto = checked_choice("backend", backend, HEALFFT_BACKEND_AUTO) == HEALFFT_BACKEND_AUTO;
+    is_auto ? on_chosen_backend(backend, check_backend_available) : check_backend_available(backend);
   });
   return status == HEALFFT_SUCCESS ? 1 : 0;
 }

@@ -19,10 +19,18 @@ cudaPointerAttributes attributes_of(const void* array) {
   return attributes;
 }
 
-std::string likely_cause(cudaError_t result) {
-  if (result == cudaErrorInitializationError) return ", as in a process that was forked after CUDA had started";
-  if (result != cudaErrorInsufficientDriver) return "";
-  return formatted("; this build of healfft needs a driver for CUDA {} or later", CUDART_VERSION / 1000);
+std::string why_unusable(cudaError_t result) {
+  if (result == cudaSuccess || result == cudaErrorNoDevice) return "no NVIDIA GPU is visible";
+  if (result == cudaErrorInitializationError) {
+    return formatted("{}, as in a process that was forked after CUDA had started", cudaGetErrorString(result));
+  }
+  if (result != cudaErrorInsufficientDriver) return cudaGetErrorString(result);
+  // CUDA calls a missing driver too old, but gives its version as 0.
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (driver == 0) return "there is no NVIDIA driver";
+  return formatted("the driver runs CUDA {}.{}, and this build of healfft needs a driver for CUDA {} or later",
+                   driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
 }
 
 class CudaBackend final : public Backend {
@@ -145,9 +153,8 @@ void check_cuda_available() {
   const cudaError_t result = cudaGetDeviceCount(&count);
   if (result != cudaSuccess || count == 0) {
     cudaGetLastError();
-    fail(HEALFFT_ERROR_BACKEND_UNAVAILABLE, "backend = {} (CUDA) has no usable driver or device: {}{}",
-         int{HEALFFT_BACKEND_CUDA}, cudaGetErrorString(result == cudaSuccess ? cudaErrorNoDevice : result),
-         likely_cause(result));
+    fail(HEALFFT_ERROR_BACKEND_UNAVAILABLE, "backend = {} (CUDA) has no usable driver or device: {}",
+         int{HEALFFT_BACKEND_CUDA}, why_unusable(result));
   }
   note_cuda_started();
   // Even for a plan with no FFT, so that AUTO gives all the plans of a program one back end.

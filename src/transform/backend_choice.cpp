@@ -12,14 +12,17 @@
 namespace healfft::core {
 
 void on_chosen_backend(int32_t backend, const std::function<void(int32_t chosen)>& make) {
-  if (backend != HEALFFT_BACKEND_AUTO) return make(backend);
+  if (backend == HEALFFT_BACKEND_CPU) return make(backend);
   try {
     make(HEALFFT_BACKEND_CUDA);
   } catch ([[maybe_unused]] const Error& error) {
 #ifdef HEALFFT_WITH_CPU
-    if (error.status() == HEALFFT_ERROR_BACKEND_UNAVAILABLE) return make(HEALFFT_BACKEND_CPU);
-#endif
+    if (error.status() != HEALFFT_ERROR_BACKEND_UNAVAILABLE) throw;
+    if (backend == HEALFFT_BACKEND_AUTO) return make(HEALFFT_BACKEND_CPU);
+    fail(error.status(), "{}. With HEALFFT_BACKEND_AUTO, such a plan runs on the CPU", error.what());
+#else
     throw;
+#endif
   }
 }
 
