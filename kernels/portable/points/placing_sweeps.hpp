@@ -6,6 +6,7 @@
 #include <limits>
 #include <numbers>
 
+#include "kernels/portable/base/poles.hpp"
 #include "kernels/portable/base/sweep.hpp"
 #include "kernels/portable/points/sorted_points.hpp"
 
@@ -49,9 +50,8 @@ struct Positions {
     constexpr double kPi = std::numbers::pi;
     constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
     auto [theta, phi] = angles.load_complex(2 * index);
-    // The float nearest to pi lies above it.
-    const double south_pole = angles.is_float() ? static_cast<float>(kPi) : kPi;
-    if (!(theta >= 0 && theta <= south_pole && std::isfinite(phi) && std::isfinite(rotation(index)))) {
+    theta = snapped_to_pole(theta);
+    if (!(theta >= 0 && theta <= kPi && std::isfinite(phi) && std::isfinite(rotation(index)))) {
       return {kBadPointKey, 0, {kNaN, kNaN}};
     }
     constexpr double kLargestPlainPhi = 1000;  // its cell still fits 32 bits
