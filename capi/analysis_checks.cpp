@@ -1,6 +1,7 @@
 #include "capi/analysis_checks.hpp"
 
 #include "capi/barrier.hpp"
+#include "capi/descriptions.hpp"
 #include "capi/options.hpp"
 #include "src/grid/equiangular.hpp"
 
@@ -31,8 +32,7 @@ std::string fault_of_analysis(const core::PlanSpec& spec, const GridSpec& grid) 
     needs = core::formatted("{} rings for lmax = {}, not {}", rings, spec.lmax, grid.ring_count());
   }
   const int32_t order = spec.orders.empty() ? spec.mmax : spec.orders.back();
-  const bool has_pixels = spec.transform != HEALFFT_TRANSFORM_LEGENDRE;
-  if (has_pixels && grid.has_one_length() && grid.lengths.front() <= 2 * order) {
+  if (spec.has(core::ArrayKind::kMaps) && grid.has_one_length() && grid.lengths.front() <= 2 * order) {
     needs += core::formatted("{}{} pixels a ring for mmax = {}, not {}", needs.empty() ? "" : ", and ", 2 * order + 1,
                              order, grid.lengths.front());
   }
@@ -43,10 +43,18 @@ std::string fault_of_analysis(const core::PlanSpec& spec, const GridSpec& grid) 
       needs);
 }
 
+void require_operators(const core::PlanSpec& spec) {
+  const core::KindFacts kind = spec.facts();
+  core::require(
+      kind.has_operators, "this is {} (transform = {}), {}", kind.name, kind.transform,
+      spec.kind == core::PlanKind::kRotation ? "which only healfft_rotate_alm takes" : "so it cannot transform");
+}
+
 void check_analysis(const core::PlanSpec& spec, const healfft_call& call) {
   core::require(spec.analysis_fault.empty(), "{}", spec.analysis_fault);
+  const bool diverges = spec.kind == core::PlanKind::kSht && spec.nside != 0 && spec.lmax > 4 * spec.nside;
   core::require(
-      call.iterations == 0 || spec.grid || spec.lmax <= 4 * spec.nside || spec.unchecked_analysis,
+      call.iterations <= 0 || !diverges || spec.unchecked_analysis,
       "iterations = {} diverge at lmax = {}, which is above 4 nside = {}. Use no iterations, or least squares "
       "(healfft_solve), or set unchecked_analysis",
       call.iterations, spec.lmax, 4 * spec.nside);
@@ -60,11 +68,10 @@ using namespace healfft::core;
 HEALFFT_EXPORT healfft_status healfft_check_analysis(const healfft_plan_desc* desc, int64_t iterations) {
   return guarded([&] {
     const PlanSpec spec = read_plan_desc(desc);
-    require(!spec.has_coefficients_alone && spec.transform != HEALFFT_TRANSFORM_NONE,
-            "a plan with transform = {} cannot transform", spec.transform);
+    require_operators(spec);
     healfft_call call = healfft_default_call();
     call.iterations = iterations;
-    check_call_suits(spec, read_call(&call));
     check_analysis(spec, call);
+    check_call_suits(spec, read_call(&call));
   });
 }

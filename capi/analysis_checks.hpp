@@ -1,4 +1,4 @@
-// When healfft_forward and its adjoint are refused, because their result would be far from the coefficients.
+// When a transform is refused: the plan has none, or an analysis would be far from the coefficients.
 #pragma once
 
 #include <string>
@@ -10,6 +10,7 @@ namespace healfft::capi {
 // Why the plan's grid cannot be analysed, or nothing. Its quadrature is still as the caller gave it.
 std::string fault_of_analysis(const core::PlanSpec& spec, const core::GridSpec& grid);
 
+void require_operators(const core::PlanSpec& spec);
 void check_analysis(const core::PlanSpec& spec, const healfft_call& call);
 
 }  // namespace healfft::capi

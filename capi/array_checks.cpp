@@ -4,6 +4,7 @@
 
 #include "capi/options.hpp"
 #include "src/base/error.hpp"
+#include "src/transform/points_plan.hpp"
 
 namespace healfft::capi {
 
@@ -72,8 +73,8 @@ void ArrayChecks::call_arrays() {
                           each_map ? map_shape_.elements() : map_shape_.component_elements, spec_.real_bytes());
   l_factors_ = shared("l_factors", call_.l_factors, int64_t{spec_.lmax + 1} * (each_alm ? spec_.alm_components() : 1),
                       sizeof(double));
-  require(call_.points == nullptr || spec_.points, "points = {}, but only a POINTS plan takes them",
-          static_cast<const void*>(call_.points));
+  require(call_.points == nullptr || spec_.has(core::ArrayKind::kValuesAtPoints),
+          "points = {}, but only a POINTS plan takes them", static_cast<const void*>(call_.points));
   if (is_staged(spec_, call_)) return;
   if (call_.points != nullptr) shared("points", call_.points->memory.data(), std::ssize(call_.points->memory), 1);
   require(call_.workspace == nullptr || call_.workspace_bytes <= static_cast<size_t>(kMostBytes),

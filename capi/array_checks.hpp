@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "src/base/staged_arrays.hpp"
-#include "src/transform/point_set.hpp"
+#include "src/transform/plan.hpp"
 
 namespace healfft::capi {
 
@@ -35,7 +35,7 @@ struct PlacedCall {
 class ArrayChecks {
  public:
   ArrayChecks(const core::Plan& plan, const healfft_call& call)
-      : ArrayChecks(plan.spec(), plan.backend(), core::call_shapes(plan, call).map, call) {}
+      : ArrayChecks(plan.spec(), plan.backend(), plan.call_shapes(call).map, call) {}
   ArrayChecks(const core::PlanSpec& spec, const core::Backend& backend, const core::ItemShape& map_shape,
               const healfft_call& call)
       : spec_(spec), backend_(backend), map_shape_(map_shape), call_(call) {}

@@ -1,23 +1,11 @@
 // Where exceptions stop and become a status.
 #pragma once
 
-#include <optional>
-
 #include "src/base/failure.hpp"
 #include "src/base/profiler_range.hpp"
-#include "src/transform/plan.hpp"
-#include "src/transform/rotation.hpp"
 
 // The library is built with hidden visibility, so its C functions opt out.
 #define HEALFFT_EXPORT extern "C" __attribute__((visibility("default")))
-
-struct healfft_plan : healfft::core::Plan {
-  explicit healfft_plan(const healfft::core::PlanSpec& spec) : Plan(spec) {
-    if (spec.transform == HEALFFT_TRANSFORM_ROTATION) rotation.emplace(*this);
-  }
-
-  std::optional<healfft::core::Rotation> rotation;
-};
 
 namespace healfft::capi {
 

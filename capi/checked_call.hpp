@@ -1,21 +1,19 @@
 // What the functions that take a plan and a call share, from their checks to their work.
 #pragma once
 
-#include <functional>
-
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 
 #include "capi/array_checks.hpp"
-#include "capi/barrier.hpp"
 #include "capi/options.hpp"
+#include "capi/plan_handle.hpp"
 
 namespace healfft::capi {
 
 // How a function works through a staged batch.
 struct Slicing {
-  std::function<size_t(const core::Plan& plan, const healfft_call& call)> workspace_bytes = nullptr;
+  std::function<size_t(const healfft_call& slice)> workspace_bytes = nullptr;
   bool one_item_at_a_time = false;
 };
 
@@ -36,7 +34,7 @@ class CheckedCall {
     if (call.batch == 0) return;
     healfft_call longest = call;
     longest.batch = slicing.one_item_at_a_time ? 1 : core::staged_slice_items(arrays.arrays(), call.batch);
-    const size_t workspace = slicing.workspace_bytes == nullptr ? 0 : slicing.workspace_bytes(plan, longest);
+    const size_t workspace = slicing.workspace_bytes == nullptr ? 0 : slicing.workspace_bytes(longest);
     const core::StagedArrays staged(plan.backend(), stream_, arrays.arrays(), call.batch, longest.batch, workspace);
     staged.run([&](int64_t slice) { work(arrays.slice(staged, slice)); });
   }
@@ -51,18 +49,28 @@ class CheckedCall {
 };
 
 // See check_plain_call().
-inline CheckedCall plain_call(const char* function, healfft_stream stream, const core::Plan& plan,
-                              const healfft_call* given, uint32_t allowed_flags = 0) {
+inline healfft_call read_plain_call(const char* function, const healfft_call* given, uint32_t allowed_flags = 0) {
   const healfft_call call = read_call(given, allowed_flags);
   check_plain_call(function, call, allowed_flags);
-  return {plan, stream, call};
+  return call;
 }
 
-inline CheckedCall map_call(const char* function, healfft_stream stream, const healfft_plan* plan,
-                            const healfft_call* call) {
-  require_maps(function, dereference("plan", plan).spec());
-  return plain_call(function, stream, *plan, call);
-}
+// A plain call of a function of one family, which refuses a plan that the family does not suit.
+template <class Family>
+class FamilyCall : public CheckedCall {
+ public:
+  FamilyCall(const char* function, healfft_stream stream, const healfft_plan* handle, const healfft_call* given,
+             uint32_t allowed_flags = 0)
+      : FamilyCall(dereference("plan", handle).family<Family>(function), function, stream, handle, given,
+                   allowed_flags) {}
+
+  const Family& operations;
+
+ private:
+  FamilyCall(const Family& family, const char* function, healfft_stream stream, const healfft_plan* handle,
+             const healfft_call* given, uint32_t allowed_flags)
+      : CheckedCall(handle->plan(), stream, read_plain_call(function, given, allowed_flags)), operations(family) {}
+};
 
 // For a function whose `out` may be its `in`.
 inline bool is_in_place(const void* in, const void* out, const core::ItemShape& shape, const healfft_call& call) {

@@ -9,6 +9,7 @@
 #include "capi/barrier.hpp"
 #include "capi/options.hpp"
 #include "capi/sized_struct.hpp"
+#include "kernels/portable/base/poles.hpp"
 #include "src/grid/described_grid.hpp"
 #include "src/grid/equiangular.hpp"
 
@@ -34,7 +35,7 @@ void read_thetas(const healfft_grid& grid, GridSpec& spec) {
   require(grid.thetas != nullptr, "grid->thetas is NULL, but the grid is LISTED");
   spec.thetas.assign(grid.thetas, grid.thetas + grid.ring_count);
   for (size_t i = 0; i < spec.thetas.size(); ++i) {
-    const double theta = spec.thetas[i];
+    const double theta = spec.thetas[i] = core::snapped_to_pole(spec.thetas[i]);
     require(theta >= 0 && theta <= std::numbers::pi, "ring {} has theta = {}, outside 0 ... pi", i, theta);
   }
 }
@@ -152,9 +153,9 @@ void read_plan_grid(const healfft_plan_desc& desc, core::PlanSpec& spec) {
   refuse_unless(desc.rings == nullptr && desc.ring_count == 0, "rings, with ring_count", desc.ring_count);
   require(desc.ring_weights == nullptr, "ring_weights needs HEALPix, but desc has a grid");
   GridSpec grid = read_grid(desc.grid);
-  if (spec.transform != HEALFFT_TRANSFORM_RING_FFT) spec.analysis_fault = fault_of_analysis(spec, grid);
-  grid.quadrature =
-      spec.transform == HEALFFT_TRANSFORM_RING_FFT ? HEALFFT_QUADRATURE_WEIGHTS : choose_quadrature(grid, spec.lmax);
+  const bool integrates = spec.has(core::ArrayKind::kCoefficients);
+  if (integrates) spec.analysis_fault = fault_of_analysis(spec, grid);
+  grid.quadrature = integrates ? choose_quadrature(grid, spec.lmax) : HEALFFT_QUADRATURE_WEIGHTS;
   spec.grid = std::move(grid);
 }
 

@@ -1,15 +1,16 @@
 // Sizes and indices that need no plan.
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <numbers>
 
 #include "capi/barrier.hpp"
+#include "capi/descriptions.hpp"
 #include "capi/grids.hpp"
 #include "capi/options.hpp"
-#include "kernels/portable/grid/pixel_sweeps.hpp"
 #include "src/grid/healpix_grid.hpp"
+#include "src/grid/order_list.hpp"
 #include "src/grid/ring_weights.hpp"
+#include "src/grid/shapes.hpp"
 
 using namespace healfft::capi;
 using namespace healfft::core;
@@ -34,27 +35,25 @@ int64_t alm_index(const PlanSpec& spec, int32_t l, int32_t m) {
 
 ItemShape shape_of(const PlanSpec& spec, const Shapes& shapes, int32_t array) {
   const auto require_array = [&](bool is_there, const char* name) {
-    constexpr std::array kPlans{"an SHT plan",   "a RING_FFT plan", "a LEGENDRE plan", "a plan with no nside or grid",
-                                "a POINTS plan", "a ROTATION plan"};
-    require(is_there, "{} has no {} (array = {}, transform = {})", kPlans.at(spec.described_transform()), name, array,
-            spec.described_transform());
+    require(is_there, "{} has no {} (array = {}, transform = {})", spec.facts().name, name, array,
+            spec.facts().transform);
   };
   switch (checked_choice("array", array, HEALFFT_ARRAY_WEIGHT_TABLE)) {
     case HEALFFT_ARRAY_FORWARD_IN:
-      require_array(spec.has_maps() || spec.transform != HEALFFT_TRANSFORM_NONE, "maps");
+      require_array(spec.facts().forward_input != ArrayKind::kNone, "maps");
       return shapes.forward_input;
     case HEALFFT_ARRAY_FORWARD_OUT:
       return shapes.forward_output;
     case HEALFFT_ARRAY_MAPS:
     case HEALFFT_ARRAY_RING_STATISTICS:
-      require_array(spec.has_maps(), "maps");
+      require_array(spec.has(ArrayKind::kMaps), "maps");
       return array == HEALFFT_ARRAY_MAPS ? shapes.map : shapes.ring_statistics;
     case HEALFFT_ARRAY_WEIGHT_TABLE:
-      require_array(spec.has_maps(), "maps");
+      require_array(spec.has(ArrayKind::kMaps), "maps");
       require_healpix("a table of pixel weights", spec);
-      return {1, ExpandPixelWeights::entries_before(spec.nside, 2 * spec.nside + 1)};
+      return shapes.weight_table;
     default:
-      require_array(spec.transform != HEALFFT_TRANSFORM_RING_FFT, "coefficients");
+      require_array(spec.has(ArrayKind::kCoefficients), "coefficients");
       if (array == HEALFFT_ARRAY_COEFFICIENTS) return shapes.alm;
       return array == HEALFFT_ARRAY_SPECTRA ? shapes.spectra : shapes.beam;
   }

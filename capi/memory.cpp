@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <array>
 
-#include "capi/barrier.hpp"
 #include "capi/options.hpp"
+#include "capi/plan_handle.hpp"
 #include "capi/sized_struct.hpp"
 #include "src/base/conversion.hpp"
 

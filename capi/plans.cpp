@@ -1,6 +1,7 @@
 // Making, querying and destroying plans.
-#include "capi/barrier.hpp"
+#include "capi/descriptions.hpp"
 #include "capi/options.hpp"
+#include "capi/plan_handle.hpp"
 #include "src/transform/backend_choice.hpp"
 
 using namespace healfft::capi;
@@ -8,20 +9,20 @@ using namespace healfft::core;
 
 namespace {
 
-int64_t query(const healfft_plan& plan, int32_t key) {
+int64_t query(const Plan& plan, int32_t key) {
   switch (checked_choice("key", key, HEALFFT_QUERY_BACKEND)) {
     case HEALFFT_QUERY_FORWARD_IN_BYTES:
       return plan.shapes().forward_input.bytes(plan.spec().precision);
     case HEALFFT_QUERY_FORWARD_OUT_BYTES:
       return plan.shapes().forward_output.bytes(plan.spec().precision);
     case HEALFFT_QUERY_PLAN_BYTES:
-      return static_cast<int64_t>(plan.backend().plan_bytes() + (plan.rotation ? plan.rotation->plan_bytes() : 0));
+      return static_cast<int64_t>(plan.plan_bytes());
     case HEALFFT_QUERY_DEVICE:
       return plan.backend().device();
     case HEALFFT_QUERY_BACKEND:
       return plan.spec().backend;
     default:
-      return plan.rotation ? plan.rotation->flops() : plan.flops();
+      return plan.flops();
   }
 }
 
@@ -44,5 +45,5 @@ HEALFFT_EXPORT void healfft_plan_destroy(healfft_plan* plan) {
 }
 
 HEALFFT_EXPORT healfft_status healfft_plan_query(const healfft_plan* plan, int32_t key, int64_t* value) {
-  return guarded([&] { dereference("value", value) = query(dereference("plan", plan), key); });
+  return guarded([&] { dereference("value", value) = query(dereference("plan", plan).plan(), key); });
 }

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <memory>
 
+#include "capi/descriptions.hpp"
 #include "capi/grids.hpp"
 #include "capi/options.hpp"
 #include "capi/sized_struct.hpp"
@@ -16,8 +17,7 @@ using namespace core;
 
 PlanSpec read_whole_desc(const healfft_plan_desc* desc) {
   PlanSpec spec = read_plan_desc(desc);
-  require(spec.described_transform() == HEALFFT_TRANSFORM_SHT, "transform = {}, but only an SHT can be split",
-          spec.described_transform());
+  require(spec.kind == PlanKind::kSht, "transform = {}, but only an SHT can be split", spec.facts().transform);
   require_healpix("a split transform", spec);
   require(!spec.is_complex(), "field = {} (COMPLEX) cannot be split", spec.field);
   require(spec.is_by_ring(), "ordering = {} ({}), but a split map is in RING order", spec.ordering,

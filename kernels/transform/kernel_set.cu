@@ -6,5 +6,6 @@
 namespace healfft::core {
 
 template struct CudaKernelSet<VectorKernel>;
+template struct CudaKernelSet<RotationKernel>;
 
 }  // namespace healfft::core

@@ -19,6 +19,7 @@ struct GridKernel;
 struct Meridian;
 struct MeridianKernel;
 struct RingStatisticKernel;
+struct RotationKernel;
 struct SpectrumKernel;
 struct SplitKernel;
 struct VectorKernel;
@@ -46,6 +47,7 @@ class KernelLoader {
 
   virtual LoadedKernels<GridKernel> load_grid_kernels() const = 0;
   virtual LoadedKernels<VectorKernel> load_vector_kernels() const = 0;
+  virtual LoadedKernels<RotationKernel> load_rotation_kernels() const = 0;
   virtual LoadedKernels<SpectrumKernel> load_spectrum_kernels() const = 0;
   virtual LoadedKernels<RingStatisticKernel> load_ring_statistic_kernels() const = 0;
   virtual LoadedKernels<SplitKernel> load_split_kernels() const = 0;

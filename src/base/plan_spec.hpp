@@ -11,6 +11,7 @@
 #include "healfft/healfft.h"
 #include "kernels/portable/base/kernel_set.hpp"
 #include "src/base/grid_spec.hpp"
+#include "src/base/plan_kind.hpp"
 #include "src/base/points_spec.hpp"
 
 namespace healfft::core {
@@ -48,42 +49,53 @@ struct Paths {
   int32_t crew = 0;
 };
 
-// An SHT that is split between processes plans its two stages apart.
-enum class Stages { kBoth, kRingOnly, kLegendreOnly };
-
 struct PlanSpec {
-  int32_t transform = HEALFFT_TRANSFORM_SHT;
-  int32_t nside = 1;
-  std::optional<GridSpec> grid;      // in place of nside, which is then 0
-  std::optional<PointsSpec> points;  // makes it an SHT onto a fine grid, from which points are interpolated
-  int32_t lmax = 0;
-  int32_t mmax = 0;
+  PlanKind kind = PlanKind::kSht;
+  bool is_split = false;  // it is one side of an SHT that ranks share
+
+  // Where it runs, and how.
   int32_t backend = HEALFFT_BACKEND_CUDA;
   int32_t device = -1;
+  int32_t threads = 0;
   Precision precision = Precision::kDouble;
   bool asks_for_single = false;  // see arithmetic()
-  int32_t field = HEALFFT_FIELD_REAL;
-  int32_t spin = 0;
-  int32_t ordering = HEALFFT_ORDER_RING;
-  int32_t alm_layout = HEALFFT_ALM_M_MAJOR;
-  bool ring_weights = false;
-  std::vector<double> given_weights;  // empty: ring weights are computed
-  int32_t ring_norm = HEALFFT_NORM_NONE;
-  int32_t ring_phase = HEALFFT_PHASE_MERIDIAN;
   int32_t ring_strategy = HEALFFT_RINGS_AUTO;
-  int32_t threads = 0;
   int64_t batch_hint = 1;
-  std::vector<int32_t> rings;   // ascending; empty means all
-  std::vector<int32_t> orders;  // likewise
-  bool unchecked_analysis = false;
-  std::string analysis_fault;  // why healfft_forward and its adjoint are refused, if they are
-  bool has_coefficients_alone = false;
-  Stages stages = Stages::kBoth;
   Tuning tuning;
 
-  // As the caller named it.
-  int32_t described_transform() const { return points ? HEALFFT_TRANSFORM_POINTS : transform; }
-  bool has_maps() const { return !points && transform != HEALFFT_TRANSFORM_LEGENDRE && !has_coefficients_alone; }
+  // The field and its coefficients.
+  int32_t field = HEALFFT_FIELD_REAL;
+  int32_t spin = 0;
+  int32_t lmax = 0;
+  int32_t mmax = 0;
+  int32_t alm_layout = HEALFFT_ALM_M_MAJOR;
+  std::vector<int32_t> orders;  // ascending; empty means all
+
+  // HEALPix, unless nside is 0.
+  int32_t nside = 0;
+  int32_t ordering = HEALFFT_ORDER_RING;
+  std::vector<int32_t> rings;  // ascending; empty means all
+  bool ring_weights = false;
+  std::vector<double> given_weights;  // empty: ring weights are computed
+
+  // Any other rings. A points plan chooses its own, and the rest of `points`, to meet the tolerance.
+  std::optional<GridSpec> grid;
+  std::optional<PointsSpec> points;
+  double tolerance = 0;
+
+  // Of a ring FFT.
+  int32_t ring_norm = HEALFFT_NORM_NONE;
+  int32_t ring_phase = HEALFFT_PHASE_MERIDIAN;
+
+  // Of healfft_forward and its adjoint.
+  bool unchecked_analysis = false;
+  std::string analysis_fault;  // why they are refused, if they are
+
+  KindFacts facts() const { return facts_of(kind); }
+  bool has(ArrayKind array) const { return facts().forward_input == array || facts().forward_output == array; }
+  // Whether it has ring modes that no caller sees, and so may store as it likes.
+  bool owns_modes() const { return facts().has_operators && !has(ArrayKind::kRingModes); }
+  bool has_ring_ffts() const { return facts().has_operators && facts().forward_input != ArrayKind::kRingModes; }
   bool is_by_ring() const { return ordering == HEALFFT_ORDER_RING; }
   bool is_xy() const { return ordering >= HEALFFT_ORDER_XY; }
   bool is_complex() const { return field == HEALFFT_FIELD_COMPLEX; }

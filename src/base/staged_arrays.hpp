@@ -22,7 +22,7 @@ struct CallArray {
   bool is_written = false;
 };
 
-constexpr size_t kMostCallArrays = 8;
+constexpr size_t kMostCallArrays = 9;
 using CallArrays = std::array<CallArray, kMostCallArrays>;
 using Addresses = std::array<void*, kMostCallArrays>;
 

@@ -25,6 +25,7 @@ class CpuKernelLoader final : public KernelLoader {
 
   LoadedKernels<GridKernel> load_grid_kernels() const override { return load<GridKernel>(); }
   LoadedKernels<VectorKernel> load_vector_kernels() const override { return load<VectorKernel>(); }
+  LoadedKernels<RotationKernel> load_rotation_kernels() const override { return load<RotationKernel>(); }
   LoadedKernels<SpectrumKernel> load_spectrum_kernels() const override { return load<SpectrumKernel>(); }
   LoadedKernels<RingStatisticKernel> load_ring_statistic_kernels() const override {
     return load<RingStatisticKernel>();

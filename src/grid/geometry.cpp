@@ -79,7 +79,7 @@ Geometry::Geometry(const PlanSpec& spec, RingGrid grid, Backend& backend)
       holes_{backend.upload(grid_.holes), static_cast<int32_t>(grid_.holes.size())},
       // An SHT's ring modes are its own, so each ring keeps only those that harmonics reach. But interpolation carries
       // a map's other modes to rings where they count.
-      is_trimmed_(spec.transform == HEALFFT_TRANSFORM_SHT && !grid_.interpolated) {
+      is_trimmed_(spec.owns_modes() && !grid_.interpolated) {
   int64_t modes = 0;
   for (const GridRing& ring : grid_.rings) {
     const int32_t columns = is_trimmed_ ? columns_at(ring.latitude) : orders().count;
@@ -89,18 +89,17 @@ Geometry::Geometry(const PlanSpec& spec, RingGrid grid, Backend& backend)
                       .length = ring.length,
                       .columns = columns,
                       .on_equator = ring.is_equator()});
-    modes += spec.transform == HEALFFT_TRANSFORM_SHT ? round_up<int64_t>(columns, kModeRowMultiple) : columns;
+    modes += spec.owns_modes() ? round_up<int64_t>(columns, kModeRowMultiple) : columns;
   }
   for (int32_t i = 0; i < std::ssize(pairs_); ++i) {
     if (pairs_[i].north != kNoRing) rings_[pairs_[i].north].slot = 2 * i;
     if (pairs_[i].south != kNoRing) rings_[pairs_[i].south].slot = 2 * i + 1;
   }
-  const bool has_ring_stage = spec.transform == HEALFFT_TRANSFORM_SHT || spec.transform == HEALFFT_TRANSFORM_RING_FFT;
-  if (has_ring_stage && spec.ring_phase == HEALFFT_PHASE_MERIDIAN) {
+  if (spec.has_ring_ffts() && spec.ring_phase == HEALFFT_PHASE_MERIDIAN) {
     phases_ = plan_phases(grid_, order_list().back(), backend, rings_);
   }
   device_rings_ = backend.upload(rings_);
-  if (spec.has_maps()) device_angles_ = backend.upload(ring_angles(grid_));
+  if (spec.has(ArrayKind::kMaps)) device_angles_ = backend.upload(ring_angles(grid_));
   mode_field_reals_ = 2 * modes;
 }
 

@@ -1,4 +1,4 @@
-// The rings and orders that a plan holds, where their modes lie, and the shapes of its arrays.
+// The rings, if any, and orders that a plan holds, where their modes lie, and the shapes of its arrays.
 #pragma once
 
 #include <cstdint>

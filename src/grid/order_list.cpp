@@ -12,7 +12,7 @@ AlmLayout whole_alm_layout(const PlanSpec& spec) {
 OrderList::OrderList(const PlanSpec& spec) : layout_(whole_alm_layout(spec)), values_(spec.orders) {
   if (values_.empty()) {
     // A complex ring's lowest mode is m = -(mmax + 1), so its real and imaginary parts need one more.
-    values_.resize(spec.mmax + (spec.transform == HEALFFT_TRANSFORM_RING_FFT && spec.is_complex() ? 2 : 1));
+    values_.resize(spec.mmax + (spec.kind == PlanKind::kRingFft && spec.is_complex() ? 2 : 1));
     std::iota(values_.begin(), values_.end(), 0);
   }
   Orders& orders = layout_.orders;

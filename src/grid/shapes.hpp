@@ -36,6 +36,7 @@ struct Shapes {
   ItemShape spectra;  // doubles, like the next
   ItemShape beam;
   ItemShape ring_statistics;  // doubles or 64-bit integers
+  ItemShape weight_table;     // doubles
 };
 
 }  // namespace healfft::core

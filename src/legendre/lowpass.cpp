@@ -25,9 +25,9 @@ bool Lowpass::suits(const PlanSpec& spec, const Geometry& geometry, int64_t lege
   const RingGrid& grid = geometry.grid();
   const bool has_every_degree = spec.field != HEALFFT_FIELD_GRADIENT;
   const int32_t spin = std::abs(spec.spin);
-  if (spec.transform != HEALFFT_TRANSFORM_SHT || spec.stages != Stages::kBoth || !has_every_degree ||
-      spec.arithmetic() != Precision::kDouble || !spec.orders.empty() || !grid.is_spread || spin > kGreatestSpin ||
-      spec.lmax < spin + 2 || spec.lmax * grid.rings.front().latitude.colatitude() < kLeastPolarPhase) {
+  if (!has_every_degree || spec.arithmetic() != Precision::kDouble || !spec.orders.empty() || !grid.is_spread ||
+      spin > kGreatestSpin || spec.lmax < spin + 2 ||
+      spec.lmax * grid.rings.front().latitude.colatitude() < kLeastPolarPhase) {
     return false;
   }
   const int64_t own = kMultiplyAddsPerMode * spec.real_fields() * geometry.mode_field_reals() / 2;

@@ -24,7 +24,7 @@ class Lowpass {
     PairDouble* moments = nullptr;
   };
 
-  // Whether it can serve the plan, and takes less time than two Legendre passes of `legendre_multiply_adds` each.
+  // Whether it can serve an SHT, and takes less time than two Legendre passes of `legendre_multiply_adds` each.
   static bool suits(const PlanSpec& spec, const Geometry& geometry, int64_t legendre_multiply_adds);
 
   Lowpass(const PlanSpec& spec, const Geometry& geometry, std::unique_ptr<const LowpassKernels> kernels,

@@ -57,7 +57,7 @@ double total_steps(const std::vector<OrderGroup>& groups) {
 }  // namespace
 
 std::vector<int32_t> deciding_orders(const PlanSpec& spec, const std::vector<int32_t>& orders) {
-  if (spec.stages == Stages::kBoth) return orders;
+  if (!spec.is_split) return orders;
   std::vector<int32_t> all(spec.mmax + 1);
   std::iota(all.begin(), all.end(), 0);
   return all;

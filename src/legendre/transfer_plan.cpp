@@ -186,8 +186,7 @@ TransferPlan plan_transfer(const PlanSpec& spec, const Geometry& geometry, const
                    upload_sites(backend, arithmetic, nodes, padded_count)};
   plan.to_rings = {plan.to_nodes.sinks, plan.to_nodes.sources};
 
-  const bool owns_modes = spec.transform == HEALFFT_TRANSFORM_SHT && spec.stages == Stages::kBoth;
-  if (owns_modes && fillers.count == 0 && has_every_mirror(geometry.grid()) &&
+  if (spec.owns_modes() && !spec.is_split && fillers.count == 0 && has_every_mirror(geometry.grid()) &&
       spec.tuning.fuse_transpose.value_or(traits.shifts_by_column && is_mostly_belt(geometry.grid()))) {
     for (const Ring& ring : geometry.rings()) {
       for (double& weight : rings[ring.slot / 2].weights) weight /= ring.on_equator ? 2 : 1;

@@ -58,7 +58,8 @@ const Choice& choose(double tolerance, Precision precision) {
 
 }  // namespace
 
-void describe_points(double tolerance, PlanSpec& spec) {
+PlanSpec with_fine_grid(PlanSpec spec) {
+  const double tolerance = std::max(spec.tolerance, tightest_tolerance(spec.precision));
   const auto& [oversampling, window, error] = choose(tolerance, spec.precision);
   constexpr double kResamplingMargin = 200;
   const double sharpness =
@@ -70,11 +71,10 @@ void describe_points(double tolerance, PlanSpec& spec) {
   const auto half_rings = static_cast<int32_t>(std::ceil(oversampling * stop_band / kStopBand / 2));
   const auto half_length = std::max(static_cast<int32_t>(std::ceil(oversampling * spec.mmax)), kStripColumns / 2);
 
-  spec.transform = HEALFFT_TRANSFORM_SHT;
-  spec.nside = 0;
   spec.grid = regular_grid(HEALFFT_GRID_FEJER_1, std::max(2 * half_rings, kWidestWindow),
                            2 * smooth_number_from(half_length, kLargestFftFactor));
   spec.points = {window, nodes, sharpness};
+  return spec;
 }
 
 }  // namespace healfft::core

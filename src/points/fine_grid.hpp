@@ -9,7 +9,7 @@ constexpr double kLoosestTolerance = 1e-2;
 
 constexpr double tightest_tolerance(Precision precision) { return precision == Precision::kFloat ? 1e-6 : 2e-13; }
 
-// Makes a plan of `spec`'s coefficients a points plan.
-void describe_points(double tolerance, PlanSpec& spec);
+// Adds the `grid` and `points` that meet the tolerance.
+PlanSpec with_fine_grid(PlanSpec spec);
 
 }  // namespace healfft::core

@@ -16,19 +16,44 @@ struct SplitSides {
   std::span<int32_t> counts;
 
   template <class Work>
-  void on_rings(Work work) const {
-    on(plan.ring_side(), workspace.ring_side, work);
-  }
-  template <class Work>
   void on_orders(Work work) const {
     on(plan.order_side(), workspace.order_side, work);
   }
-  void to_orders() const { plan.exchange().cross(link, true, workspace.exchange, items, counts); }
-  void to_rings() const { plan.exchange().cross(link, false, workspace.exchange, items, counts); }
+  std::byte* modes() const { return workspace.order_side.modes; }
+
+  void read_maps(const Operation& operation) const {
+    on_rings([&](const RingSide& rings, const Pass& pass) {
+      rings.to_modes(pass, operation.maps(pass.plan), pass.modes());
+    });
+    cross(true, modes());
+  }
+
+  void write_maps(std::byte* from, const Operation& operation) const {
+    cross(false, from);
+    on_rings(
+        [&](const RingSide& rings, const Pass& pass) { rings.to_maps(pass, pass.modes(), operation.maps(pass.plan)); });
+  }
+
+  void alias(std::byte* memory) const {
+    cross(false, memory);
+    on_rings([&](const RingSide& rings, const Pass& pass) { rings.alias(pass, pass.modes()); });
+    cross(true, memory);
+  }
 
   template <class Work>
-  void on(const Plan* side, const PassArrays& arrays, Work work) const {
-    if (side != nullptr) link.agreement().attempt([&] { work(Pass(*side, link.stream(), items, arrays)); });
+  void on_rings(Work work) const {
+    on(plan.ring_side(), workspace.ring_side, work);
+  }
+
+  template <class SidePlan, class Work>
+  void on(const SidePlan* own, const PassArrays& arrays, Work work) const {
+    if (own != nullptr) link.agreement().attempt([&] { work(own->side, Pass{*own, link.stream(), items, arrays}); });
+  }
+
+  void cross(bool to_orders, std::byte* order_side_modes) const {
+    ExchangeArrays arrays = workspace.exchange;
+    arrays.order_side.modes = order_side_modes;
+    plan.exchange().cross(link, to_orders, arrays, items, counts);
   }
 };
 
@@ -51,7 +76,8 @@ void apply(const SplitPlan& plan, const Link& link, Operation operation, void* w
     const int32_t items = items_in_pass(plan, call.batch - operation.first_item);
     Carver carver(workspace);
     const SplitSides sides{plan, link, items, {plan, items, call.iterations > 0, carver}, counts};
-    run_sht(sides, operation);
+    operation.iterates() ? iterate_with_legendre_passes(sides, operation, sides.workspace.iteration)
+                         : run_sht(sides, operation);
   }
 }
 

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "src/split/split_plan.hpp"
-#include "src/transform/operators.hpp"
+#include "src/transform/transform_plan.hpp"
 
 namespace healfft::core {
 

@@ -1,6 +1,8 @@
 #include "src/split/split_plan.hpp"
 
 #include <algorithm>
+#include <array>
+#include <iterator>
 #include <limits>
 #include <string_view>
 #include <utility>
@@ -96,30 +98,29 @@ int64_t SplitPlan::plan_stages() {
   kernels_ = backend_->kernel_loader(spec())->load_split_kernels();
   map_shares_ = std::make_unique<Shares>(Shares::of_maps(whole_, rings_, *backend_));
   alm_shares_ = std::make_unique<Shares>(Shares::of_coefficients(whole_, orders_, *backend_));
-  ring_side_ = plan_side(Stages::kRingOnly);
-  order_side_ = plan_side(Stages::kLegendreOnly);
+  plan_sides();
   const ExchangeLayout layout(spec(), whole_, rings_, orders_, transport_.rank);
   exchange_ = std::make_unique<Exchange>(spec(), layout, ring_side_ ? &ring_side_->geometry() : nullptr,
                                          order_side_ ? &order_side_->geometry() : nullptr, *backend_);
   backend_->wait(backend_->planning_stream());
 
   int64_t items = layout.most_items();
-  for (const Plan* side : {ring_side(), order_side()}) {
-    if (side != nullptr) items = std::min<int64_t>(items, side->items_per_pass());
-  }
+  if (ring_side_) items = std::min<int64_t>(items, items_that_fit(*ring_side_, ring_side_->side.item_bytes()));
+  if (order_side_) items = std::min<int64_t>(items, items_that_fit(*order_side_, order_side_->side.item_bytes()));
   const int64_t item_bytes = exchange_->ring_side_bytes() + exchange_->order_side_bytes();
   if (staged_ && item_bytes > 0) items = std::min(items, std::max(spec().batch_hint, kStagingAim / item_bytes));
   return items;
 }
 
-std::unique_ptr<Plan> SplitPlan::plan_side(Stages stages) const {
-  const bool of_rings = stages == Stages::kRingOnly;
-  const std::span<const int32_t> held = (of_rings ? rings_ : orders_).of(transport_.rank);
-  if (held.empty()) return nullptr;
-  PlanSpec side = spec();
-  side.stages = stages;
-  (of_rings ? side.rings : side.orders).assign(held.begin(), held.end());
-  return std::make_unique<Plan>(side);
+void SplitPlan::plan_sides() {
+  PlanSpec of_rings = spec();
+  of_rings.is_split = true;
+  PlanSpec of_orders = of_rings;
+  of_rings.ring_weights = false;  // the order side applies them
+  std::ranges::copy(rings_.of(transport_.rank), std::back_inserter(of_rings.rings));
+  std::ranges::copy(orders_.of(transport_.rank), std::back_inserter(of_orders.orders));
+  if (!of_rings.rings.empty()) ring_side_ = std::make_unique<RingSidePlan>(of_rings);
+  if (!of_orders.orders.empty()) order_side_ = std::make_unique<OrderSidePlan>(of_orders);
 }
 
 int32_t SplitPlan::piece_reals() const {
@@ -152,9 +153,9 @@ void SplitPlan::record_own_facts() {
   own(RankFact::kDevice) = backend_->device();
   own(RankFact::kPlanBytes) = static_cast<int64_t>(backend_->plan_bytes());
   own(RankFact::kFlops) = 0;
-  for (const Plan* side : {ring_side(), order_side()}) {
+  for (const Plan* side : std::array<const Plan*, 2>{ring_side(), order_side()}) {
     if (side == nullptr) continue;
-    own(RankFact::kPlanBytes) += static_cast<int64_t>(side->backend().plan_bytes());
+    own(RankFact::kPlanBytes) += static_cast<int64_t>(side->plan_bytes());
     own(RankFact::kFlops) += side->flops();
   }
   own(RankFact::kSentBytes) = exchange_->ring_side_bytes();

@@ -1,5 +1,4 @@
-// One rank's part of an SHT that several share. It has a plan for each stage: the ring stage of its own rings at every
-// order, and the Legendre stage of its own orders on every ring.
+// One rank's part of an SHT that several share: a plan for each side, and the exchange between them.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +9,7 @@
 
 #include "src/split/exchange.hpp"
 #include "src/split/shares.hpp"
-#include "src/transform/plan.hpp"
+#include "src/split/side_plans.hpp"
 
 namespace healfft::core {
 
@@ -46,8 +45,8 @@ class SplitPlan {
   int64_t fact(int32_t rank, RankFact which) const { return facts_[fact_index(rank, which)]; }
 
   // Null if this rank holds no rings, or no orders.
-  const Plan* ring_side() const { return ring_side_.get(); }
-  const Plan* order_side() const { return order_side_.get(); }
+  const RingSidePlan* ring_side() const { return ring_side_.get(); }
+  const OrderSidePlan* order_side() const { return order_side_.get(); }
   const Exchange& exchange() const { return *exchange_; }
 
   // Both are the same on every rank. Scattering and gathering go in pieces of piece_reals().
@@ -70,7 +69,7 @@ class SplitPlan {
   void settle_description(Agreement& agreement) const;
   // Returns the most items that this rank would have in a pass.
   int64_t plan_stages();
-  std::unique_ptr<Plan> plan_side(Stages stages) const;
+  void plan_sides();
   void allocate_staging();
   void record_own_facts();
 
@@ -84,8 +83,8 @@ class SplitPlan {
   Geometry whole_;
   std::unique_ptr<Shares> map_shares_;
   std::unique_ptr<Shares> alm_shares_;
-  std::unique_ptr<Plan> ring_side_;
-  std::unique_ptr<Plan> order_side_;
+  std::unique_ptr<RingSidePlan> ring_side_;
+  std::unique_ptr<OrderSidePlan> order_side_;
   std::unique_ptr<Exchange> exchange_;
   int32_t items_per_pass_ = 1;
   size_t staging_bytes_ = 0;

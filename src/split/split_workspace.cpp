@@ -11,11 +11,11 @@ struct SideBytes {
   size_t blocks = 0;
 };
 
-SideBytes side_bytes(const Plan* side, int32_t items, int64_t item_block_bytes) {
+template <class SidePlan>
+SideBytes side_bytes(const SidePlan* side, int32_t items, int64_t item_block_bytes) {
   if (side == nullptr) return {};
   return {round_up(mode_bytes(*side, items, ModeStorage::kByRing), kAlignment),
-          round_up(side->stage_scratch_bytes(items, ModeStorage::kByRing), kAlignment),
-          static_cast<size_t>(items * item_block_bytes)};
+          round_up(side->scratch_bytes(items), kAlignment), static_cast<size_t>(items * item_block_bytes)};
 }
 
 }  // namespace
@@ -39,7 +39,9 @@ SplitWorkspace::SplitWorkspace(const SplitPlan& plan, int32_t items, bool iterat
   ring_side = {at(0), at(rings.modes)};
   order_side = {at(order_modes_at), at(order_scratch_at)};
   exchange = {{ring_side.modes, at(ring_blocks_at)}, {order_side.modes, at(0)}, at(own_block_at)};
-  if (iterating && plan.order_side() != nullptr) order_side.take_estimates(*plan.order_side(), items, carver);
+  if (iterating && plan.order_side() != nullptr) {
+    iteration = LegendreIteration::take(*plan.order_side(), plan.order_side()->vectors, items, carver);
+  }
 }
 
 }  // namespace healfft::core

@@ -11,7 +11,7 @@
 #include <cstdint>
 
 #include "src/split/split_plan.hpp"
-#include "src/transform/pass.hpp"
+#include "src/transform/iteration.hpp"
 
 namespace healfft::core {
 
@@ -21,6 +21,7 @@ struct SplitWorkspace {
   PassArrays ring_side;
   PassArrays order_side;
   ExchangeArrays exchange;
+  LegendreIteration iteration;
 };
 
 }  // namespace healfft::core

@@ -9,8 +9,6 @@
 
 #include "kernels/portable/transform/kernel_set.hpp"
 #include "src/base/borrowed_workspace.hpp"
-#include "src/transform/pass.hpp"
-#include "src/transform/point_set.hpp"
 #include "src/transform/solver_scales.hpp"
 
 namespace healfft::core {
@@ -22,9 +20,9 @@ constexpr double kNoiseMargin = 8;
 double ratio_or_zero(double numerator, double denominator) { return numerator == 0 ? 0 : numerator / denominator; }
 
 struct SolverArrays {
-  SolverArrays(const Plan& plan, healfft_stream stream, const healfft_call& call, Carver& carver)
-      : pass(plan, stream, 1, false, points_of(plan, call), carver) {
-    const ItemShape shape = call_shapes(plan, call).map;
+  SolverArrays(const TwoStagePlan& plan, healfft_stream stream, const healfft_call& call, Carver& carver)
+      : pass{plan, stream, 1, plan.take_arrays(call, 1, carver)} {
+    const ItemShape shape = plan.call_shapes(call).map;
     for (WeightedVector* map : {&residual, &image}) {
       map->size = shape.reals();
       map->values = {carver.take(map->size * plan.spec().real_bytes()), plan.spec().precision};
@@ -54,14 +52,14 @@ struct SolverArrays {
 // Minimises |b - A y|^2 + |E y|^2 for one batch item at a time, in the variables of solver_scales.hpp.
 class Solver : SolverArrays {
  public:
-  Solver(const Plan& plan, healfft_stream stream, const healfft_call& call, const healfft_solve_options& options,
-         Carver& carver)
+  Solver(const TwoStagePlan& plan, healfft_stream stream, const healfft_call& call,
+         const healfft_solve_options& options, Carver& carver)
       : SolverArrays(plan, stream, call, carver),
         plan_(plan),
         stream_(stream),
         call_(call),
         options_(options),
-        map_shape_(call_shapes(plan, call).map),
+        map_shape_(plan.call_shapes(call).map),
         scales_(plan.spec()),
         host_sums_(most_sums * sizeof(Squares<double>)) {
     scale_operator();
@@ -74,7 +72,7 @@ class Solver : SolverArrays {
     double gradient_norm = update_gradient(false);
     const double data_gradient_norm = gradient_norm;
     if (options_.warm_start != 0 && data_gradient_norm != 0) {
-      copy_coefficients(plan_, stream_, scaled(alm, SolverTable::kFromResult), AlmViews::of(view(solution)), 1);
+      plan_.vectors().copy(stream_, scaled(alm, SolverTable::kFromResult), AlmViews::of(view(solution)), 1);
       gradient_norm = restart(map);
     } else {
       combine(0, gradient, 0, solution);
@@ -121,7 +119,7 @@ class Solver : SolverArrays {
     const double image_bound = was_cut_short ? 0 : operator_norm * norm(solution);
     const double noise = kNoiseMargin * rounding * operator_norm * std::max(data_norm, image_bound);
     if (!std::isfinite(gradient_norm)) combine(std::numeric_limits<double>::quiet_NaN(), gradient, 0, solution);
-    copy_coefficients(plan_, stream_, scaled(view(solution), SolverTable::kToResult), AlmViews::of(alm), 1);
+    plan_.vectors().copy(stream_, scaled(view(solution), SolverTable::kToResult), AlmViews::of(alm), 1);
     return report(noise);
   }
 
@@ -133,7 +131,8 @@ class Solver : SolverArrays {
     if (call_.l_factors != nullptr) {
       plan_.backend().copy_and_wait(stream_, beam.data(), call_.l_factors, beam.size() * sizeof(double));
     }
-    const int64_t pixels = spec.points ? map_shape_.component_elements : plan_.geometry().grid().pixels;
+    int64_t pixels = map_shape_.component_elements;
+    for (const Hole& hole : plan_.geometry().grid().holes) pixels -= hole.end - hole.first;
     std::vector<long double> squares(map_shape_.components, pixels);
     for (int32_t i = 0; i < map_shape_.components && call_.pixel_factors != nullptr; ++i) {
       squares[i] = sum_squares(
@@ -181,7 +180,7 @@ class Solver : SolverArrays {
   }
 
   void combine(double x_factor, const WeightedVector& x, double y_factor, const WeightedVector& y) const {
-    combine_vectors(plan_, stream_, x_factor, x, y_factor, y.values);
+    plan_.vectors().combine(stream_, x_factor, x, y_factor, y.values);
   }
 
   void combine_weighted(double factor, RealArray map, double y_factor, const WeightedVector& y,
@@ -195,7 +194,7 @@ class Solver : SolverArrays {
     return with_real(plan_.spec().arithmetic(), [&]<class Real>(Real /*zero*/) {
       using Row = Squares<Real>;
       const SumSquares<Real> reduction{vector, static_cast<Row*>(sums), 1};
-      plan_.vector_kernels().run(stream_, reduction);
+      plan_.vectors().kernels().run(stream_, reduction);
       plan_.backend().copy_and_wait(stream_, host_sums_.data(), sums, reduction.rows() * sizeof(Row));
       constexpr long double kScale = Row::kScale;
       long double total = 0;
@@ -219,8 +218,7 @@ class Solver : SolverArrays {
 
   // image = A vector, but for the weights.
   void synthesize(const WeightedVector& vector) const {
-    pass.alm_to_modes(scaled(view(vector), SolverTable::kGain), pass.modes(), Weighting::kNone);
-    pass.modes_to_maps(pass.modes(), plain_view(image));
+    plan_.synthesize(pass, call_, scaled(view(vector), SolverTable::kGain), plain_view(image));
   }
 
   // Leaves the direction's image, and returns the norm of A direction and E direction together. Spoils the gradient.
@@ -228,8 +226,7 @@ class Solver : SolverArrays {
     synthesize(direction);
     long double squares = weighted_squares(image.values, false);
     if (options_.damping > 0) {
-      copy_coefficients(plan_, stream_, scaled(view(direction), SolverTable::kDamping), AlmViews::of(view(gradient)),
-                        1);
+      plan_.vectors().copy(stream_, scaled(view(direction), SolverTable::kDamping), AlmViews::of(view(gradient)), 1);
       squares += sum_squares(gradient);
     }
     return static_cast<double>(std::sqrt(squares));
@@ -247,16 +244,16 @@ class Solver : SolverArrays {
   double update_gradient(bool has_solution) {
     const bool has_weights = call_.pixel_factors != nullptr;
     if (has_weights) combine_weighted(1, residual.values, 0, image);
-    pass.maps_to_modes(plain_view(has_weights ? image : residual), pass.modes());
-    pass.modes_to_alm(pass.modes(), scaled(view(gradient), SolverTable::kGain), Weighting::kNone);
+    plan_.synthesize_adjoint(pass, call_, plain_view(has_weights ? image : residual),
+                             scaled(view(gradient), SolverTable::kGain));
     if (has_solution && options_.damping > 0) {
-      copy_coefficients(plan_, stream_, scaled(view(solution), SolverTable::kMinusDampingSquared),
-                        AlmViews::of(view(gradient, true)), 1);
+      plan_.vectors().copy(stream_, scaled(view(solution), SolverTable::kMinusDampingSquared),
+                           AlmViews::of(view(gradient, true)), 1);
     }
     return norm(gradient);
   }
 
-  const Plan& plan_;
+  const TwoStagePlan& plan_;
   healfft_stream stream_;
   const healfft_call& call_;
   const healfft_solve_options& options_;
@@ -268,20 +265,20 @@ class Solver : SolverArrays {
 
 }  // namespace
 
-size_t solve_workspace_bytes(const Plan& plan, const healfft_call& call) {
+size_t solve_workspace_bytes(const TwoStagePlan& plan, const healfft_call& call) {
   if (call.batch == 0) return 0;
   Carver carver;
   const SolverArrays sizing(plan, nullptr, call, carver);
   return carver.bytes();
 }
 
-void solve(const Plan& plan, healfft_stream stream, const void* map, void* alm, const healfft_call& call,
+void solve(const TwoStagePlan& plan, healfft_stream stream, const void* map, void* alm, const healfft_call& call,
            const healfft_solve_options& options, int64_t first_item, healfft_solve_report* reports) {
   const BorrowedWorkspace workspace(plan.backend(), stream, call, solve_workspace_bytes(plan, call));
   Carver carver(workspace.memory());
   Solver solver(plan, stream, call, options, carver);
 
-  const Fields maps = batch_fields(plan, call_shapes(plan, call).map, {map, call.in_stride});
+  const Fields maps = batch_fields(plan, plan.call_shapes(call).map, {map, call.in_stride});
   const AlmView coefficients = alm_view(plan, {alm, call.out_stride}, {});
   for (int64_t item = 0; item < call.batch; ++item) {
     const healfft_solve_report report =

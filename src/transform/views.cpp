@@ -2,9 +2,6 @@
 
 #include <cstdlib>
 
-#include "kernels/portable/transform/kernel_set.hpp"
-#include "src/transform/point_set.hpp"
-
 namespace healfft::core {
 namespace {
 
@@ -40,7 +37,7 @@ Fields batch_fields(const PlanSpec& spec, const ItemShape& shape, const Batch& b
 
 MapView map_view(const Plan& plan, const Batch& batch, const healfft_call& call) {
   const PlanSpec& spec = plan.spec();
-  const ItemShape shape = call_shapes(plan, call).map;
+  const ItemShape shape = plan.call_shapes(call).map;
   MapView view;
   view.fields = batch_fields(plan, shape, batch);
   if (spec.is_complex()) {
@@ -80,22 +77,6 @@ AlmView with_l_factors(const Plan& plan, AlmView view, const double* factors, ui
   view.factors = factors;
   view.factor_stride = each ? plan.spec().lmax + 1 : 0;
   return view;
-}
-
-void copy_coefficients(const Plan& plan, healfft_stream stream, const AlmViews& from, const AlmViews& to,
-                       int32_t items) {
-  const int32_t fields = plan.spec().real_fields();
-  const Precision arithmetic = plan.spec().arithmetic();
-  if (fields != 2) plan.vector_kernels().run_in<CopyCoefficients>(arithmetic, stream, from.scalar, to.scalar, items);
-  if (fields != 1) plan.vector_kernels().run_in<CopyCoefficients>(arithmetic, stream, from.pair, to.pair, items);
-}
-
-void combine_vectors(const Plan& plan, healfft_stream stream, double x_factor, const WeightedVector& x, double y_factor,
-                     RealArray y) {
-  with_real(plan.spec().arithmetic(), [&]<class Real>(Real /*zero*/) {
-    plan.vector_kernels().run(stream,
-                              CombineVectors<Real>{static_cast<Real>(x_factor), x, static_cast<Real>(y_factor), y});
-  });
 }
 
 }  // namespace healfft::core

@@ -3,7 +3,8 @@
 
 #include <cstdint>
 
-#include "kernels/portable/transform/weighted_vector.hpp"
+#include "kernels/portable/grid/map_view.hpp"
+#include "kernels/portable/legendre/alm_view.hpp"
 #include "src/transform/plan.hpp"
 
 namespace healfft::core {
@@ -31,12 +32,5 @@ AlmView coefficient_vector_view(const Plan& plan, void* vector, bool accumulate 
 // Multiplies by one function of l, or with L_FACTORS_PER_COMPONENT in `flags` one for each component, on each load and
 // store. `factors` may be null.
 AlmView with_l_factors(const Plan& plan, AlmView view, const double* factors, uint32_t flags);
-
-void copy_coefficients(const Plan& plan, healfft_stream stream, const AlmViews& from, const AlmViews& to,
-                       int32_t items);
-
-// y = x_factor x + y_factor y
-void combine_vectors(const Plan& plan, healfft_stream stream, double x_factor, const WeightedVector& x, double y_factor,
-                     RealArray y);
 
 }  // namespace healfft::core

@@ -5,6 +5,7 @@
 
 #include "internal/tuned_plan.h"
 #include "reference/operators.h"
+#include "src/points/fine_grid.hpp"
 #include "support/checks.h"
 #include "support/sample_calls.h"
 #include "support/suite.h"
@@ -23,7 +24,8 @@ std::vector<Spec> each_window(Spec spec) {
     for (int step = kSteps; step >= 0; --step) {
       spec.tolerance = std::min(1e-2, least * std::pow(1e-2 / least, static_cast<double>(step) / kSteps));
       const healfft_plan_desc desc = to_desc(spec, HEALFFT_BACKEND_AUTO);
-      const auto window = healfft::capi::read_plan_desc(&desc).points.value_or(healfft::core::PointsSpec{}).window;
+      const healfft::core::PlanSpec fine = healfft::core::with_fine_grid(healfft::capi::read_plan_desc(&desc));
+      const auto window = fine.points.value_or(healfft::core::PointsSpec{}).window;
       tightest[{precision, window.width, window.beta}] = spec;
     }
   }

@@ -3,8 +3,8 @@
 
 #include <gtest/gtest.h>
 
-#include "capi/barrier.hpp"
-#include "capi/options.hpp"
+#include "capi/descriptions.hpp"
+#include "capi/plan_handle.hpp"
 #include "kernels/portable/legendre/spin_bands.hpp"
 #include "reference/interpolation.h"
 #include "src/legendre/order_groups.hpp"
@@ -23,7 +23,7 @@ inline Cases in_each_arithmetic(const Cases& cases) {
   return on_both(cases, singles);
 }
 
-inline Paths paths_of(const Plan& plan, int32_t items = 1) { return plan.get()->paths(items); }
+inline Paths paths_of(const Plan& plan, int32_t items = 1) { return plan.get()->plan().paths(items); }
 
 // A test of a path that the planner quietly declined would pass, and show nothing.
 inline void expect_forced(const Plan& plan, const Tuning& tuning) {
@@ -37,7 +37,8 @@ inline void expect_forced(const Plan& plan, const Tuning& tuning) {
   EXPECT_TRUE(is_taken(tuning.lowpass, paths.lowpass_levels > 0) || paths.lacks_mma);
   EXPECT_TRUE(tuning.tensor_cores || !paths.tensor_cores);
   EXPECT_LE(paths.simd_width, tuning.widest_simd);
-  if (tuning.slab_bytes == size_t{0} && plan.get()->geometry().orders().count > 2 * healfft::core::kColumnGroup) {
+  if (tuning.slab_bytes == size_t{0} &&
+      plan.get()->plan().geometry().orders().count > 2 * healfft::core::kColumnGroup) {
     EXPECT_GT(paths.slabs, 1);
   }
   EXPECT_EQ(paths.interpolates, reference::interpolates(plan.spec()));

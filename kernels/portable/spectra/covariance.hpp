@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "kernels/portable/spectra/alm_tile.hpp"
+#include "kernels/portable/transform/alm_tile.hpp"
 
 namespace healfft::core {
 

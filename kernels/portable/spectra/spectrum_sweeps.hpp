@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <numbers>
 
-#include "kernels/portable/spectra/alm_run.hpp"
 #include "kernels/portable/spectra/covariance.hpp"
 #include "kernels/portable/spectra/philox.hpp"
+#include "kernels/portable/transform/alm_run.hpp"
 
 namespace healfft::core {
 

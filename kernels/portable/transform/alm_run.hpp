@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/portable/spectra/alm_tile.hpp"
+#include "kernels/portable/transform/alm_tile.hpp"
 
 namespace healfft::core {
 

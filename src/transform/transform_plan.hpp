@@ -1,9 +1,10 @@
-// The four operators of every kind of plan, composed from its stages. Arguments have been checked.
+// The four operators, and what the kinds of plan that have them share. Arguments have been checked.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
+#include "src/transform/pass.hpp"
 #include "src/transform/views.hpp"
 
 namespace healfft::core {
@@ -34,9 +35,23 @@ struct Operation {
   int64_t first_item = 0;
 };
 
-size_t workspace_bytes(const Plan& plan, const healfft_call& call);
-void apply(const Plan& plan, Operator op, healfft_stream stream, const void* in, void* out, const healfft_call& call);
-void reorder(const Plan& plan, int32_t in_ordering, int32_t out_ordering, healfft_stream stream, const void* in,
-             void* out, const healfft_call& call);
+// Takes a batch through its stages in passes.
+class TransformPlan : public Plan {
+ public:
+  using Plan::Plan;
+
+  size_t workspace_bytes(const healfft_call& call) const final;
+  void apply(Operator op, healfft_stream stream, const void* in, void* out, const healfft_call& call) const;
+
+  virtual int32_t items_per_pass(const healfft_call& call) const = 0;
+  // Those of a pass that does not iterate.
+  virtual PassArrays take_arrays(const healfft_call& call, int32_t items, Carver& carver) const = 0;
+
+ protected:
+  virtual size_t pass_workspace_bytes(const healfft_call& call, int32_t items) const;
+
+ private:
+  virtual void run_pass(healfft_stream stream, const Operation& operation, int32_t items, Carver& carver) const = 0;
+};
 
 }  // namespace healfft::core

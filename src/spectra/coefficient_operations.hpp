@@ -1,0 +1,33 @@
+// Spectra, filters, beams and Gaussian draws. Arguments have been checked.
+#pragma once
+
+#include <cstdint>
+
+#include "src/transform/plan.hpp"
+
+namespace healfft::core {
+
+class CoefficientOperations {
+ public:
+  static constexpr const char* kNeeds = "a plan with coefficients";
+  static bool suits(const PlanSpec& spec) { return spec.has(ArrayKind::kCoefficients); }
+
+  explicit CoefficientOperations(Plan& plan) : plan_(plan), kernels_(plan.load(&KernelLoader::load_spectrum_kernels)) {}
+
+  void measure_spectra(healfft_stream stream, const void* alm, const void* other, double* cl,
+                       const healfft_call& call) const;
+  void filter(healfft_stream stream, const void* in, const double* fl, void* out, const healfft_call& call) const;
+  // Of the plan's coefficients, had they this layout.
+  ItemShape shape_in(const AlmLayout& layout) const;
+  void resize(healfft_stream stream, const AlmLayout& in_layout, const void* in, void* out,
+              const healfft_call& call) const;
+  void fill_gaussian_beam(healfft_stream stream, double fwhm, double* beam, const healfft_call& call) const;
+  void draw(healfft_stream stream, const double* cl, void* alm, const healfft_call& call,
+            const healfft_synalm_options& options, int32_t* status) const;
+
+ private:
+  const Plan& plan_;
+  LoadedKernels<SpectrumKernel> kernels_;
+};
+
+}  // namespace healfft::core

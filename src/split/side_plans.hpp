@@ -1,0 +1,32 @@
+// A rank's two plans: one for its rings at every order, and one for its orders on every ring.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "src/transform/order_side.hpp"
+#include "src/transform/ring_side.hpp"
+#include "src/transform/vector_algebra.hpp"
+
+namespace healfft::core {
+
+struct RingSidePlan final : Plan {
+  explicit RingSidePlan(const PlanSpec& spec) : Plan(spec), side(*this) {}
+
+  int64_t flops() const override { return side.flops(); }
+  size_t scratch_bytes(int32_t items) const { return side.scratch_bytes(items); }
+
+  RingSide side;
+};
+
+struct OrderSidePlan final : Plan {
+  explicit OrderSidePlan(const PlanSpec& spec) : Plan(spec), side(*this), vectors(*this) {}
+
+  int64_t flops() const override { return side.flops(); }
+  size_t scratch_bytes(int32_t items) const { return side.scratch_bytes(items, ModeStorage::kByRing); }
+
+  OrderSide side;
+  VectorAlgebra vectors;
+};
+
+}  // namespace healfft::core

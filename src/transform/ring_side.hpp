@@ -1,0 +1,34 @@
+// The half of a transform that works ring by ring: between maps and ring modes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "src/grid/ring_stage.hpp"
+#include "src/transform/pass.hpp"
+
+namespace healfft::core {
+
+class RingSide {
+ public:
+  explicit RingSide(Plan& plan);
+
+  size_t scratch_bytes(int32_t items) const { return stage_->scratch_bytes(items * plan_.spec().real_fields()); }
+  // Of the workspace, for the choice of a pass's items.
+  size_t item_bytes() const { return mode_bytes(plan_, 1, ModeStorage::kByRing); }
+  int64_t flops() const;
+  void describe(Paths& paths) const { stage_->describe(paths); }
+
+  void to_modes(const Pass& pass, const MapView& maps, const Fields& modes, RingScale scale = RingScale::kNone) const;
+  void to_maps(const Pass& pass, const Fields& modes, const MapView& maps, RingScale scale = RingScale::kNone) const;
+  // In place, what a trip to maps and back would do to the modes.
+  void alias(const Pass& pass, const Fields& modes) const;
+
+ private:
+  const Plan& plan_;
+  LoadedKernels<GridKernel> kernels_;
+  std::unique_ptr<RingStage> stage_;
+};
+
+}  // namespace healfft::core
