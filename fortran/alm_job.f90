@@ -5,7 +5,7 @@ module healfft_alm_job
   use healfft_plan_cache
   implicit none
   private
-  public :: alm_job, describe, take_weights, check_mask, column_start, require_memory, run, report
+  public :: alm_job, describe, take_weights, stands_for_none, check_mask, column_start, require_memory, run, report
 
   type :: alm_job
     type(plan_key) :: key
@@ -98,6 +98,8 @@ contains
     call require_range(job, "nsmax", nsmax, 1, HEALFFT_MAX_NSIDE)
     call require_range(job, "nlmax", nlmax, 0, HEALFFT_MAX_LMAX)
     call require_range(job, "nmmax", nmmax, 0, nlmax)
+    call require(job, job%iterations == 0 .or. nlmax <= 4_c_int64_t * nsmax, "iter_order", job%iterations, &
+                 "would diverge, since nlmax is above 4 nsmax; lower nlmax, or use iter_order = 0")
     call require(job, maps == 1 .or. maps == 3, "size(map, 2)", maps, "is neither 1, for T, nor 3, for T, Q and U")
     if (job%status /= HEALFFT_SUCCESS) return
     call require_shape(job, "map", map_shape, [12 * int(nsmax, c_int64_t)**2, maps], "(12 nsmax^2, maps)")
@@ -187,6 +189,13 @@ contains
     if (job%status /= HEALFFT_SUCCESS) return
     if (any(w8ring(:, 1) /= 1)) job%key%ring_weights = w8ring(:, 1) - 1
   end subroutine
+
+  ! HEALPix ignores any mask of the wrong length, and its anafast passes mask(0:1, 1) for none. One as long as some map
+  ! was meant to be applied, though.
+  pure logical function stands_for_none(mask_shape)
+    integer(c_int64_t), intent(in) :: mask_shape(2)
+    stands_for_none = mask_shape(1) < 12
+  end function
 
   subroutine check_mask(job, mask_shape)
     type(alm_job), intent(inout) :: job

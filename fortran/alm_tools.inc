@@ -56,11 +56,18 @@ contains
     integer(c_int32_t), intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(alm_job) :: job
+    logical :: is_masked
     call describe(job, nsmax, nlmax, nmmax, wp, shape(map_TQU, c_int64_t), shape(alm_TGC, c_int64_t), zbounds, &
                   iter_order)
     call take_weights(job, w8ring)
-    if (present(mask)) call check_mask(job, shape(mask, c_int64_t))
-    if (job%status == HEALFFT_SUCCESS) call analyse(job, map_TQU, alm_TGC, mask)
+    is_masked = present(mask)
+    if (is_masked) is_masked = .not. stands_for_none(shape(mask, c_int64_t))
+    if (is_masked) then
+      call check_mask(job, shape(mask, c_int64_t))
+      if (job%status == HEALFFT_SUCCESS) call analyse(job, map_TQU, alm_TGC, mask)
+    else if (job%status == HEALFFT_SUCCESS) then
+      call analyse(job, map_TQU, alm_TGC)
+    end if
     call report(job, "map2alm_iterative", stat, errmsg)
   end subroutine
 

@@ -88,6 +88,10 @@ contains
     call expect_refusal("map2alm_iterative: iter_order = -1 is negative")
     call map2alm_iterative(2, 5, 5, 1, map(1:, :), alm, mask=map, stat=stat, errmsg=errmsg)
     call expect_refusal("mask has shape (49, 3), but (12 nsmax^2, columns) is (48, 3)")
+    call map2alm_iterative(2, 5, 5, 1, map(1:, :), alm, mask=map(:11, :), stat=stat, errmsg=errmsg)
+    call expect_refusal("mask has shape (12, 3)")
+    call map2alm_iterative(1, 5, 5, 1, map(:11, :), alm, stat=stat, errmsg=errmsg)
+    call expect_refusal("iter_order = 1 would diverge, since nlmax is above 4 nsmax")
     call map2alm_iterative(2, 5, 5, 1, map(1:, :), alm, mask=map(1:, :0), stat=stat, errmsg=errmsg)
     call expect_refusal("size(mask, 2) = 0")
 
@@ -133,7 +137,7 @@ contains
     before = plans_made
     call map2alm(2, 12, 0, map, alm, w8ring=w8ring)
     call map2alm(2, 12, 0, map, alm, [-1.0_dp, 1.0_dp], w8ring)
-    call map2alm_iterative(2, 12, 0, 1, reshape(map, [48, 1]), alm, w8ring=w8ring)
+    call map2alm_iterative(2, 12, 0, 0, reshape(map, [48, 1]), alm, w8ring=w8ring)
     call alm2map(2, 12, 0, alm, map)
     call expect(plans_made == before + 1, "one plan serves both directions")
     do lmax = 0, 11

@@ -15,6 +15,7 @@ contains
       call test_options(4, 9, 9, maps)
       call test_options(5, 8, 3, maps)
       call test_options(2, 2, 0, maps)
+      call test_options(1, 4, 4, maps)
       call test_options(1, 1, 1, maps)
       call test_options(1, 0, 0, maps)
     end do
@@ -106,6 +107,10 @@ contains
         alm = untouched
         call map2alm_iterative(nside, lmax, mmax, iterations, holed, alm, zbounds, w8ring, mask=mask)
         call expect_close([cmplx(alm, kind=dp)], [expected], tolerance, "map2alm_iterative"//trim(label))
+        if (m > 0) cycle
+        alm = untouched
+        call map2alm_iterative(nside, lmax, mmax, iterations, holed, alm, zbounds, w8ring, mask=map(:2, :1))
+        call expect_close([cmplx(alm, kind=dp)], [expected], tolerance, "anafast's placeholder for a mask"//trim(label))
       end do
     end subroutine
   end subroutine
