@@ -2,7 +2,8 @@
 # and only a program that uses it must link healfft::mpi.
 find_package(OpenMP REQUIRED COMPONENTS Fortran)
 
-add_library(healfft_fortran STATIC strings.f90 healfft.f90 healfft_mpi.f90 plan_cache.f90 alm_job.f90 alm_tools.f90)
+add_library(healfft_fortran STATIC strings.f90 generated/healfft_header.f90 generated/healfft_mpi_header.f90 healfft.f90
+                                   healfft_mpi.f90 plan_cache.f90 alm_job.f90 alm_tools.f90)
 add_library(healfft::fortran ALIAS healfft_fortran)
 set(modules ${CMAKE_CURRENT_BINARY_DIR}/modules)
 target_include_directories(healfft_fortran PUBLIC $<BUILD_INTERFACE:${modules}>)

@@ -1,23 +1,9 @@
-! The functions of healfft.h that return text, with Fortran strings as their results.
+! C's texts as Fortran strings. Their lengths are declared, since a deferred one is not thread-safe in gfortran.
 module healfft_strings
   use, intrinsic :: iso_c_binding
   implicit none
 
-  ! Pure, so that they can give the length of a result. A deferred length is not thread-safe in gfortran.
   interface
-    pure type(c_ptr) function c_status_string(status) bind(c, name="healfft_status_string")
-      import
-      integer(c_int32_t), value :: status
-    end function
-
-    pure type(c_ptr) function c_last_error() bind(c, name="healfft_last_error")
-      import
-    end function
-
-    pure type(c_ptr) function c_version() bind(c, name="healfft_version")
-      import
-    end function
-
     pure integer(c_size_t) function c_strlen(text) bind(c, name="strlen")
       import
       type(c_ptr), value :: text
@@ -38,19 +24,9 @@ contains
     end do
   end subroutine
 
-  function healfft_status_string(status) result(text)
-    integer(c_int32_t), intent(in) :: status
-    character(c_strlen(c_status_string(status))) :: text
-    call copy_text(c_status_string(status), text)
-  end function
-
-  function healfft_last_error() result(text)
-    character(c_strlen(c_last_error())) :: text
-    call copy_text(c_last_error(), text)
-  end function
-
-  function healfft_version() result(text)
-    character(c_strlen(c_version())) :: text
-    call copy_text(c_version(), text)
+  function healfft_text(address) result(text)
+    type(c_ptr), intent(in) :: address
+    character(c_strlen(address)) :: text
+    call copy_text(address, text)
   end function
 end module

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import python
+from . import fortran, python
 from .header import ROOT
 
 
@@ -16,7 +16,7 @@ def main() -> None:
     if options.native:
         options.native.write_text(python.native_definitions())
         return
-    files = {ROOT / name: text for name, text in python.files().items()}
+    files = {ROOT / name: text for name, text in (fortran.files() | python.files()).items()}
     stale = [path for path, text in files.items() if not path.exists() or path.read_text() != text]
     if options.check and stale:
         sys.exit(f"Run ./dev generate, since the header has changed: {', '.join(map(str, stale))}")

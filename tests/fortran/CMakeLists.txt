@@ -22,14 +22,6 @@ endforeach()
 healfft_fortran_test(no_stat cpu PASS_REGULAR_EXPRESSION "healfft: map2alm: map has shape" FAIL_REGULAR_EXPRESSION FAILED)
 healfft_fortran_test(check cpu PASS_REGULAR_EXPRESSION "invalid argument: nside = 0" FAIL_REGULAR_EXPRESSION FAILED)
 
-find_package(Python3 3.10 COMPONENTS Interpreter)
-add_test(NAME fortran.header
-         COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/check_header.py ${CMAKE_C_COMPILER}
-                 ${CMAKE_Fortran_COMPILER} $<TARGET_PROPERTY:healfft_fortran,Fortran_MODULE_DIRECTORY>)
-if(NOT Python3_FOUND)
-  set_tests_properties(fortran.header PROPERTIES DISABLED ON)
-endif()
-
 if(HEALFFT_MPI AND HEALFFT_CPU)
   find_package(MPI COMPONENTS Fortran)
 endif()

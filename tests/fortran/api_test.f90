@@ -44,6 +44,7 @@ contains
   end function
 
   subroutine test_strings()
+    character(kind=c_char), target :: c_text(4) = ["a", "b", c_null_char, "c"]
     type(healfft_plan_desc) :: only_declared
     character(:), allocatable :: text
     type(c_ptr) :: plan
@@ -57,6 +58,7 @@ contains
     call expect_text(healfft_status_string(status), "nvalid argument")
     text = healfft_version()
     call expect(len(text) >= 5 .and. verify(text, "0123456789.") == 0, "the version")
+    call expect(healfft_text(c_loc(c_text))//"." == "ab.", "a text at an address")
   end subroutine
 
   ! These are libsharp's jobs YtW, Yt, Y and WY.
