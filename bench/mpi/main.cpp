@@ -1,7 +1,6 @@
 // Measures one split transform, and prints a line of name=value for series.sh. Run it under mpirun.
 #include <healfft/healfft_mpi.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <fstream>
 #include <healfft/healfft.hpp>
@@ -17,11 +16,6 @@ namespace {
 using healfft::check;
 
 constexpr double kMebibyte = 1 << 20;
-
-double median(std::vector<double> samples) {
-  std::ranges::sort(samples);
-  return samples[samples.size() / 2];
-}
 
 double over_ranks(double value, MPI_Op op) {
   PMPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, op, MPI_COMM_WORLD);
@@ -61,7 +55,7 @@ struct Times {
   double exchange;  // in MPI, on the rank that waits least
 };
 
-Times time_on_ranks(int repeats, const std::function<void()>& work) {
+Times time_on_ranks(int repeats, const Work& work) {
   std::vector<double> whole;
   std::vector<double> compute;
   std::vector<double> exchange;

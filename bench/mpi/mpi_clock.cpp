@@ -2,15 +2,16 @@
 
 #include <mpi.h>
 
+#include "support/timer.hpp"
+
 namespace {
 
 double seconds = 0;
 
 template <class Function, class... Args>
 int timed(Function function, Args... args) {
-  const double start = PMPI_Wtime();
-  const int result = function(args...);
-  seconds += PMPI_Wtime() - start;
+  int result = MPI_SUCCESS;
+  seconds += bench::wall_seconds([&] { result = function(args...); });
   return result;
 }
 

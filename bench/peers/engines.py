@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..timing import Clock, Work, wall_seconds
 from .cases import Array, Case, Direction
-from .memory import Memory, Work, allocate_nan, download, upload, wall_seconds
+from .memory import Memory, allocate_nan, download, upload
 from .plans import Plans
 
 
@@ -18,11 +19,11 @@ class Outcome(NamedTuple):
 
 
 # Takes a piece of work and the clock for it, runs the work at least once, and returns its time.
-Timer = Callable[[Work, Callable[[Work], float]], float]
+Timer = Callable[[Work, Clock], float]
 Engine = Callable[[Case, Direction, Array, Timer], Outcome]
 
 
-def once(work: Work, clock: Callable[[Work], float]) -> float:
+def once(work: Work, clock: Clock) -> float:
     return clock(work)
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from .memory import Gpu, median_seconds, upload
+from ..timing import median_seconds
+from .memory import Gpu, upload
 
 
 def available_threads() -> int:

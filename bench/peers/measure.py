@@ -10,9 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ..timing import median_call, median_seconds
 from . import engines, jobs, machine
 from .cases import DIRECTIONS, Array, Case, Direction, relative_difference, spread_sample
-from .memory import Gpu, Host, Memory, allocate_nan, download, median_call, median_seconds, upload
+from .memory import Gpu, Host, Memory, allocate_nan, download, upload
 from .plans import Plan, Plans
 from .points import PointBench
 from .reference import SampledReference
@@ -166,7 +167,7 @@ class Run:
             seconds = self.results.jobs[jobs.BATCH_JOB] = {}
             seconds[self.results.subject] = median_call(lambda: plan.inverse(alms))[0] / jobs.BATCH
             if self.gpu:
-                seconds[COPIES] = median_call(jobs.staged_copies(inputs.alm, inputs.map))[0]
+                seconds[COPIES] = median_call(jobs.staged_copies(self.gpu, inputs.alm, inputs.map))[0]
 
     def whole_job(self, job: jobs.Job, inputs: jobs.Inputs, with_healpy: bool) -> None:
         import healpy
@@ -179,7 +180,7 @@ class Run:
         if self.gpu:
             on_device = partial(job.call, healfft.healpy, jobs.on_gpu(given), *sizes)
             seconds[ON_DEVICE] = median_seconds(on_device, self.gpu.clock)
-            seconds[COPIES] = median_call(jobs.staged_copies(given, expected))[0]
+            seconds[COPIES] = median_call(jobs.staged_copies(self.gpu, given, expected))[0]
         peers = {DUCC: jobs.HealpyOverDucc(inputs.nside, self.plans.threads)} | (
             {HEALPY: healpy} if with_healpy else {}
         )

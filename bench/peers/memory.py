@@ -1,50 +1,14 @@
 """Arrays and timing in host memory and in GPU memory."""
 
 import ctypes
-import statistics
-import time
-from collections.abc import Callable
+import math
 from typing import Any, Protocol
 
 import numpy as np
 
+from ..timing import Work, wall_seconds
 from .cases import Array
 from .parallel import full_of_nan
-
-Work = Callable[[], object]
-
-SAMPLING_SECONDS = 0.1
-MAX_SAMPLES = 101
-LONG_CALL_SECONDS = 0.5
-
-
-def wall_seconds(work: Work) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def median_seconds(work: Work, clock: Callable[[Work], float] = wall_seconds) -> float:
-    """The median after a warm-up. A call so long that warming up makes no difference is timed once."""
-    first = clock(work)
-    if first > LONG_CALL_SECONDS:
-        return first
-    samples = [clock(work)]
-    while sum(samples) < SAMPLING_SECONDS and len(samples) < MAX_SAMPLES:
-        samples.append(clock(work))
-    return statistics.median(samples)
-
-
-def median_call(call: Callable[[], Any]) -> tuple[float, Any]:
-    """The median of up to seven calls after a warm-up, and the last result. Freeing results is not timed."""
-    samples: list[float] = []
-    while True:
-        start = time.perf_counter()
-        result = call()
-        samples.append(time.perf_counter() - start)
-        if samples[0] > 4 * LONG_CALL_SECONDS or len(samples) == 8 or sum(samples[1:]) > 4 * LONG_CALL_SECONDS:
-            return statistics.median(samples[1:] or samples), result
-        del result
 
 
 class Block(Protocol):
@@ -62,6 +26,9 @@ class Memory(Protocol):
     def fill(self, address: int, byte: int, size: int) -> None: ...
     def copy(self, to: int, source: int, size: int) -> None:
         """Either side may be host memory. Returns when done."""
+
+    def view(self, address: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
+        """An array that does not own its memory."""
 
     def clock(self, work: Work) -> float: ...
 
@@ -84,6 +51,10 @@ class Host:
 
     def copy(self, to: int, source: int, size: int) -> None:
         ctypes.memmove(to, source, size)
+
+    def view(self, address: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
+        memory = (ctypes.c_char * (math.prod(shape) * dtype.itemsize)).from_address(address)
+        return np.ndarray(shape, dtype, memoryview(memory))
 
     def clock(self, work: Work) -> float:
         return wall_seconds(work)
@@ -115,6 +86,12 @@ class Gpu:
     def copy(self, to: int, source: int, size: int) -> None:
         self.enqueue_copy(to, source, size)
         self._stream.synchronize()
+
+    def view(self, address: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
+        import cupy
+
+        memory = self.cuda.UnownedMemory(address, math.prod(shape) * dtype.itemsize, None, self.cuda.Device().id)
+        return cupy.ndarray(shape, dtype, self.cuda.MemoryPointer(memory, 0))
 
     def clock(self, work: Work) -> float:
         start, stop = self._events

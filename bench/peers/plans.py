@@ -4,12 +4,14 @@ Functions import healfft, since OpenMP reads its thread count as it loads, and d
 """
 
 import math
-import time
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from ..timing import Work, timed
 from .cases import DIRECTIONS, Case, Direction
-from .memory import Memory, Work, allocate_nan
+from .memory import Memory, allocate_nan
 
 if TYPE_CHECKING:
     from healfft import Grid
@@ -58,11 +60,9 @@ class Plan:
             "arithmetic": case.arithmetic,
         }
         lmax = None if case.transform == "ring FFT" else case.lmax
-        start = time.perf_counter()
-        self._plan = healfft.Plan(
-            _pixelisation(case), lmax, case.lmax, dtype=case.real, device=memory.device, **options
+        self.seconds, self._plan = timed(
+            lambda: healfft.Plan(_pixelisation(case), lmax, case.lmax, dtype=case.real, device=memory.device, **options)
         )
-        self.seconds = time.perf_counter() - start
 
         self._workspace_bytes = self._plan.workspace_size(case.batch, case.iterations)
         self._workspace = allocate_nan(memory, self._workspace_bytes)
@@ -78,16 +78,16 @@ class Plan:
             self.output_bytes[direction] = math.prod(shape) * dtype.itemsize
 
     def bound(self, direction: Direction, source: int, target: int) -> Work:
-        """The C call inside plan.forward(x, out=, workspace=), valid while this plan lives.
-
-        The GPU would idle between the events while Python checks arrays, which would show in the small cases.
-        """
-        from healfft._spec import FORWARD, FORWARD_ADJOINT, INVERSE
-
-        case = self.case
-        operator = FORWARD if direction == "analysis" else FORWARD_ADJOINT if case.iterations else INVERSE
-        call = (case.batch, 0, case.iterations, self._workspace.ptr, self._workspace_bytes, 0, 0)
-        return partial(self._plan._handle.transform, self.memory.stream, call, operator, source, target)
+        """A call with `out` and `workspace`, valid while this plan and the memory at both addresses live."""
+        case, plan, view = self.case, self._plan, self.memory.view
+        high = (case.batch, *plan.forward_in_shape), case.output_layout("synthesis")[1]
+        low = (case.batch, *plan.forward_out_shape), case.output_layout("analysis")[1]
+        options = {"workspace": view(self._workspace.ptr, (self._workspace_bytes,), np.dtype(np.uint8))}
+        options |= {"iterations": case.iterations} if case.iterations else {}
+        if direction == "analysis":
+            return partial(plan.forward, view(source, *high), out=view(target, *low), **options)
+        operator = plan.forward_adjoint if case.iterations else plan.inverse
+        return partial(operator, view(source, *low), out=view(target, *high), **options)
 
 
 class Plans:

@@ -8,8 +8,9 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from ..timing import Work, median_call, median_seconds
 from .cases import Array, Case, relative_difference, spread_sample
-from .memory import Gpu, Host, Work, download, median_call, median_seconds
+from .memory import Gpu, Host, download
 from .parallel import centred_uniform, full_of_nan, in_pieces
 from .results import DUCC, FROM_HOST, LENSPYX, WHOLE_ON_CPU, PointRow, Results
 

@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from ..timing import median_seconds
 from .cases import DIRECTIONS, Array, Case, Direction
-from .memory import Memory, median_seconds
+from .memory import Memory
 from .plans import Plans
 from .results import DEFAULT_ARITHMETIC, SINGLE_ARITHMETIC, TORCH_HARMONICS, Results, key
 

@@ -1,7 +1,6 @@
 #include "support/device.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstring>
 #include <random>
@@ -17,9 +16,6 @@ namespace {
 
 constexpr int kNanByte = 0xff;
 constexpr size_t kRandomBlockReals = 262147;  // A prime, so that no two rings or batch items get the same values.
-constexpr double kSamplingSeconds = 0.1;
-constexpr size_t kMinSamples = 3;
-constexpr size_t kMaxSamples = 201;
 
 using Memory = std::unique_ptr<std::byte, void (*)(std::byte*)>;
 
@@ -28,7 +24,7 @@ struct Runtime {
   Memory (*allocate_nan)(size_t bytes);
   void (*copy)(void* to, const void* from, size_t bytes);
   void (*wait)();
-  double (*seconds)(const std::function<void()>& work);
+  double (*seconds)(const Work& work);
   healfft_stream (*stream)();
 };
 
@@ -76,7 +72,7 @@ Memory allocate_nan_on_gpu(size_t bytes) {
   return memory;
 }
 
-double event_seconds(const std::function<void()>& work) {
+double event_seconds(const Work& work) {
   check(cudaEventRecord(queue().start, queue().stream));
   work();
   check(cudaEventRecord(queue().stop, queue().stream));
@@ -167,23 +163,6 @@ healfft_stream timed_stream(int32_t backend) { return runtime(backend).stream();
 
 void copy(int32_t backend, void* to, const void* from, size_t bytes) { runtime(backend).copy(to, from, bytes); }
 
-double wall_seconds(const std::function<void()>& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-double median_seconds(int32_t backend, const std::function<void()>& work) {
-  const Runtime& on = runtime(backend);
-  on.seconds(work);
-  std::vector<double> samples;
-  double total = 0;
-  while (samples.size() < kMinSamples || (total < kSamplingSeconds && samples.size() < kMaxSamples)) {
-    samples.push_back(on.seconds(work));
-    total += samples.back();
-  }
-  std::ranges::sort(samples);
-  return samples[samples.size() / 2];
-}
+double median_seconds(int32_t backend, const Work& work) { return median_seconds(runtime(backend).seconds, work); }
 
 }  // namespace bench

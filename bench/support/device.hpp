@@ -4,10 +4,11 @@
 #include <healfft/healfft.h>
 
 #include <cstddef>
-#include <functional>
 #include <memory>
 #include <span>
 #include <string>
+
+#include "support/timer.hpp"
 
 namespace bench {
 
@@ -41,8 +42,7 @@ healfft_stream timed_stream(int32_t backend);
 // Copies in the order of the timed stream. With CUDA, either side may be host memory.
 void copy(int32_t backend, void* to, const void* from, size_t bytes);
 
-double wall_seconds(const std::function<void()>& work);
-// The median of several runs after a warm-up. With CUDA, `work` enqueues on the timed stream and events time it.
-double median_seconds(int32_t backend, const std::function<void()>& work);
+// With CUDA, `work` enqueues on the timed stream and events time it.
+double median_seconds(int32_t backend, const Work& work);
 
 }  // namespace bench

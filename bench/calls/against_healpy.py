@@ -1,7 +1,6 @@
 """The time of healfft.healpy's functions over healpy's, on the CPU. Run it with OMP_NUM_THREADS=1."""
 
 import argparse
-import timeit
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,6 +10,8 @@ import numpy as np
 
 import healfft
 import healfft.healpy
+
+from ..timing import medians_in_turns
 
 LARGEST_TRANSFORM = 512  # lmax; beyond it the table would take minutes.
 
@@ -43,11 +44,8 @@ def calls(lmax: int) -> dict[str, Callable[[Any], object]]:
 
 
 def ratio(call: Callable[[Any], object]) -> float:
-    """Of the best times, taken in turns so that both meet the same load."""
-    timers = [timeit.Timer(partial(call, module)) for module in (healfft.healpy, healpy)]
-    number = max(int(0.003 / max(min(timer.repeat(2, 1)) for timer in timers)), 1)
-    ours, theirs = np.min([[timer.timeit(number) for timer in timers] for _ in range(7)], axis=0)
-    return float(ours / theirs)
+    ours, theirs = medians_in_turns([partial(call, module) for module in (healfft.healpy, healpy)])
+    return ours / theirs
 
 
 def main() -> None:

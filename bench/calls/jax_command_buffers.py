@@ -1,13 +1,13 @@
 """The time of one small transform in JAX on a GPU, with and without XLA's command buffers."""
 
 import argparse
-import statistics
-import time
 from collections.abc import Callable
 
 import jax
 
 import healfft.jax
+
+from ..timing import median_call
 
 PAIRS_IN_A_STEP, STEPS = 4, 100
 MODES = {
@@ -18,12 +18,9 @@ MODES = {
 
 
 def microseconds(run: Callable[[jax.Array], jax.Array], maps: jax.Array) -> float:
-    seconds = []
-    for _ in range(6):  # The median leaves out the first, which compiles.
-        start = time.perf_counter()
-        run(maps).block_until_ready()
-        seconds.append(time.perf_counter() - start)
-    return 1e6 * statistics.median(seconds) / (2 * PAIRS_IN_A_STEP * STEPS)
+    run(maps).block_until_ready()  # compiles
+    seconds, _ = median_call(lambda: run(maps).block_until_ready())
+    return 1e6 * seconds / (2 * PAIRS_IN_A_STEP * STEPS)
 
 
 def report(nside: int, mode: str) -> None:

@@ -1,0 +1,1 @@
+"""What single calls cost from Python."""
