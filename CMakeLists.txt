@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 3.22...3.25)
 project(
   healfft
   VERSION 0.2.0
@@ -23,3 +23,6 @@ if(HEALFFT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(Unity)
+healfft_group_unity_sources(${PROJECT_SOURCE_DIR})

@@ -1,40 +1,17 @@
-# fmt::fmt-header-only: the machine's, or with HEALFFT_FETCH_FMT the headers of a pinned release.
+# fmt::fmt-header-only: the machine's, or with HEALFFT_FETCH_FMT that of a pinned release.
 option(HEALFFT_FETCH_FMT "Download fmt if it is not installed" OFF)
 set(HEALFFT_FMT_URL https://github.com/fmtlib/fmt/archive/refs/tags/12.2.0.tar.gz CACHE STRING
     "Where HEALFFT_FETCH_FMT gets fmt; file:///path names a local copy")
-set(HEALFFT_FMT_SHA256 8b852bb5aa6e7d8564f9e81394055395dd1d1936d38dfd3a17792a02bebd7af0 CACHE STRING
-    "The hash that the archive of fmt must have")
-mark_as_advanced(HEALFFT_FMT_URL HEALFFT_FMT_SHA256)
-
-# Unpacks the archive into `folder`, which exists only once that has succeeded.
-function(healfft_fetch_fmt folder remedy)
-  message(STATUS "healfft: fmt is not installed, so fetching ${HEALFFT_FMT_URL}")
-  file(DOWNLOAD ${HEALFFT_FMT_URL} ${folder}.archive STATUS status INACTIVITY_TIMEOUT 30 TIMEOUT 120)
-  list(POP_FRONT status failed)
-  if(failed)
-    message(FATAL_ERROR "fmt is not installed, and fetching ${HEALFFT_FMT_URL} failed: ${status}. ${remedy} Or copy that "
-                        "file here, and give pip -C cmake.define.HEALFFT_FMT_URL=file:///path/to/the/copy.")
-  endif()
-  file(SHA256 ${folder}.archive hash)
-  if(NOT hash STREQUAL HEALFFT_FMT_SHA256)
-    message(FATAL_ERROR "${HEALFFT_FMT_URL} has the SHA-256 ${hash}, not ${HEALFFT_FMT_SHA256}. ${remedy}")
-  endif()
-  file(ARCHIVE_EXTRACT INPUT ${folder}.archive DESTINATION ${folder}.unpacked)
-  file(GLOB release LIST_DIRECTORIES true ${folder}.unpacked/*)
-  file(RENAME ${release} ${folder})
-endfunction()
 
 find_package(fmt 8 QUIET)
-if(NOT TARGET fmt::fmt-header-only)
-  set(remedy "Install fmt 8 or later: libfmt-dev on Debian and Ubuntu, fmt-devel on Fedora, or fmt on conda-forge.")
-  if(NOT HEALFFT_FETCH_FMT)
-    message(FATAL_ERROR "fmt was not found. ${remedy} Or let CMake download it, with -DHEALFFT_FETCH_FMT=ON.")
-  endif()
-  set(fmt_folder ${PROJECT_BINARY_DIR}/fmt-${HEALFFT_FMT_SHA256})
-  if(NOT EXISTS ${fmt_folder})
-    healfft_fetch_fmt(${fmt_folder} "${remedy}")
-  endif()
-  add_library(fmt::fmt-header-only INTERFACE IMPORTED)
-  target_include_directories(fmt::fmt-header-only INTERFACE ${fmt_folder}/include)
-  target_compile_definitions(fmt::fmt-header-only INTERFACE FMT_HEADER_ONLY=1)
+if(NOT TARGET fmt::fmt-header-only AND HEALFFT_FETCH_FMT)
+  include(FetchContent)
+  set(FMT_INSTALL OFF)
+  set(FMT_SYSTEM_HEADERS ON)
+  FetchContent_Declare(fmt URL ${HEALFFT_FMT_URL}
+                       URL_HASH SHA256=8b852bb5aa6e7d8564f9e81394055395dd1d1936d38dfd3a17792a02bebd7af0)
+  FetchContent_MakeAvailable(fmt)
+elseif(NOT TARGET fmt::fmt-header-only)
+  message(FATAL_ERROR "fmt 8 or later was not found. Install libfmt-dev on Debian and Ubuntu, fmt-devel on Fedora, or fmt "
+                      "on conda-forge, or let CMake download it, with -DHEALFFT_FETCH_FMT=ON.")
 endif()

@@ -44,6 +44,8 @@ healfft_warnings(healfft_capi)
 add_library(healfft SHARED)
 add_library(healfft::healfft ALIAS healfft)
 target_include_directories(healfft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+# For healfft.hpp. CMake refuses a C++ feature in a folder that has not enabled C++.
+target_compile_features(healfft INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
 target_link_libraries(healfft PRIVATE healfft_capi)
 target_link_options(healfft PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/capi/exports.map)
 set_target_properties(healfft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}

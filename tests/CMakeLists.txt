@@ -1,5 +1,8 @@
 find_package(GTest REQUIRED)
 find_package(Threads REQUIRED)
+if(HEALFFT_UNITY_TESTS)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp reference/*.cpp)
 list(FILTER support_sources EXCLUDE REGEX "_test\\.cpp$")
@@ -31,9 +34,6 @@ endif()
 healfft_test_program(healfft_tests ${test_sources})
 target_compile_definitions(healfft_tests PRIVATE HEALFFT_PROJECT_VERSION="${PROJECT_VERSION}")
 
-# The files with SharedPlan tests, so that the build with TSan need not compile the rest.
-healfft_test_program(healfft_shared_plan_tests EXCLUDE_FROM_ALL contract/thread_test.cpp transforms/host_arrays_test.cpp)
-
 # A program of its own, because it replaces operator new.
 healfft_test_program(healfft_fault_tests faults/allocation_watch.cpp faults/host_memory_test.cpp)
 
@@ -54,6 +54,8 @@ function(healfft_test_group name program filter)
   add_test(NAME ${name} COMMAND ${program} --gtest_filter=${filter})
   # Spinning OpenMP threads make thousands of tiny calls crawl on a busy machine.
   set_tests_properties(${name} PROPERTIES TIMEOUT 1800 ENVIRONMENT OMP_WAIT_POLICY=passive ${ARGN})
+  # GoogleTest counts a filter that matches nothing as a success.
+  set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "Running 0 tests")
 endfunction()
 
 healfft_test_group(helpers healfft_tests "-*/cpu*:*/cuda*")
@@ -61,6 +63,7 @@ healfft_test_group(cpu healfft_tests "*/cpu*-*Large*")
 healfft_test_group(cpu_large healfft_tests "*Large*/cpu*")
 healfft_test_group(cpu_faults healfft_fault_tests "-*/cuda*")
 healfft_test_group(cpu_host healfft_host_tests "*/cpu*")
+healfft_test_group(empty_filter_fails healfft_host_tests NoSuchTest WILL_FAIL ON)
 
 # A group counts as skipped if no test passed and the report ends with the skips, so that none failed.
 set(skip_if_none_ran SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests\\.\n.  SKIPPED . [0-9]+ tests?, listed below:\n(.  SKIPPED [^\n]*\n)+$")
@@ -91,6 +94,7 @@ if(HEALFFT_CUDA)
 endif()
 add_subdirectory(consumer)
 add_subdirectory(dependencies)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/internal/CMakeLists.txt)
-  add_subdirectory(internal)
+add_subdirectory(internal)
+if(HEALFFT_SANITIZED_TESTS)
+  add_subdirectory(sanitized)
 endif()

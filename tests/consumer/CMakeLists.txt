@@ -2,8 +2,9 @@
 if(HEALFFT_CPU)
   add_executable(healfft_hpp_tests cpp_grid_test.cpp cpp_header_test.cpp cpp_points_test.cpp cpp_spectra_test.cpp)
   target_link_libraries(healfft_hpp_tests PRIVATE healfft::healfft GTest::gtest_main)
+  target_compile_options(healfft_hpp_tests PRIVATE -O0)
   healfft_warnings(healfft_hpp_tests)
-  add_test(NAME cpp_header COMMAND healfft_hpp_tests)
+  healfft_test_group(cpp_header healfft_hpp_tests "*")
 endif()
 
 if(HEALFFT_BUILD_EXAMPLES AND HEALFFT_CPU)
@@ -58,6 +59,16 @@ add_test(NAME installed.shared_library
          COMMAND sh ${here}/shared_library.sh ${libdir}/libhealfft.so libhealfft.so.${PROJECT_VERSION_MAJOR})
 set_tests_properties(installed.find_package installed.pkg_config installed.shared_library
                      PROPERTIES FIXTURES_REQUIRED installed)
+
+if(HEALFFT_CPU)
+  add_test(NAME installed.cpp_find_package
+           COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${here}/mixed_project ${scratch}/cpp_find_package
+                   --build-generator ${CMAKE_GENERATOR}
+                   --build-options -DCMAKE_PREFIX_PATH=${scratch}/prefix -DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}
+                                   -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
+                   --test-command cpp/cpp_consumer)
+  set_tests_properties(installed.cpp_find_package PROPERTIES FIXTURES_REQUIRED installed)
+endif()
 
 if(HEALFFT_MPI)
   add_test(NAME installed.mpi_find_package
