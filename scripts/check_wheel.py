@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy  # noqa: F401 (its libraries are not healfft's)
 
 # What manylinux lets a wheel take from the system, as far as healfft uses it.
-SYSTEM_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so.*")
+SYSTEM_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s)\.so.*")
 
 
 def loaded_libraries() -> set[Path]:
@@ -39,6 +39,13 @@ def check_run_path(site: Path) -> None:
     assert sorted(folders) == [f"$ORIGIN/../{name}" for name in ("healfft.libs", "nvidia/cu13/lib", "nvidia/cufft/lib")]
 
 
+def check_cxx_runtime(site: Path) -> None:
+    """A process holds one libstdc++. If healfft loaded the system's, conda's packages could not get their newer one."""
+    for library in (site / "healfft").glob("*.so*"):
+        listing = subprocess.check_output(["readelf", "--wide", "--dynamic", "--dyn-syms", library], text=True)
+        assert not re.search(r"libstdc\+\+|__cxa_throw", listing), library
+
+
 def check_licences(package: importlib.metadata.Distribution) -> None:
     names = package.metadata.get_all("License-File", [])
     assert "libgomp" in " ".join(names), names
@@ -52,4 +59,5 @@ if __name__ == "__main__":
     site = Path(str(package.locate_file(""))).resolve()
     check_libraries(site)
     check_run_path(site)
+    check_cxx_runtime(site)
     check_licences(package)

@@ -50,9 +50,8 @@ def bundled_licences(build: Path) -> Iterator[Licence]:
     yield Licence("robin-map", "MIT", [opening_comment(site, "nanobind/ext/robin_map/include/tsl/robin_map.h")])
     yield Licence("xla", "Apache-2.0", [text(site, "jaxlib-*.dist-info/**/LICENSE*")])
     yield Licence("fmt", "MIT", [text(DOCS, "libfmt-dev/copyright")])
-    yield Licence(
-        "libgomp", "GPL-3.0-or-later WITH GCC-exception-3.1", [text(DOCS, "libgomp1/copyright"), text(COMMON, "GPL-3")]
-    )
+    gcc = [text(DOCS, "libgomp1/copyright"), text(COMMON, "GPL-3")]
+    yield Licence("libgomp-and-libstdc++", "GPL-3.0-or-later WITH GCC-exception-3.1", gcc)
     if has_option(build, "HEALFFT_CPU"):
         yield Licence("fftw", "GPL-2.0-or-later", [text(DOCS, "libfftw3-dev/copyright"), text(COMMON, "GPL-2")])
     if has_option(build, "HEALFFT_CUDA"):
