@@ -1,5 +1,5 @@
 # The compiled parts of the Python package. pip runs this through scikit-build-core; the C build never does.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 3.22...3.25)
 project(healfft_python LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -7,6 +7,13 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(HEALFFT_LIBRARY "" CACHE FILEPATH "A built libhealfft.so of this version, to package instead of building one")
+
+# A process holds one libstdc++, and loading the system's would break conda's packages, which need a newer one. libgcc
+# stays shared, since glibc ends a thread through it.
+option(HEALFFT_PRIVATE_LIBSTDCXX "Link a hidden copy of libstdc++" ON)
+if(HEALFFT_PRIVATE_LIBSTDCXX)
+  add_link_options(-static-libstdc++ LINKER:--exclude-libs=ALL)
+endif()
 
 if(HEALFFT_LIBRARY)
   file(REAL_PATH ${HEALFFT_LIBRARY} library_file)
@@ -52,6 +59,8 @@ add_custom_command(
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS native/module.cpp native/description.cpp native/gil.cpp
                     definitions.inc)
 target_include_directories(_native PRIVATE ${PROJECT_BINARY_DIR})
+# Other packages' nanobind modules would otherwise share translators of exceptions with this one, across two runtimes.
+target_compile_definitions(_native PRIVATE NB_DOMAIN=healfft)
 
 # XLA's FFI is header-only, so the handlers link nothing of JAX's and only healfft.jax loads them.
 if(NOT XLA_FFI_INCLUDE_DIR)
