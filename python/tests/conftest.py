@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import healfft
-from healfft.ducc import _job, _operand
+from healfft._adapters.job import Job
+from healfft.ducc import _arrays
 
 # Three array libraries share the GPU in one process.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -39,9 +40,9 @@ def device(request):
 
 @pytest.fixture
 def through_library_memory(monkeypatch, device):
-    """healfft.ducc's path of large host arrays that are not packed, here at any size and on either back end."""
-    monkeypatch.setattr(_job.Job, "crosses_bus", True)
-    monkeypatch.setattr(_operand, "_SMALLEST_PIECE_BYTES", 1)
+    """The path of host arrays to a GPU and back, here on either back end, and for pieces of any size."""
+    monkeypatch.setattr(Job, "crosses_bus", True)
+    monkeypatch.setattr(_arrays, "_SMALLEST_PIECE_BYTES", 1)
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import ducc0
 import numpy as np
 from support import assert_close, normal
 
+HAS_RINGFACTOR = "ringfactor" in ducc0.sht.synthesis.__doc__  # An older ducc0 lacks it.
 GEOMETRIES = ["CC", "F1", "F2", "MW", "MWflip", "DH", "GL"]
 # The names of the input and the output.
 TRANSFORMS = {
@@ -25,6 +26,7 @@ TRANSFORMS = {
     "map2leg": ("map", "leg"),
     "leg2map": ("leg", "map"),
 }
+FUNCTIONS = [*TRANSFORMS, "get_gridweights", "pseudo_analysis", "pseudo_analysis_general", "rotate_alm"]
 
 
 def unsigned(values):
@@ -156,7 +158,7 @@ def random_call(rng, name):
         shapes["map"] = (components, count, int(rng.integers(1, 3 * lmax)))
         options |= {"geometry": geometry, "phi0": float(rng.uniform(-7, 7) * rng.integers(2))}
         options |= {"ntheta": count, "nphi": shapes["map"][2]} if target == "map" else {}
-    if "map" in (source, target) and not is_general and rng.random() < 0.4:
+    if "map" in (source, target) and not is_general and rng.random() < 0.4 and HAS_RINGFACTOR:
         options["ringfactor"] = rng.normal(size=count) * (np.arange(count) != 1)
 
     real = np.dtype(rng.choice(["float64", "float32"]))

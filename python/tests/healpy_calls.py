@@ -5,6 +5,8 @@ from healpy import UNSEEN
 from healpy_forms import array, choose, flag, literal, number, sequence, size
 
 NSIDE = 4
+TRANSFORMS = "alm2map alm2map_der1 alm2map_spin anafast map2alm map2alm_lsq map2alm_spin smoothing synfast"
+HARMONIC_FUNCTIONS = f"{TRANSFORMS} alm2cl almxfl gauss_beam pixwin resize_alm rotate_alm smoothalm synalm".split()
 
 
 def integers(rng, shape, is_complex=False):

@@ -1,10 +1,16 @@
 """python -m healfft, against python itself."""
 
 import os
+import pkgutil
+import re
 import subprocess
 import sys
 
 import pytest
+
+from healfft._standins import records
+
+PACKAGES = [module.name for module in pkgutil.iter_modules(records.__path__)]
 
 DESCRIBE = """
 import atexit, os, pickle, sys
@@ -71,7 +77,15 @@ raise KeyError("mine")
 """
     (tmp_path / "script.py").write_text(script)
     done = healfft(
-        tmp_path, "--report", "--device", "cpu", "--keep", "synalm,synfast", "--keep=gauss_beam", "script.py"
+        tmp_path,
+        "--report",
+        "--device",
+        "cpu",
+        "--all-sizes",
+        "--keep",
+        "synalm,synfast",
+        "--keep=gauss_beam",
+        "script.py",
     )
     assert done.returncode == 1
     assert done.stderr.count("healfft served") == 1
@@ -84,7 +98,8 @@ raise KeyError("mine")
 
 
 @pytest.mark.parametrize(
-    ("command", "methods"), [(["pool.py"], ["fork", "spawn"]), (["--keep", "synalm", "-m", "pool"], ["forkserver"])]
+    ("command", "methods"),
+    [(["--own", "draws", "pool.py"], ["fork", "spawn"]), (["--keep", "synalm", "-m", "pool"], ["forkserver"])],
 )
 def test_workers_are_served_like_their_parent(tmp_path, command, methods):
     (tmp_path / "pool.py").write_text(POOL)
@@ -124,6 +139,7 @@ if __name__ == "__main__":
         (["--device", "cpu", "-mabsent"], 1, "No module named absent"),
         (["--device", "gpu", "script.py"], 2, "'gpu' is not auto, cpu"),
         (["--keep", "read_map", "script.py"], 2, "cannot keep 'read_map'"),
+        (["--own", "skies", "script.py"], 2, "cannot own 'skies', which is not one of draws, solvers"),
     ],
 )
 def test_a_bad_command_is_named_and_runs_nothing(tmp_path, arguments, status, message):
@@ -136,9 +152,24 @@ def test_a_bad_command_is_named_and_runs_nothing(tmp_path, arguments, status, me
 
 def test_install_needs_only_one_of_healpy_and_ducc(tmp_path):
     def without(*packages, then=""):
-        script = f"import sys, healfft; sys.modules.update(dict.fromkeys({packages})); healfft.install(report=True)"
-        return python(tmp_path, "-c", f"{script}\n{then}").stderr
+        script = f"import sys, healfft; sys.modules.update(dict.fromkeys({packages}))"
+        return python(tmp_path, "-c", f"{script}; healfft.install(all_sizes=True, report=True); {then}").stderr
 
     assert "served 1 call" in without("healpy", then="import ducc0; ducc0.sht.get_gridweights('GL', 2)")
     assert "served 1 call" in without("ducc0", then="import healpy; healpy.gauss_beam(0.1)")
-    assert "ImportError: install() needs healpy or ducc0, but can import neither" in without("healpy", "ducc0")
+    assert re.search("ImportError: install.. needs one of .*healpy.*, but none is", without(*PACKAGES))
+
+
+def test_a_package_that_fails_to_import_is_named_and_the_others_are_served(tmp_path):
+    (tmp_path / "ducc0.py").write_text("raise ImportError('CXXABI_1.3.15 not found')")
+    (tmp_path / "script.py").write_text("import healpy; healpy.gauss_beam(0.1)")
+    done = healfft(tmp_path, "--all-sizes", "--report", "script.py")
+    assert done.returncode == 0
+    assert re.search("RuntimeWarning: ducc0 is installed, but .*CXXABI_1.3.15 not found", done.stderr)
+    assert "served 1 call" in done.stderr
+    assert healfft(tmp_path, "--keep", "ducc0", "script.py").stderr == ""
+    others = [package for package in PACKAGES if package != "ducc0"]
+    done = python(
+        tmp_path, "-c", f"import sys, healfft; sys.modules.update(dict.fromkeys({others})); healfft.install()"
+    )
+    assert done.stderr.endswith("ImportError: CXXABI_1.3.15 not found\n")

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from astropy import units
 from ducc_calls import (
+    FUNCTIONS,
     GEOMETRIES,
     TRANSFORMS,
     alm_count,
@@ -26,12 +27,12 @@ from support import assert_close, gpu_library, normal, random_alm
 
 import healfft
 from healfft._core import cache
-from healfft.ducc import _own, sht
+from healfft.ducc import sht
 
 each_transform = pytest.mark.parametrize("name", TRANSFORMS)
 
 
-@pytest.mark.parametrize("name", _own.__all__)
+@pytest.mark.parametrize("name", FUNCTIONS)
 def test_signatures_are_duccs(name):
     listed = re.sub(r": [^,=]+?(?= =|,|$)", "", re.match(r"\w+\((.*)\) ->", getattr(ducc0.sht, name).__doc__)[1])
     ours, theirs = inspect.signature(getattr(sht, name)), inspect.signature(eval(f"lambda {listed}: None"))
@@ -144,6 +145,12 @@ def test_the_output_may_be_the_inputs_memory(device, rng):
     options, memory = {"lmax": 9, "spin": 0, **healpix(4)}, normal(rng, (1, 192))
     expected = ducc0.sht.adjoint_synthesis(map=memory, **options)
     assert_close(sht.adjoint_synthesis(map=memory, alm=memory.view(complex), **options)[:, :55], expected)
+
+
+def test_a_ring_that_rounding_has_moved_past_a_pole_lies_on_it(device, rng):
+    options = {"alm": random_alm(rng, 9, axes=(1,)), "lmax": 9, "spin": 0, **healpix(1)}
+    expected = ducc0.sht.synthesis(**options | {"theta": np.array([0, 1, np.pi])})
+    assert_close(sht.synthesis(**options | {"theta": np.array([-1e-7, 1, np.float32(np.pi)])}), expected)
 
 
 def test_inputs_may_share_elements(device, rng):

@@ -7,18 +7,15 @@ import healpy
 import numpy as np
 import pytest
 from ducc0.sht.experimental import synthesis as imported_earlier
-from ducc_calls import TRANSFORMS, healpix, random_call
-from pixell import curvedsky, enmap
+from ducc_calls import FUNCTIONS, TRANSFORMS, fewest_rings, healpix, random_call, unsigned
 from support import assert_close, gpu_library, normal, random_alm
 
 import healfft
-from healfft.ducc import _job, _own
+from healfft.ducc import sht
 
 MODULES = ducc0.sht, ducc0.sht.experimental
 # In a dictionary, since install() replaces globals.
-ORIGINALS = {
-    (module, name): getattr(module, name) for module in MODULES for name in _own.__all__ if hasattr(module, name)
-}
+ORIGINALS = {(module, name): getattr(module, name) for module in MODULES for name in FUNCTIONS if hasattr(module, name)}
 
 
 def replaced():
@@ -33,9 +30,10 @@ def scalar_call(rng):
     return {"alm": random_alm(rng, 5, axes=(1,)), "lmax": 5, "spin": 0, **healpix(2)}
 
 
+@pytest.mark.versions
 def test_both_modules_are_served_until_undone(device, rng):
     calls = [random_call(rng, name) for name in TRANSFORMS]
-    with healfft.install() as installation:
+    with healfft.install(all_sizes=True) as installation:
         assert replaced() == ORIGINALS.keys()
         assert imported_earlier is ducc0.sht.experimental.synthesis
         for module in MODULES:
@@ -46,8 +44,9 @@ def test_both_modules_are_served_until_undone(device, rng):
     assert installation.passed_on == {}
 
 
+@pytest.mark.versions
 def test_replacements_pickle():
-    with healfft.install():
+    with healfft.install(all_sizes=True):
         for key in ORIGINALS:
             assert pickle.loads(pickle.dumps(getattr(*key))) is getattr(*key)
 
@@ -69,7 +68,7 @@ def test_what_healfft_cannot_serve_goes_to_ducc_and_is_reported(rng, capsys):
     far_around = served | {"phi0": served["phi0"] + 1e7}
     points = {"alm": served["alm"], "lmax": 5, "spin": 0, "loc": rng.uniform(0, 3, (4, 2)), "epsilon": 1e-13}
     expected = ducc0.sht.synthesis(**far_around), ducc0.sht.synthesis_general(**points)
-    with healfft.install(report=True) as installation:
+    with healfft.install(all_sizes=True, report=True) as installation:
         ducc0.sht.get_gridweights("CC", 5)
         assert np.array_equal(ducc0.sht.synthesis(**far_around), expected[0])
         for module in MODULES:
@@ -85,22 +84,69 @@ def test_what_healfft_cannot_serve_goes_to_ducc_and_is_reported(rng, capsys):
     ]
 
 
-def test_a_call_that_does_not_fit_in_memory_goes_to_ducc(rng, monkeypatch):
-    def fail(*arguments):
-        raise MemoryError("out of memory")
+@pytest.mark.versions
+@pytest.mark.parametrize("theta", [float(np.float32(np.pi)), -2e-7, 3.2])
+def test_past_a_pole_it_gives_duccs_values(device, rng, theta):
+    field = {"alm": random_alm(rng, 40, axes=(2,)), "lmax": 40, "spin": 1}
+    rings = {"theta": np.array([1, theta]), "nphi": unsigned([3, 3]), "phi0": np.ones(2), "ringstart": unsigned([0, 3])}
 
-    monkeypatch.setattr(_job, "cached_plan", fail)
-    call = random_call(rng, "synthesis_2d")
-    with healfft.install() as installation:
-        call.check(ducc0.sht)
-    assert (installation.calls, installation.passed_on) == ({}, {"ducc0.sht.synthesis_2d": {"out of memory": 1}})
+    def evaluate():
+        loc = np.array([[1, 1], [theta, 2]])
+        return ducc0.sht.synthesis(**field, **rings), ducc0.sht.synthesis_general(**field, loc=loc, epsilon=1e-12)
+
+    expected = evaluate()
+    with healfft.install(all_sizes=True):
+        for ours, theirs in zip(evaluate(), expected, strict=True):
+            assert_close(ours, theirs, 1e-11)
+
+
+@pytest.mark.versions
+@pytest.mark.parametrize("geometry", ["CC", "F1", "GL", "DH"])
+def test_analysis_of_too_few_pixels_gives_duccs_result(device, rng, geometry):
+    options = {"map": normal(rng, (2, fewest_rings(geometry, 12), 15)), "lmax": 12, "spin": 2, "geometry": geometry}
+    expected = ducc0.sht.analysis_2d(**options)
+    with healfft.install(all_sizes=True) as installation:
+        assert_close(ducc0.sht.analysis_2d(**options), expected)
+    assert installation.calls.keys() == {"ducc0.sht.analysis_2d"}
+
+
+@pytest.mark.versions
+def test_the_solver_is_duccs_unless_healffts_is_asked_for(device, rng):
+    problem = {"map": normal(rng, (1, 192)), "lmax": 9, "spin": 0, "maxiter": 2, "epsilon": 1e-9, **healpix(4)}
+    theirs, ours = ducc0.sht.pseudo_analysis(**problem), sht.pseudo_analysis(**problem)
+    for own, expected in ((), theirs), ("solvers", ours):
+        with healfft.install(all_sizes=True, own=own):
+            assert np.array_equal(ducc0.sht.pseudo_analysis(**problem)[0], expected[0])
+
+
+@pytest.mark.versions
+def test_imaginary_parts_at_m_0_turn_as_in_ducc(device, rng):
+    alm = normal(rng, 21, True)
+    expected = ducc0.sht.rotate_alm(alm, 5, 1, 2, 3)
+    with healfft.install(all_sizes=True):
+        assert_close(ducc0.sht.rotate_alm(alm, 5, 1, 2, 3), expected)
+
+
+def test_a_tensor_on_the_host_gives_what_it_gives_in_ducc(rng):
+    call = scalar_call(rng)
+    call["alm"] = gpu_library("torch", bool).tensor(call["alm"])
+
+    def outcome():
+        try:
+            return type(ducc0.sht.synthesis(**call))
+        except TypeError as error:
+            return type(error)
+
+    expected = outcome()
+    with healfft.install(all_sizes=True):
+        assert outcome() is expected
 
 
 def test_a_bad_call_raises_duccs_own_error(rng):
     arguments = scalar_call(rng) | {"mmax": 6}
     with pytest.raises(RuntimeError) as theirs:
         ducc0.sht.synthesis(**arguments)
-    with healfft.install() as installation, pytest.raises(RuntimeError) as ours:
+    with healfft.install(all_sizes=True) as installation, pytest.raises(RuntimeError) as ours:
         ducc0.sht.synthesis(**arguments)
     assert (ours.type, str(ours.value)) == (theirs.type, str(theirs.value))
     assert installation.calls == installation.passed_on == {}
@@ -112,41 +158,7 @@ def test_gpu_arrays_are_served_and_never_passed_on(rng):
     arguments = scalar_call(rng)
     expected = ducc0.sht.synthesis(**arguments)
     arguments["alm"] = cupy.asarray(arguments["alm"])
-    with healfft.install():
+    with healfft.install(all_sizes=True):
         assert_close(ducc0.sht.synthesis(**arguments).get(), expected)
         with pytest.raises(NotImplementedError, match="phi0"):
             ducc0.sht.synthesis(**arguments | {"phi0": np.full(7, 1e7)})
-
-
-@pytest.mark.parametrize(("real", "tolerance"), [(np.float64, 1e-12), (np.float32, 2e-6)])
-@pytest.mark.parametrize(
-    ("variant", "rows", "functions"),
-    [
-        ("CC", slice(None), ["synthesis_2d", "analysis_2d"]),
-        ("fejer1", slice(None), ["synthesis_2d", "analysis_2d"]),
-        ("fejer1", slice(20, 50), ["synthesis", "adjoint_synthesis"]),
-    ],
-)
-def test_pixells_round_trip_on_a_car_map(device, rng, variant, rows, functions, real, tolerance):
-    lmax, is_full_sky = 70, rows == slice(None)
-    shape, wcs = enmap.fullsky_geometry(res=np.deg2rad(2), proj="car", variant=variant)
-    alm = random_alm(rng, lmax, axes=(3,)).astype(np.result_type(real, "F"))
-    alm[1:, [0, 1, lmax + 1]] = 0
-    noise = normal(rng, (3, *shape))[:, rows].astype(real)
-
-    def round_trip():
-        sky = curvedsky.alm2map(alm, enmap.zeros((3, *shape), wcs, real)[:, rows], spin=[0, 2])
-        slopes = curvedsky.alm2map(alm[0], enmap.zeros((2, *shape), wcs, real)[:, rows], deriv=True)
-        return sky, slopes, *(curvedsky.map2alm(maps, lmax=lmax, spin=[0, 2], niter=1) for maps in (sky, sky + noise))
-
-    expected = round_trip()
-    with healfft.install() as installation:
-        actual = round_trip()
-    for ours, theirs in zip(actual, expected, strict=True):
-        assert (type(ours), ours.dtype) == (type(theirs), theirs.dtype)
-        assert_close(ours, theirs, tolerance)
-    if is_full_sky:
-        assert_close(actual[2], alm, tolerance)
-    assert installation.passed_on == {}
-    for name in functions:
-        assert installation.calls[f"ducc0.sht.{name}"].keys() == {name_of(device)}

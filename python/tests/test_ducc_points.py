@@ -276,7 +276,7 @@ def test_a_bad_rotation_is_named_and_writes_nothing(change, error, message):
 
 def check_installed(program, device, calls, tolerance):
     expected = program()
-    with healfft.install() as installation:
+    with healfft.install(all_sizes=True) as installation:
         actual = program()
     for ours, theirs in zip(actual, expected, strict=True):
         assert (type(ours), ours.dtype) == (type(theirs), theirs.dtype)

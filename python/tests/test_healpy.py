@@ -5,11 +5,11 @@ import astropy.units as u
 import healpy
 import numpy as np
 import pytest
+from healpy_calls import HARMONIC_FUNCTIONS
 from healpy_forms import CONTAINERS, REAL_MASKED
 from support import assert_close, normal, random_alm
 
 import healfft.healpy as hp
-from healfft.healpy import _own
 
 
 def check(name, *arguments, tolerance=1e-12, **options):
@@ -19,7 +19,7 @@ def check(name, *arguments, tolerance=1e-12, **options):
     assert_close(actual, expected, tolerance)
 
 
-@pytest.mark.parametrize("name", _own.__all__)
+@pytest.mark.parametrize("name", HARMONIC_FUNCTIONS)
 def test_arguments_and_defaults_are_healpys(name):
     def parameters(module):
         return [(p.name, p.default, p.kind) for p in inspect.signature(getattr(module, name)).parameters.values()]
@@ -39,6 +39,16 @@ def test_map2alm(device, rng, nside, lmax, mmax, iterations):
     check("map2alm", maps, lmax, mmax, iterations)
     check("map2alm", maps[0], lmax, mmax, iterations)
     check("map2alm", maps[0], lmax, mmax, iterations, use_weights=True, tolerance=1e-9)
+
+
+@pytest.mark.parametrize("name", ["map2alm", "anafast", "smoothing"])
+def test_above_four_nside_it_gives_healpys_result_and_warning(device, rng, capfd, name):
+    maps = normal(rng, (3, 192))
+    getattr(hp, name)(maps, lmax=16)
+    assert capfd.readouterr().out == ""
+    expected, theirs = getattr(healpy, name)(maps, lmax=20), capfd.readouterr().out
+    assert_close(getattr(hp, name)(maps, lmax=20), expected, 1e-11)
+    assert 4 * capfd.readouterr().out == theirs != ""
 
 
 @pytest.mark.parametrize("spin", [0, 1, 2, 3])

@@ -1,5 +1,6 @@
 """Calls healpy and healfft.healpy with the same arguments, in forms drawn at random."""
 
+import contextlib
 import copy
 import os
 from collections.abc import Sequence
@@ -10,13 +11,15 @@ import healpy_calls
 import numpy as np
 import pytest
 
+import healfft
 import healfft.healpy as hp
 from healfft._arrays.masks import split_mask
-from healfft.healpy import _own
 
 DRAWS = int(os.environ.get("HEALFFT_TEST_DRAWS", "100"))
 DOCS = (Path(__file__).parents[2] / "docs" / "healpy.md").read_text()
 RANDOM = ("synalm", "synfast")
+DRAWN = sorted(set(healpy_calls.HARMONIC_FUNCTIONS) - {"pixwin", "rotate_alm"})
+ARRAY_ARGUMENTS = {"maps", "map1", "map_in", "alm", "alms", "alms1", "fl", "beam_window", "cls"}
 
 pytestmark = pytest.mark.filterwarnings("ignore")  # healpy's own, on casts; ours have tests of their own.
 
@@ -89,21 +92,62 @@ def check(name, call):
     if not is_argument and (name in RANDOM or (theirs is not None and not rows)):
         assert layout(actual) == layout(expected)
     if not plain.get("inplace"):
-        for key in call.keys() & {"maps", "map1", "map_in", "alm", "alms", "alms1", "fl", "beam_window", "cls"}:
+        for key in call.keys() & ARRAY_ARGUMENTS:
             if not isinstance(plain[key], bool):
                 assert_same_numbers(ours[key], call[key].make(), 0)
     return theirs is not None
 
 
-@pytest.mark.parametrize("name", sorted(set(_own.__all__) - {"pixwin", "rotate_alm"}))
-def test_any_form_gives_healpys_result(device, name):
-    taken, failures = 0, []
-    for draw in range(DRAWS):
-        call = getattr(healpy_calls, name)(np.random.default_rng([draw, *name.encode()]))
+def draws(name):
+    return [getattr(healpy_calls, name)(np.random.default_rng([draw, *name.encode()])) for draw in range(DRAWS)]
+
+
+def assert_none_fails(function, cases):
+    """Each case starts with a call. Returns the results."""
+    results, failures = [], []
+    for call, *rest in cases:
         try:
-            taken += check(name, call)
+            results.append(function(call, *rest))
         except Exception as error:
             labels = ", ".join(f"{key}={form.label}" for key, form in call.items())
-            failures.append(f"draw {draw}: {labels}: {type(error).__name__}: {str(error)[:100]}")
+            failures.append(f"{labels}: {type(error).__name__}: {str(error)[:100]}")
     assert not failures, f"{len(failures)} calls differ:\n" + "\n".join(failures[:8])
-    assert taken > DRAWS / 10
+    return results
+
+
+@pytest.mark.parametrize("name", DRAWN)
+def test_any_form_gives_healpys_result(device, name):
+    assert sum(assert_none_fails(lambda call: check(name, call), zip(draws(name)))) > DRAWS / 10
+
+
+def outcome(name, call):
+    """All that a program can see of a call: the result, the arguments afterwards, and which of them it shares."""
+    given = {key: form.make() for key, form in call.items()}
+    np.random.seed(5)  # noqa: NPY002
+    result = getattr(healpy, name)(**given)
+    arrays = [
+        value for key, value in given.items() if key in ARRAY_ARGUMENTS and not isinstance(call[key].plain, bool | None)
+    ]
+    is_argument = [result is value for value in arrays]
+    return result, arrays, is_argument, np.random.random()  # noqa: NPY002
+
+
+def check_outcome(name, actual, expected):
+    assert actual[2:] == expected[2:]
+    assert layout(actual[0]) == layout(expected[0])
+    if name == "map2alm_lsq":  # Rounding decides when it stops.
+        actual, expected = ((each[0][:2], each[1]) for each in (actual, expected))
+    for ours, theirs in zip([actual[0], *actual[1]], [expected[0], *expected[1]], strict=True):
+        assert_same_numbers(ours, theirs, 1e-12)
+
+
+@pytest.mark.versions
+@pytest.mark.parametrize("name", DRAWN)
+def test_under_install_any_form_gives_what_healpy_gives_for_that_form(device, name):
+    cases = []
+    for call in draws(name):
+        with contextlib.suppress(Exception):
+            cases.append((call, outcome(name, call)))
+    with healfft.install(all_sizes=True) as installation:
+        assert_none_fails(lambda call, expected: check_outcome(name, outcome(name, call), expected), cases)
+    assert (f"healpy.{name}" in installation.calls) == (name not in (*RANDOM, "map2alm_lsq"))

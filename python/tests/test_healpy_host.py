@@ -9,8 +9,8 @@ from support import assert_close, gpu_library, normal, random_alm
 
 import healfft
 import healfft.healpy as hp
+from healfft._adapters.job import Job
 from healfft._arrays.library import LibraryArray
-from healfft.healpy._job import Job
 
 NSIDE, LMAX = 128, 255
 PIXELS = 12 * NSIDE**2
@@ -81,9 +81,8 @@ def seeded(name, *given):
     return CALLS[name](*given)
 
 
-@pytest.mark.gpu
 @pytest.mark.parametrize("name", CALLS)
-def test_numpy_allocates_only_the_result(rng, name):
+def test_numpy_allocates_only_the_result(through_library_memory, rng, name):
     given = arguments(rng)
     seeded(name, *given)
     tracemalloc.start()
@@ -94,12 +93,11 @@ def test_numpy_allocates_only_the_result(rng, name):
     assert peak < np.asarray(result).nbytes + others + 2 * PIXELS
 
 
-@pytest.mark.gpu
 @pytest.mark.parametrize(("name", "maps_up", "maps_down"), [("anafast", 3, 0), ("smoothing", 3, 3), ("synfast", 0, 3)])
-def test_maps_cross_the_bus_once(rng, monkeypatch, name, maps_up, maps_down):
+def test_maps_cross_the_bus_once(through_library_memory, rng, monkeypatch, name, maps_up, maps_down):
     up, down = [], []
-    convert, to_host = Job._convert, LibraryArray.to_host
-    monkeypatch.setattr(Job, "_convert", lambda job, to, *rest: (up.append(to.nbytes), convert(job, to, *rest))[1])
+    fill, to_host = Job.fill, LibraryArray.to_host
+    monkeypatch.setattr(Job, "fill", lambda job, to, *rest: (up.append(to.nbytes), fill(job, to, *rest))[1])
     monkeypatch.setattr(LibraryArray, "to_host", lambda array: (down.append(array.nbytes), to_host(array))[1])
     seeded(name, *arguments(rng))
     assert (round(sum(up) / (8 * PIXELS), 1), round(sum(down) / (8 * PIXELS), 1)) == (maps_up, maps_down)

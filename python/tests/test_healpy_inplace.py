@@ -141,7 +141,7 @@ IN_PLACE = {
 def assert_install_changes_nothing(call, make):
     ours, theirs = make(), make()
     expected = [np.array(call(theirs)) for _ in range(2)]
-    with healfft.install(), warnings.catch_warnings(action="error", category=RuntimeWarning):
+    with healfft.install(all_sizes=True), warnings.catch_warnings(action="error", category=RuntimeWarning):
         assert_close([np.array(call(ours)) for _ in range(2)], expected)
     assert_close(*(np.array([np.asarray(row) for row in given], complex) for given in (ours, theirs)))
 
@@ -160,8 +160,16 @@ def test_under_install_a_read_only_set_that_healpy_copies_is_no_obstacle(alms):
     assert_install_changes_nothing(IN_PLACE["smoothalm"], lambda: [+alms[0], read_only(alms[1].astype("c8"))])
 
 
+def test_under_install_healpys_quirks_stay(healpix_tables, rng, alms):
+    assert_install_changes_nothing(IN_PLACE["beam"], lambda: [+alms[0], *[+alms[1]] * 2])
+    assert_install_changes_nothing(lambda given: healpy.alm2map(given, 4, 6, 3, pixwin=True), lambda: alms[:, :22])
+    assert_install_changes_nothing(lambda given: healpy.alm2map_spin(given, 4, 1, 6, 0), lambda: alms[1:])
+    sky = np.where(rng.random(192) < 0.1, healpy.UNSEEN, 1.0)
+    assert_install_changes_nothing(lambda given: healpy.smoothing(given, 0.3, nest=True), lambda: +sky)
+
+
 def test_our_own_names_write_any_complex_array_while_installed(alms):
     given = alms[0].astype("c8")
-    with healfft.install():
+    with healfft.install(all_sizes=True):
         hp.almxfl(given, np.full(7, 2), inplace=True)
     assert np.array_equal(given, 2 * alms[0])

@@ -1,14 +1,17 @@
 """healfft.healpy as a module: its submodules, `import *`, dir() and version, with and without healpy."""
 
 import importlib
+import inspect
 import subprocess
 import sys
 
 import healpy
 import pytest
+from healpy_calls import HARMONIC_FUNCTIONS
 
 import healfft.healpy as hp
-from healfft.healpy import _own
+
+OWN = {name for name, value in vars(hp).items() if inspect.isfunction(value) and not name.startswith("_")}
 
 
 def starred(module):
@@ -28,11 +31,12 @@ def run(script):
 def test_import_star_gives_healpys_names_with_our_functions(module):
     ours, theirs = starred(f"healfft.{module}"), starred(module)
     assert ours.keys() == theirs.keys()
-    own = set(_own.__all__) - ({"rotate_alm"} if module == "healpy.sphtfunc" else set())
+    own = OWN & vars(hp.sphtfunc).keys() if module == "healpy.sphtfunc" else OWN
+    assert own >= set(HARMONIC_FUNCTIONS) - {"rotate_alm"}
     assert ours.pop("UNSEEN") == theirs["UNSEEN"]
     assert ours.pop("sphtfunc", hp.sphtfunc) is sys.modules["healfft.healpy.sphtfunc"]
     assert {name for name in ours if ours[name] is not theirs[name]} == own
-    assert all(ours[name] is getattr(_own, name) for name in own)
+    assert all(ours[name] is getattr(hp, name) for name in own)
 
 
 @pytest.mark.parametrize(("ours", "theirs"), [(hp, healpy), (hp.sphtfunc, healpy.sphtfunc)])
@@ -72,9 +76,11 @@ print(Rotator is sys.modules["healpy"].Rotator, pixelfunc.__name__)
 def test_our_own_names_work_without_healpy(monkeypatch):
     for name in [name for name in sys.modules if name.startswith(("healpy.", "healfft.healpy.rotator"))]:
         monkeypatch.delitem(sys.modules, name)
+    for name in [name for name, value in vars(hp).items() if getattr(value, "__name__", "").startswith("healpy.")]:
+        monkeypatch.delitem(vars(hp), name)  # Other tests have imported these.
     monkeypatch.setitem(sys.modules, "healpy", None)
-    assert starred("healfft.healpy").keys() == {*_own.__all__, "UNSEEN", "sphtfunc"}
-    assert starred("healfft.healpy.sphtfunc").keys() == {*_own.__all__, "UNSEEN"} - {"rotate_alm"}
+    assert starred("healfft.healpy").keys() == {*OWN, "UNSEEN", "sphtfunc"}
+    assert starred("healfft.healpy.sphtfunc").keys() == {*HARMONIC_FUNCTIONS, "UNSEEN"} - {"rotate_alm"}
     assert "anafast" in dir(hp)
     assert hp.__version__ == healpy.__version__
     with pytest.raises(AttributeError, match="'Alm' of its own, and healpy is not installed"):

@@ -9,7 +9,6 @@ from support import assert_close, gpu_library, random_alm
 
 import healfft
 import healfft.healpy as hp
-from healfft.healpy import _job
 
 ANGLES = 0.4, 2.1, -5.0
 WRITABLE = {
@@ -121,26 +120,54 @@ def test_a_bad_call_is_named_and_writes_nothing(device, other, options, error, m
     assert (first == 1).all()
 
 
+@pytest.mark.versions
 def test_a_rotator_is_served_under_install(device, rng):
     alm, rotator = random_alm(rng, 25, axes=(3,)), healpy.Rotator(rot=(10, 20, 30), coord="EG")
     expected, strided = rotator.rotate_alm(alm), np.asfortranarray(alm)
-    with healfft.install() as installation:
+    with healfft.install(all_sizes=True) as installation:
         assert_close(rotator.rotate_alm(alm), expected)
         assert_close(rotator.get_inverse().rotate_alm(expected), alm)
         rotator.rotate_alm(strided, inplace=True)
     assert_close(strided, expected)
-    assert installation.calls == {"healpy.rotate_alm": {"cpu" if device == "cpu" else "cuda:0": 3}}
+    assert installation.calls == {"healpy.rotate_alm": {"cpu" if device == "cpu" else "cuda:0": 2}}
 
 
-def test_what_healfft_cannot_serve_goes_to_healpy(rng, monkeypatch):
-    def fail(*arguments):
-        raise MemoryError("out of memory")
+def with_imaginary_zero_order(alm):
+    return alm + 1j * (np.arange(len(alm)) < 3)
 
-    alm, rough = random_alm(rng, 8), matrix_of(*ANGLES).round(3)
-    expected = rotated(healpy, alm, matrix=rough), rotated(healpy, alm, *ANGLES)
-    with healfft.install() as installation:
-        assert np.array_equal(rotated(healpy, alm, matrix=rough), expected[0])
-        monkeypatch.setattr(_job, "cached_plan", fail)
-        assert np.array_equal(rotated(healpy, alm, *ANGLES), expected[1])
-    reasons = {"matrix is not a rotation to within 1e-06": 1, "out of memory": 1}
-    assert (installation.calls, installation.passed_on) == ({}, {"healpy.rotate_alm": reasons})
+
+# Each makes the arguments of rotate_alm from a set.
+QUIRKS = {
+    "a rough matrix": lambda alm: {"alm": alm, "matrix": matrix_of(*ANGLES).round(3)},
+    "a matrix of floats": lambda alm: {"alm": alm, "matrix": np.float32(matrix_of(*ANGLES))},
+    "imaginary parts at m = 0": lambda alm: {"alm": with_imaginary_zero_order(alm)},
+    "a set twice": lambda alm: {"alm": [alm, alm]},
+    "read-only": lambda alm: {"alm": healpy_forms.read_only(alm)},
+    "a mask": lambda alm: {"alm": np.ma.array(alm, mask=alm.real > 1)},
+}
+
+
+@pytest.mark.versions
+@pytest.mark.parametrize("quirk", QUIRKS)
+def test_under_install_healpy_gets_what_healfft_would_turn_otherwise(rng, quirk):
+    alm = random_alm(rng, 8)
+    ours, theirs = (QUIRKS[quirk](alm.copy()) for _ in range(2))
+    healpy.rotate_alm(theta=1, **theirs)
+    with healfft.install(all_sizes=True) as installation:
+        healpy.rotate_alm(theta=1, **ours)
+    assert np.array_equal(ours["alm"], theirs["alm"])
+    assert installation.passed_on.keys() == {"healpy.rotate_alm"}
+
+
+def test_each_degree_keeps_its_own_digits(device, rng):
+    l = healfft.alm_labels(128).l
+    alm = healpy.almxfl(random_alm(rng, 128), healpy.gauss_beam(np.radians(10), 128)) * (l != 7)
+    alm[20] = np.nan
+    expected = rotated(healpy, alm, *ANGLES)
+    with healfft.install(all_sizes=True) as installation:
+        actual = rotated(healpy, alm, *ANGLES)
+    assert "healpy.rotate_alm" in installation.calls
+    assert np.array_equal(np.isnan(actual), l == 20)
+    assert not actual[l == 7].any()
+    for degree in {*l} - {7, 20}:
+        assert_close(actual[l == degree], expected[l == degree], 1e-11)

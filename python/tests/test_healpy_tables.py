@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 from urllib.error import URLError
 
@@ -162,11 +163,30 @@ def test_without_published_pixel_weights_it_warns_and_iterates(device, rng, nsid
         assert_close(actual, getattr(healpy, name)(maps, use_pixel_weights=True))
 
 
-def test_a_small_map_rotates_under_install(rng):
-    maps, rotator = normal(rng, 3072), healpy.Rotator(coord="GC")
+@pytest.mark.parametrize("nside", [16, 32])
+def test_under_install_a_map_rotates_without_pixel_weights(device, rng, caplog, nside):
+    maps, rotator = normal(rng, 12 * nside**2), healpy.Rotator(coord="GC")
     expected = rotator.rotate_map_alms(maps)
-    with healfft.install(), pytest.warns(RuntimeWarning, match="without pixel weights"):
+    caplog.clear()
+    with healfft.install(all_sizes=True) as installation, warnings.catch_warnings(action="error"):
         assert_close(rotator.rotate_map_alms(maps), expected)
+    assert "healpy.map2alm" in installation.calls
+    assert [(record.name, record.levelname) for record in caplog.records] == [("healpy", "WARNING")]
+    assert "without pixel weights" in caplog.text
+
+
+@pytest.mark.versions
+def test_the_pixel_windows_that_an_older_healpy_ships(tmp_path, monkeypatch):
+    if (Path(healpy.sphtfunc.DATAPATH) / Path(WINDOW).name).exists():
+        expected = healpy.pixwin(4, pol=True)
+    else:
+        expected = np.full((2, 12), 0.5)
+        write_table(tmp_path / "data" / Path(WINDOW).name, np.full((2, 17), 0.5))
+        monkeypatch.setattr(healpy.__spec__, "origin", str(tmp_path / "__init__.py"))
+    assert np.array_equal(hp.pixwin(4, pol=True), expected)
+    with healfft.install() as installation:
+        assert np.array_equal(healpy.pixwin(4, pol=True), expected)
+    assert "healpy.pixwin" in installation.calls
 
 
 def test_pixel_weights_are_used_if_found_and_required_if_published(tmp_path, monkeypatch):

@@ -1,24 +1,29 @@
-"""Unmodified packages give the same results under healfft.install() as with healpy."""
+"""Unmodified packages give the same results under healfft.install() as without."""
 
 import types
 
+import ducc0
 import glass
 import healpy
+import netCDF4
 import numpy as np
 import pysm3
 import pytest
 from astropy import units
+from pixell import curvedsky, enmap
 from support import assert_close, normal, random_alm
 
 import healfft
+import healfft.healpy
+from healfft.ducc import sht
 
 NSIDE = 32
 
 
-def check(program, device, transforms, others=()):
+def check(program, device, transforms, others=(), own=()):
     """`program` returns arrays. Its `transforms` must run on the device, and `others` be served anywhere."""
     expected = program()
-    with healfft.install() as installation:
+    with healfft.install(all_sizes=True, own=own) as installation:
         actual = program()
     for ours, theirs in zip(actual, expected, strict=True):
         assert type(ours) is type(theirs)
@@ -67,7 +72,7 @@ def test_pysm_smooths_and_rotates(device, healpix_tables, rng, lmax, analysis):
         assert smoothed.unit == sky.unit
         return [smoothed.value]
 
-    check(smooth, device, [analysis, "rotate_alm", "alm2map"], ["smoothalm"])
+    check(smooth, device, [analysis, "rotate_alm", "alm2map"], ["almxfl"], own="solvers")
 
 
 def test_healpys_rotator(device, healpix_tables, rng):
@@ -79,3 +84,58 @@ def test_healpys_harmonic_ud_grade(device, healpix_tables, rng):
     maps = normal(rng, (3, 12 * 64**2))
     others = ["almxfl", "pixwin"]
     check(lambda: [healpy.harmonic_ud_grade(maps, NSIDE)], device, ["map2alm", "alm2map"], others)
+
+
+@pytest.mark.parametrize(("real", "tolerance"), [(np.float64, 1e-12), (np.float32, 2e-6)])
+@pytest.mark.parametrize(
+    ("variant", "rows", "functions"),
+    [
+        ("CC", slice(None), ["synthesis_2d", "analysis_2d"]),
+        ("fejer1", slice(None), ["synthesis_2d", "analysis_2d"]),
+        ("fejer1", slice(20, 50), ["synthesis", "adjoint_synthesis"]),
+    ],
+)
+def test_pixells_round_trip_on_a_car_map(device, rng, variant, rows, functions, real, tolerance):
+    lmax, is_full_sky = 70, rows == slice(None)
+    shape, wcs = enmap.fullsky_geometry(res=np.deg2rad(2), proj="car", variant=variant)
+    alm = random_alm(rng, lmax, axes=(3,)).astype(np.result_type(real, "F"))
+    alm[1:, [0, 1, lmax + 1]] = 0
+    noise = normal(rng, (3, *shape))[:, rows].astype(real)
+
+    def round_trip():
+        sky = curvedsky.alm2map(alm, enmap.zeros((3, *shape), wcs, real)[:, rows], spin=[0, 2])
+        slopes = curvedsky.alm2map(alm[0], enmap.zeros((2, *shape), wcs, real)[:, rows], deriv=True)
+        return sky, slopes, *(curvedsky.map2alm(maps, lmax=lmax, spin=[0, 2], niter=1) for maps in (sky, sky + noise))
+
+    expected = round_trip()
+    with healfft.install(all_sizes=True) as installation:
+        actual = round_trip()
+    for ours, theirs in zip(actual, expected, strict=True):
+        assert (type(ours), ours.dtype) == (type(theirs), theirs.dtype)
+        assert_close(ours, theirs, tolerance)
+    if is_full_sky:
+        assert_close(actual[2], alm, tolerance)
+    assert installation.passed_on == {}
+    for name in functions:
+        assert installation.calls[f"ducc0.sht.{name}"].keys() == {"cpu" if device == "cpu" else "cuda:0"}
+
+
+def test_pixells_seeded_sky_stays(device):
+    with healfft.install(all_sizes=True):
+        assert curvedsky.rand_alm_healpy(np.ones(3), seed=1)[0] == pytest.approx(1.62435, abs=1e-5)
+
+
+@pytest.mark.parametrize("missing", [[], [3, 40]])
+def test_a_netcdf_variable(device, rng, tmp_path, missing):
+    sky = np.ma.masked_array(normal(rng, 192), np.isin(np.arange(192), missing))
+    with netCDF4.Dataset(tmp_path / "sky.nc", "w") as file:
+        variable = file.createVariable("sky", "f8", (file.createDimension("pixel", 192),), fill_value=-9.0)
+        variable[:] = sky
+        assert_close(healfft.healpy.map2alm(variable), healpy.map2alm(sky.filled(healpy.UNSEEN)))
+        expected = healpy.map2alm(variable)
+        with healfft.install(all_sizes=True):
+            assert_close(healpy.map2alm(variable), expected)
+        image = file.createVariable("image", "f8", [file.createDimension(f"axis{n}", n) for n in (1, 12, 16)])
+        image[:] = sky.data.reshape(1, 12, 16)
+        options = {"lmax": 7, "spin": 0, "geometry": "GL"}
+        assert_close(sht.analysis_2d(map=image, **options), ducc0.sht.analysis_2d(map=image[:].data, **options))

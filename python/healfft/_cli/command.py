@@ -17,6 +17,10 @@ def _device(name: str) -> str:
     return name
 
 
+def _names(listed: str) -> list[str]:
+    return listed.split(",")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python -m healfft",
@@ -26,14 +30,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("-m", dest="is_module", action="store_true", help="run a module, as python -m does")
     parser.add_argument("--device", type=_device, help="auto, cpu, cuda or cuda:N; sets HEALFFT_DEVICE")
-    parser.add_argument(
-        "--keep",
-        action="extend",
-        type=lambda names: names.split(","),
-        default=[],
-        metavar="NAME,...",
-        help="leave alone these functions, or all of healpy or ducc0; synalm,synfast keeps healpy's skies for a seed",
-    )
+    for option, purpose in (
+        ("--keep", "leave alone these functions, or all of a package"),
+        ("--own", "take healfft's quicker draws or solvers, whose results differ"),
+    ):
+        parser.add_argument(option, action="extend", type=_names, default=[], metavar="NAME,...", help=purpose)
+    parser.add_argument("--all-sizes", action="store_true", help="serve calls even where the original is quicker")
     parser.add_argument("--report", action="store_true", help="print the calls served and passed on, at exit")
     parser.add_argument("--info", action="store_true", help="show back ends, devices and versions, and check them")
     parser.add_argument("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
@@ -66,7 +68,7 @@ def main() -> None:
     if not options.is_module and not Path(program).exists():
         parser.error(f"cannot open {program!r}: there is no such file")
     try:
-        install(keep=options.keep, report=options.report)
+        install(keep=options.keep, own=options.own, all_sizes=options.all_sizes, report=options.report)
     except (ImportError, ValueError) as error:
         parser.error(str(error))
     (run_module if options.is_module else run_script)(program, arguments)

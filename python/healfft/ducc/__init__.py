@@ -3,7 +3,7 @@
 Any other name, such as fft or healpix, is ducc0's own, if that is installed.
 """
 
+from .._adapters import borrowed as _borrowed
 from . import sht as sht
-from ._borrowed import borrowing
 
-__getattr__ = borrowing(__name__)
+__getattr__, __dir__ = _borrowed.borrowing(globals(), "ducc0")

@@ -16,8 +16,8 @@ Integers = NDArray[np.int64]
 Reals = NDArray[np.float64]
 
 
-class ArgumentError(RuntimeError):
-    """Its own class lets install() tell it from a fault of the device."""
+class ArgumentError(RuntimeError, ValueError):
+    """ducc0's type, and the one by which install() tells it from a fault of the device."""
 
 
 def size(name: str, value: Any, lowest: int = 0) -> int:

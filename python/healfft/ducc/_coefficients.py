@@ -1,17 +1,17 @@
 """Which a_lm a call has, and where: lmax, mmax, mval, mstart, lstride, spin and mode."""
 
-import functools
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._constants import MAX_LMAX
+from .._core.shapes import gradient_factors
 from .._core.spec import Options
-from ._arguments import ArgumentError, Integers, Reals, integer_bytes, integers, one_of, size, stride
+from ._arguments import ArgumentError, Integers, integer_bytes, integers, one_of, size, stride
+from ._arrays import Form
 from ._layout import Layout, single_run
-from ._operand import Form
 from ._recent import remember_recent
 
-_MAX_LMAX = 131072  # HEALFFT_MAX_LMAX, checked here before any list of that length is made
 _ALM_ARGUMENTS = "mstart and lstride"
 
 
@@ -61,13 +61,6 @@ def _orders(lmax: int, mmax: int | None, lstride: int, mval: bytes | None, mstar
     return Orders(int(orders[-1]), listed, alm_layout, Layout("mval", columns, np.ones_like(columns), 1), zero_order)
 
 
-@functools.lru_cache(maxsize=8)
-def _gradient_factors(lmax: int) -> Reals:
-    l = np.arange(lmax + 1.0)
-    factors: Reals = np.sqrt(l * (l + 1))
-    return factors
-
-
 class Coefficients:
     def __init__(
         self, lmax: Any, mmax: Any, mstart: Any, lstride: Any, spin: Any, mode: Any = "STANDARD", mval: Any = None
@@ -79,8 +72,8 @@ class Coefficients:
         spin = 1 if mode == "DERIV1" else spin
         if self.lmax < spin:
             raise ArgumentError(f"lmax = {self.lmax} is below spin = {spin}")
-        if self.lmax > _MAX_LMAX:
-            raise NotImplementedError(f"lmax is above {_MAX_LMAX}")
+        if self.lmax > MAX_LMAX:  # before any list of that length is made
+            raise NotImplementedError(f"lmax is above {MAX_LMAX}")
         self.orders = _orders(
             self.lmax,
             None if mmax is None else size("mmax", mmax),
@@ -90,6 +83,6 @@ class Coefficients:
         )
         self.mmax = self.orders.mmax
         self.map_components = 2 if spin else 1
-        self.form = Form("alm", True, (self.map_components if mode == "STANDARD" else 1,), self.orders.alm_layout)
+        self.form = Form("alm", complex, (self.map_components if mode == "STANDARD" else 1,), self.orders.alm_layout)
         self.options: Options = {"spin": spin, "field": "real" if mode == "STANDARD" else "gradient"}
-        self.l_factors = _gradient_factors(self.lmax) if mode == "DERIV1" else None
+        self.l_factors = gradient_factors(self.lmax) if mode == "DERIV1" else None

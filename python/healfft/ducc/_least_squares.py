@@ -8,16 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays.spaces import Array, Space
+from .._arrays.spaces import Array
 from .._core.plan import Plan
 from ._arguments import ArgumentError, real, real_bytes, size
+from ._arrays import Operand
 from ._coefficients import Coefficients
-from ._job import NO_BATCH, OPTIONAL_BATCH, Job
 from ._layout import whole_axis
 from ._listed_rings import map_form
-from ._operand import Operand
+from ._operands import NO_BATCH, OPTIONAL_BATCH, Operands
 from ._points import TIGHTEST_TOLERANCES, plan_with_points, read_loc, values_form
 from ._rings import packed_ringfactor, read_rings
+
+__all__ = ["pseudo_analysis", "pseudo_analysis_general"]
 
 # Why it stopped, as LSMR numbers the reasons.
 _NOTHING_TO_DO, _MAP_FITTED, _LEAST_SQUARES, _OUT_OF_ITERATIONS = 0, 1, 2, 7
@@ -70,19 +72,17 @@ def _solve(plan: Plan, maps: Array, alm: Array, settings: _Settings, **call: Any
         return alm, _Outcome(reason, iterations, residual, normal / residual if residual else 0.0)
 
 
-def _solve_each(
-    job: Job, space: Space, plan: Plan, source: Operand, settings: _Settings, **call: Any
-) -> tuple[Any, ...]:
-    count = math.prod(source.batch)
-    maps = job.load(space, source).reshape((count, *plan.arrays_at(call.get("points")).forward_in.shape))
-    results = space.empty((count, *plan.forward_out_shape), job.working_dtype(job.target))
-    starts = job.load(space, job.target).reshape(tuple(results.shape)) if settings.has_guess else None
+def _solve_each(operands: Operands, plan: Plan, source: Operand, settings: _Settings, **call: Any) -> tuple[Any, ...]:
+    job, count = operands.job, math.prod(source.batch)
+    maps = source.load(job).reshape((count, *plan.arrays_at(call.get("points")).forward_in.shape))
+    results = job.empty((count, *plan.forward_out_shape), complex)
+    starts = operands.target.load(job).reshape(tuple(results.shape)) if settings.has_guess else None
     outcomes = []
     for item in range(count):
         results[item], outcome = _solve(plan, maps[item], None if starts is None else starts[item], settings, **call)
         outcomes.append(outcome)
-    job.store(results)
-    return job.result, *([list(column) for column in zip(*outcomes, strict=True)] if source.batch else outcomes[0])
+    operands.target.store(job, results)
+    return operands.result, *([list(column) for column in zip(*outcomes, strict=True)] if source.batch else outcomes[0])
 
 
 def pseudo_analysis(
@@ -115,22 +115,21 @@ def pseudo_analysis(
     rings = read_rings(real_bytes("theta", theta), nphi, phi0, ringstart, pixstride)
     ring_factors = packed_ringfactor(rings, ringfactor)
     settings = _read_settings(maxiter, epsilon, alm, alm_contains_initial_guess)
-    with Job(
+    with Operands(
         map_form(rings, coefficients), map, coefficients.form, alm, nthreads, OPTIONAL_BATCH, in_double=True
-    ) as job:
-        source, factors = job.source, None
+    ) as operands:
+        source, factors = operands.source, None
         if 0 in source.batch:
-            return job.result, [], [], [], []
-        plan = job.plan(rings.pixels, coefficients.lmax, coefficients.mmax, **coefficients.options)
-        space = job.resident_space(plan)
+            return operands.result, [], [], [], []
+        plan = operands.plan(rings.pixels, coefficients.lmax, coefficients.mmax, **coefficients.options)
         if ring_factors:  # |map - R S alm| is |R (map / R - S alm)|, which is the solver's form.
             values, lengths = ring_factors
-            factors = space.take("ringfactor", job.for_each_pixel(values, lengths), plan.dtype)
+            factors = operands.job.load("ringfactor", operands.for_each_pixel(values, lengths), float)
             divisors = np.where(abs(values) <= _NEGLIGIBLE_FACTOR * abs(values).max(), np.inf, values)
-            divided = source.gather() / job.for_each_pixel(divisors, lengths)
+            divided = source.gather() / operands.for_each_pixel(divisors, lengths)
             form = source.form._replace(layout=whole_axis(rings.layout.size))
             source = source._replace(form=form, array=divided, dtype=plan.dtype)
-        return _solve_each(job, space, plan, source, settings, pixel_factors=factors)
+        return _solve_each(operands, plan, source, settings, pixel_factors=factors)
 
 
 def pseudo_analysis_general(
@@ -154,9 +153,9 @@ def pseudo_analysis_general(
     """pseudo_analysis of values (components, points) at `loc`. Its transforms are accurate to a tenth of `epsilon`."""
     coefficients, positions = Coefficients(lmax, mmax, mstart, lstride, spin), read_loc(loc)
     settings = _read_settings(maxiter, epsilon, alm, alm_contains_initial_guess)
-    with Job(
+    with Operands(
         values_form(positions, coefficients), map, coefficients.form, alm, nthreads, NO_BATCH, in_double=True
-    ) as job:
-        tolerance = max(settings.epsilon / 10, TIGHTEST_TOLERANCES[job.source.precision])
-        plan, points = plan_with_points(job, coefficients, positions, tolerance)
-        return _solve_each(job, job.resident_space(plan), plan, job.source, settings, points=points)
+    ) as operands:
+        tolerance = max(settings.epsilon / 10, TIGHTEST_TOLERANCES[operands.source.precision])
+        plan, points = plan_with_points(operands, coefficients, positions, tolerance)
+        return _solve_each(operands, plan, operands.source, settings, points=points)

@@ -3,14 +3,16 @@
 from .._arrays.spaces import Array
 from .._core.spec import FORWARD, FORWARD_ADJOINT, INVERSE, INVERSE_ADJOINT
 from ._arguments import real_bytes
+from ._arrays import Form
 from ._coefficients import Coefficients
-from ._job import OPTIONAL_BATCH, Job
-from ._operand import Form
+from ._operands import OPTIONAL_BATCH, Operands
 from ._rings import Rings, read_rings
+
+__all__ = ["adjoint_synthesis", "synthesis", "synthesis_deriv1"]
 
 
 def map_form(rings: Rings, coefficients: Coefficients) -> Form:
-    return Form("map", False, (coefficients.map_components,), rings.layout)
+    return Form("map", float, (coefficients.map_components,), rings.layout)
 
 
 def synthesis(
@@ -35,8 +37,8 @@ def synthesis(
     """Maps ([batch,] components, pixels) from coefficients ([batch,] components, a_lm), each ring times its factor."""
     coefficients = Coefficients(lmax, mmax, mstart, lstride, spin, mode)
     rings = read_rings(real_bytes("theta", theta), nphi, phi0, ringstart, pixstride, ringfactor)
-    with Job(coefficients.form, alm, map_form(rings, coefficients), map, nthreads, OPTIONAL_BATCH) as job:
-        return job.transform(rings.pixels, coefficients, INVERSE if ringfactor is None else FORWARD_ADJOINT)
+    with Operands(coefficients.form, alm, map_form(rings, coefficients), map, nthreads, OPTIONAL_BATCH) as operands:
+        return operands.transform(rings.pixels, coefficients, INVERSE if ringfactor is None else FORWARD_ADJOINT)
 
 
 def adjoint_synthesis(
@@ -61,8 +63,8 @@ def adjoint_synthesis(
     """The adjoint of synthesis. With quadrature weights as `ringfactor`, it is an analysis."""
     coefficients = Coefficients(lmax, mmax, mstart, lstride, spin, mode)
     rings = read_rings(real_bytes("theta", theta), nphi, phi0, ringstart, pixstride, ringfactor)
-    with Job(map_form(rings, coefficients), map, coefficients.form, alm, nthreads, OPTIONAL_BATCH) as job:
-        return job.transform(rings.pixels, coefficients, INVERSE_ADJOINT if ringfactor is None else FORWARD)
+    with Operands(map_form(rings, coefficients), map, coefficients.form, alm, nthreads, OPTIONAL_BATCH) as operands:
+        return operands.transform(rings.pixels, coefficients, INVERSE_ADJOINT if ringfactor is None else FORWARD)
 
 
 def synthesis_deriv1(

@@ -9,12 +9,21 @@ from .._constants import Quadrature
 from .._core.grid import EquiangularKind, Grid
 from .._core.spec import FORWARD, FORWARD_ADJOINT, INVERSE, INVERSE_ADJOINT
 from ._arguments import ArgumentError, Reals, one_of, real, reals, size, within_limits
+from ._arrays import Form, adopt
 from ._coefficients import Coefficients
-from ._job import NO_BATCH, Job
 from ._layout import whole_axis
-from ._operand import Form, adopt
+from ._operands import NO_BATCH, Operands
 from ._recent import remember_recent
 from ._rings import read_ringfactor
+
+__all__ = [
+    "adjoint_analysis_2d",
+    "adjoint_synthesis_2d",
+    "analysis_2d",
+    "get_gridweights",
+    "synthesis_2d",
+    "synthesis_2d_deriv1",
+]
 
 # Analysis is exact from a lmax + b rings.
 _RINGS_FOR_ANALYSIS = {
@@ -80,13 +89,13 @@ def _transform(
     else:  # Synthesis shares the plan of analysis.
         interpolates = geometry in _ALWAYS_INTERPOLATED and ntheta >= needed
         grid = _grid(geometry, ntheta, nphi, phi0, "interpolated" if interpolates else "auto", None)
-    maps = Form("map", False, (coefficients.map_components, ntheta), whole_axis(nphi), may_be_longer=False)
+    maps = Form("map", float, (coefficients.map_components, ntheta), whole_axis(nphi), may_be_longer=False)
     arrays = (coefficients.form, alm, maps, map) if is_to_map else (maps, map, coefficients.form, alm)
-    with Job(*arrays, nthreads, NO_BATCH) as job:
-        pixel_factors = job.for_each_pixel(reals(factors), grid.nphi).reshape(grid.shape) if factors else None
+    with Operands(*arrays, nthreads, NO_BATCH) as operands:
+        pixel_factors = operands.for_each_pixel(reals(factors), grid.nphi).reshape(grid.shape) if factors else None
         if is_analysis and nphi <= 2 * coefficients.mmax:  # ducc0 lets the orders alias.
             coefficients.options["unchecked_analysis"] = True
-        return job.transform(grid, coefficients, operator, pixel_factors)
+        return operands.transform(grid, coefficients, operator, pixel_factors=pixel_factors)
 
 
 def synthesis_2d(

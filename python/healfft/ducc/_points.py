@@ -8,10 +8,12 @@ from .._core.plan import Plan
 from .._core.spec import INVERSE, INVERSE_ADJOINT
 from .._ops.points import Points, points_in
 from ._arguments import ArgumentError, real, size, type_name
+from ._arrays import Form, adopt
 from ._coefficients import Coefficients
-from ._job import NO_BATCH, Job
 from ._layout import whole_axis
-from ._operand import Form, adopt
+from ._operands import NO_BATCH, Operands
+
+__all__ = ["adjoint_synthesis_general", "synthesis_general"]
 
 TIGHTEST_TOLERANCES = 2e-13, 1e-6  # by precision
 _LOOSEST_TOLERANCE = 1e-2
@@ -28,14 +30,16 @@ def read_loc(loc: Any) -> Array:
 
 
 def values_form(positions: Array, coefficients: Coefficients) -> Form:
-    return Form("map", False, (coefficients.map_components,), whole_axis(len(positions)), may_be_longer=False)
+    return Form("map", float, (coefficients.map_components,), whole_axis(len(positions)), may_be_longer=False)
 
 
-def plan_with_points(job: Job, coefficients: Coefficients, positions: Array, tolerance: float) -> tuple[Plan, Points]:
+def plan_with_points(
+    operands: Operands, coefficients: Coefficients, positions: Array, tolerance: float
+) -> tuple[Plan, Points]:
     options = coefficients.options | {"transform": "points", "tolerance": min(tolerance, _LOOSEST_TOLERANCE)}
-    plan = job.plan(None, coefficients.lmax, coefficients.mmax, **options)
+    plan = operands.plan(None, coefficients.lmax, coefficients.mmax, **options)
     try:
-        return plan, points_in(job.space, plan, positions, None, check=True)
+        return plan, points_in(operands.job.home, plan, positions, None, check=True)
     except ValueError as error:
         raise ArgumentError(f"loc: {error}") from None
 
@@ -55,11 +59,11 @@ def _transform(
         raise ArgumentError(f"epsilon = {epsilon}, but must be above 0")
     values = values_form(positions, coefficients)
     arrays = (coefficients.form, alm, values, map) if operator == INVERSE else (values, map, coefficients.form, alm)
-    with Job(*arrays, nthreads, NO_BATCH) as job:
-        if epsilon < (tightest := TIGHTEST_TOLERANCES[job.source.precision]):
-            raise NotImplementedError(f"epsilon is below {tightest}, the least for {job.source.dtype}")
-        plan, points = plan_with_points(job, coefficients, positions, epsilon)
-        return job.run(plan, operator, coefficients.l_factors, points=points)
+    with Operands(*arrays, nthreads, NO_BATCH) as operands:
+        if epsilon < (tightest := TIGHTEST_TOLERANCES[operands.source.precision]):
+            raise NotImplementedError(f"epsilon is below {tightest}, the least for {operands.source.dtype}")
+        plan, points = plan_with_points(operands, coefficients, positions, epsilon)
+        return operands.run(plan, operator, l_factors=coefficients.l_factors, points=points)
 
 
 def synthesis_general(

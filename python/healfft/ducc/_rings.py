@@ -21,7 +21,6 @@ from ._layout import Layout
 from ._recent import remember_recent
 
 _HEALPIX_ROUNDING = 1e-15  # radians, between the usual ways to compute its angles
-_ROUNDING_PAST_A_POLE = 1e-14  # as of theta_0 + j d_theta
 
 
 class Rings(NamedTuple):
@@ -36,14 +35,6 @@ def read_ringfactor(ringfactor: Any, nrings: int) -> bytes | None:
     if factors is not None and len(reals(factors)) != nrings:
         raise ArgumentError(f"ringfactor has {len(reals(factors))} values, but there are {nrings} rings")
     return factors
-
-
-def _colatitudes(theta: Reals) -> Reals:
-    clipped = theta.clip(0, np.pi)
-    is_inside = abs(clipped - theta) <= _ROUNDING_PAST_A_POLE
-    if not is_inside.all():
-        raise NotImplementedError(f"theta is outside [0, pi] at ring {is_inside.argmin()}")
-    return clipped
 
 
 def _healpix_nside(theta: Reals | None, lengths: Integers, phi0: Reals, offsets: Integers) -> int | None:
@@ -74,7 +65,7 @@ def _rings(
     order = np.argsort(integers(starts) * np.sign(pixstride), kind="stable")
     offsets = np.empty_like(lengths)
     offsets[order] = lengths[order].cumsum() - lengths[order]
-    colatitudes = None if theta is None else _colatitudes(reals(theta))
+    colatitudes = None if theta is None else reals(theta)
     with within_limits():
         pixels: int | Grid | None = None if weights else _healpix_nside(colatitudes, lengths, reals(phi0), offsets)
         if pixels is None:
@@ -98,7 +89,7 @@ def bare_latitudes(theta: bytes) -> Grid:
     if not theta:
         raise NotImplementedError("theta is empty")
     with within_limits():
-        return Grid(_colatitudes(reals(theta)), 1)
+        return Grid(reals(theta), 1)
 
 
 def packed_ringfactor(rings: Rings, ringfactor: Any) -> tuple[Reals, Integers] | None:

@@ -4,12 +4,12 @@ import math
 from typing import Any
 
 from .._arrays.spaces import Array
-from .._core.cache import cached_plan
-from .._core.spec import describe_quickly
 from ._arguments import ArgumentError, real, size
-from ._job import OPTIONAL_BATCH, Job
+from ._arrays import Form
 from ._layout import whole_axis
-from ._operand import Form
+from ._operands import OPTIONAL_BATCH, Operands
+
+__all__ = ["rotate_alm"]
 
 
 def _angle(name: str, value: Any) -> float:
@@ -27,7 +27,7 @@ def _mmax(name: str, value: Any, lmax: int) -> int:
 
 
 def _form(name: str, lmax: int, mmax: int) -> Form:
-    return Form(name, True, (), whole_axis((mmax + 1) * (2 * lmax + 2 - mmax) // 2), may_be_longer=False)
+    return Form(name, complex, (), whole_axis((mmax + 1) * (2 * lmax + 2 - mmax) // 2), may_be_longer=False)
 
 
 def rotate_alm(
@@ -50,22 +50,15 @@ def rotate_alm(
     mmax_in, mmax_out = _mmax("mmax_in", mmax_in, lmax), _mmax("mmax_out", mmax_out, lmax)
     arrays = _form("alm", lmax, mmax_in), alm, _form("out", lmax, mmax_out), out
     # A float's rounding at the points would spread from the strong degrees into the weak ones.
-    with Job(*arrays, nthreads, OPTIONAL_BATCH, in_double=True) as job:
-        if 0 in job.source.batch:
-            return job.result
-        plan = job.plan(None, lmax, lmax, transform="rotation")
-        values, target = job.source.gather(), job.target.in_place()
-        is_as_planned = mmax_in == mmax_out == lmax and job.source.precision == job.precision
-        if is_as_planned and target is not None and not job.overlap(values, target):
-            plan.rotate_alm(values, *angles, out=target)
-            return job.result
-        space = job.resident_space(plan)
-        values = space.take("alm", values, job.working_dtype(job.source))
+    with Operands(*arrays, nthreads, OPTIONAL_BATCH, in_double=True) as operands:
+        if 0 in operands.source.batch:
+            return operands.result
+        plan = operands.plan(None, lmax, lmax, transform="rotation")
+        job, values = operands.job, operands.source.load(operands.job)
         if mmax_in < lmax:
             values = plan.resize_alm(values, lmax, mmax_in)
         values = plan.rotate_alm(values, *angles)
         if mmax_out < lmax:
-            fewer_orders = describe_quickly(None, lmax, mmax_out, job.precision, {"transform": "none"})
-            values = cached_plan(fewer_orders, job.device, space.stream()).resize_alm(values, lmax)
-        job.store(values)
-        return job.result
+            values = job.coefficient_plan(lmax, mmax_out).resize_alm(values, lmax)
+        operands.target.store(job, values)
+        return operands.result

@@ -6,43 +6,49 @@ from .._arrays.spaces import NUMPY, Array
 from .._core.grid import Grid
 from .._core.spec import FORWARD, INVERSE, INVERSE_ADJOINT
 from ._arguments import ArgumentError, real_bytes, size
+from ._arrays import Form, Operand, adopt
 from ._coefficients import Coefficients
-from ._job import NO_BATCH, ONE_BATCH_AXIS, Job
 from ._layout import Layout, whole_axis
-from ._operand import Form, Operand, adopt
+from ._operands import NO_BATCH, ONE_BATCH_AXIS, Operands
 from ._rings import Rings, bare_latitudes, packed_ringfactor, read_rings
+
+__all__ = ["alm2leg", "alm2leg_deriv1", "leg2alm", "leg2map", "map2leg"]
 
 
 def _part(operand: Operand, layout: Layout) -> Operand:
     return operand._replace(form=operand.form._replace(layout=layout))
 
 
-def _imaginary_zero_order(job: Job, grid: Grid, coefficients: Coefficients, operator: int, source: Operand) -> Array:
+def _imaginary_zero_order(
+    operands: Operands, grid: Grid, coefficients: Coefficients, operator: int, source: Operand
+) -> Array:
     """A plan reads m = 0 as real, where ducc0 carries its imaginary part through this stage. None if that is zero."""
     values = source.gather()
-    if job.space is NUMPY and not values.imag.any():  # On a GPU, finding out would wait for the stream.
+    if operands.job.home is NUMPY and not values.imag.any():  # On a GPU, finding out would wait for the stream.
         return None
     options = coefficients.options | {"transform": "legendre"}
-    plan = job.plan(grid, coefficients.lmax, 0, **options)
+    plan = operands.plan(grid, coefficients.lmax, 0, **options)
     values = (-1j * values).reshape(plan.arrays_at(None).of(operator)[0].shape)
-    return 1j * plan.apply(operator, job.space, values, l_factors=coefficients.l_factors)
+    return 1j * plan.apply(operator, operands.job.home, values, l_factors=coefficients.l_factors)
 
 
 def _legendre(operator: int, coefficients: Coefficients, theta: Any, alm: Array, leg: Array, nthreads: Any) -> Array:
     grid, orders = bare_latitudes(real_bytes("theta", theta)), coefficients.orders
-    modes = Form("leg", True, (coefficients.map_components, grid.nrings), orders.leg_layout, may_be_longer=False)
+    modes = Form("leg", complex, (coefficients.map_components, grid.nrings), orders.leg_layout, may_be_longer=False)
     arrays = (coefficients.form, alm, modes, leg) if operator == INVERSE else (modes, leg, coefficients.form, alm)
-    with Job(*arrays, nthreads, NO_BATCH) as job:
+    with Operands(*arrays, nthreads, NO_BATCH) as operands:
         imaginary = None
         if orders.zero_order:
             source, target = orders.zero_order if operator == INVERSE else orders.zero_order[::-1]
-            imaginary = _imaginary_zero_order(job, grid, coefficients, operator, _part(job.source, source))
+            imaginary = _imaginary_zero_order(operands, grid, coefficients, operator, _part(operands.source, source))
         options = coefficients.options | {"transform": "legendre", "orders": orders.listed}
-        job.run(job.plan(grid, coefficients.lmax, orders.mmax, **options), operator, coefficients.l_factors)
+        operands.run(
+            operands.plan(grid, coefficients.lmax, orders.mmax, **options), operator, l_factors=coefficients.l_factors
+        )
         if imaginary is not None:
-            result = _part(job.target, target)
+            result = _part(operands.target, target)
             result.scatter(result.gather() + imaginary.reshape(result.packed_shape))
-        return job.result
+        return operands.result
 
 
 def _listed_coefficients(lmax: Any, mval: Any, mstart: Any, lstride: Any, spin: Any, mode: Any) -> Coefficients:
@@ -105,12 +111,12 @@ def leg2alm(
 
 
 def _ring_fft(operator: int, rings: Rings, mmax: int, ringfactor: Any, map: Array, leg: Array, nthreads: Any) -> Array:
-    maps, factors = Form("map", False, (), rings.layout), packed_ringfactor(rings, ringfactor)
-    modes = Form("leg", True, (len(rings.lengths),), whole_axis(mmax + 1), may_be_longer=False)
+    maps, factors = Form("map", float, (), rings.layout), packed_ringfactor(rings, ringfactor)
+    modes = Form("leg", complex, (len(rings.lengths),), whole_axis(mmax + 1), may_be_longer=False)
     arrays = (maps, map, modes, leg) if operator == FORWARD else (modes, leg, maps, map)
-    with Job(*arrays, nthreads, ONE_BATCH_AXIS) as job:
-        plan = job.plan(rings.pixels, None, mmax, transform="ring_fft")
-        return job.run(plan, operator, pixel_factors=job.for_each_pixel(*factors) if factors else None)
+    with Operands(*arrays, nthreads, ONE_BATCH_AXIS) as operands:
+        plan = operands.plan(rings.pixels, None, mmax, transform="ring_fft")
+        return operands.run(plan, operator, pixel_factors=operands.for_each_pixel(*factors) if factors else None)
 
 
 def map2leg(

@@ -4,12 +4,14 @@ They run on healfft.default_device(). Any other name, such as read_map or pixelf
 installed.
 """
 
+from .._adapters import borrowed as _borrowed
 from .._constants import UNSEEN as UNSEEN
-from . import _borrowed, _own
 from . import sphtfunc as sphtfunc
-from ._own import *  # noqa: F403
+from ._rotation import rotate_alm as rotate_alm
+from ._spectra import *  # noqa: F403
+from ._synalm import synalm as synalm
+from ._tables import pixwin as pixwin
+from ._transforms import *  # noqa: F403
 
-_names = _borrowed.Names(__name__, [*_own.__all__, "UNSEEN", "sphtfunc"])
-__getattr__ = _names.get
-__dir__ = _names.listing
-_borrowed.lend_submodules()
+__getattr__, __dir__ = _borrowed.borrowing(globals(), "healpy", "1.20.1")
+_borrowed.Submodules(__name__, "healpy", own=["sphtfunc"])

@@ -4,14 +4,14 @@ import math
 from typing import NamedTuple, Unpack
 
 from .. import _native
+from .._adapters.job import Job
 from .._arrays.item import DOUBLE
 from .._arrays.spaces import Array
-from .._constants import UNSEEN
+from .._constants import UNSEEN, Field
 from .._core.plan import Plan
 from .._core.spec import Options
 from ._arguments import is_polarised, nside_of
-from ._arrays import Given, Values
-from ._job import Job
+from ._arrays import Given, Values, rows_of
 from ._numbers import count, real, size_or_none
 from ._tables import pixel_weights, ring_weights
 
@@ -35,15 +35,23 @@ def _galaxy(nside: int, gal_cut: float | None) -> range:
 
 def load_maps(job: Job, maps: Given, gal_cut: float | None = None) -> Array:
     """Masked pixels become UNSEEN."""
-    return job.load(maps, float, UNSEEN, _galaxy(nside_of(maps), gal_cut))
+    galaxy = _galaxy(nside_of(maps), gal_cut)
+    loaded = maps.load(job, float, UNSEEN, job.empty(maps.shape, float) if galaxy else None)
+    for row in rows_of(loaded) if galaxy else ():
+        job.clear(row[galaxy.start : galaxy.stop])
+    return loaded
 
 
-def plan_for_maps(
-    job: Job, maps: Given, lmax: int | None, mmax: int | None, pol: bool, **options: Unpack[Options]
-) -> Plan:
-    nside = nside_of(maps)
-    options["field"] = "tqu" if is_polarised(maps.name, maps.shape, pol) else "real"
-    return job.plan(nside, size_or_none("lmax", lmax), size_or_none("mmax", mmax), **options)
+def analysis_plan(job: Job, maps: Given, lmax: int | None, mmax: int | None, **options: Unpack[Options]) -> Plan:
+    nside, lmax = nside_of(maps), size_or_none("lmax", lmax)
+    if lmax is not None and lmax > 4 * nside:  # Iterations diverge there, but healpy goes on, and so do programs.
+        options["unchecked_analysis"] = True
+        print("\nWARNING: map analysis requested with lmax>4*nside...\nis this really what you want?\n", flush=True)
+    return job.plan(nside, lmax, size_or_none("mmax", mmax), **options)
+
+
+def field_of(maps: Given, pol: bool) -> Field:
+    return "tqu" if is_polarised(maps.name, maps.shape, pol) else "real"
 
 
 class Quadrature(NamedTuple):
@@ -52,12 +60,12 @@ class Quadrature(NamedTuple):
     use_pixel_weights: bool
     datapath: str | None
 
-    def options(self, nside: int) -> Options:
+    def options(self, maps: Given, pol: bool) -> Options:
         if self.use_weights and self.use_pixel_weights:
             raise RuntimeError("use_weights and use_pixel_weights are both set: choose ring weights or pixel weights")
         if self.use_weights and self.datapath is not None:
-            return {"ring_weights": ring_weights(nside, self.datapath)}
-        return {"weights": "ring" if self.use_weights else "uniform"}
+            return {"field": field_of(maps, pol), "ring_weights": ring_weights(nside_of(maps), self.datapath)}
+        return {"field": field_of(maps, pol), "weights": "ring" if self.use_weights else "uniform"}
 
     def analyse(self, job: Job, plan: Plan, maps: Array, l_factors: Values | None = None) -> Array:
         iterations, factors = count("iter", self.iter), None

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._adapters.job import Job
 from .._arrays.masks import split_mask
-from .._arrays.spaces import NUMPY, Array, is_complex, is_gpu_array, space_of
+from .._arrays.spaces import NUMPY, Array, as_numpy, is_complex, is_gpu_array, space_of
 
 Values = NDArray[Any]
 
@@ -29,8 +30,8 @@ class Part(NamedTuple):
             return [self]
         return [Part(self.owner, row, None if self.mask is None else self.mask[i]) for i, row in enumerate(self.data)]
 
-    def cut(self, start: int, stop: int) -> "Part":
-        return Part(self.owner, self.data[start:stop], None if self.mask is None else self.mask[start:stop])
+    def is_held_by(self, job: Job, kind: type) -> bool:
+        return self.mask is None and job.holds(self.data, kind)
 
     def as_real(self, name: str) -> "Part":
         if not is_complex(self.data):
@@ -57,6 +58,10 @@ class Given(NamedTuple):
     lonely: bool  # whether it is one row, not a sequence of them
 
     @property
+    def arrays(self) -> list[Array]:
+        return [part.data for part in self.parts]
+
+    @property
     def is_masked(self) -> bool:
         return any(part.mask is not None for part in self.parts)
 
@@ -64,10 +69,12 @@ class Given(NamedTuple):
     def is_ragged(self) -> bool:
         return len(self.parts) > 1 and len({tuple(part.data.shape) for part in self.parts}) > 1
 
-    def rows(self) -> list["Given"]:
-        if self.lonely:
-            return [self]
-        return [Given(self.name, [row], True) for part in self.parts for row in part.rows()]
+    def rows(self) -> list[Part]:
+        return [row for part in self.parts for row in part.rows()]
+
+    def sets(self) -> list["Given"]:
+        """Each row as an argument of its own."""
+        return [self] if self.lonely else [Given(self.name, [row], True) for row in self.rows()]
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -76,6 +83,20 @@ class Given(NamedTuple):
             raise ValueError(f"the arrays in {self.name} differ in size: {[len(part.data) for part in self.parts]}")
         first = tuple(self.parts[0].data.shape)
         return first if self.lonely or len(first) == 2 else (len(self.parts), *first)
+
+    def load(self, job: Job, kind: type, masked_as: float = 0, out: Array = None) -> Array:
+        """As one packed array of the job, which may be the caller's memory unless `out` is given."""
+        if out is None and len(self.parts) == 1 and self.parts[0].is_held_by(job, kind):
+            return self.parts[0].data.reshape(self.shape)
+        out = job.empty(self.shape, kind) if out is None else out
+        for index, row in enumerate(self.rows()):
+            data = (row.as_real(self.name) if kind is float else row).data
+            job.fill(out if self.lonely else out[index], self.name, data, kind, row.mask, masked_as)
+        return out
+
+
+def rows_of(array: Array) -> list[Array]:
+    return [array] if array.ndim == 1 else [array[index] for index in range(len(array))]
 
 
 def is_plain(values: Any, dtype: np.dtype[Any]) -> bool:
@@ -102,8 +123,7 @@ def _part(name: str, owner: Any, most_axes: int) -> Part:
     try:
         array, mask = split_mask(_elements(owner))
         if not is_gpu_array(array):
-            only_dlpack = hasattr(array, "__dlpack__") and not hasattr(array, "__array__")
-            array = np.from_dlpack(array) if only_dlpack else np.asarray(array)
+            array = as_numpy(array)
     except (TypeError, ValueError) as error:
         raise (TypeError if isinstance(error, TypeError) else ValueError)(f"cannot read {name}: {error}") from error
     if isinstance(array, np.ndarray):
@@ -131,4 +151,4 @@ def read_optional_rows(name: str, values: Any) -> tuple[list[Part | None], bool]
     if _holds_arrays(values):
         return [None if row is None else _part(name, row, 1) for row in values], False
     given = read_array(name, values)
-    return [row for part in given.parts for row in part.rows()], given.lonely
+    return [*given.rows()], given.lonely

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from .._adapters.job import Job
 from .._arrays.item import DOUBLE
 from .._arrays.spaces import Array, is_complex
 from ._arguments import Limits
 from ._arrays import Values, is_plain, read_array
-from ._job import Job
 from ._numbers import real
 from ._tables import pixel_window
 
@@ -92,8 +92,6 @@ def filtered_zero_order(alm: Array, factors: Array) -> Array:
 
 def apply_filter(job: Job, alm: Array, limits: Limits, factors: Values, out: Array) -> None:
     """To one set. `out` may be `alm`."""
-    zero_order = filtered_zero_order(
-        job.result(alm[: len(factors)]), job.result_space.take("fl", factors, factors.dtype)
-    )
+    zero_order = filtered_zero_order(job.result(alm[: len(factors)]), job.home.take("fl", factors, factors.dtype))
     job.coefficient_plan(*limits).almxfl(alm, factors, out=out)
     out[: len(factors)] = zero_order

@@ -6,24 +6,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._adapters.job import Job
 from .._arrays.spaces import Array, dtype_name, is_complex
 from .._constants import F32, F64
 from ._arguments import Limits, check_verbose, limits_of
-from ._arrays import Given, Values, read_array
+from ._arrays import Given, Values, read_array, rows_of
 from ._filters import Beam, apply_filter, gaussian, read_beam, read_filter
-from ._inplace import can_work_in_place, healpy_returns_a_view, is_plain_double, write_back
-from ._job import Job
+from ._inplace import can_work_in_place, is_plain_double, write_back
 from ._numbers import real, size_or_none, truncated
 from ._shortcut import plain_filter, plain_limits, plain_resize, plain_spectrum
+
+__all__ = ["alm2cl", "almxfl", "gauss_beam", "resize_alm", "smoothalm"]
 
 
 def filter_sets(given: Given, beam: Beam, pol: bool, mmax: int | None, inplace: bool) -> Any:
     """The sets under the beam, or None if `given` now holds them. With `pol`, every set after the first has spin 2."""
-    job, sets = Job(given.parts, light=True), given.rows()
-    rows = [one.parts[0] for one in sets]
+    job, sets, rows = Job(given.arrays, light=True), given.sets(), given.rows()
     limits = [limits_of(one, None, mmax) for one in sets]
     factors = [beam.row(lmax, 2 if pol and index else 0) for index, (lmax, _) in enumerate(limits)]
     if inplace and is_plain_double(given) and can_work_in_place(job, rows):
+        for each in limits:  # Planning may fail, so it comes before any writing.
+            job.coefficient_plan(*each)
         for row, own_limits, own_factors in zip(rows, limits, factors, strict=True):
             apply_filter(job, row.data, own_limits, own_factors, row.data)
         return None
@@ -31,15 +34,11 @@ def filter_sets(given: Given, beam: Beam, pol: bool, mmax: int | None, inplace: 
     outs = [job.empty(one.shape, complex) for one in sets] if whole is None else [whole] if given.lonely else whole
     for index, one in enumerate(sets):
         out = outs[index]
-        source = rows[index].data if job.holds(rows[index], complex) else job.load_into(out, one, complex)
+        source = rows[index].data if rows[index].is_held_by(job, complex) else one.load(job, complex, out=out)
         apply_filter(job, source, limits[index], factors[index], out)
     results = [job.result(out) for out in outs] if whole is None else job.result(whole)
-    if inplace and write_back(given, [results] if given.lonely else list(results)):
-        if is_plain_double(given):
-            return None
-        if healpy_returns_a_view(given):
-            return rows[0].data
-    return results
+    is_written = inplace and write_back(job, given, rows_of(results) if whole is not None else results)
+    return None if is_written and is_plain_double(given) else results
 
 
 def gauss_beam(fwhm: float, lmax: int = 512, pol: bool = False) -> Values:
@@ -71,12 +70,12 @@ def first_spectra(spectra: Array, lonely: bool, nspec: int | None) -> Array:
 
 
 def _cross_spectra(first: Given, second: Given, limits: Limits) -> Array:
-    sets, others = first.rows(), second.rows()
+    sets, others = first.sets(), second.sets()
     if (len(sets), first.shape[-1]) != (len(others), second.shape[-1]):
         raise ValueError(f"alms1 has shape {first.shape}, but alms2 has {second.shape}")
-    job = Job(first.parts + second.parts, light=True)
-    left = [job.load(one, complex) for one in sets]
-    right = left if second is first else [job.load(one, complex) for one in others]
+    job = Job(first.arrays + second.arrays, light=True)
+    left = [one.load(job, complex) for one in sets]
+    right = left if second is first else [one.load(job, complex) for one in others]
     return spectra_of(job, left, right, limits)
 
 
@@ -145,9 +144,9 @@ def resize_alm(alm: ArrayLike, lmax: int, mmax: int | None, lmax_out: int, mmax_
     given = read_array("alm", alm)
     limits = limits_of(given, lmax, mmax)
     is_f32 = all(dtype_name(part.data).endswith(("float32", "complex64")) for part in given.parts)
-    job = Job(given.parts, light=True, precision=F32 if is_f32 else F64)
+    job = Job(given.arrays, light=True, precision=F32 if is_f32 else F64)
     plan = job.coefficient_plan(*_limits_out(limits, lmax_out, mmax_out))
-    results = [job.result(plan.resize_alm(job.load(one, complex), *limits)) for one in given.rows()]
+    results = [job.result(plan.resize_alm(one.load(job, complex), *limits)) for one in given.sets()]
     if not any(is_complex(part.data) for part in given.parts):
         results = [result.real for result in results]
     return results[0] if given.lonely else results

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._adapters.job import Job
 from .._arrays.item import DOUBLE
 from .._arrays.spaces import Array
 from .._warn import warn
 from ._arguments import Limits, check_verbose
 from ._arrays import Values, read_optional_rows
 from ._filters import padded
-from ._job import Job
 from ._numbers import size_or_none
 
 _ROUNDING = 1e-12  # on a correlation coefficient, as in the library
@@ -31,7 +31,7 @@ def read_spectra(cls: Any) -> tuple[Spectra, Job]:
     spectra = Spectra([None if part is None else part.on_host("cls", float) for part in parts], lonely)
     if not spectra.sizes or (lonely and spectra.sizes == [0]):
         raise TypeError("cls must hold at least one spectrum")
-    return spectra, Job(part for part in parts if part is not None)
+    return spectra, Job(part.data for part in parts if part is not None)
 
 
 def _covariance(spectra: list[Values | None], by_diagonal: bool, lmax: int) -> Values:

@@ -57,8 +57,10 @@ def _in_default_places(name: str, missing: type[Exception]) -> Path:
     """The search of astropy's get_pkg_data_filename, which itself works only if it can import healpy."""
     healpy = importlib.util.find_spec("healpy")
     packaged = Path(healpy.origin).parent / name if healpy and healpy.origin else None
-    if packaged and packaged.is_file():
-        return packaged
+    # healpy up to 1.18 ships its pixel windows.
+    for path in (packaged, packaged.parents[1] / "data" / packaged.name) if packaged else ():
+        if path.is_file():
+            return path
     urls = [site + name for site in _SITES]
     try:
         return Path(_astropy("utils.data").download_file(urls[0], cache=True, timeout=_TIMEOUT_SECONDS, sources=urls))
@@ -114,13 +116,16 @@ def pixel_window(nside: int, datapath: Folder | None = None) -> Table:
     return window
 
 
+def find_pixel_weights(nside: int, datapath: Folder | None) -> Path:
+    name = f"full_weights/healpix_full_weights_nside_{nside:04d}.fits"
+    return _in_default_places(name, RuntimeError) if datapath is None else _in_datapath(name, datapath, RuntimeError)
+
+
 def pixel_weights(nside: int, datapath: Folder | None = None) -> Table | None:
     """The compressed table of w, where a pixel's weight is 1 + w. None, with a warning, if there is none to be had."""
-    name, size = f"full_weights/healpix_full_weights_nside_{nside:04d}.fits", (3 * nside + 1) * (nside + 1) // 4
-    missing = RuntimeError
     try:
-        path = _in_default_places(name, missing) if datapath is None else _in_datapath(name, datapath, missing)
-    except missing:
+        path, size = find_pixel_weights(nside, datapath), (3 * nside + 1) * (nside + 1) // 4
+    except RuntimeError:
         if datapath is not None or nside in _NSIDES_WITH_PIXEL_WEIGHTS:
             raise
         warn(f"going on without pixel weights: nside = {nside}, but HEALPix has them for powers of two from 32 to 8192")

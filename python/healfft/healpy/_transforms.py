@@ -5,23 +5,31 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._adapters.job import Job
 from .._arrays.arguments import integer
 from .._arrays.item import BYTE
 from .._arrays.spaces import NUMPY, Array
 from .._constants import UNSEEN
-from ._analysis import Quadrature, load_maps, plan_for_maps
+from .._core.shapes import gradient_factors
+from ._analysis import Quadrature, analysis_plan, field_of, load_maps
 from ._arguments import Limits, check_verbose, is_polarised, limits_of, nside_of
-from ._arrays import Given, read_array
+from ._arrays import Given, read_array, rows_of
 from ._filters import Beam, apply_filter, read_beam
-from ._inplace import healpy_goes_on_with_a_copy
-from ._job import Job
 from ._numbers import count, read_nside, real, size_or_none, truncated
 from ._spectra import filter_sets, first_spectra, spectra_of
 from ._synalm import draw, read_spectra
 
-
-def _rows(array: Array) -> list[Array]:
-    return [array] if array.ndim == 1 else [array[index] for index in range(len(array))]
+__all__ = [
+    "alm2map",
+    "alm2map_der1",
+    "alm2map_spin",
+    "anafast",
+    "map2alm",
+    "map2alm_lsq",
+    "map2alm_spin",
+    "smoothing",
+    "synfast",
+]
 
 
 def _alone_if_one(array: Array) -> Array:
@@ -31,7 +39,7 @@ def _alone_if_one(array: Array) -> Array:
 def _analysis(
     job: Job, maps: Given, lmax: int | None, mmax: int | None, pol: bool, quadrature: Quadrature, gal_cut: float | None
 ) -> tuple[Array, Limits]:
-    plan = plan_for_maps(job, maps, lmax, mmax, pol, **quadrature.options(nside_of(maps)))
+    plan = analysis_plan(job, maps, lmax, mmax, **quadrature.options(maps, pol))
     return quadrature.analyse(job, plan, _alone_if_one(load_maps(job, maps, gal_cut))), Limits(plan.lmax, plan.mmax)
 
 
@@ -44,7 +52,7 @@ def _synthesis(
 
 
 def _apply_beam(job: Job, alms: Array, limits: Limits, beam: Beam, pol: bool) -> None:
-    for index, alm in enumerate(_rows(alms)):
+    for index, alm in enumerate(rows_of(alms)):
         apply_filter(job, alm, limits, beam.row(limits.lmax, 2 if pol and index else 0), alm)
 
 
@@ -63,7 +71,7 @@ def map2alm(
     """The coefficients of one map, of (T, Q, U), or with pol=False of any number of maps. UNSEEN counts as zero."""
     check_verbose(verbose)
     given, quadrature = read_array("maps", maps), Quadrature(iter, use_weights, use_pixel_weights, datapath)
-    job = Job(given.parts)
+    job = Job(given.arrays)
     return job.result(_analysis(job, given, lmax, mmax, pol, quadrature, gal_cut)[0])
 
 
@@ -85,19 +93,17 @@ def alm2map(
     """
     check_verbose(verbose)
     given, nside = read_array("alms", alms), read_nside(nside)
-    beam, job = read_beam(fwhm, sigma, None, nside if pixwin else None), Job(given.parts)
+    beam, job = read_beam(fwhm, sigma, None, nside if pixwin else None), Job(given.arrays)
     if given.is_ragged and not pol:
         maps = job.empty((len(given.parts), 12 * nside**2), float)
-        for index, one in enumerate(given.rows()):
-            _synthesis(job, "alms", job.load(one, complex), nside, limits_of(one, lmax, mmax), beam, False, maps[index])
+        for index, one in enumerate(given.sets()):
+            _synthesis(job, "alms", one.load(job, complex), nside, limits_of(one, lmax, mmax), beam, False, maps[index])
     else:
         limits = limits_of(given, lmax, mmax)
-        maps = _synthesis(job, "alms", job.load(given, complex), nside, limits, beam, pol)
+        maps = _synthesis(job, "alms", given.load(job, complex), nside, limits, beam, pol)
     maps = job.result(maps)
     if inplace and not beam.does_nothing:
-        # healpy applies the pixel window to whatever its smoothalm returns.
-        only_beam = beam.fwhm and healpy_goes_on_with_a_copy(given)
-        filter_sets(given, Beam(beam.fwhm) if only_beam else beam, pol, mmax, True)
+        filter_sets(given, beam, pol, mmax, True)
     return maps
 
 
@@ -113,10 +119,9 @@ def _negation_unless(spin: int, lmax: int) -> Any:
 def map2alm_spin(maps: ArrayLike, spin: int, lmax: int | None = None, mmax: int | None = None) -> list[Array]:
     """The two sets of coefficients of a pair of maps, without iterations. At spin 0 they are negated, as in healpy."""
     given = read_array("maps", maps)
-    nside, job = nside_of(given), Job(given.parts)
     _check_pair(given)
-    spin = integer("spin", truncated("spin", spin))
-    plan = job.plan(nside, size_or_none("lmax", lmax), size_or_none("mmax", mmax), spin=spin)
+    job, spin = Job(given.arrays), integer("spin", truncated("spin", spin))
+    plan = analysis_plan(job, given, lmax, mmax, spin=spin)
     alms = plan.forward(load_maps(job, given), zero_unseen=True, l_factors=_negation_unless(spin, plan.lmax))
     return list(job.result(alms))
 
@@ -124,25 +129,25 @@ def map2alm_spin(maps: ArrayLike, spin: int, lmax: int | None = None, mmax: int 
 def alm2map_spin(alms: ArrayLike, nside: int, spin: int, lmax: int, mmax: int | None = None) -> list[Array]:
     """The pair of maps of two sets of coefficients. At spin 0 they are negated, as in healpy."""
     given = read_array("alms", alms)
-    limits, job = limits_of(given, lmax, mmax), Job(given.parts)
+    limits, job = limits_of(given, lmax, mmax), Job(given.arrays)
     _check_pair(given)
     spin = integer("spin", truncated("spin", spin))
     plan = job.plan(read_nside(nside), *limits, spin=spin)
-    return list(job.result(plan.inverse(job.load(given, complex), l_factors=_negation_unless(spin, plan.lmax))))
+    return list(job.result(plan.inverse(given.load(job, complex), l_factors=_negation_unless(spin, plan.lmax))))
 
 
 def alm2map_der1(alm: ArrayLike, nside: int, lmax: int | None = None, mmax: int | None = None) -> Array:
     """The map f, df/dtheta and df/dphi / sin(theta)."""
     given, nside = read_array("alm", alm), read_nside(nside)
-    limits, job = limits_of(given, lmax, mmax), Job(given.parts)
+    limits, job = limits_of(given, lmax, mmax), Job(given.arrays)
     if not given.lonely:
         raise ValueError(f"alm has shape {given.shape}, but must be one array")
-    scalar, values = job.plan(nside, *limits), job.load(given, complex)
+    scalar, values = job.plan(nside, *limits), given.load(job, complex)
     maps = job.empty((3, *scalar.forward_in_shape), float)
     scalar.inverse(values, out=maps[0])
     if limits.lmax > 0:
-        l = np.arange(limits.lmax + 1.0)
-        job.plan(nside, *limits, field="gradient", spin=1).inverse(values, l_factors=np.sqrt(l * (l + 1)), out=maps[1:])
+        slopes = job.plan(nside, *limits, field="gradient", spin=1)
+        slopes.inverse(values, l_factors=gradient_factors(limits.lmax), out=maps[1:])
     else:
         job.clear(maps[1])
         job.clear(maps[2])
@@ -154,10 +159,10 @@ def map2alm_lsq(
 ) -> tuple[Array, float, int]:
     """The least-squares coefficients, the residual's norm over the maps', and the number of iterations."""
     given = read_array("maps", maps)
-    nside, job = nside_of(given), Job(given.parts)
+    nside, job = nside_of(given), Job(given.arrays)
     degree, order = size_or_none("lmax", lmax), size_or_none("mmax", mmax)
     degree = 3 * nside - 1 if degree is None else degree
-    plan = plan_for_maps(job, given, degree, None if order is None else min(order, degree), pol)
+    plan = analysis_plan(job, given, degree, None if order is None else min(order, degree), field=field_of(given, pol))
     values = _alone_if_one(load_maps(job, given))
     # Without maxiter, healpy stops at twice the number of real unknowns.
     limit = min(2 * len(given.rows()) * (degree + 1) ** 2, 2**31 - 1) if maxiter is None else count("maxiter", maxiter)
@@ -185,13 +190,13 @@ def anafast(
 ) -> Any:
     """The spectra of `map1`, or its cross spectra with `map2`. With `alm`, a tuple of them and the coefficients."""
     given = [read_array("map1", map1)] + ([] if map2 is None else [read_array("map2", map2)])
-    job = Job(part for maps in given for part in maps.parts)
+    job = Job(array for maps in given for array in maps.arrays)
     quadrature = Quadrature(iter, use_weights, use_pixel_weights, datapath)
     analyses = [_analysis(job, maps, lmax, mmax, pol, quadrature, gal_cut) for maps in given]
     (first, limits), (second, _) = analyses[0], analyses[-1]
     if first.shape != second.shape:
         raise ValueError(f"the coefficients of map1 have shape {first.shape}, but those of map2 have {second.shape}")
-    spectra = first_spectra(spectra_of(job, _rows(first), _rows(second), limits), first.ndim == 1, nspec)
+    spectra = first_spectra(spectra_of(job, rows_of(first), rows_of(second), limits), first.ndim == 1, nspec)
     return (spectra, *(job.result(alms) for alms, _ in analyses)) if alm else spectra
 
 
@@ -241,16 +246,16 @@ def smoothing(
     """The maps under a beam. UNSEEN pixels count as zero and stay UNSEEN; a masked array stays one."""
     check_verbose(verbose)
     given, beam = read_array("map_in", map_in), read_beam(fwhm, sigma, beam_window)
-    job, quadrature = Job(given.parts), Quadrature(iter, use_weights, use_pixel_weights, datapath)
-    options = quadrature.options(nside_of(given))
+    job, quadrature = Job(given.arrays), Quadrature(iter, use_weights, use_pixel_weights, datapath)
+    options = quadrature.options(given, pol)
     options["ordering"] = "nested" if nest else "ring"
-    plan = plan_for_maps(job, given, lmax, mmax, pol, **options)
+    plan = analysis_plan(job, given, lmax, mmax, **options)
     values = load_maps(job, given)
     if beam.is_complex:  # A transform's own factors are real.
         alms = quadrature.analyse(job, plan, values)
         _apply_beam(job, alms, Limits(plan.lmax, plan.mmax), beam, pol)
     else:
         alms = quadrature.analyse(job, plan, values, beam.l_factors(plan.lmax, plan.spin != 0))
-    mask = job.space.empty(given.shape, BYTE) if given.is_masked and job.result_space is NUMPY else None
+    mask = job.space.empty(given.shape, BYTE) if given.is_masked and job.home is NUMPY else None
     maps = job.result(plan.mark_unseen(values, plan.inverse(alms), mask=mask))
     return maps if mask is None else np.ma.masked_array(maps, job.result(mask).view(bool), fill_value=UNSEEN)

@@ -1,11 +1,10 @@
 """healpy.sphtfunc, with healfft's functions. Any other name, such as Alm, is healpy's own, if that is installed."""
 
+from .._adapters import borrowed as _borrowed
 from .._constants import UNSEEN as UNSEEN
-from . import _borrowed, _own
-from ._own import *  # noqa: F403
+from ._spectra import *  # noqa: F403
+from ._synalm import synalm as synalm
+from ._tables import pixwin as pixwin
+from ._transforms import *  # noqa: F403
 
-del rotate_alm  # noqa: F821 (healpy has it only in the package itself.)
-
-_names = _borrowed.Names(__name__, [*{*_own.__all__} - {"rotate_alm"}, "UNSEEN"])
-__getattr__ = _names.get
-__dir__ = _names.listing
+__getattr__, __dir__ = _borrowed.borrowing(globals(), "healpy.sphtfunc")

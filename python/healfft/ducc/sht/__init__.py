@@ -4,8 +4,8 @@ The arguments are those of ducc0 0.42. Host arrays are transformed on healfft.de
 where they are. A call that healfft cannot serve raises NotImplementedError.
 """
 
-from .._borrowed import borrowing
-from .._own import *  # noqa: F403
+from ..._adapters import borrowed as _borrowed
+from .._functions import *  # noqa: F403
 from . import experimental as experimental
 
-__getattr__ = borrowing(__name__)
+__getattr__, __dir__ = _borrowed.borrowing(globals(), "ducc0.sht")

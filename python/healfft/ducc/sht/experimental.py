@@ -1,6 +1,6 @@
-"""The same functions as healfft.ducc.sht, under the name that older programs use."""
+"""The same functions as healfft.ducc.sht, under ducc0's other name for that module."""
 
-from .._borrowed import borrowing
-from .._own import *  # noqa: F403
+from ..._adapters import borrowed as _borrowed
+from .._functions import *  # noqa: F403
 
-__getattr__ = borrowing(__name__)
+__getattr__, __dir__ = _borrowed.borrowing(globals(), "ducc0.sht.experimental")

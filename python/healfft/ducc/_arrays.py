@@ -1,11 +1,13 @@
 """A call's input or output: checked against what the transform needs, and read or written in packed order."""
 
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._adapters.job import Job
 from .._arrays.masks import without_mask
 from .._arrays.spaces import NUMPY, Array, Space, dtype_name, is_gpu_array, space_of
 from .._core.spec import precision_of
@@ -19,7 +21,7 @@ class Form(NamedTuple):
     """What a transform needs of an array, after the axes of its batch."""
 
     name: str
-    is_complex: bool
+    kind: type  # float or complex
     rows: tuple[int, ...]  # all axes but the last
     layout: Layout
     may_be_longer: bool = True
@@ -27,7 +29,7 @@ class Form(NamedTuple):
     @property
     def type_names(self) -> tuple[str, str]:
         """By precision."""
-        return ("complex128", "complex64") if self.is_complex else ("float64", "float32")
+        return ("complex128", "complex64") if self.kind is complex else ("float64", "float32")
 
     def check_shape(self, shape: tuple[int, ...], batch: tuple[int, ...]) -> None:
         extent = self.layout.extent
@@ -47,6 +49,13 @@ def adopt(name: str, given: Any) -> tuple[Array, Space]:
     if given.dtype == object:
         raise TypeError(f"{name} is not an array of numbers")
     return given, NUMPY
+
+
+def _beside(pieces: list[NDArray[Any]], packed: Array) -> Iterator[tuple[NDArray[Any], Array]]:
+    flat, first = packed.reshape((math.prod(packed.shape),)), 0
+    for piece in pieces:
+        yield piece, flat[first : first + piece.size]
+        first += piece.size
 
 
 class Operand(NamedTuple):
@@ -74,18 +83,33 @@ class Operand(NamedTuple):
         )
         return view if is_packed else None
 
-    def pieces(self) -> list[NDArray[Any]] | None:
-        """Contiguous parts of a host array that are the packed values end to end, unless they are small."""
+    def _pieces(self) -> list[NDArray[Any]] | None:
+        """Parts of a host array that are the packed values end to end, unless they are many and small."""
         slices = self.form.layout.slices
-        most = math.prod(self.packed_shape) * self.dtype.itemsize // _SMALLEST_PIECE_BYTES
-        for depth in range(0 if len(slices) == 1 else self.array.ndim - 1, self.array.ndim):
-            outer = self.array.shape[:depth]
-            if math.prod(outer) * len(slices) > most:
-                break
-            pieces = [self.array[row][..., run] for row in np.ndindex(outer) for _, run in slices]
-            if all(NUMPY.is_readable(piece, self.dtype) for piece in pieces):
-                return pieces
-        return None
+        if self.space is not NUMPY:
+            return None
+        if len(slices) == 1:
+            return [self.array[..., slices[0][1]]]
+        if self.form.layout.size * self.dtype.itemsize < len(slices) * _SMALLEST_PIECE_BYTES:
+            return None
+        return [self.array[row][run] for row in np.ndindex(self.array.shape[:-1]) for _, run in slices]
+
+    def load(self, job: Job) -> Array:
+        """As a packed array of the job, which may be the caller's memory."""
+        name, kind, pieces = self.form.name, self.form.kind, self._pieces() or [self.gather()]
+        if len(pieces) == 1:
+            return job.load(name, pieces[0], kind).reshape(self.packed_shape)
+        packed = job.empty(self.packed_shape, kind)
+        for piece, part in _beside(pieces, packed):
+            job.fill(part, name, piece, kind)
+        return packed
+
+    def store(self, job: Job, packed: Array) -> None:
+        if pieces := self._pieces():
+            for piece, part in _beside(pieces, packed):
+                job.store(part, piece)
+        else:
+            self.scatter(job.result(packed).reshape(self.packed_shape))
 
     def gather(self) -> Array:
         """As a packed array, which may be the caller's."""

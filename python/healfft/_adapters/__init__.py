@@ -1,0 +1,1 @@
+"""What the modules that follow another package's interface share."""

@@ -1,0 +1,45 @@
+"""What a record says of each thing that it replaces."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+Call = dict[str, Any]  # the arguments by name, with the defaults of the installed version
+
+NEVER = math.inf
+
+
+class Gain(NamedTuple):
+    """Where healfft is quicker than the original: from these values of `size` on. bench/installed.py measures them."""
+
+    size: Callable[[Call], float]  # It runs for every call, so it only looks at shapes.
+    on_cpu: float
+    on_gpu: float
+
+
+class Replacement(NamedTuple):
+    """A function, a method or a class. For a class, a subclass of `ours` goes in, and the other fields do not apply.
+
+    `ours` gets its arguments by name. The original gets the call if that or `prepare` raises NotImplementedError,
+    TypeError, ValueError or OSError, or runs out of memory twice; so they must have written nothing by then. A call
+    with GPU arrays goes straight to `ours`.
+    """
+
+    name: str  # such as "healpy.Rotator.rotate_map_pixel". A version that lacks it is left alone.
+    ours: Callable[..., Any]
+    gain: Gain | None = None
+    prepare: Callable[[Call], None] | None = None  # Changes or refuses a call, so that it gets the original's result.
+    differs_in: str | None = None  # such as "draws": only install(own=...) with this word serves it
+    also_in: tuple[str, ...] = ()  # modules with a function object of their own for it
+
+
+def elements(values: Any) -> int:
+    """In an array, or in a sequence of equal ones. It does not convert them."""
+    if isinstance(values, list | tuple):
+        return len(values) * elements(values[0])
+    return math.prod(getattr(values, "shape", ()))
+
+
+def refuse_if(condition: object, reason: str) -> None:
+    if condition:
+        raise NotImplementedError(reason)

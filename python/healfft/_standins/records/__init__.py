@@ -1,0 +1,4 @@
+"""One module for each package that install() stands in for. It has that package's name, and a list REPLACEMENTS.
+
+install() finds the modules by itself, and imports only those whose package is installed.
+"""
