@@ -7,6 +7,7 @@ namespace bench {
 
 void add_transform_benchmarks(int32_t backend);
 void add_point_benchmarks(int32_t backend);
+void add_pixel_benchmarks(int32_t backend);
 void add_spectra_benchmarks(int32_t backend);
 
 }  // namespace bench

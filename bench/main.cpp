@@ -6,6 +6,7 @@ int main(int argc, char** argv) {
     if (!healfft::backend_available(backend)) continue;
     bench::add_transform_benchmarks(backend);  // First, since it times planning from cold.
     bench::add_point_benchmarks(backend);
+    bench::add_pixel_benchmarks(backend);
     bench::add_spectra_benchmarks(backend);
   }
   return bench::run_benchmarks(argc, argv);

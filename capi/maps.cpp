@@ -1,6 +1,6 @@
 // The functions on maps that are no transform.
-#include "capi/checked_call.hpp"
 #include "capi/grids.hpp"
+#include "capi/pixel_call.hpp"
 
 using namespace healfft::capi;
 using namespace healfft::core;
@@ -58,6 +58,24 @@ HEALFFT_EXPORT healfft_status healfft_deflect(healfft_stream stream, const healf
         checked.arrays.packed_output("rotations", rotations, shapes.rotations.elements(), sizeof(double));
     checked.run([&](const PlacedCall& placed) {
       checked.operations.deflect(stream, placed.at(from), placed.at<double>(to), placed.at<double>(turns), placed.call);
+    });
+  });
+}
+
+HEALFFT_EXPORT healfft_status healfft_rotate_values(healfft_stream stream, const healfft_plan* plan, int32_t spin,
+                                                    int64_t count, const void* angles, const void* in, void* out,
+                                                    const healfft_call* call) {
+  return profiled(__func__, [&] {
+    FamilyCall<MapOperations> checked("healfft_rotate_values", stream, plan, call);
+    const ItemShape shape{1, checked_count(count), 2};
+    require(angles != nullptr || count == 0, "angles is NULL");
+    const ArrayIndex turns = checked.arrays.shared("angles", angles, count, plan->spec().real_bytes());
+    const bool in_place = is_in_place(in, out, shape, checked.call);
+    const ArrayIndex from = in_place ? ArrayIndex{} : checked.arrays.input("in", in, shape);
+    const ArrayIndex to = checked.arrays.output("out", out, shape, 0, in_place ? Access::kUpdate : Access::kWrite);
+    checked.run([&](const PlacedCall& placed) {
+      checked.operations.rotate_values(stream, spin, shape, placed.at(turns), placed.at(in_place ? to : from),
+                                       placed.at(to), placed.call);
     });
   });
 }

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "capi/barrier.hpp"
+#include "src/pixels/pixel_stage.hpp"
 #include "src/spectra/coefficient_operations.hpp"
 #include "src/spectra/map_operations.hpp"
 #include "src/spectra/reordering.hpp"
@@ -17,7 +18,7 @@ template <class... Family>
 using OptionalOfEach = std::tuple<std::optional<Family>...>;
 
 // A family is made from a Plan&. It says which plans it serves in `suits(spec)`, and in words in `kNeeds`.
-using Families = OptionalOfEach<core::CoefficientOperations, core::MapOperations, core::Reordering>;
+using Families = OptionalOfEach<core::CoefficientOperations, core::MapOperations, core::PixelStage, core::Reordering>;
 
 [[noreturn]] void refuse_plan(const core::PlanSpec& spec, const char* function, const char* needs);
 

@@ -130,9 +130,26 @@ module healfft_header
   integer(c_int32_t), parameter :: HEALFFT_NUMBER_I64 = 8
   integer(c_int32_t), parameter :: HEALFFT_NUMBER_U64 = 9
 
+  integer(c_int32_t), parameter :: HEALFFT_PACKED_AS_PLAN = 0
+  integer(c_int32_t), parameter :: HEALFFT_PACKED_F64 = 1
+  integer(c_int32_t), parameter :: HEALFFT_PACKED_F32 = 2
+  integer(c_int32_t), parameter :: HEALFFT_PACKED_I64 = 3
+
   integer(c_int32_t), parameter :: HEALFFT_PRECONDITIONER_AUTO = 0
   integer(c_int32_t), parameter :: HEALFFT_PRECONDITIONER_NONE = 1
   integer(c_int32_t), parameter :: HEALFFT_PRECONDITIONER_DIAGONAL = 2
+
+  integer(c_int32_t), parameter :: HEALFFT_COORDINATES_THETA_PHI = 0
+  integer(c_int32_t), parameter :: HEALFFT_COORDINATES_LON_LAT = 1
+  integer(c_int32_t), parameter :: HEALFFT_COORDINATES_VECTOR = 2
+  integer(c_int32_t), parameter :: HEALFFT_COORDINATES_PIXEL = 3
+
+  integer(c_int32_t), parameter :: HEALFFT_INTERPOLATION_BILINEAR = 0
+  integer(c_int32_t), parameter :: HEALFFT_INTERPOLATION_NEAREST = 1
+
+  integer(c_int32_t), parameter :: HEALFFT_MISSING_SKIPPED = 0
+  integer(c_int32_t), parameter :: HEALFFT_MISSING_SPREADS = 1
+  integer(c_int32_t), parameter :: HEALFFT_MISSING_NONE = 2
 
   integer(c_int32_t), parameter :: HEALFFT_REDUCE_SUM = 0
   integer(c_int32_t), parameter :: HEALFFT_REDUCE_MEAN = 1
@@ -232,6 +249,9 @@ module healfft_header
     integer(c_int32_t) :: swap_bytes
     type(c_ptr) :: mask
     real(c_double) :: fill
+    integer(c_int64_t) :: rows
+    integer(c_int64_t) :: row_byte_stride
+    integer(c_int64_t) :: packed_type
   end type
 
   type, bind(c) :: healfft_solve_report
@@ -361,6 +381,14 @@ module healfft_header
       type(c_ptr), value :: out
     end function
 
+    integer(c_int32_t) function healfft_convert_back(stream, plan, in, out) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      type(c_ptr), value :: in
+      type(healfft_host_array), intent(in) :: out
+    end function
+
     integer(c_int32_t) function healfft_forward(stream, plan, in, out, call) bind(c)
       import
       type(c_ptr), value :: stream
@@ -471,6 +499,18 @@ module healfft_header
       type(healfft_call), intent(in) :: call
     end function
 
+    integer(c_int32_t) function healfft_rotate_values(stream, plan, spin, count, angles, in, out, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int32_t), value :: spin
+      integer(c_int64_t), value :: count
+      type(c_ptr), value :: angles
+      type(c_ptr), value :: in
+      type(c_ptr), value :: out
+      type(healfft_call), intent(in) :: call
+    end function
+
     integer(c_int32_t) function healfft_rotate_alm(stream, plan, psi, theta, phi, in, out, call) bind(c)
       import
       type(c_ptr), value :: stream
@@ -503,6 +543,171 @@ module healfft_header
       type(c_ptr), value :: in
       type(c_ptr), value :: out
       type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_find_pixels(stream, plan, coordinates, precision, count, first, second, third, &
+        pixels, first_bad, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int32_t), value :: coordinates
+      integer(c_int32_t), value :: precision
+      integer(c_int64_t), value :: count
+      type(c_ptr), value :: first
+      type(c_ptr), value :: second
+      type(c_ptr), value :: third
+      type(c_ptr), value :: pixels
+      type(c_ptr), value :: first_bad
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_pixel_positions(stream, plan, coordinates, precision, count, pixels, first, &
+        second, third, first_bad, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int32_t), value :: coordinates
+      integer(c_int32_t), value :: precision
+      integer(c_int64_t), value :: count
+      type(c_ptr), value :: pixels
+      type(c_ptr), value :: first
+      type(c_ptr), value :: second
+      type(c_ptr), value :: third
+      type(c_ptr), value :: first_bad
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_interpolate(stream, plan, interpolation, coordinates, precision, count, first, &
+        second, third, maps, values, first_bad, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int32_t), value :: interpolation
+      integer(c_int32_t), value :: coordinates
+      integer(c_int32_t), value :: precision
+      integer(c_int64_t), value :: count
+      type(c_ptr), value :: first
+      type(c_ptr), value :: second
+      type(c_ptr), value :: third
+      type(c_ptr), value :: maps
+      type(c_ptr), value :: values
+      type(c_ptr), value :: first_bad
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_interpolate_adjoint(stream, plan, interpolation, coordinates, precision, &
+        count, first, second, third, values, maps, first_bad, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int32_t), value :: interpolation
+      integer(c_int32_t), value :: coordinates
+      integer(c_int32_t), value :: precision
+      integer(c_int64_t), value :: count
+      type(c_ptr), value :: first
+      type(c_ptr), value :: second
+      type(c_ptr), value :: third
+      type(c_ptr), value :: values
+      type(c_ptr), value :: maps
+      type(c_ptr), value :: first_bad
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_interpolate_workspace_size(plan, count, call, bytes) bind(c)
+      import
+      type(c_ptr), value :: plan
+      integer(c_int64_t), value :: count
+      type(healfft_call), intent(in) :: call
+      integer(c_size_t), intent(out) :: bytes
+    end function
+
+    integer(c_int32_t) function healfft_rotate_map(stream, plan, matrix, in, out, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      type(c_ptr), value :: matrix
+      type(c_ptr), value :: in
+      type(c_ptr), value :: out
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_rotate_map_adjoint(stream, plan, matrix, in, out, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      type(c_ptr), value :: matrix
+      type(c_ptr), value :: in
+      type(c_ptr), value :: out
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_resize_map(stream, plan, in_nside, in_ordering, missing, power, in, out, call) &
+        bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int64_t), value :: in_nside
+      integer(c_int32_t), value :: in_ordering
+      integer(c_int32_t), value :: missing
+      real(c_double), value :: power
+      type(c_ptr), value :: in
+      type(c_ptr), value :: out
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_fit_dipole(stream, plan, degree, cut, missing_value, maps, fit, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int32_t), value :: degree
+      real(c_double), value :: cut
+      real(c_double), value :: missing_value
+      type(c_ptr), value :: maps
+      type(c_ptr), value :: fit
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_remove_dipole(stream, plan, degree, cut, missing_value, in, out, fit, call) &
+        bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int32_t), value :: degree
+      real(c_double), value :: cut
+      real(c_double), value :: missing_value
+      type(c_ptr), value :: in
+      type(c_ptr), value :: out
+      type(c_ptr), value :: fit
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_fit_dipole_adjoint(stream, plan, degree, cut, fit, maps, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int32_t), value :: degree
+      real(c_double), value :: cut
+      type(c_ptr), value :: fit
+      type(c_ptr), value :: maps
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_remove_dipole_adjoint(stream, plan, degree, cut, in, out, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int32_t), value :: degree
+      real(c_double), value :: cut
+      type(c_ptr), value :: in
+      type(c_ptr), value :: out
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_dipole_workspace_size(plan, call, bytes) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(healfft_call), intent(in) :: call
+      integer(c_size_t), intent(out) :: bytes
     end function
 
     integer(c_int32_t) function healfft_alm2cl(stream, plan, alm, other, cl, call) bind(c)
@@ -645,6 +850,13 @@ module healfft_header
       import
       integer(c_int64_t), value :: nside
       real(c_double), intent(out) :: weights(*)
+    end function
+
+    integer(c_int32_t) function healfft_pixel_window(nside, lmax, windows) bind(c)
+      import
+      integer(c_int64_t), value :: nside
+      integer(c_int64_t), value :: lmax
+      real(c_double), intent(out) :: windows(*)
     end function
 
     integer(c_int32_t) function healfft_alm_count(desc, count) bind(c)

@@ -290,17 +290,23 @@ enum {
   HEALFFT_NUMBER_U64 = 9
 };
 
+/* The type of the numbers in the plan's memory. I64 is for integers, such as pixel numbers. */
+enum { HEALFFT_PACKED_AS_PLAN = 0, HEALFFT_PACKED_F64 = 1, HEALFFT_PACKED_F32 = 2, HEALFFT_PACKED_I64 = 3 };
+
 /* Numbers as a program holds them, such as a column of a FITS table. */
 typedef struct healfft_host_array {
   uint32_t struct_size; /* grows like the structs above */
   int32_t number_type;
-  const void* data; /* at any alignment */
-  int64_t count;
+  const void* data;    /* at any alignment */
+  int64_t count;       /* of a row */
   int64_t byte_stride; /* from one element to the next, of either sign; 0 means packed */
   int32_t is_complex;  /* 1: an element is two numbers, here and in the result */
   int32_t swap_bytes;  /* 1: the byte order is not this machine's */
   const uint8_t* mask; /* NULL, or a byte for each element: where that is not 0, the element reads as `fill` */
   double fill;
+  int64_t rows;            /* 0 means 1. The mask and the plan's memory are [rows][count], packed */
+  int64_t row_byte_stride; /* from one row to the next, of either sign; 0 repeats the first row */
+  int64_t packed_type;
 } healfft_host_array;
 
 /* The defaults: packed real doubles with no mask, and UNSEEN as the fill. */
@@ -317,6 +323,11 @@ static inline healfft_host_array healfft_host_array_of(int32_t number_type, cons
 /* Like healfft_copy into the plan's memory, but packs the numbers and gives them the plan's precision on the way. */
 healfft_status healfft_convert(healfft_stream stream, const healfft_plan* plan, const healfft_host_array* in,
                                void* out);
+
+/* The way back: writes packed numbers from the plan's memory into out->data, and leaves the bytes between its elements.
+ * `out` has no mask, and no two of its elements overlap. Its numbers are F64 or F32, or I64 from PACKED_I64. */
+healfft_status healfft_convert_back(healfft_stream stream, const healfft_plan* plan, const void* in,
+                                    const healfft_host_array* out);
 
 /* Structs are host memory, read before the call returns. Without HOST_ARRAYS, arrays are in the plan's memory space and
  * must outlive the work. Inputs are never written; an output whose byte range overlaps another array's is refused.
@@ -408,6 +419,12 @@ healfft_status healfft_points_check(healfft_stream stream, const healfft_points*
 healfft_status healfft_deflect(healfft_stream stream, const healfft_plan* plan, const void* deflection,
                                double* positions, double* rotations, const healfft_call* call);
 
+/* out = in exp(i spin angle), for `count` complex values and as many real angles, all of the plan's precision. Any plan
+ * with maps serves. The batch shares the angles, and -spin gives the adjoint. `out` may be `in`, at the same stride.
+ * Takes the call's batch, strides and HOST_ARRAYS. */
+healfft_status healfft_rotate_values(healfft_stream stream, const healfft_plan* plan, int32_t spin, int64_t count,
+                                     const void* angles, const void* in, void* out, const healfft_call* call);
+
 /* With a ROTATION plan: turns a field about the fixed z axis by psi, then about y by theta, then about z by phi. Each
  * component turns by itself. The angles (-phi, -theta, -psi) give the inverse, which is also the adjoint. `out` may be
  * `in`, at the same stride. Takes the call's batch, strides, workspace, ACCUMULATE and HOST_ARRAYS. */
@@ -422,6 +439,97 @@ healfft_status healfft_reorder_between(healfft_stream stream, const healfft_plan
 /* The same to RING or NESTED, from the other of the two. Refuses a plan in XY order. */
 healfft_status healfft_reorder(healfft_stream stream, const healfft_plan* plan, int32_t out_ordering, const void* in,
                                void* out, const healfft_call* call);
+
+/* Operations on pixels; docs/pixels.md has the formulas. These follow the contract of the transforms, and take any plan
+ * with maps on all rings of HEALPix, such as one with TRANSFORM_NONE. They take HOST_ARRAYS and, where they have maps,
+ * the call's batch and strides. They refuse its other flags and its factors, unless those are named here. */
+
+/* How a list of `count` points is given. Each coordinate has a packed array: `first`, `second` and, for a VECTOR,
+ * `third`. If `second` is NULL, `first` holds them all, as [count][2] or [count][3]. An array that is not used is NULL.
+ * The numbers are of `precision`, whatever the plan's. */
+enum {
+  HEALFFT_COORDINATES_THETA_PHI = 0, /* colatitude and longitude, in radians */
+  HEALFFT_COORDINATES_LON_LAT = 1,   /* longitude and latitude, in degrees */
+  HEALFFT_COORDINATES_VECTOR = 2,    /* x, y and z, of any length */
+  HEALFFT_COORDINATES_PIXEL = 3      /* for INTERPOLATION_NEAREST alone: an int64_t in the plan's ordering */
+};
+
+/* A point is bad if it lies beyond a pole, has a coordinate that is not finite, is a vector of length 0, or is a pixel
+ * that the map lacks. It then gives the pixel -1, or NaN; and all of an adjoint is NaN. `first_bad` is NULL, or one
+ * word among the call's arrays, which becomes the index of the first bad point, or -1. If it is NULL, a call with a CPU
+ * plan or HOST_ARRAYS names that point in an INVALID_ARGUMENT, and an adjoint then writes nothing. */
+
+/* The pixel that holds each point, in the plan's ordering: healpy's ang2pix and vec2pix. */
+healfft_status healfft_find_pixels(healfft_stream stream, const healfft_plan* plan, int32_t coordinates,
+                                   int32_t precision, int64_t count, const void* first, const void* second,
+                                   const void* third, int64_t* pixels, int64_t* first_bad, const healfft_call* call);
+/* The centre of each pixel: healpy's pix2ang and pix2vec. If `pixels` is NULL, they are 0 ... count - 1. */
+healfft_status healfft_pixel_positions(healfft_stream stream, const healfft_plan* plan, int32_t coordinates,
+                                       int32_t precision, int64_t count, const int64_t* pixels, void* first,
+                                       void* second, void* third, int64_t* first_bad, const healfft_call* call);
+
+enum {
+  HEALFFT_INTERPOLATION_BILINEAR = 0, /* from two pixels of each of two rings: healpy's get_interp_val */
+  HEALFFT_INTERPOLATION_NEAREST = 1   /* the pixel that holds the point; so the adjoint bins weighted points */
+};
+
+/* Reads each component of the plan's maps at points that the batch shares. An item of `values` is [components][count],
+ * of the type of the maps. UNSEEN is a number like any other. */
+healfft_status healfft_interpolate(healfft_stream stream, const healfft_plan* plan, int32_t interpolation,
+                                   int32_t coordinates, int32_t precision, int64_t count, const void* first,
+                                   const void* second, const void* third, const void* maps, void* values,
+                                   int64_t* first_bad, const healfft_call* call);
+/* Adds each value to the pixels that healfft_interpolate reads, with the same weights, and in an order that never
+ * changes. If `values` is NULL, each real of it is 1. Takes ACCUMULATE and the call's workspace. */
+healfft_status healfft_interpolate_adjoint(healfft_stream stream, const healfft_plan* plan, int32_t interpolation,
+                                           int32_t coordinates, int32_t precision, int64_t count, const void* first,
+                                           const void* second, const void* third, const void* values, void* maps,
+                                           int64_t* first_bad, const healfft_call* call);
+/* Enough for that, and with the pixels of a map as `count`, for healfft_rotate_map_adjoint. */
+healfft_status healfft_interpolate_workspace_size(const healfft_plan* plan, int64_t count, const healfft_call* call,
+                                                  size_t* bytes);
+
+/* Turns maps by bilinear interpolation, as healpy's Rotator.rotate_map_pixel does: `out` has at each vector v what `in`
+ * has at matrix^T v. A field with spin is also referred to the new meridians. `matrix` is [3][3] in host memory, is
+ * read before the call returns, and is a rotation to within 1e-5. The adjoint takes ACCUMULATE and the call's
+ * workspace. */
+healfft_status healfft_rotate_map(healfft_stream stream, const healfft_plan* plan, const double* matrix, const void* in,
+                                  void* out, const healfft_call* call);
+healfft_status healfft_rotate_map_adjoint(healfft_stream stream, const healfft_plan* plan, const double* matrix,
+                                          const void* in, void* out, const healfft_call* call);
+
+/* What becomes of a pixel if some of those that it covers are UNSEEN. */
+enum {
+  HEALFFT_MISSING_SKIPPED = 0, /* the mean of the others, or UNSEEN if there are none */
+  HEALFFT_MISSING_SPREADS = 1, /* UNSEEN: healpy's `pess` */
+  HEALFFT_MISSING_NONE = 2     /* UNSEEN is a number like any other, so the operation is linear */
+};
+
+/* Makes the plan's maps from maps of another nside and ordering, as healpy's ud_grade does. One nside divides the
+ * other. A pixel is the mean of those that it covers, or the one that covers it, times (nside / in_nside)^power. With
+ * MISSING_NONE, the adjoint is the change back, with the power -2 - power. */
+healfft_status healfft_resize_map(healfft_stream stream, const healfft_plan* plan, int64_t in_nside,
+                                  int32_t in_ordering, int32_t missing, double power, const void* in, void* out,
+                                  const healfft_call* call);
+
+/* The least-squares fit of a + d . v to each component of a map that is not complex, where v is a pixel's centre. An
+ * item of `fit` is [components][4]: a, then d. `degree` is 1, or 0 for d = 0. The fit leaves out pixels that are nearer
+ * to the equator than `cut` radians, and missing ones: those that are not finite, or equal `missing_value`, for which
+ * pass UNSEEN, another value or NaN. It is NaN if the rest do not determine it. All four functions take the call's
+ * workspace, and pixel_factors as weights, which are not negative, with PIXEL_FACTORS_PER_COMPONENT. */
+healfft_status healfft_fit_dipole(healfft_stream stream, const healfft_plan* plan, int32_t degree, double cut,
+                                  double missing_value, const void* maps, double* fit, const healfft_call* call);
+/* Subtracts that fit from each pixel that is not missing. `out` may be `in`, at the same stride. `fit`, whose items are
+ * packed, may be NULL. */
+healfft_status healfft_remove_dipole(healfft_stream stream, const healfft_plan* plan, int32_t degree, double cut,
+                                     double missing_value, const void* in, void* out, double* fit,
+                                     const healfft_call* call);
+/* The adjoints, for maps with no missing pixel. */
+healfft_status healfft_fit_dipole_adjoint(healfft_stream stream, const healfft_plan* plan, int32_t degree, double cut,
+                                          const double* fit, void* maps, const healfft_call* call);
+healfft_status healfft_remove_dipole_adjoint(healfft_stream stream, const healfft_plan* plan, int32_t degree,
+                                             double cut, const void* in, void* out, const healfft_call* call);
+healfft_status healfft_dipole_workspace_size(const healfft_plan* plan, const healfft_call* call, size_t* bytes);
 
 /* Spectra, filters and ring statistics; docs/spectra.md has the formulas. These follow the contract of the transforms
  * and take any plan that has their arrays, such as one with TRANSFORM_NONE. They need no workspace, and allocate only
@@ -523,6 +631,8 @@ healfft_status healfft_reorder_pixel(int64_t nside, int32_t in_ordering, int32_t
                                      int64_t* out_pixel);
 /* The 2 nside values w_ring of WEIGHTS_RING, from the pole to the equator. */
 healfft_status healfft_ring_weights(int64_t nside, double* weights);
+/* HEALPix's pixel windows, as [2][lmax + 1]: for temperature, then for polarisation, which is 0 below l = 2. */
+healfft_status healfft_pixel_window(int64_t nside, int64_t lmax, double* windows);
 /* Elements in one coefficient component, and where (l, m) is in it. Both read only lmax, mmax, field, alm_layout and
  * the orders. REAL_PACKED counts reals, and the index is that of the real part. */
 healfft_status healfft_alm_count(const healfft_plan_desc* desc, int64_t* count);

@@ -282,6 +282,50 @@ inline healfft_call detail::unchecked(const Call& call) {
   return raw;
 }
 
+namespace detail {
+
+template <class Void>
+struct PositionSpans {
+  // A range for each coordinate, or one that holds them all, point by point.
+  PositionSpans(int32_t kind, TypedSpan<Void> given, TypedSpan<Void> next = {}, TypedSpan<Void> last = {})
+      : coordinates(kind),
+        precision(given.type.single ? HEALFFT_F32 : HEALFFT_F64),
+        first(given.data),
+        second(next.data),
+        third(last.data) {
+    if (kind == HEALFFT_COORDINATES_PIXEL) refuse("coordinates = PIXEL needs a range of int64_t");
+    const int64_t each = second != nullptr ? 1 : kind == HEALFFT_COORDINATES_VECTOR ? 3 : 2;
+    count = given.size / each;
+    const Shape shape{{given.type.single, false}, count};
+    check_array("first", given, shape.times(each));
+    if (second != nullptr) check_array("second", next, shape);
+    if (third != nullptr) check_array("third", last, shape);
+  }
+  explicit PositionSpans(std::span<const int64_t> pixels)
+    requires std::is_const_v<Void>
+      : count(std::ssize(pixels)), first(pixels.data()) {}
+
+  int32_t coordinates = HEALFFT_COORDINATES_PIXEL;
+  int32_t precision = HEALFFT_F64;
+  int64_t count = 0;
+  Void* first = nullptr;
+  Void* second = nullptr;
+  Void* third = nullptr;
+};
+
+}  // namespace detail
+
+// A list of points to read, and one to write. Like a Call's spans, they are in the memory of the call's other arrays.
+using Positions = detail::PositionSpans<const void>;
+using PositionsOut = detail::PositionSpans<void>;
+
+// What Plan::fit_dipole and its relatives fit, and to which pixels.
+struct DipoleFit {
+  int32_t degree = 1;
+  double cut = 0;
+  double missing_value = HEALFFT_UNSEEN;
+};
+
 // healfft_grid with arrays of its own, for designated initialisers: Grid{.ring_length = 360, .thetas = thetas}.
 // An empty array is NULL.
 struct Grid {
@@ -354,6 +398,12 @@ inline std::vector<double> ring_weights(int64_t nside) {
   check(healfft_ring_weights(nside, weights.data()));
   return weights;
 }
+// For temperature, then for polarisation.
+inline std::vector<double> pixel_window(int64_t nside, int64_t lmax) {
+  std::vector<double> windows(2 * static_cast<size_t>(std::clamp<int64_t>(lmax, 0, HEALFFT_MAX_LMAX) + 1));
+  check(healfft_pixel_window(nside, lmax, windows.data()));
+  return windows;
+}
 inline int64_t alm_count(const healfft_plan_desc& desc) { return detail::result_of<int64_t>(healfft_alm_count, &desc); }
 inline int64_t alm_index(const healfft_plan_desc& desc, int64_t l, int64_t m) {
   return detail::result_of<int64_t>(healfft_alm_index, &desc, l, m);
@@ -407,6 +457,9 @@ class Plan {
   }
   void convert(healfft_stream stream, const healfft_host_array& in, void* out) const {
     check(healfft_convert(stream, get(), &in, out));
+  }
+  void convert_back(healfft_stream stream, const void* in, const healfft_host_array& out) const {
+    check(healfft_convert_back(stream, get(), in, &out));
   }
   void wait(healfft_stream stream = nullptr) const { check(healfft_wait(stream, get())); }
 
@@ -519,6 +572,139 @@ class Plan {
                 const healfft_solve_options& options = healfft_default_solve_options()) const {
     check_host_arrays(map, input_of(call), alm, shapes_.output, call);
     return solve(nullptr, map.data, alm.data, on_host(call), options);
+  }
+
+  [[nodiscard]] size_t interpolate_workspace_size(int64_t count, const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    return detail::result_of<size_t>(healfft_interpolate_workspace_size, get(), count, &raw);
+  }
+  [[nodiscard]] size_t dipole_workspace_size(const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    return detail::result_of<size_t>(healfft_dipole_workspace_size, get(), &raw);
+  }
+
+  void find_pixels(healfft_stream stream, const Positions& at, int64_t* pixels, int64_t* first_bad = nullptr,
+                   const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_find_pixels(stream, get(), at.coordinates, at.precision, at.count, at.first, at.second, at.third,
+                              pixels, first_bad, &raw));
+  }
+  void pixel_positions(healfft_stream stream, const int64_t* pixels, const PositionsOut& at,
+                       int64_t* first_bad = nullptr, const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_pixel_positions(stream, get(), at.coordinates, at.precision, at.count, pixels, at.first, at.second,
+                                  at.third, first_bad, &raw));
+  }
+  void interpolate(healfft_stream stream, int32_t interpolation, const Positions& at, const void* maps, void* values,
+                   int64_t* first_bad = nullptr, const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_interpolate(stream, get(), interpolation, at.coordinates, at.precision, at.count, at.first, at.second,
+                              at.third, maps, values, first_bad, &raw));
+  }
+  void interpolate_adjoint(healfft_stream stream, int32_t interpolation, const Positions& at, const void* values,
+                           void* maps, int64_t* first_bad = nullptr, const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_interpolate_adjoint(stream, get(), interpolation, at.coordinates, at.precision, at.count, at.first,
+                                      at.second, at.third, values, maps, first_bad, &raw));
+  }
+  void rotate_map(healfft_stream stream, std::span<const double, 9> matrix, const void* in, void* out,
+                  const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_rotate_map(stream, get(), matrix.data(), in, out, &raw));
+  }
+  void rotate_map_adjoint(healfft_stream stream, std::span<const double, 9> matrix, const void* in, void* out,
+                          const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_rotate_map_adjoint(stream, get(), matrix.data(), in, out, &raw));
+  }
+  void rotate_values(healfft_stream stream, int32_t spin, int64_t count, const void* angles, const void* in, void* out,
+                     const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_rotate_values(stream, get(), spin, count, angles, in, out, &raw));
+  }
+  void resize_map(healfft_stream stream, int64_t in_nside, int32_t in_ordering, int32_t missing, double power,
+                  const void* in, void* out, const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_resize_map(stream, get(), in_nside, in_ordering, missing, power, in, out, &raw));
+  }
+  void fit_dipole(healfft_stream stream, const DipoleFit& what, const void* maps, double* fit,
+                  const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_fit_dipole(stream, get(), what.degree, what.cut, what.missing_value, maps, fit, &raw));
+  }
+  void remove_dipole(healfft_stream stream, const DipoleFit& what, const void* in, void* out, double* fit = nullptr,
+                     const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_remove_dipole(stream, get(), what.degree, what.cut, what.missing_value, in, out, fit, &raw));
+  }
+  void fit_dipole_adjoint(healfft_stream stream, const DipoleFit& what, const double* fit, void* maps,
+                          const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_fit_dipole_adjoint(stream, get(), what.degree, what.cut, fit, maps, &raw));
+  }
+  void remove_dipole_adjoint(healfft_stream stream, const DipoleFit& what, const void* in, void* out,
+                             const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_remove_dipole_adjoint(stream, get(), what.degree, what.cut, in, out, &raw));
+  }
+
+  void find_pixels(const Positions& at, std::span<int64_t> pixels, const Call& call = {}) const {
+    detail::check_count("pixels", pixels.size(), {{}, at.count});
+    find_pixels(nullptr, at, pixels.data(), nullptr, on_host(call));
+  }
+  // `pixels` may be empty, for those from 0 on.
+  void pixel_positions(std::span<const int64_t> pixels, const PositionsOut& at, const Call& call = {}) const {
+    if (!pixels.empty()) detail::check_count("pixels", pixels.size(), {{}, at.count});
+    pixel_positions(nullptr, pixels.empty() ? nullptr : pixels.data(), at, nullptr, on_host(call));
+  }
+  void interpolate(int32_t interpolation, const Positions& at, ConstArray maps, Array values,
+                   const Call& call = {}) const {
+    check_host_arrays(maps, shapes_.maps, values, per_component(at.count), call);
+    interpolate(nullptr, interpolation, at, maps.data, values.data, nullptr, on_host(call));
+  }
+  // `values` may be {}, for ones.
+  void interpolate_adjoint(int32_t interpolation, const Positions& at, ConstArray values, Array maps,
+                           const Call& call = {}) const {
+    check_host_arrays(values, values.data ? per_component(at.count) : detail::Shape{}, maps, shapes_.maps, call);
+    interpolate_adjoint(nullptr, interpolation, at, values.data, maps.data, nullptr, on_host(call));
+  }
+  void rotate_map(std::span<const double, 9> matrix, ConstArray in, Array out, const Call& call = {}) const {
+    check_host_arrays(in, shapes_.maps, out, shapes_.maps, call);
+    rotate_map(nullptr, matrix, in.data, out.data, on_host(call));
+  }
+  void rotate_map_adjoint(std::span<const double, 9> matrix, ConstArray in, Array out, const Call& call = {}) const {
+    check_host_arrays(in, shapes_.maps, out, shapes_.maps, call);
+    rotate_map_adjoint(nullptr, matrix, in.data, out.data, on_host(call));
+  }
+  void rotate_values(int32_t spin, ConstArray angles, ConstArray in, Array out, const Call& call = {}) const {
+    const bool single = desc_.precision == HEALFFT_F32;
+    const detail::Shape values{{single, true}, angles.size};
+    detail::check_array("angles", angles, values.factors());
+    check_host_arrays(in, values, out, values, call);
+    rotate_values(nullptr, spin, angles.size, angles.data, in.data, out.data, on_host(call));
+  }
+  void resize_map(int64_t in_nside, int32_t in_ordering, int32_t missing, double power, ConstArray in, Array out,
+                  const Call& call = {}) const {
+    check_host_arrays(in, per_component(pixel_count(in_nside)), out, shapes_.maps, call);
+    resize_map(nullptr, in_nside, in_ordering, missing, power, in.data, out.data, on_host(call));
+  }
+  void fit_dipole(const DipoleFit& what, ConstArray maps, std::span<double> fit, const Call& call = {}) const {
+    check_host_arrays(maps, shapes_.maps, fit, dipole_shape(), call);
+    fit_dipole(nullptr, what, maps.data, fit.data(), on_host(call));
+  }
+  void remove_dipole(const DipoleFit& what, ConstArray in, Array out, std::span<double> fit = {},
+                     const Call& call = {}) const {
+    check_host_arrays(in, shapes_.maps, out, shapes_.maps, call);
+    if (!fit.empty()) detail::check_count("fit", fit.size(), dipole_shape(), call.batch);
+    remove_dipole(nullptr, what, in.data, out.data, fit.empty() ? nullptr : fit.data(), on_host(call));
+  }
+  void fit_dipole_adjoint(const DipoleFit& what, std::span<const double> fit, Array maps, const Call& call = {}) const {
+    check_host_arrays(fit, dipole_shape(), maps, shapes_.maps, call);
+    fit_dipole_adjoint(nullptr, what, fit.data(), maps.data, on_host(call));
+  }
+  void remove_dipole_adjoint(const DipoleFit& what, ConstArray in, Array out, const Call& call = {}) const {
+    check_host_arrays(in, shapes_.maps, out, shapes_.maps, call);
+    remove_dipole_adjoint(nullptr, what, in.data, out.data, on_host(call));
   }
 
   // `other` is null or {} for the spectra of `alm` itself.
@@ -647,6 +833,15 @@ class Plan {
     if (call.points == nullptr) return {};
     input.count = static_cast<int64_t>(forward_in_count(*call.points));
     return input;
+  }
+
+  // The maps' type and components, with another length.
+  [[nodiscard]] detail::Shape per_component(int64_t count) const {
+    if (shapes_.maps.count == detail::Shape::kMissing) return {};
+    return {shapes_.maps.type, shapes_.maps.components * count};
+  }
+  [[nodiscard]] detail::Shape dipole_shape() const {
+    return {detail::ElementType::of<double>(), per_component(4).count};
   }
 
   static Call on_host(Call call) {

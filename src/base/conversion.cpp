@@ -1,8 +1,11 @@
 #include "src/base/conversion.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
+
+#include "kernels/portable/base/host_device.hpp"
 
 namespace healfft::core {
 namespace {
@@ -49,51 +52,101 @@ Number read_swapped(const std::byte* at) {
   return read<Number>(at);
 }
 
-template <class Number, class Real>
-void convert_numbers(const std::byte* from, int64_t stride, bool swap, Real* to, int64_t step, int64_t count) {
+// Numbers that are evenly spaced both on the host and in a piece of the packed array.
+struct Run {
+  std::byte* host;
+  int64_t byte_stride;
+  int64_t first;
+  int64_t step;
+  int64_t count;
+};
+
+template <class Number, class Packed>
+void read_run(const Run& run, bool swap, std::byte* piece) {
   constexpr auto kSize = static_cast<int64_t>(sizeof(Number));
+  const auto [from, stride, first, step, count] = run;
+  Packed* to = reinterpret_cast<Packed*>(piece) + first;
+  // NOLINTBEGIN(bugprone-signed-char-misuse): an I8 is a number
   if (swap) {
-    for (int64_t i = 0; i < count; ++i) to[i * step] = static_cast<Real>(read_swapped<Number>(from + i * stride));
+    for (int64_t i = 0; i < count; ++i) to[i * step] = static_cast<Packed>(read_swapped<Number>(from + i * stride));
   } else if (stride != kSize || step != 1) {
-    for (int64_t i = 0; i < count; ++i) to[i * step] = static_cast<Real>(read<Number>(from + i * stride));
-  } else if constexpr (std::is_same_v<Number, Real>) {
+    for (int64_t i = 0; i < count; ++i) to[i * step] = static_cast<Packed>(read<Number>(from + i * stride));
+  } else if constexpr (std::is_same_v<Number, Packed>) {
     std::memcpy(to, from, count * kSize);
   } else {
-    for (int64_t i = 0; i < count; ++i) to[i] = static_cast<Real>(read<Number>(from + i * kSize));
+    for (int64_t i = 0; i < count; ++i) to[i] = static_cast<Packed>(read<Number>(from + i * kSize));
+  }
+  // NOLINTEND(bugprone-signed-char-misuse)
+}
+
+template <class Number, class Packed>
+void write_run(const Run& run, bool swap, std::byte* piece) {
+  const auto [to, stride, first, step, count] = run;
+  const Packed* from = reinterpret_cast<const Packed*>(piece) + first;
+  if (std::is_same_v<Number, Packed> && !swap && stride == sizeof(Number) && step == 1) {
+    std::memcpy(to, from, count * sizeof(Number));
+    return;
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    auto number = static_cast<Number>(from[i * step]);
+    if (swap) number = read_swapped<Number>(reinterpret_cast<const std::byte*>(&number));
+    std::memcpy(to + i * stride, &number, sizeof number);
   }
 }
 
-template <class Number, class Real>
-void convert_elements(const healfft_host_array& array, int64_t first, int64_t count, Real* to) {
-  constexpr auto kSize = static_cast<int64_t>(sizeof(Number));
-  const int64_t parts = 1 + array.is_complex;
-  const std::byte* from = static_cast<const std::byte*>(array.data) + first * array.byte_stride;
-  const bool swap = array.swap_bytes != 0;
-  if (array.byte_stride == parts * kSize) {
-    convert_numbers<Number>(from, kSize, swap, to, 1, parts * count);
-  } else {
-    for (int64_t part = 0; part < parts; ++part) {
-      convert_numbers<Number>(from + part * kSize, array.byte_stride, swap, to + part, parts, count);
-    }
+using MoveRun = void (*)(const Run& run, bool swap, std::byte* piece);
+
+template <class Packed>
+MoveRun mover_for(Direction direction, int32_t number_type) {
+  if (direction == Direction::kUpload) {
+    return with_number_type(number_type, [](auto number) -> MoveRun { return read_run<decltype(number), Packed>; });
   }
-  if (array.mask == nullptr) return;
-  const uint8_t* mask = array.mask + first;
-  for (int64_t part = 0; part < parts; ++part) {
-    const auto fill = static_cast<Real>(part == 0 ? array.fill : 0);
-    for (int64_t i = 0; i < count; ++i) to[i * parts + part] = mask[i] != 0 ? fill : to[i * parts + part];
+  if constexpr (std::is_integral_v<Packed>) {
+    return write_run<Packed, Packed>;
+  } else {
+    return number_type == HEALFFT_NUMBER_F32 ? write_run<float, Packed> : write_run<double, Packed>;
+  }
+}
+
+// Calls move(Run) for the elements from `first` up to `end`. Short rows go by columns, a block at a time, so that each
+// line of the cache is fetched once.
+template <class Move>
+void for_each_run(const healfft_host_array& array, int64_t first, int64_t end, Move move) {
+  constexpr int64_t kShortestRow = 16;
+  constexpr int64_t kBlock = 1024;
+  const int64_t parts = 1 + array.is_complex;
+  const auto size = static_cast<int64_t>(element_bytes(array));
+  const auto move_elements = [&](int64_t element, int64_t byte_stride, int64_t step, int64_t count) {
+    std::byte* host = static_cast<std::byte*>(const_cast<void*>(array.data)) +
+                      element / array.count * array.row_byte_stride + element % array.count * array.byte_stride;
+    const int64_t place = (element - first) * parts;
+    if (byte_stride == size && step == 1) return move(Run{host, size / parts, place, 1, count * parts});
+    for (int64_t part = 0; part < parts; ++part) {
+      move(Run{host + part * size / parts, byte_stride, place + part, step * parts, count});
+    }
+  };
+  const bool is_by_columns = array.count < kShortestRow;
+  for (int64_t start = first, stop = 0; start < end; start = stop) {
+    stop = std::min(end, is_by_columns ? start + kBlock : (start / array.count + 1) * array.count);
+    if (!is_by_columns) {
+      move_elements(start, array.byte_stride, 1, stop - start);
+      continue;
+    }
+    for (int64_t element = start; element < std::min(stop, start + array.count); ++element) {
+      move_elements(element, array.row_byte_stride, array.count, ceil_div(stop - element, array.count));
+    }
   }
 }
 
 template <class Real>
-HostCopy upload_as(const healfft_host_array& array, void* device) {
-  const size_t element = (1 + array.is_complex) * sizeof(Real);
-  const auto convert =
-      with_number_type(array.number_type, [](auto number) { return &convert_elements<decltype(number), Real>; });
-  return {Direction::kUpload, static_cast<std::byte*>(device), array.count * element,
-          [=](size_t offset, std::span<std::byte> piece) {
-            convert(array, static_cast<int64_t>(offset / element), static_cast<int64_t>(piece.size() / element),
-                    reinterpret_cast<Real*>(piece.data()));
-          }};
+void fill_masked(const healfft_host_array& array, int64_t first, int64_t count, std::byte* piece) {
+  const int64_t parts = 1 + array.is_complex;
+  const uint8_t* mask = array.mask + first;
+  auto* to = reinterpret_cast<Real*>(piece);
+  for (int64_t part = 0; part < parts; ++part) {
+    const auto fill = static_cast<Real>(part == 0 ? array.fill : 0);
+    for (int64_t i = 0; i < count; ++i) to[i * parts + part] = mask[i] != 0 ? fill : to[i * parts + part];
+  }
 }
 
 }  // namespace
@@ -102,8 +155,24 @@ size_t element_bytes(const healfft_host_array& array) {
   return (1 + array.is_complex) * with_number_type(array.number_type, [](auto number) { return sizeof number; });
 }
 
-HostCopy converting_upload(const healfft_host_array& array, Precision precision, void* device) {
-  return precision == Precision::kFloat ? upload_as<float>(array, device) : upload_as<double>(array, device);
+size_t packed_number_bytes(const healfft_host_array& array) {
+  return array.packed_type == HEALFFT_PACKED_F32 ? sizeof(float) : sizeof(double);
+}
+
+HostCopy converting_copy(Direction direction, const healfft_host_array& array, void* device) {
+  const bool is_float = array.packed_type == HEALFFT_PACKED_F32;
+  MoveRun move = (is_float ? mover_for<float> : mover_for<double>)(direction, array.number_type);
+  if (array.packed_type == HEALFFT_PACKED_I64) move = mover_for<int64_t>(direction, array.number_type);
+  const size_t element = (1 + array.is_complex) * packed_number_bytes(array);
+  return {direction, static_cast<std::byte*>(device), array.rows * array.count * element,
+          [=](size_t offset, std::span<std::byte> piece) {
+            const auto first = static_cast<int64_t>(offset / element);
+            const auto count = static_cast<int64_t>(piece.size() / element);
+            for_each_run(array, first, first + count,
+                         [&](const Run& run) { move(run, array.swap_bytes != 0, piece.data()); });
+            if (array.mask == nullptr) return;
+            (is_float ? fill_masked<float> : fill_masked<double>)(array, first, count, piece.data());
+          }};
 }
 
 }  // namespace healfft::core

@@ -18,8 +18,10 @@ class RingStage;
 struct GridKernel;
 struct Meridian;
 struct MeridianKernel;
+struct PixelKernel;
 struct RingStatisticKernel;
 struct RotationKernel;
+struct SortJob;
 struct SpectrumKernel;
 struct SplitKernel;
 struct VectorKernel;
@@ -38,6 +40,15 @@ class Kernels {
   }
 };
 
+// The same, with a sort.
+template <class Kernel>
+class SortingKernels : public Kernels<Kernel> {
+ public:
+  virtual size_t sort_scratch_bytes(const SortJob& job) const = 0;
+  // Returns whichever of the job's arrays has the sorted indices. The keys are in the same one of theirs.
+  virtual const uint32_t* sort(healfft_stream stream, const SortJob& job, std::byte* scratch) const = 0;
+};
+
 template <class Kernel>
 using LoadedKernels = std::unique_ptr<const Kernels<Kernel>>;
 
@@ -53,6 +64,7 @@ class KernelLoader {
   virtual LoadedKernels<SplitKernel> load_split_kernels() const = 0;
   virtual std::unique_ptr<LegendreKernels> load_legendre_kernels() const = 0;
   virtual std::unique_ptr<PointKernels> load_point_kernels() const = 0;
+  virtual std::unique_ptr<const SortingKernels<PixelKernel>> load_pixel_kernels() const = 0;
   // Null if the device cannot run them.
   virtual std::unique_ptr<LowpassKernels> load_lowpass_kernels() const = 0;
   virtual std::unique_ptr<RingStage> plan_ring_stage(const Geometry& geometry,

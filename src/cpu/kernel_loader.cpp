@@ -10,6 +10,7 @@
 #include "src/cpu/light_kernels.hpp"
 #include "src/cpu/lowpass.hpp"
 #include "src/cpu/meridian_stage.hpp"
+#include "src/cpu/pixels.hpp"
 #include "src/cpu/points.hpp"
 #include "src/cpu/ring_stage.hpp"
 
@@ -33,6 +34,9 @@ class CpuKernelLoader final : public KernelLoader {
   LoadedKernels<SplitKernel> load_split_kernels() const override { return load<SplitKernel>(); }
   std::unique_ptr<LegendreKernels> load_legendre_kernels() const override { return make_cpu_legendre_kernels(cores_); }
   std::unique_ptr<PointKernels> load_point_kernels() const override { return make_cpu_point_kernels(cores_); }
+  std::unique_ptr<const SortingKernels<PixelKernel>> load_pixel_kernels() const override {
+    return make_cpu_pixel_kernels(cores_);
+  }
   std::unique_ptr<LowpassKernels> load_lowpass_kernels() const override { return make_cpu_lowpass_kernels(cores_); }
 
   std::unique_ptr<RingStage> plan_ring_stage(const Geometry& geometry,

@@ -1,20 +1,14 @@
 #include "src/cpu/points.hpp"
 
 #include "kernels/portable/points/kernel_set.hpp"
-#include "src/cpu/light_kernels.hpp"
+#include "src/cpu/radix_sort.hpp"
 
 namespace healfft::core {
 namespace {
 
-class CpuPointKernels final : public CpuKernels<PointKernel, PointKernels> {
+class CpuPointKernels final : public CpuSortingKernels<PointKernel, PointKernels> {
  public:
-  using CpuKernels::CpuKernels;
-
-  size_t sort_scratch_bytes(const SortJob& job) const override { return radix_sort_scratch_bytes(cores_, job.count); }
-
-  const uint32_t* sort(healfft_stream /*stream*/, const SortJob& job, std::byte* scratch) const override {
-    return radix_sort(cores_, job, scratch);
-  }
+  using CpuSortingKernels::CpuSortingKernels;
 
   void gather(healfft_stream /*stream*/, const InterpolationJob& job, const WindowTable& window) const override {
     gather_on_cpu(cores_, job, window);

@@ -10,9 +10,6 @@ namespace healfft::core {
 
 std::unique_ptr<PointKernels> make_cpu_point_kernels(const Cores& cores);
 
-size_t radix_sort_scratch_bytes(const Cores& cores, int64_t count);
-const uint32_t* radix_sort(const Cores& cores, const SortJob& job, std::byte* scratch);
-
 void gather_on_cpu(const Cores& cores, const InterpolationJob& job, const WindowTable& window);
 void spread_on_cpu(const Cores& cores, const InterpolationJob& job, const WindowTable& window);
 

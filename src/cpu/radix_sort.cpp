@@ -1,10 +1,11 @@
 // A stable sort, from the lowest digit up. Each thread counts and moves one piece of the list.
+#include "src/cpu/radix_sort.hpp"
+
 #include <algorithm>
 #include <array>
 #include <utility>
 
 #include "src/base/parallel.hpp"
-#include "src/cpu/points.hpp"
 
 namespace healfft::core {
 namespace {

@@ -6,6 +6,7 @@
 #include "src/cuda/meridian_stage.hpp"
 #include "src/cuda/points.hpp"
 #include "src/cuda/ring_stage.hpp"
+#include "src/cuda/sorting_kernels.hpp"
 
 namespace healfft::core {
 namespace {
@@ -29,6 +30,10 @@ class CudaKernelLoader final : public KernelLoader {
   }
 
   std::unique_ptr<PointKernels> load_point_kernels() const override { return make_cuda_point_kernels(spec_, backend_); }
+
+  std::unique_ptr<const SortingKernels<PixelKernel>> load_pixel_kernels() const override {
+    return std::make_unique<CudaSortingKernels<PixelKernel>>(spec_, backend_);
+  }
 
   std::unique_ptr<LowpassKernels> load_lowpass_kernels() const override {
     return make_cuda_lowpass_kernels(spec_, backend_.planning_stream());

@@ -12,12 +12,8 @@ namespace healfft::core {
 
 struct PointKernel;
 
-class PointKernels : public Kernels<PointKernel> {
+class PointKernels : public SortingKernels<PointKernel> {
  public:
-  virtual size_t sort_scratch_bytes(const SortJob& job) const = 0;
-  // Returns whichever of the job's arrays has the sorted indices.
-  virtual const uint32_t* sort(healfft_stream stream, const SortJob& job, std::byte* scratch) const = 0;
-
   virtual void gather(healfft_stream stream, const InterpolationJob& job, const WindowTable& window) const = 0;
   // Writes all of the job's strips and carries.
   virtual void spread(healfft_stream stream, const InterpolationJob& job, const WindowTable& window) const = 0;

@@ -60,4 +60,15 @@ void MapOperations::deflect(healfft_stream stream, const void* deflection, doubl
   }
 }
 
+void MapOperations::rotate_values(healfft_stream stream, int32_t spin, const ItemShape& shape, const void* angles,
+                                  const void* in, void* out, const healfft_call& call) const {
+  const RealArray turns{const_cast<void*>(angles), plan_.spec().precision};
+  const Fields from = batch_fields(plan_, shape, {in, call.in_stride});
+  const Fields to = batch_fields(plan_, shape, {out, call.out_stride});
+  for_each_slice(call.batch, [&](int64_t first, int32_t items) {
+    kernels_->run(
+        stream, RotateValues{turns, from.from_item(first), to.from_item(first), shape.component_elements, spin, items});
+  });
+}
+
 }  // namespace healfft::core

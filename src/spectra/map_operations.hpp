@@ -30,6 +30,9 @@ class MapOperations {
   void expand_pixel_weights(healfft_stream stream, const double* table, void* factors, const healfft_call& call) const;
   void deflect(healfft_stream stream, const void* deflection, double* positions, double* rotations,
                const healfft_call& call) const;
+  // `shape` is that of an item of complex values.
+  void rotate_values(healfft_stream stream, int32_t spin, const ItemShape& shape, const void* angles, const void* in,
+                     void* out, const healfft_call& call) const;
   void reduce_rings(healfft_stream stream, int32_t statistic, bool skip_unseen, const void* map, void* out,
                     const healfft_call& call) const;
 

@@ -82,11 +82,11 @@ TEST(Abi, SynalmOptionsLayout) {
 
 TEST(Abi, HostArrayLayout) {
   using T = healfft_host_array;
-  EXPECT_EQ(sizeof(T), 56U);
+  EXPECT_EQ(sizeof(T), 80U);
   EXPECT_EQ((Offsets{offsetof(T, struct_size), offsetof(T, number_type), offsetof(T, data), offsetof(T, count),
                      offsetof(T, byte_stride), offsetof(T, is_complex), offsetof(T, swap_bytes), offsetof(T, mask),
-                     offsetof(T, fill)}),
-            (Offsets{0, 4, 8, 16, 24, 32, 36, 40, 48}));
+                     offsetof(T, fill), offsetof(T, rows), offsetof(T, row_byte_stride), offsetof(T, packed_type)}),
+            (Offsets{0, 4, 8, 16, 24, 32, 36, 40, 48, 56, 64, 72}));
 }
 
 TEST(Abi, RingLayout) {

@@ -1,5 +1,6 @@
 // Choosing a back end, and allocating, copying and converting in its memory.
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "support/checks.h"
@@ -109,6 +110,73 @@ TEST_P(SmallMemoryHelpers, ConvertEveryType) {
   expect_conversions<uint64_t>(plan, HEALFFT_NUMBER_U64, random);
 }
 
+// Writes a table into a buffer of the host, and reads it again.
+template <class Number>
+void expect_table_there_and_back(const Plan& plan, healfft_host_array array) {
+  const int64_t parts = 1 + array.is_complex;
+  const int64_t reach = array.rows * std::abs(array.row_byte_stride) + array.count * std::abs(array.byte_stride);
+  std::vector<std::byte> expected(2 * reach + 1, std::byte{0x55});
+  std::vector<std::byte> written = expected;
+  Values packed(array.rows * array.count * parts);
+  for (int64_t i = 0; i < std::ssize(packed); ++i) {
+    const auto number = static_cast<Number>(std::is_integral_v<Number> ? (int64_t{1} << 60) + i : i - 7);
+    packed[i] =
+        std::is_integral_v<Number> ? std::bit_cast<double>(static_cast<int64_t>(number)) : static_cast<double>(number);
+    std::byte* at = &expected[reach + 1] + i / parts / array.count * array.row_byte_stride +
+                    i / parts % array.count * array.byte_stride + i % parts * sizeof number;
+    std::memcpy(at, &number, sizeof number);
+    if (array.swap_bytes != 0) std::reverse(at, at + sizeof number);
+  }
+  const int32_t named = array.packed_type == HEALFFT_PACKED_F32 ? HEALFFT_F32 : HEALFFT_F64;
+  Array device(plan.backend(),
+               {array.packed_type == HEALFFT_PACKED_AS_PLAN ? plan.spec().precision : named, std::ssize(packed)});
+  device.write(packed);
+  array.data = &written[reach + 1];
+  check(healfft_convert_back(nullptr, plan.get(), device.buffer().data(), &array));
+  EXPECT_EQ(std::memcmp(written.data(), expected.data(), written.size()), 0);
+  device.buffer().clear();
+  check(healfft_convert(nullptr, plan.get(), &array, device.buffer().data()));
+  EXPECT_TRUE(device.holds(packed));
+}
+
+TEST_P(SmallMemoryHelpers, ConvertTablesThereAndBack) {
+  const Plan plan(backend(), spec());
+  Random random(4);
+  // Two columns of three, a transpose, packed rows, long rows backwards, one row, and one column.
+  const std::vector<std::array<int64_t, 4>> tables = {{40'001, 3, 2, 1},   {2, 1, 40'001, 2}, {9'000, 5, 5, 1},
+                                                      {700, -205, 99, -2}, {1, 0, 77, 3},     {50'000, -2, 1, 1}};
+  for (const auto& [rows, row_stride, count, stride] : tables) {
+    for (const int32_t type : {HEALFFT_NUMBER_F64, HEALFFT_NUMBER_F32, HEALFFT_NUMBER_I64}) {
+      healfft_host_array array = healfft_host_array_of(type, nullptr, count);
+      array.is_complex = random.pick({0, 1});
+      array.swap_bytes = random.pick({0, 0, 1});
+      const int64_t element = (1 + array.is_complex) * (type == HEALFFT_NUMBER_F32 ? 4 : 8);
+      array.rows = rows;
+      array.row_byte_stride = row_stride * element;
+      array.byte_stride = stride * element;
+      array.packed_type =
+          type == HEALFFT_NUMBER_I64 ? int64_t{HEALFFT_PACKED_I64} : random.between(0, HEALFFT_PACKED_F32);
+      SCOPED_TRACE(testing::Message() << rows << " rows of " << count << ", type " << type);
+      if (type == HEALFFT_NUMBER_F64) expect_table_there_and_back<double>(plan, array);
+      if (type == HEALFFT_NUMBER_F32) expect_table_there_and_back<float>(plan, array);
+      if (type == HEALFFT_NUMBER_I64) expect_table_there_and_back<int64_t>(plan, array);
+    }
+  }
+}
+
+TEST_P(SmallMemoryHelpers, ConvertRepeatsARowUnderAMask) {
+  const Plan plan(backend(), spec());
+  const std::array<int16_t, 2> row = {-3, 4};
+  const std::array<uint8_t, 6> mask = {0, 0, 0, 1, 0, 0};
+  healfft_host_array array = healfft_host_array_of(HEALFFT_NUMBER_I16, row.data(), 2);
+  array.rows = 3;
+  array.mask = mask.data();
+  array.fill = 9;
+  Array out(backend(), {spec().precision, 6});
+  check(healfft_convert(nullptr, plan.get(), &array, out.buffer().data()));
+  EXPECT_EQ(out.read(), (Values{-3, 4, -3, 9, -3, 4}));
+}
+
 HEALFFT_SUITE(BadMemoryHelpers, on_both());
 
 TEST_P(BadMemoryHelpers, AreRefusedByName) {
@@ -136,6 +204,23 @@ TEST_P(BadMemoryHelpers, AreRefusedByName) {
   EXPECT_TRUE(is_refusal(convert([](auto& array) { array.data = nullptr; }), {"data", "NULL"}));
   EXPECT_TRUE(is_refusal(convert([](auto& array) { array.is_complex = 2; }), {"is_complex", "2"}));
   EXPECT_TRUE(is_refusal(convert([&](auto& array) { array.data = out.data(); }), {"data"}));
+  EXPECT_TRUE(is_refusal(convert([](auto& array) { array.rows = -1; }), {"rows", "-1"}));
+  EXPECT_TRUE(is_refusal(convert([](auto& array) { array.rows = INT64_MAX; }), {"rows"}));
+  EXPECT_TRUE(
+      is_refusal(convert([](auto& array) { array.packed_type = HEALFFT_PACKED_I64; }), {"packed_type", "integers"}));
+
+  Values kept(8);
+  const auto convert_back = [&](auto spoil) {
+    healfft_host_array array = healfft_host_array_of(HEALFFT_NUMBER_F64, kept.data(), 4);
+    spoil(array);
+    return healfft_convert_back(nullptr, plan.get(), out.data(), &array);
+  };
+  const std::array<uint8_t, 4> mask{};
+  EXPECT_TRUE(is_refusal(convert_back([&](auto& array) { array.mask = mask.data(); }), {"mask"}));
+  EXPECT_TRUE(is_refusal(convert_back([](auto& array) { array.number_type = HEALFFT_NUMBER_I32; }), {"number_type"}));
+  EXPECT_TRUE(is_refusal(convert_back([](auto& array) { array.byte_stride = 4; }), {"byte_stride", "overlap"}));
+  EXPECT_TRUE(is_refusal(convert_back([](auto& array) { array.rows = 2; }), {"row_byte_stride", "overlap"}));
+  EXPECT_EQ(kept, values);
   EXPECT_TRUE(out.is_clear());
   EXPECT_EQ(memory, nullptr);
 }

@@ -8,12 +8,13 @@
 #include "kernels/portable/grid/meridians.hpp"
 #include "kernels/portable/grid/pixel_sweeps.hpp"
 #include "kernels/portable/grid/ring_sweeps.hpp"
+#include "kernels/portable/grid/rotate_values.hpp"
 
 namespace healfft::core {
 
 struct GridKernel : OneOf<FillRingTables, AliasModes<double>, AliasModes<float>, ConvertComplexModes<double>,
                           ConvertComplexModes<float>, CopyTiles<float>, CopyTiles<double>, ClearHoles, MarkUnseen,
-                          ExpandPixelWeights, Deflect> {
+                          ExpandPixelWeights, Deflect, RotateValues> {
   using OneOf::OneOf;
 };
 
