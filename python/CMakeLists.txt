@@ -56,24 +56,25 @@ add_custom_command(
   COMMAND ${Python_EXECUTABLE} -B -m scripts.bindings --native ${PROJECT_BINARY_DIR}/definitions.inc
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/..
   DEPENDS ${generator} ../include/healfft/healfft.h)
+add_custom_command(
+  OUTPUT xla_functions.inc
+  COMMAND ${Python_EXECUTABLE} -B -m scripts.bindings.xla ${PROJECT_BINARY_DIR}/xla_functions.inc
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/..
+  DEPENDS ${generator} ../include/healfft/healfft.h)
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS native/module.cpp native/description.cpp native/gil.cpp
-                    definitions.inc)
+                    native/xla_handlers.cpp definitions.inc xla_functions.inc)
 target_include_directories(_native PRIVATE ${PROJECT_BINARY_DIR})
 # Other packages' nanobind modules would otherwise share translators of exceptions with this one, across two runtimes.
 target_compile_definitions(_native PRIVATE NB_DOMAIN=healfft)
 
-# XLA's FFI is header-only, so the handlers link nothing of JAX's and only healfft.jax loads them.
+# XLA's FFI is header-only, so the module links nothing of JAX's.
 if(NOT XLA_FFI_INCLUDE_DIR)
   healfft_python_package(jaxlib jaxlib_folder)
   set(XLA_FFI_INCLUDE_DIR ${jaxlib_folder}/include)
 endif()
-add_library(healfft_xla MODULE native/xla_handlers.cpp native/description.cpp)
-target_include_directories(healfft_xla SYSTEM PRIVATE ${XLA_FFI_INCLUDE_DIR})
-set_target_properties(healfft_xla PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(_native SYSTEM PRIVATE ${XLA_FFI_INCLUDE_DIR})
 
-foreach(target _native healfft_xla)
-  target_link_libraries(${target} PRIVATE healfft)
-  target_compile_options(${target} PRIVATE -Wall -Wextra)
-  set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN)
-  install(TARGETS ${target} LIBRARY DESTINATION healfft)
-endforeach()
+target_link_libraries(_native PRIVATE healfft)
+target_compile_options(_native PRIVATE -Wall -Wextra)
+set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN)
+install(TARGETS _native LIBRARY DESTINATION healfft)

@@ -1,6 +1,5 @@
 """Fails unless the installed healfft is a self-contained wheel. Run it outside the checkout."""
 
-import ctypes
 import importlib.metadata
 import re
 import subprocess
@@ -20,7 +19,6 @@ def check_libraries(site: Path) -> None:
     before = loaded_libraries()
     import healfft
 
-    ctypes.CDLL(str(site / "healfft/libhealfft_xla.so"))
     if healfft.backend_available("cpu"):
         healfft.Plan(4, device="cpu").forward([1.0] * 192)
     folders = (site / "healfft", site / "healfft.libs")

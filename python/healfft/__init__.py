@@ -7,7 +7,10 @@ install() and `python -m healfft` put healfft under healpy's own names, for prog
 import sys
 
 from . import _native
+from ._arrays.spaces import Array
+from ._autodiff.direct import Direct
 from ._autodiff.layout import AlmLabels, alm_labels
+from ._autodiff.transforms import Transforms
 from ._constants import UNSEEN
 from ._core.cache import CacheInfo, cache_info, clear_cache, get_plan, set_cache_limit
 from ._core.grid import Grid
@@ -15,15 +18,6 @@ from ._core.plan import CallOptions, Deflected, Plan, Solution
 from ._core.spec import Options
 from ._cuda.devices import backend_available, default_device, set_default_device
 from ._native import BackendUnavailableError
-from ._ops.functions import (
-    forward,
-    forward_adjoint,
-    inverse,
-    inverse_adjoint,
-    inverse_adjoint_at,
-    inverse_at,
-    rotate_alm,
-)
 from ._ops.lens import Lens, lens, lensed_points
 from ._ops.points import Points
 from ._standins.install import Installation, install, uninstall
@@ -33,6 +27,12 @@ __version__ = _native.version()
 sys.modules.update(
     {f"{__name__}._{name}": sys.modules[f"{__name__}._core.{name}"] for name in ("grid", "plan", "spec")}
 )
+
+_transforms: Transforms[Array, Array] = Transforms(Direct())
+forward, forward_adjoint = _transforms.forward, _transforms.forward_adjoint
+inverse, inverse_adjoint = _transforms.inverse, _transforms.inverse_adjoint
+inverse_at, inverse_adjoint_at = _transforms.inverse_at, _transforms.inverse_adjoint_at
+rotate_alm = _transforms.rotate_alm
 
 __all__ = [
     "UNSEEN",

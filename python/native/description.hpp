@@ -105,8 +105,4 @@ class Description {
   healfft_plan_desc desc_;
 };
 
-// In the order of FORWARD ... INVERSE_ADJOINT in healfft._spec.
-inline constexpr std::array kOperators{healfft_forward, healfft_inverse, healfft_forward_adjoint,
-                                       healfft_inverse_adjoint};
-
 }  // namespace healfft::python

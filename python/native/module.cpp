@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "owners.hpp"
+#include "xla_handlers.hpp"
 
 namespace nb = nanobind;
 
@@ -150,6 +151,7 @@ void define(nb::module_& module) {
   module.def("description_values", description_values);
   module.def("address_of", address_of);
   module.def("version", healfft_version);
+  define_xla(module);
 }
 
 }  // namespace

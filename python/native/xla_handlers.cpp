@@ -1,65 +1,68 @@
-// XLA FFI handlers for the four operators, rotation and reordering. A compiled program names its plan by description,
-// never by address, so it stays valid in another process and on another device. Users store such programs: the targets'
-// names, operands and attributes must keep their meaning.
-#include <algorithm>
+// XLA FFI handlers for every operator of healfft/_autodiff/operators.py. A compiled program names its plan by
+// description and its C function by name, never by address, so it stays valid in another process and on another device.
+// Users store such programs: the targets' names, operands and attributes must keep their meaning.
+#include "xla_handlers.hpp"
+
+#include <nanobind/stl/vector.h>
+
+#include <array>
 #include <cstddef>
 #include <functional>
-#include <memory>
 #include <numeric>
-#include <span>
-#include <stdexcept>
-#include <utility>
+#include <string>
 
-#include "description.hpp"
 #include "xla/ffi/api/ffi.h"
+#include "xla_calls.hpp"
 #include "xla_plans.hpp"
 
 namespace ffi = xla::ffi;
+namespace nb = nanobind;
 
 namespace healfft::python {
 namespace {
 
-using Options = ffi::Span<const int64_t>;
 using Result = ffi::Result<ffi::AnyBuffer>;
-
-// ROTATE and REORDER in healfft._spec, which follow the operators.
-constexpr int64_t kRotate = 4;
-constexpr int64_t kReorder = 5;
-static_assert(kRotate == std::ssize(kOperators));
 
 // Of the program that this thread is running: XLA initialises with it, but may run a call on another stream.
 thread_local healfft_stream main_stream = nullptr;
 
-ffi::Error to_error(healfft_status status) {
-  if (status == HEALFFT_SUCCESS) return ffi::Error::Success();
-  const auto code = status == HEALFFT_ERROR_INVALID_ARGUMENT ? ffi::ErrorCode::kInvalidArgument
-                    : status == HEALFFT_ERROR_OUT_OF_MEMORY  ? ffi::ErrorCode::kResourceExhausted
-                                                             : ffi::ErrorCode::kInternal;
-  return {code, healfft_last_error()};
-}
-
-ffi::Error unknown_format() {
-  return {ffi::ErrorCode::kInvalidArgument, "this program was compiled with another version of healfft"};
-}
-
-std::span<const int64_t> words_of(Options options) { return {options.begin(), options.size()}; }
-
-// The caller holds slot.use().
-ffi::Error fill_if_empty(PlanSlot& slot, Options description, int32_t device) {
-  if (slot.plan() != nullptr) return ffi::Error::Success();  // On a GPU, every run of a program comes here.
+template <class Work>
+ffi::Error reported(Work work) {
   try {
-    return to_error(slot.fill(Description(words_of(description), device)));
-  } catch (const std::invalid_argument& unreadable) {
-    return {ffi::ErrorCode::kInvalidArgument, unreadable.what()};
+    work();
+    return ffi::Error::Success();
+  } catch (const std::invalid_argument& error) {
+    return {ffi::ErrorCode::kInvalidArgument, error.what()};
+  } catch (const std::bad_alloc& error) {
+    return {ffi::ErrorCode::kResourceExhausted, error.what()};
+  } catch (const std::exception& error) {
+    return {ffi::ErrorCode::kInternal, error.what()};
   }
 }
 
+template <class Value>
+Value required(const ffi::ErrorOr<Value>& found) {
+  if (!found.has_value()) throw UnknownFormat();
+  return *found;
+}
+
+template <class Value>
+Value attribute_or(const ffi::Dictionary& attributes, std::string_view name, Value absent) {
+  return attributes.contains(name) ? required(attributes.get<Value>(name)) : absent;
+}
+
+std::span<const int64_t> description_in(const ffi::Dictionary& attributes) {
+  const auto words = required(attributes.get<ffi::Span<const int64_t>>("description"));
+  return {words.begin(), words.size()};
+}
+
 ffi::Error make_plan(const ffi::Dictionary& attributes, int32_t device) {
-  const auto description = attributes.get<Options>("description");
-  if (!description.has_value()) return unknown_format();
-  PlanSlot& slot = PlanSlot::of(words_of(*description), device);
-  const auto used = slot.use();
-  return fill_if_empty(slot, *description, device);
+  return reported([&] {
+    const auto description = description_in(attributes);
+    const auto slot = PlanTable::instance().slot(description, device);
+    const auto used = slot->use();
+    slot->plan(description, device);
+  });
 }
 
 // XLA has no initialise stage on the CPU, but there the plan needs no device, so it is made as the program loads.
@@ -75,160 +78,158 @@ ffi::Error plan_on_gpu(healfft_stream stream, int32_t device, ffi::RemainingArgs
   return make_plan(attributes, device);
 }
 
+template <class Number>
+void append_numbers(std::string& text, const ffi::Dictionary& attributes, std::string_view name) {
+  for (const Number number : attribute_or(attributes, name, ffi::Span<const Number>())) {
+    std::array<char, 32> digits{};
+    text.append(" ").append(digits.begin(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+  }
+}
+
+// Programs of 0.2.0 and before number their function, and give its numbers in attributes of their own.
+std::string numbered_call(const ffi::Dictionary& attributes) {
+  constexpr std::array kNames{"forward",         "inverse",    "forward_adjoint",
+                              "inverse_adjoint", "rotate_alm", "reorder_between"};
+  const auto number = required(attributes.get<int64_t>("operator"));
+  if (number < 0 || number >= std::ssize(kNames)) throw UnknownFormat();
+  std::string text = kNames[number];
+  append_numbers<double>(text, attributes, "angles");
+  append_numbers<int64_t>(text, attributes, "orderings");
+  return text + " in out";
+}
+
 int64_t leading_size(const ffi::AnyBuffer& buffer, size_t axes) {
   const auto shape = buffer.dimensions();
+  if (axes >= shape.size()) throw UnknownFormat();
   return std::accumulate(shape.begin(), shape.begin() + axes, int64_t{1}, std::multiplies<>());
 }
 
 // Where one of a buffer's equal parts starts. Null if they are empty.
-void* part_of(const ffi::AnyBuffer& buffer, int64_t part, int64_t parts) {
+void* part_of(const ffi::AnyBuffer& buffer, int64_t part = 0, int64_t parts = 1) {
   if (buffer.size_bytes() == 0) return nullptr;
   return static_cast<std::byte*>(buffer.untyped_data()) + buffer.size_bytes() / parts * part;
 }
 
-// One call. The last axis of `in` and `out` holds one item, and the others are the batch.
-struct Job {
+// One custom call. The last axis of `in` and `out` holds one item, and the others are the batch. Along its first
+// `mapped_axes` the constants differ, so it falls into sets. Any other axes before a constant's last hold copies, so
+// that each shard has one. The further result is memory for sorted points or for `first_bad`.
+class Job {
+ public:
   healfft_stream stream;
-  const healfft_plan* plan;
+  int32_t device;
   ffi::ScratchAllocator* scratch;  // may be null
   ffi::AnyBuffer in;
-  Result out;
-  Result workspace;
-  healfft_call call = healfft_default_call();
+  ffi::RemainingArgs constants;
+  ffi::AnyBuffer out;
+  ffi::AnyBuffer workspace;
+  ffi::RemainingRets further;
+  ffi::Dictionary attributes;
+
+  void run() const {
+    const int64_t batch = leading_size(in, in.dimensions().size() - 1);
+    if (batch == 0) return;
+    // The plan may have been released since the stage that made it. If the cache has dropped it, it must not stay.
+    const auto description = description_in(attributes);
+    const auto slot = PlanTable::instance().slot(description, device, !attributes.contains("eager"));
+    const auto used = slot->use();
+    CallArguments arguments{stream, slot->plan(description, device)};
+    const int64_t sets = leading_size(in, attribute_or<int64_t>(attributes, "mapped_axes", 0));
+    arguments.call.batch = batch / sets;
+    arguments.call.iterations = required(attributes.get<int64_t>("iterations"));
+    arguments.call.flags = attribute_or<int64_t>(attributes, "flags", 0);
+    if (!further.empty()) arguments.first_bad = required(further.get<ffi::AnyBuffer>(0))->untyped_data();
+
+    const auto role = attribute_or<std::string_view>(attributes, "role", constants.empty() ? "" : "sorted_points");
+    if (!constants.empty())
+      arguments.count = constant(0).dimensions().back() / attribute_or<int64_t>(attributes, "width", 2);
+    if (role == "sorted_points") return at_sorted_points(arguments, sets);
+    if (role == "batch_of_points") arguments.count = std::exchange(arguments.call.batch, 1);
+    if (role == "pixel_factors") arguments.call.pixel_factors = part_of(constant(0));
+    take_workspace(arguments);
+    for (int64_t set = 0; set < sets; ++set) {
+      if (!constants.empty()) arguments.constant = part_of(constant(0), set, sets);
+      if (role == "pixel_factors") arguments.call.pixel_factors = arguments.constant;
+      apply(arguments, set, sets);
+    }
+  }
+
+ private:
+  ffi::AnyBuffer constant(size_t index) const { return required(constants.get<ffi::AnyBuffer>(index)); }
 
   // A stored program's buffers may be too small. Given null, the library borrows its own memory.
-  void* memory(Result buffer, size_t needed) const {
-    if (needed <= buffer->size_bytes()) return buffer->untyped_data();
+  void* memory(const ffi::AnyBuffer& buffer, size_t needed) const {
+    if (needed <= buffer.size_bytes()) return buffer.untyped_data();
     return scratch == nullptr ? nullptr : scratch->Allocate(needed).value_or(nullptr);
   }
 
-  healfft_status take_workspace(size_t at_least = 0) {
-    size_t needed = 0;
-    if (const healfft_status status = healfft_workspace_size(plan, &call, &needed)) return status;
-    needed = std::max(needed, at_least);
-    call.workspace = memory(workspace, needed);
-    call.workspace_bytes = call.workspace == nullptr ? 0 : needed;
-    return HEALFFT_SUCCESS;
+  void take_workspace(CallArguments& arguments, size_t at_least = 0) const {
+    const bool is_numbered_transform = attributes.contains("operator") && !attributes.contains("orderings");
+    const auto text =
+        attribute_or<std::string_view>(attributes, "workspace", is_numbered_transform ? "workspace_size" : "");
+    if (text.empty()) return;
+    check(CallReader(text, arguments).run());
+    const size_t needed = std::max(arguments.bytes, at_least);
+    arguments.call.workspace = memory(workspace, needed);
+    arguments.call.workspace_bytes = arguments.call.workspace == nullptr ? 0 : needed;
   }
 
-  healfft_status apply(size_t which, int64_t part = 0, int64_t parts = 1) {
-    return kOperators[which](stream, plan, part_of(in, part, parts), part_of(*out, part, parts), &call);
+  void apply(CallArguments& arguments, int64_t set, int64_t sets) const {
+    arguments.in = part_of(in, set, sets);
+    arguments.out = part_of(out, set, sets);
+    const std::string numbered = attributes.contains("call") ? "" : numbered_call(attributes);
+    check(CallReader(attribute_or<std::string_view>(attributes, "call", numbered), arguments).run());
+  }
+
+  // The constants are the positions, the rotations and the bytes of the l factors. The last two may be empty.
+  void at_sorted_points(CallArguments& arguments, int64_t sets) const {
+    size_t bytes = 0;
+    size_t setting_bytes = 0;
+    check(healfft_points_size(arguments.plan, arguments.count, &bytes, &setting_bytes));
+    healfft_points* points = nullptr;
+    void* const place = memory(*required(further.get<ffi::AnyBuffer>(0)), bytes);
+    check(healfft_points_create(stream, arguments.plan, arguments.count, place, bytes, &points));
+    const auto destroy = [&](healfft_points* set) { healfft_points_destroy(stream, set); };
+    const std::unique_ptr<healfft_points, decltype(destroy)> owner(points, destroy);
+
+    arguments.call.points = points;
+    arguments.call.l_factors = static_cast<const double*>(part_of(constant(2)));
+    take_workspace(arguments, setting_bytes);
+    healfft_call setting = healfft_default_call();
+    setting.flags = HEALFFT_UNCHECKED_POINTS;
+    setting.workspace = arguments.call.workspace;
+    setting.workspace_bytes = arguments.call.workspace_bytes;
+    const int32_t precision = constant(0).element_type() == ffi::F32 ? HEALFFT_F32 : HEALFFT_F64;
+    for (int64_t set = 0; set < sets; ++set) {
+      check(healfft_points_set(stream, points, precision, part_of(constant(0), set, sets),
+                               part_of(constant(1), set, sets), &setting));
+      apply(arguments, set, sets);
+    }
   }
 };
 
-ffi::Error transform(Job job, size_t which) {
-  if (const healfft_status status = job.take_workspace()) return to_error(status);
-  return to_error(job.apply(which));
+ffi::Error execute(const Job& job) {
+  return reported([&] { job.run(); });
 }
 
-ffi::Error rotate(Job job, const ffi::Dictionary& attributes) {
-  const auto angles = attributes.get<ffi::Span<const double>>("angles");
-  if (!angles.has_value() || angles->size() != 3) return unknown_format();
-  if (const healfft_status status = job.take_workspace()) return to_error(status);
-  const double* angle = angles->begin();
-  return to_error(healfft_rotate_alm(job.stream, job.plan, angle[0], angle[1], angle[2], job.in.untyped_data(),
-                                     job.out->untyped_data(), &job.call));
-}
-
-ffi::Error reorder(Job job, const ffi::Dictionary& attributes) {
-  const auto orderings = attributes.get<Options>("orderings");
-  if (!orderings.has_value() || orderings->size() != 2) return unknown_format();
-  const auto read = static_cast<int32_t>(orderings->front());
-  const auto written = static_cast<int32_t>(orderings->back());
-  return to_error(healfft_reorder_between(job.stream, job.plan, read, written, job.in.untyped_data(),
-                                          job.out->untyped_data(), &job.call));
-}
-
-// The further operands are the positions, the rotations and the bytes of the l factors, of which the last two may be
-// empty. The further result is the memory of a set, which lasts for this call. Along the first `mapped_axes` of the
-// batch, the points differ. Any other axes before an operand's last hold copies, so that each shard has one.
-ffi::Error transform_at_points(Job job, size_t which, const ffi::RemainingArgs& operands,
-                               const ffi::RemainingRets& results, const ffi::Dictionary& attributes) {
-  const auto positions = operands.get<ffi::AnyBuffer>(0);
-  const auto rotations = operands.get<ffi::AnyBuffer>(1);
-  const auto l_factors = operands.get<ffi::AnyBuffer>(2);
-  const auto set_buffer = results.get<ffi::AnyBuffer>(0);
-  if (operands.size() != 3 || !positions.has_value() || !rotations.has_value() || !l_factors.has_value() ||
-      !set_buffer.has_value())
-    return unknown_format();
-  const auto given_axes = attributes.get<int64_t>("mapped_axes");
-  const size_t mapped_axes = given_axes.has_value() ? *given_axes : 0;
-  if (mapped_axes >= std::min(job.in.dimensions().size(), positions->dimensions().size())) return unknown_format();
-
-  const int64_t sets = leading_size(job.in, mapped_axes);
-  job.call.batch /= sets;
-  const int64_t count = positions->dimensions().back() / 2;
-  size_t bytes = 0;
-  size_t setting_bytes = 0;
-  if (const healfft_status status = healfft_points_size(job.plan, count, &bytes, &setting_bytes))
-    return to_error(status);
-  healfft_points* points = nullptr;
-  if (const healfft_status status =
-          healfft_points_create(job.stream, job.plan, count, job.memory(*set_buffer, bytes), bytes, &points))
-    return to_error(status);
-  const auto destroy = [&](healfft_points* set) { healfft_points_destroy(job.stream, set); };
-  const std::unique_ptr<healfft_points, decltype(destroy)> owner(points, destroy);
-
-  job.call.points = points;
-  job.call.l_factors = static_cast<const double*>(part_of(*l_factors, 0, 1));
-  if (const healfft_status status = job.take_workspace(setting_bytes)) return to_error(status);
-  healfft_call setting = healfft_default_call();
-  setting.flags = HEALFFT_UNCHECKED_POINTS;
-  setting.workspace = job.call.workspace;
-  setting.workspace_bytes = job.call.workspace_bytes;
-  const int32_t precision = positions->element_type() == ffi::F32 ? HEALFFT_F32 : HEALFFT_F64;
-  for (int64_t set = 0; set < sets; ++set) {
-    if (const healfft_status status = healfft_points_set(job.stream, points, precision, part_of(*positions, set, sets),
-                                                         part_of(*rotations, set, sets), &setting))
-      return to_error(status);
-    if (const healfft_status status = job.apply(which, set, sets)) return to_error(status);
-  }
-  return ffi::Error::Success();
-}
-
-ffi::Error execute(healfft_stream stream, int32_t device, ffi::ScratchAllocator* scratch, ffi::AnyBuffer in,
-                   const ffi::RemainingArgs& operands, Result out, Result workspace, const ffi::RemainingRets& results,
-                   const ffi::Dictionary& attributes) {
-  const auto options = attributes.get<Options>("description");
-  const auto which = attributes.get<int64_t>("operator");
-  const auto iterations = attributes.get<int64_t>("iterations");
-  const auto shape = in.dimensions();
-  if (!options.has_value() || !which.has_value() || !iterations.has_value()) return unknown_format();
-  if (*which < 0 || *which > kReorder || shape.size() == 0) return unknown_format();
-  const int64_t batch = leading_size(in, shape.size() - 1);
-  if (batch == 0) return ffi::Error::Success();
-  PlanSlot& slot = PlanSlot::of(words_of(*options), device);
-  const auto used = slot.use();
-  // The plan may have been released since the stage that made it.
-  if (ffi::Error error = fill_if_empty(slot, *options, device); error.failure()) return error;
-
-  Job job{stream, slot.plan(), scratch, in, out, workspace};
-  job.call.batch = batch;
-  job.call.iterations = *iterations;
-  if (*which == kRotate) return rotate(job, attributes);
-  if (*which == kReorder) return reorder(job, attributes);
-  return operands.empty() ? transform(job, *which) : transform_at_points(job, *which, operands, results, attributes);
-}
-
-ffi::Error execute_on_host(ffi::AnyBuffer in, ffi::RemainingArgs operands, Result out, Result workspace,
-                           ffi::RemainingRets results, ffi::Dictionary attributes) {
-  return execute(nullptr, kHost, nullptr, in, operands, out, workspace, results, attributes);
+ffi::Error execute_on_host(ffi::AnyBuffer in, ffi::RemainingArgs constants, Result out, Result workspace,
+                           ffi::RemainingRets further, ffi::Dictionary attributes) {
+  return execute({nullptr, kHost, nullptr, in, constants, *out, *workspace, further, attributes});
 }
 
 // XLA holds most of the GPU's memory, so its scratch comes first. But it takes scratch back as the handler returns,
 // with the kernels still queued, and orders the reuse only after the main stream.
 ffi::Error execute_on_gpu(healfft_stream stream, int32_t device, ffi::ScratchAllocator scratch, ffi::AnyBuffer in,
-                          ffi::RemainingArgs operands, Result out, Result workspace, ffi::RemainingRets results,
+                          ffi::RemainingArgs constants, Result out, Result workspace, ffi::RemainingRets further,
                           ffi::Dictionary attributes) {
-  return execute(stream, device, stream == main_stream ? &scratch : nullptr, in, operands, out, workspace, results,
-                 attributes);
+  ffi::ScratchAllocator* const usable = stream == main_stream ? &scratch : nullptr;
+  return execute({stream, device, usable, in, constants, *out, *workspace, further, attributes});
 }
 
 // For a command buffer, which replays the kernels without the handler, and so can use no scratch. Python lowers to it
 // only where the program's buffers are large enough, and where the program keeps its plan from being released.
-ffi::Error execute_or_record(healfft_stream stream, int32_t device, ffi::AnyBuffer in, ffi::RemainingArgs operands,
-                             Result out, Result workspace, ffi::RemainingRets results, ffi::Dictionary attributes) {
-  return execute(stream, device, nullptr, in, operands, out, workspace, results, attributes);
+ffi::Error execute_or_record(healfft_stream stream, int32_t device, ffi::AnyBuffer in, ffi::RemainingArgs constants,
+                             Result out, Result workspace, ffi::RemainingRets further, ffi::Dictionary attributes) {
+  return execute({stream, device, nullptr, in, constants, *out, *workspace, further, attributes});
 }
 
 template <ffi::ExecutionStage stage>
@@ -252,34 +253,42 @@ auto for_execution(Binding binding) {
       .Attrs();
 }
 
+XLA_FFI_DEFINE_HANDLER(kCpuPlan, plan_on_host, for_planning(ffi::Ffi::BindInstantiate()));
+XLA_FFI_DEFINE_HANDLER(kCpu, execute_on_host, for_execution(ffi::Ffi::Bind()));
+XLA_FFI_DEFINE_HANDLER(kCudaPlan, plan_on_gpu, for_planning(on_gpu<ffi::ExecutionStage::kInitialize>()));
+XLA_FFI_DEFINE_HANDLER(kCuda, execute_on_gpu,
+                       for_execution(on_gpu<ffi::ExecutionStage::kExecute>().Ctx<ffi::ScratchAllocator>()));
+XLA_FFI_DEFINE_HANDLER(kCudaGraph, execute_or_record, for_execution(on_gpu<ffi::ExecutionStage::kExecute>()),
+                       {ffi::Traits::kCmdBufferCompatible});
+
+// By target, the handler of each stage.
+nb::dict handlers() {
+  nb::dict targets;
+  const auto add = [&](const char* target, const char* stage, XLA_FFI_Handler* plans, XLA_FFI_Handler* executes) {
+    nb::dict stages;
+    stages[stage] = nb::capsule(reinterpret_cast<void*>(plans));
+    stages["execute"] = nb::capsule(reinterpret_cast<void*>(executes));
+    targets[target] = stages;
+  };
+  add("healfft_cpu", "instantiate", kCpuPlan, kCpu);
+  add("healfft_cuda", "initialize", kCudaPlan, kCuda);
+  add("healfft_cuda_graph", "initialize", kCudaPlan, kCudaGraph);
+  return targets;
+}
+
 }  // namespace
 
-#pragma GCC visibility push(default)
-
-XLA_FFI_DEFINE_HANDLER_SYMBOL(healfft_xla_cpu_plan, plan_on_host, for_planning(ffi::Ffi::BindInstantiate()));
-XLA_FFI_DEFINE_HANDLER_SYMBOL(healfft_xla_cpu, execute_on_host, for_execution(ffi::Ffi::Bind()));
-XLA_FFI_DEFINE_HANDLER_SYMBOL(healfft_xla_cuda_plan, plan_on_gpu,
-                              for_planning(on_gpu<ffi::ExecutionStage::kInitialize>()));
-XLA_FFI_DEFINE_HANDLER_SYMBOL(healfft_xla_cuda, execute_on_gpu,
-                              for_execution(on_gpu<ffi::ExecutionStage::kExecute>().Ctx<ffi::ScratchAllocator>()));
-XLA_FFI_DEFINE_HANDLER_SYMBOL(healfft_xla_cuda_graph, execute_or_record,
-                              for_execution(on_gpu<ffi::ExecutionStage::kExecute>()),
-                              {ffi::Traits::kCmdBufferCompatible});
-
-// Shares a plan that Python made to size the workspace, and that it keeps until healfft_xla_release drops it.
-extern "C" void healfft_xla_lend(const int64_t* words, size_t count, int32_t device, const healfft_plan* plan) {
-  PlanSlot::of({words, count}, device).borrow(plan);
+void define_xla(nb::module_& module) {
+  module.def("xla_handlers", handlers);
+  module.def("xla_descriptions", [] { return PlanTable::instance().descriptions(); });
+  // Shares a plan that Python made to size the workspace, and that it keeps until xla_release.
+  module.def("xla_lend", [](const Words& words, const Handle& plan) {
+    PlanTable::instance().slot(words, plan.device())->borrow(plan.get());
+  });
+  module.def("xla_release", [](const Words& words) {
+    const WithoutGil released(true);
+    return PlanTable::instance().release(words);
+  });
 }
-
-// Drops the plans of every description that is not needed, on all devices, and counts them.
-extern "C" size_t healfft_xla_release(bool (*is_needed)(const int64_t* words, size_t count)) {
-  size_t released = 0;
-  for (const auto& [words, slot] : PlanSlot::all()) {
-    if (!is_needed(words.data(), words.size()) && slot->release()) ++released;
-  }
-  return released;
-}
-
-#pragma GCC visibility pop
 
 }  // namespace healfft::python

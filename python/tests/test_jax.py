@@ -169,6 +169,19 @@ def test_big_endian_arrays_in_any_container(rng):
         assert_close(hj.forward(contain(np.ma.array(values.astype(">f8"), mask=False)), 2), expected)
 
 
+def test_a_coarse_grid_refuses_a_traced_analysis_but_not_the_gradient_of_a_synthesis(rng):
+    grid, maps = healfft.Grid.equiangular("CC", 4, 7), normal(rng, (4, 7))
+    with pytest.raises(ValueError, match="too coarse"):
+        jax.eval_shape(lambda x: hj.forward(x, grid, 3), maps)
+    with pytest.raises(ValueError, match="diverge"):
+        jax.eval_shape(lambda x: hj.forward_adjoint(x, 1, 5, iterations=1), np.ones(21))
+    options = {"lmax": 3, "alm_layout": "real_packed"}
+    gradient = jax.grad(lambda alm: (hj.inverse(alm, grid, **options) * maps).sum())(normal(rng, 16))
+    assert_close(gradient, np.tensordot(healfft.inverse(np.eye(16), grid, **options), maps))
+    approximate = healfft.forward(maps, grid, 3, unchecked_analysis=True)
+    assert_close(hj.forward(maps, grid, 3, unchecked_analysis=True), approximate)
+
+
 def test_a_compiled_function_keeps_its_plan(rng):
     maps, function = normal(rng, 108), jax.jit(lambda x: hj.forward(x, 3, 7))
     before, plan = function(maps), healfft.get_plan(3, 7)

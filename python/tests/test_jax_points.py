@@ -89,6 +89,7 @@ def test_derivatives_in_the_positions(rng, name):
     assert_transposes(adjoint_gradient, steps, alm, tangents[1])
 
 
+@pytest.mark.versions
 def test_mixed_derivatives_work_and_others_are_refused(rng):
     alm, positions = normal(rng, 16), random_positions(rng, 3)
     function = partial(hj.inverse_at, lmax=3, alm_layout="real_packed")

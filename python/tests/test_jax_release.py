@@ -1,5 +1,6 @@
 """How long the plans of compiled programs last, and the command buffers that read them."""
 
+import gc
 import weakref
 
 import healpy
@@ -12,6 +13,8 @@ from support import assert_close, gpu_library, normal, random_alm, random_positi
 
 import healfft
 import healfft.jax as hj
+from healfft import _native
+from healfft._core import cache
 
 jax.config.update("jax_enable_x64", True)
 
@@ -41,6 +44,36 @@ def test_plans_are_released_and_made_again(device, rng):
         assert_close(results[1], healpy.alm2map(alm, 10))
 
 
+@pytest.mark.versions
+@pytest.mark.parametrize("how", ["call", "gradient"])
+def test_calls_outside_jit_keep_to_the_limits_of_the_cache(monkeypatch, jax_device, rng, how):
+    def run(grid):
+        if how == "call":
+            return hj.inverse(alm, grid, 2, alm_layout="real_packed")
+        return jax.vjp(lambda x: hj.inverse(x, grid, 2, alm_layout="real_packed"), alm)[1](maps)[0]
+
+    monkeypatch.setattr(cache, "_count_limit", 2)
+    alm, maps, grids = normal(rng, 9), normal(rng, (3, 4)), [healfft.Grid(rng.random(3), 4) for _ in range(6)]
+    run(grids[0]).block_until_ready()
+    pinned, kept = healfft.cache_info().pinned, healfft.get_plan(grids[0], 2, alm_layout="real_packed")
+    before = len(jax_device.client.live_executables()), len(_native.xla_descriptions())
+    plans, results = [], []
+    for grid in grids[1:]:
+        results.append(run(grid))  # Nothing waits, so a plan may go before its call has run.
+        plans.append(weakref.ref(healfft.get_plan(grid, 2, alm_layout="real_packed")))
+        run(grids[0])
+    for grid, result in zip(grids[1:], results, strict=True):
+        matrix = healfft.Plan(grid, 2, alm_layout="real_packed").inverse(np.eye(9))
+        assert_close(result, np.tensordot(alm, matrix, 1) if how == "call" else np.tensordot(matrix, maps))
+    gc.collect()
+    assert [plan() is not None for plan in plans] == [False] * 4 + [True]
+    assert healfft.get_plan(grids[0], 2, alm_layout="real_packed") is kept
+    assert healfft.cache_info().pinned == pinned
+    assert len(jax_device.client.live_executables()) <= before[0] + (1 if how == "call" else 2)
+    assert len(_native.xla_descriptions()) <= before[1] + 1
+
+
+@pytest.mark.versions
 @pytest.mark.parametrize("is_serialized", [False, True])
 def test_an_executable_keeps_its_plan_until_it_goes(jax_device, rng, is_serialized):
     alm = random_alm(rng, 20)

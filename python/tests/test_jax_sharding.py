@@ -120,6 +120,7 @@ def position_gradient(alm, positions):
     return jax.grad(lambda at: hj.inverse_at(alm, at, 3).sum())(positions)
 
 
+@pytest.mark.versions
 def test_positions_get_their_gradient(mesh, rng):
     alm, positions = random_alm(rng, 3, axes=(4,)), random_positions(rng, 4, 6)
     split = partial(put, mesh, alm, ("a", "b"))

@@ -74,12 +74,13 @@ def test_precision_is_that_of_alm_under_strict_promotion(rng):
     assert_close(cl, plan.alm2cl(alm, np.arange(15)), 1e-6)
 
 
-def test_an_exported_gradient_takes_any_batch(rng):
+def test_an_exported_gradient_takes_any_batch(device, rng):
     def loss(alm, fl):
         return hj.alm2cl(hj.almxfl(alm, fl, 4), 4).sum()
 
     types = jax.ShapeDtypeStruct(jax.export.symbolic_shape("b, 15"), complex), jax.ShapeDtypeStruct((5,), float)
-    program = jax.export.deserialize(jax.export.export(jax.jit(jax.grad(loss, (0, 1))))(*types).serialize())
+    export = jax.export.export(jax.jit(jax.grad(loss, (0, 1))), platforms=[device])
+    program = jax.export.deserialize(export(*types).serialize())
     alm, fl = random_alm(rng, 4, axes=(3,)), normal(rng, 5)
     _, by_alm, by_fl = power_and_gradients(healfft.Plan(1, 4, device="cpu"), alm, fl, 1)
     for actual, expected in zip(program.call(alm, fl), (by_alm.conj(), by_fl), strict=True):

@@ -16,6 +16,7 @@ import jax.export
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from released_cases import released_values_at
 from support import SCATTERED, assert_close, gpu_library, normal, random_alm, random_positions
 
 import healfft
@@ -66,6 +67,15 @@ def test_an_exported_and_cached_program_runs_with_more_threads(tmp_path, rng):
     first, second = (run_in_new_process(tmp_path / "forward.jax", tmp_path, rng, threads) for threads in (1, 5))
     assert second["needed"] > first["needed"] + 1024
     assert (first["cached"], second["cached"]) == (False, True)
+
+
+@pytest.mark.versions
+def test_the_released_program_at_points_has_its_values(released_folder, rng):
+    pytest.importorskip("flatbuffers")
+    program = jax.export.deserialize(bytearray((released_folder / "16bf942/points.jax").read_bytes()))
+    maps, positions = normal(rng, (2, 768)).astype("f4"), random_positions(rng, 5).astype("f4")
+    with jax.default_device(jax.devices("cpu")[0]):
+        assert_close(program.call(maps, positions), released_values_at(maps.astype(float), positions), 1e-5)
 
 
 def test_the_released_program_runs_with_more_threads(released_folder, tmp_path, rng):
@@ -162,6 +172,7 @@ def test_an_exported_program_takes_its_grid_as_an_argument(device, jax_devices, 
             program.call(x, healfft.Grid.octahedral(2))
 
 
+@pytest.mark.versions
 def test_a_symbolic_batch_is_exported_for_both_platforms(device, jax_devices, rng):
     pytest.importorskip("flatbuffers")
 
@@ -225,7 +236,7 @@ def test_a_grid_is_planned_from_its_description(device, jax_devices, rng):
     [
         ([*describe(2, 3), 0], "another version of healfft"),
         (describe(-2, 3), "nside = -2"),
-        ([-3, 1, 1, 2], "format 3, which needs a later version of healfft"),
+        ([-9, 1, 1, 2], "format 9, which needs a later version of healfft"),
         ([-2, 1, 1, 2, 999, 1, 1], "key 999, an option that needs a later version of healfft"),
     ],
 )
@@ -233,3 +244,12 @@ def test_a_description_that_cannot_be_planned_is_an_error(device, jax_devices, d
     function = jax.jit(lambda x: stored_call(device, 0, x, 10, description))
     with pytest.raises((jax.errors.JaxRuntimeError, ValueError), match=message):
         np.asarray(function(jax.device_put(np.ones(48), jax_devices[0])))
+
+
+@pytest.mark.parametrize("text", ["later_function in out", "forward in", "forward in out 3", "rotate_alm 1 x 3 in out"])
+def test_a_call_that_cannot_be_read_is_an_error(device, jax_devices, text):
+    results = jax.ShapeDtypeStruct((10,), complex), jax.ShapeDtypeStruct((1, 1024), np.uint8)
+    attributes = {"description": np.array(describe(2, 3)), "call": text, "iterations": np.int64(0)}
+    function = jax.jit(partial(jax.ffi.ffi_call(f"healfft_{device}", results), **attributes))
+    with pytest.raises((jax.errors.JaxRuntimeError, ValueError), match="another version of healfft"):
+        np.asarray(function(jax.device_put(np.ones(48), jax_devices[0]))[0])

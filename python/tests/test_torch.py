@@ -1,3 +1,5 @@
+import inspect
+import pickle
 from functools import partial
 
 import healpy
@@ -51,6 +53,7 @@ def test_real_input_gets_a_real_gradient(tensor, rng):
     assert torch.autograd.gradcheck(lambda x: ht.inverse(x, 2, 3), tensor(normal(rng, 10), requires_grad=True))
 
 
+@pytest.mark.versions
 def test_function_transforms(tensor, rng):
     function = partial(ht.inverse, nside=2, lmax=3, alm_layout="real_packed")
     matrix, x = healfft.inverse(np.eye(16), 2, 3, alm_layout="real_packed").T, normal(rng, (16, 3))
@@ -61,7 +64,7 @@ def test_function_transforms(tensor, rng):
     assert_close(host(gradients), 2 * matrix.T @ matrix @ x)
 
 
-@pytest.mark.parametrize("layout", ["m_major", "l_major"])
+@pytest.mark.parametrize("layout", ["m_major", pytest.param("l_major", marks=pytest.mark.versions)])
 def test_compiles_as_one_graph_and_keeps_its_plan(tensor, rng, layout):
     def loss(x):
         return ht.inverse(ht.forward(x, 3, 6, iterations=1, alm_layout=layout), 3, 6, alm_layout=layout).square().sum()
@@ -74,6 +77,70 @@ def test_compiles_as_one_graph_and_keeps_its_plan(tensor, rng, layout):
     plan = healfft.get_plan(3, 6, alm_layout=layout)
     healfft.clear_cache()
     assert healfft.get_plan(3, 6, alm_layout=layout) is plan
+
+
+def test_a_trace_that_this_process_may_never_run_pins_no_plan(rng):
+    maps, before = torch.tensor(normal(rng, (2, 300))), healfft.cache_info().pinned
+    for lmax, trace in enumerate(
+        [
+            lambda module: torch.export.export(module, (maps,)),
+            lambda module: torch.export.export(module, (maps,), strict=True),
+            lambda module: make_fx(module, tracing_mode="fake")(maps),
+        ]
+    ):
+        trace(module := ht.SHT(5, lmax))
+        module(maps)
+    assert healfft.cache_info().pinned == before
+
+
+def test_a_bad_call_is_refused_before_it_plans():
+    coarse, before = healfft.Grid.equiangular("CC", 8, 16), healfft.cache_info()
+    for message, shape, function in [
+        (r"has shape \(12,\)", 12, lambda x: ht.forward(x, 4096)),
+        (r"has shape \(12,\)", 12, lambda x: ht.rotate_alm(x, 1, 2, 3, 9000)),
+        (r"has shape \(12,\)", 12, lambda x: ht.inverse_at(x, torch.ones(3, 2), 9000)),
+        ("too coarse", (8, 16), lambda x: ht.forward(x, coarse, 7)),
+        ("too coarse", 36, lambda x: ht.forward_adjoint(x, coarse, 7)),
+        ("diverge", 12, lambda x: ht.forward(x, 1, 5, iterations=1)),
+    ]:
+        for x in torch.ones(shape), torch.ones(shape, requires_grad=True), torch.ones(shape, device="meta"):
+            with pytest.raises(ValueError, match=message):
+                function(x)
+    assert healfft.cache_info() == before
+
+
+@pytest.mark.versions
+def test_a_coarse_grid_refuses_a_traced_analysis_but_not_the_gradient_of_a_synthesis(tensor, rng):
+    grid, maps = healfft.Grid.equiangular("CC", 4, 7), normal(rng, (4, 7))
+    torch.compiler.reset()
+    with pytest.raises(ValueError, match="too coarse"):
+        torch.compile(GridLoss(grid), backend="eager")(tensor(maps))
+    with pytest.raises(ValueError, match="too coarse"):
+        torch.export.export(GridLoss(grid), (tensor(maps),))
+    options, alm = {"lmax": 3, "alm_layout": "real_packed"}, tensor(normal(rng, 16), requires_grad=True)
+    ht.inverse(alm, grid, **options).backward(tensor(maps))
+    assert_close(host(alm.grad), np.tensordot(healfft.inverse(np.eye(16), grid, **options), maps))
+    approximate = healfft.forward(maps, grid, 3, unchecked_analysis=True)
+    assert_close(host(ht.forward(tensor(maps, requires_grad=True), grid, 3, unchecked_analysis=True)), approximate)
+
+
+@pytest.mark.parametrize("requires_grad", [False, True])
+def test_an_option_that_changes_in_place_is_read_anew(rng, requires_grad):
+    maps, spin, iterations = normal(rng, (2, 48)), torch.tensor(1), torch.tensor(0)
+    module = ht.SHT(2, 3, spin=spin, iterations=iterations)
+    for count in range(2):
+        result = ht.forward(torch.tensor(maps, requires_grad=requires_grad), 2, 3, spin=spin, iterations=iterations)
+        assert_close(host(result), healfft.forward(maps, 2, 3, spin=1 + count, iterations=count))
+        spin += 1
+        iterations += 1
+    assert_close(host(module(torch.tensor(maps))), healfft.forward(maps, 2, 3, spin=1))
+
+
+def test_the_functions_can_be_pickled_and_show_their_arguments(rng):
+    maps = normal(rng, 48)
+    for function, x in (ht.forward, torch.tensor(maps)), (healfft.forward, maps):
+        assert_close(pickle.loads(pickle.dumps(function))(x, 2), healpy.map2alm(maps, iter=0))
+        assert list(inspect.signature(function).parameters) == ["x", "nside", "lmax", "mmax", "iterations", "options"]
 
 
 def subset_loss(x, rings, orders):
@@ -188,6 +255,7 @@ def test_compiles_with_inductor(tensor, rng):
     assert_close(host(function(x)), healfft.inverse(alm, 2, 3))
 
 
+@pytest.mark.versions
 def test_tracers_and_meta_tensors_see_the_op(tensor, rng):
     maps = normal(rng, 48)
     traced = make_fx(lambda x: ht.forward(x, 2))(tensor(np.zeros(48)))
@@ -232,7 +300,7 @@ def test_the_backward_pass_takes_no_data_from_the_host(rng, name):
     result, cotangent = ht.forward(torch.tensor(x, requires_grad=True), **arguments), torch.tensor(cotangent)
     with Recorder() as recorder:
         result.backward(cotangent)
-    assert torch.ops.healfft.transform in recorder.ops
+    assert torch.ops.healfft.apply in recorder.ops
     assert not recorder.ops & {torch.ops.aten.lift_fresh, torch.ops.aten._local_scalar_dense}
 
 

@@ -107,12 +107,15 @@ def test_derivatives_of_a_traced_function(draw, tracer):
         assert_derivative(name, traced, draw(), draw())
 
 
+@pytest.mark.versions
 @pytest.mark.parametrize("name", DERIVATIVES)
-def test_derivatives_of_the_op_itself(draw, name):
+def test_derivatives_of_a_stored_op(draw, name):
     assert_derivative(name, direct, draw(), draw())
 
 
-@pytest.mark.parametrize("name", TRANSFORMS)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.versions] * (name == "hessian")) for name in TRANSFORMS]
+)
 def test_compiled_derivatives(draw, name):
     derivative, x, t = TRANSFORMS[name], draw(), draw()
     compiled = torch.compile(lambda x, t: derivative(ours, x, t), fullgraph=True, backend="aot_eager")
@@ -186,7 +189,7 @@ def test_inductor_gives_tangents_and_keys_its_cache_by_our_revision(draw, empty_
         return ht.forward(t, 2, 3)
 
     assert [hits_after_compiling(function) for function in (tangent, value, value)] == [0, 0, 1]
-    monkeypatch.setattr("healfft.torch._compiler._REVISION", "another")
+    monkeypatch.setattr("healfft.torch._internals._REVISION", "another")
     assert hits_after_compiling(value) == 1
 
 
@@ -199,15 +202,3 @@ def test_inductor_refuses_dual_tensors_from_outside(draw, compiled_before):
         dual(compiled, x, t)
     with torch.compiler.set_stance("force_eager"):
         assert_close(dual(compiled, x, t), t.to(MATRIX.dtype) @ MATRIX)
-
-
-def test_the_released_program_opens_and_has_derivatives(rng, released_folder):
-    def analysis(maps):
-        return np.array([healpy.map2alm(one, 16, iter=1) for one in maps])
-
-    program = torch.export.load(released_folder / "forward.pt2").module()
-    x, t, cotangent = normal(rng, (2, 768)), normal(rng, (2, 768)), normal(rng, (2, 153), True)
-    assert_close(program(torch.tensor(x)), analysis(x))
-    assert_close(jvp(program, (torch.tensor(x),), (torch.tensor(t),))[1], analysis(t))
-    (gradient,) = vjp(program, torch.tensor(x))[1](torch.tensor(cotangent))
-    assert_close(np.vdot(gradient.numpy(), t), np.vdot(cotangent, analysis(t)).real)

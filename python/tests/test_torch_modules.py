@@ -120,6 +120,23 @@ def test_modules_follow_to(tensor, device, rng):
         assert_close(host(analysis(tensor(winds).float())), host(analysis(tensor(winds))), 1e-5)
 
 
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16], ids=str)
+@pytest.mark.parametrize(
+    "kinds", [(ht.SHT, ht.InverseSHT), (ht.VectorSHT, ht.InverseVectorSHT)], ids=["maps", "winds"]
+)
+def test_a_model_runs_and_trains_in_a_narrow_type(tensor, device, rng, kinds, dtype):
+    torch.manual_seed(0)
+    analysis, synthesis = (kind(2, 3, alm_layout="real_packed") for kind in kinds)
+    layers = [*[kind(2, 3) for kind in kinds], torch.nn.Linear(48, 48), analysis, torch.nn.Linear(16, 16), synthesis]
+    model, maps = torch.nn.Sequential(*layers).to(device), tensor(normal(rng, (3, 2, 48))).float()
+    expected, result = model(maps), model.to(dtype)(maps.to(dtype))
+    assert result.dtype == dtype
+    assert_close(host(result.float()), host(expected), 4 * torch.finfo(dtype).eps)
+    result.sum().backward()
+    assert layers[2].weight.grad.dtype == dtype
+    assert model.float()(maps).dtype == torch.float32
+
+
 def test_a_model_leaves_the_meta_device_by_assignment(tensor, device, rng):
     trained, winds = Model(2), tensor(normal(rng, (2, 48)))
     with torch.device("meta"):
@@ -162,6 +179,9 @@ def test_a_model_compiles_and_exports_as_one_graph(tensor, device, rng):
     [
         (ValueError, "needs lmax", lambda: ht.SHT(SCATTERED)),
         (ValueError, "mmax = 9", lambda: ht.InverseSHT(2, 4, 9)),
+        (ValueError, "too coarse", lambda: ht.SHT(Grid.equiangular("CC", 32, 64), 31)),
+        (ValueError, "too coarse", lambda: ht.VectorSHT(Grid.gauss_legendre(8, 14), 7)),
+        (ValueError, "diverge", lambda: ht.SHT(2, 9, iterations=1)),
         (ValueError, "iterations = -1", lambda: ht.SHT(2, iterations=-1)),
         (TypeError, "unknown option 'iterations'", lambda: ht.InverseSHT(2, iterations=1)),
         (TypeError, "spin = 2, but VectorSHT has spin=1", lambda: ht.VectorSHT(2, spin=2)),

@@ -68,6 +68,25 @@ def test_position_derivatives_hold_on_the_poles(tensor, rng, name, dtype, tolera
     assert_close(host(at.grad).reshape(6, 2), np.sum(slopes * values[..., None].conj(), 0).real, tolerance)
 
 
+def test_a_pole_in_single_precision_has_a_value_and_a_gradient(tensor, rng):
+    alm, theta = random_alm(rng, 4), torch.linspace(0, torch.pi, 3).double()
+    positions = np.stack([theta, [0.3, 1.1, 4.0]], -1)
+    assert positions[2, 0] > np.pi
+    at, exact = tensor(positions, requires_grad=True), positions.clip(max=[np.pi, 7])
+    values = ht.inverse_at(tensor(alm), at, 4)
+    assert_close(host(values), plan_through(exact, lmax=4).inverse(alm), 1e-6)
+    assert_close(host(torch.autograd.grad(values.sum(), at)[0]), differences_at(exact, alm, lmax=4), 1e-6)
+
+
+def test_mapped_points_have_their_own_gradients(tensor, rng):
+    alm, positions = random_alm(rng, 3, axes=(3, 2)), random_positions(rng, 3, 4)
+    at = tensor(positions, requires_grad=True)
+    vmap(partial(ht.inverse_at, lmax=3))(tensor(alm), at).sum().backward()
+    expected = [differences_at(*each, lmax=3).sum(0) for each in zip(positions, alm, strict=True)]
+    assert_close(host(at.grad), expected, 1e-9)
+
+
+@pytest.mark.versions
 def test_mixed_derivatives(tensor, rng):
     positions, steps = random_positions(rng, 3), normal(rng, (3, 2))
     alm, at, expected = tensor(normal(rng, 16)), tensor(positions), differences_at(positions, np.eye(16), **PACKED)
@@ -85,6 +104,7 @@ def test_mixed_derivatives(tensor, rng):
     assert_close(host(torch.autograd.grad(gradient, alm, tensor(steps))[0]), np.sum(expected * steps, (1, 2)), 1e-9)
 
 
+@pytest.mark.versions
 def test_other_derivatives_are_refused(tensor, rng):
     alm, at, psi = tensor(normal(rng, (2, 16))), tensor(random_positions(rng, 3)), tensor(normal(rng, 3))
     spin = partial(ht.inverse_at, alm, spin=2, **PACKED)
@@ -184,6 +204,7 @@ def test_bad_points_give_nan_and_bad_arguments_an_error(tensor, rng):
         (ValueError, r"positions has shape \(2, 5\)", lambda: ht.inverse_at(alm, at.T, 3)),
         (ValueError, r"positions has shape \(2,\)", lambda: vmap(partial(ht.inverse_at, alm, lmax=3))(at)),
         (TypeError, "positions is a ndarray", lambda: ht.inverse_at(alm, host(at), 3)),
+        (TypeError, "check=True would wait", lambda: ht.inverse_at(alm, at, 3, check=True)),
         (TypeError, "psi is a tensor", lambda: ht.rotate_alm(alm, psi.clone().requires_grad_(), 0, 0, 3)),
         (TypeError, "psi is a tensor", lambda: jvp(lambda psi: ht.rotate_alm(alm, psi, 0, 0, 3), (psi,), (psi,))),
         (ValueError, "positions requires grad", lambda: healfft.inverse_at(alm, at.clone().requires_grad_(), 3)),

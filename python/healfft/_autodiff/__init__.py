@@ -1,1 +1,1 @@
-"""What JAX and PyTorch share."""
+"""One table of operators, and the public functions over it, for NumPy, CuPy, JAX and PyTorch."""

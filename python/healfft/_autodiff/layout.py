@@ -5,10 +5,12 @@ graph cannot capture their copy from the host. All of it is plain Python, so tha
 """
 
 from collections.abc import Callable
+from operator import index
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
+from .._arrays.item import Shape
 from .._arrays.spaces import Array
 from .._constants import ARRAY_COEFFICIENTS, F64
 from .._core.description import Description, decode, encode
@@ -49,12 +51,9 @@ _NUMPY_OPS = ArrayOps(
 )
 
 
-def _check(description: Description) -> None:
-    item_of(decode(description), ARRAY_COEFFICIENTS)
-
-
-# What torch.compiler.assume_constant_result does, without loading the compiler: call it while tracing.
-_check._dynamo_marked_constant = True  # type: ignore[attr-defined]
+def stored_shape(description: Description) -> Shape:
+    """Of one item of coefficients. torch.compile calls this instead of tracing it."""
+    return item_of(decode(description), ARRAY_COEFFICIENTS).shape
 
 
 def coefficients_spec(lmax: int, mmax: int | None, options: Options) -> Spec:
@@ -64,9 +63,14 @@ def coefficients_spec(lmax: int, mmax: int | None, options: Options) -> Spec:
     if lmax is None:
         raise TypeError("lmax = None is not an integer")
     kept: Any = {name: value for name, value in options.items() if name not in _OF_TRANSFORMS}
-    spec = describe(None, lmax, mmax, F64, kept | {"transform": "none"})
-    _check(encode(spec))
-    return spec
+    return describe(None, lmax, mmax, F64, kept | {"transform": "none"})
+
+
+def item_shapes(spec: Spec) -> tuple[Shape, Shape]:
+    """The axis of components if there is one, and the axes of a component. The library judges the options."""
+    description = tuple(map(index, encode(spec)))  # constants, where torch.compile has made symbols
+    shape, axes = stored_shape(description), 2 if name_of(spec, "alm_layout") == "dense" else 1
+    return shape[:-axes], shape[-axes:]
 
 
 def _order_runs(spec: Spec) -> list[tuple[int, int, int]]:
@@ -85,25 +89,23 @@ class Layout:
 
     def __init__(self, spec: Spec, ops: ArrayOps) -> None:
         self.spec, self.ops, self.name = spec, ops, name_of(spec, "alm_layout")
+        self.components, self.shape = item_shapes(spec)
         runs, degrees = _order_runs(spec), spec.lmax + 1
         orders = sum(count for _, _, count in runs)
         self._rows_are_orders = self.name in ("m_major", "real_packed")
         self._table_shape = (orders, degrees) if self._rows_are_orders else (degrees, orders)
-        self._size = sum(count * (degrees - first) - step * count * (count - 1) // 2 for first, step, count in runs)
         self._zonal = degrees if runs[0][0] == 0 else 0  # the entries of real_packed that take one real, not two
-        # Of one component, as stored.
-        self.shape: tuple[int, ...] = (2 * self._size - self._zonal if self.name == "real_packed" else self._size,)
+        size = (self.shape[0] + self._zonal) // 2 if self.name == "real_packed" else self.shape[0]
         self.degrees = ops.arange(degrees)
         self._orders = ops.xp.concatenate([first + step * ops.arange(count) for first, step, count in runs])
         if self.name == "dense":
-            self.shape = self._table_shape
             self.l, self.m = self.degrees[:, None], self._orders
             return
         lengths = degrees - self._orders if self._rows_are_orders else (self.degrees + 1).clip(max=orders)
         # Where column 0 of each row is, or would be.
         self._origins = lengths.cumsum(0) - (degrees if self._rows_are_orders else lengths)
-        self._row = ops.repeat(ops.arange(self._table_shape[0]), lengths, self._size)
-        self._column = ops.arange(self._size) - ops.take(self._origins, self._row)
+        self._row = ops.repeat(ops.arange(self._table_shape[0]), lengths, size)
+        self._column = ops.arange(size) - ops.take(self._origins, self._row)
         if self._rows_are_orders:
             self.l, self.m = self._column, ops.take(self._orders, self._row)
         else:

@@ -3,43 +3,33 @@
 They follow docs/spectra.md. Plain Python, so that torch.compile can trace them.
 """
 
-from .._arrays.item import DOUBLE, Item, require_degrees
-from .._arrays.spaces import Array
-from .._core.spec import Spec, name_of
-from .layout import Layout
+from functools import partial
+from typing import Any, Generic, Unpack
 
-Shape = tuple[int, ...]
+from .._arrays.item import DOUBLE, Item, Shape, require_degrees
+from .._arrays.spaces import Array
+from .._core.spec import Options, Spec, name_of
+from .layout import Layout, coefficients_spec, item_shapes
+from .library import Framework, In, Operand, Out
 
 # By the number of components, the two of each spectrum, in healpy's order.
 _PAIRS = {2: ((0, 0), (1, 1), (0, 1)), 3: ((0, 0), (1, 1), (2, 2), (0, 1), (1, 2), (0, 2))}
 
 
-def component_count(spec: Spec) -> int:
-    field = name_of(spec, "field")
-    return 3 if field == "tqu" else 2 if field == "real" and spec.spin else 1
-
-
-def item_shape(layout: Layout) -> Shape:
-    count = component_count(layout.spec)
-    return (count,) * (count > 1) + layout.shape
-
-
-def check_alm(layout: Layout, name: str, shape: Shape, is_complex: bool) -> Shape:
-    """Returns the batch."""
-    if is_complex and layout.name == "real_packed":
+def coefficients(framework: Framework[Any], spec: Spec, name: str, x: Array, first: Array) -> Operand:
+    """Checked, and in the precision and on the device of a function's first input."""
+    is_packed = name_of(spec, "alm_layout") == "real_packed"
+    if is_packed and framework.kind(x) == "c":
         raise TypeError(f"{name} is complex, but alm_layout='real_packed' is real")
-    return Item(item_shape(layout), DOUBLE).batch_of(name, shape)
+    components, component = item_shapes(spec)
+    batch = Item(components + component, DOUBLE).batch_of(name, tuple(x.shape))
+    return framework.cast(x, framework.precision(first), is_complex=not is_packed, beside=first), batch
 
 
-def check_broadcast(name: str, leading: Shape, of_alm: Shape) -> None:
+def _check_broadcast(name: str, leading: Shape, of_alm: Shape) -> None:
     for size, other in zip(leading[::-1], of_alm[::-1], strict=False):
         if size != other and size != 1 and other != 1:
             raise ValueError(f"{name} has the leading axes {leading}, which do not broadcast with {of_alm} of alm")
-
-
-def check_filter(layout: Layout, shape: Shape, of_alm: Shape) -> None:
-    require_degrees("fl", shape, layout.spec.lmax)
-    check_broadcast("fl", shape[:-1], of_alm[: -len(layout.shape)])
 
 
 def _informative(layout: Layout) -> tuple[Array, Array]:
@@ -58,27 +48,58 @@ def _cleared(layout: Layout, parts: tuple[Array, Array], informative: tuple[Arra
     return where(informative[0], parts[0], 0), where(informative[1], parts[1], 0)
 
 
-def alm2cl(layout: Layout, alm: Array, other: Array = None) -> Array:
-    informative, count = _informative(layout), component_count(layout.spec)
+def _alm2cl(layout: Layout, alm: Array, other: Array = None) -> Array:
+    informative = _informative(layout)
     first = _cleared(layout, layout.parts(alm), informative)
     second = first if other is None else _cleared(layout, layout.parts(other), informative)
-    if count == 1:
+    if not layout.components:
         products = first[0] * second[0] + first[1] * second[1]
     else:
         rest = (slice(None),) * len(layout.shape)
-        places = [((..., i, *rest), (..., j, *rest)) for i, j in _PAIRS[count]]
+        places = [((..., i, *rest), (..., j, *rest)) for i, j in _PAIRS[layout.components[0]]]
         rows = [first[0][i] * second[0][j] + first[1][i] * second[1][j] for i, j in places]
         products = layout.ops.xp.stack(rows, -1 - len(rest))
     return layout.sum_by_degree(products * layout.multiplicity()) / (2 * layout.degrees + 1)
 
 
-def almxfl(layout: Layout, alm: Array, fl: Array, *, is_complex_filter: bool) -> Array:
+def _almxfl(layout: Layout, alm: Array, fl: Array) -> Array:
     informative, fl = _informative(layout), fl[..., : layout.spec.lmax + 1]
     real, imag = _cleared(layout, layout.parts(alm), informative)
-    if is_complex_filter:
+    if fl.dtype in (layout.ops.xp.complex64, layout.ops.xp.complex128):
         along, across = layout.spread(fl.real), layout.spread(fl.imag)
         product = real * along - imag * across, real * across + imag * along
     else:
         factors = layout.spread(fl)
         product = real * factors, imag * factors
     return layout.stored(*_cleared(layout, product, informative))
+
+
+class Spectra(Generic[In, Out]):
+    """healfft.jax and healfft.torch each export the methods of one. Precision follows the first input."""
+
+    def __init__(self, framework: Framework[Out]) -> None:
+        self.framework = framework
+
+    def alm2cl(
+        self, alm: In, /, lmax: int, mmax: int | None = None, *, other: In | None = None, **options: Unpack[Options]
+    ) -> Out:
+        """Spectra of `alm`, or cross spectra with `other`: (TT), (EE, BB, EB) or (TT, EE, BB, TE, EB, TB)."""
+        framework, spec = self.framework, coefficients_spec(lmax, mmax, options)
+        first = framework.take("alm", alm)
+        operands = [coefficients(framework, spec, "alm", first, first)]
+        if other is not None:
+            operands.append(coefficients(framework, spec, "other", framework.take("other", other), first))
+            _check_broadcast("other", operands[1][1], operands[0][1])
+        return framework.on_items(partial(framework.with_layout, _alm2cl, spec), operands)
+
+    def almxfl(self, alm: In, fl: In, /, lmax: int, mmax: int | None = None, **options: Unpack[Options]) -> Out:
+        """`alm` times a real or complex function of l, whose leading axes broadcast with the batch and components."""
+        framework, spec = self.framework, coefficients_spec(lmax, mmax, options)
+        first, factors = framework.take("alm", alm), framework.take("fl", fl)
+        (first, batch), (components, _) = coefficients(framework, spec, "alm", first, first), item_shapes(spec)
+        shape, is_complex = tuple(factors.shape), framework.kind(factors) == "c"
+        require_degrees("fl", shape, spec.lmax)
+        _check_broadcast("fl", shape[:-1], batch + components)
+        factors = framework.cast(factors, framework.precision(first), is_complex=is_complex, beside=first)
+        operands = [(first, batch), (factors, shape[: -1 - len(components)])]
+        return framework.on_items(partial(framework.with_layout, _almxfl, spec), operands)

@@ -4,6 +4,7 @@ import functools
 import os
 import threading
 from collections import OrderedDict
+from collections.abc import Callable
 from typing import NamedTuple, Unpack
 
 import numpy as np
@@ -26,6 +27,7 @@ _KEPT_AT_ANY_SIZE = 2  # A job often alternates between a scalar plan and one wi
 _lock = threading.RLock()
 _plans: OrderedDict[Key, Plan] = OrderedDict()  # The least recently used is first.
 _compiled: dict[str, set[Key]] = {"jax": set(), "torch": set()}
+on_eviction: list[Callable[[Spec], None]] = []  # for those that hold a plan only while the cache does
 # Each device has the limits to itself, so planning on one never waits for another.
 _count_limit = 256  # Plan.nbytes leaves out what the FFT library holds, which is most of a small plan.
 _chosen_nbytes_limit: int | None = None
@@ -73,7 +75,9 @@ def _surplus(device: int, multiple: int = 1) -> list[Key]:
 def _evict(keys: list[Key]) -> None:
     with _lock:
         evicted = [_plans.pop(key) for key in {*keys} & {*_evictable()}]
-    evicted.clear()  # Not under the lock, since it waits.
+    for plan in evicted:  # Not under the lock, since these wait, as does the end of each plan.
+        for forget in on_eviction:
+            forget(plan.spec)
 
 
 def cached_plan(spec: Spec, device: int, stream: int = 0) -> Plan:
@@ -97,7 +101,13 @@ def cached_plan(spec: Spec, device: int, stream: int = 0) -> Plan:
     return plan
 
 
-def keep_for_compiled_code(spec: Spec, device: int, library: str = "torch") -> None:
+def mark_as_used(spec: Spec, device: int) -> None:
+    with _lock:
+        if (key := (spec, device)) in _plans:
+            _plans.move_to_end(key)
+
+
+def keep_for_compiled_code(spec: Spec, device: int, library: str) -> None:
     """Exempts a plan from eviction, whether or not it exists yet."""
     with _lock:
         _compiled[library].add((spec, device))

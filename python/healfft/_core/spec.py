@@ -45,11 +45,7 @@ CHOICES: dict[str, tuple[str, ...]] = {
 
 Pixelisation = int | Grid | None  # an nside or a grid; None where the option `grid` gives it
 
-# The four operators, in the order of kOperators, then rotation and reordering.
-FORWARD, INVERSE, FORWARD_ADJOINT, INVERSE_ADJOINT, ROTATE, REORDER = range(6)
-ADJOINT = (FORWARD_ADJOINT, INVERSE_ADJOINT, FORWARD, INVERSE, ROTATE)
-
-Angles = tuple[float, float, float]  # psi, theta, phi
+FORWARD, INVERSE, FORWARD_ADJOINT, INVERSE_ADJOINT = range(4)
 
 
 class Options(TypedDict, total=False):
@@ -122,12 +118,6 @@ def precision_of(dtype: DTypeLike) -> int:
 
 def precision_for(array: Any) -> int:
     return F32 if is_narrow(array) else F64
-
-
-def undoing(angles: Angles) -> Angles:
-    """Those of the inverse rotation, which is also the adjoint."""
-    psi, theta, phi = angles
-    return -phi, -theta, -psi
 
 
 def choice(option: str, value: object) -> int:

@@ -1,10 +1,21 @@
 """Differentiable ring FFTs and spherical harmonic transforms for JAX, as XLA FFI calls on CUDA and the CPU."""
 
-from ._operators import forward, forward_adjoint, inverse, inverse_adjoint, inverse_adjoint_at, inverse_at, rotate_alm
+import jax
+
+from .._autodiff.pixels import Orderings
+from .._autodiff.spectra import Spectra
+from ._library import JAX, alm_labels, transforms
 from ._plans import release_plans
-from ._reorder import reorder
 from ._s2fft import flm_forward, flm_inverse, healpix_fft, healpix_ifft
-from ._spectra import alm2cl, alm_labels, almxfl
+
+_spectra: Spectra[jax.typing.ArrayLike, jax.Array] = Spectra(JAX)
+_orderings: Orderings[jax.typing.ArrayLike, jax.Array] = Orderings(JAX)
+reorder = _orderings.reorder
+alm2cl, almxfl = _spectra.alm2cl, _spectra.almxfl
+forward, forward_adjoint = transforms.forward, transforms.forward_adjoint
+inverse, inverse_adjoint = transforms.inverse, transforms.inverse_adjoint
+inverse_at, inverse_adjoint_at = transforms.inverse_at, transforms.inverse_adjoint_at
+rotate_alm = transforms.rotate_alm
 
 __all__ = [
     "alm2cl",

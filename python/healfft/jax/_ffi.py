@@ -1,7 +1,7 @@
-"""The FFI call that every primitive lowers to."""
+"""The FFI call that the primitive lowers to."""
 
-import functools
-from collections.abc import Callable
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -10,24 +10,20 @@ from jax.extend.core import Primitive
 from jax.extend.mlir import lower_with_sharding_in_types
 from jax.interpreters import mlir
 
+from .. import _native
+from .._autodiff.operators import COUNT, FIRST_BAD, Call, Operator, checked
 from .._core.description import encode
 from .._core.plan import Plan
+from .._core.shapes import gradient_factors
 from .._core.spec import Spec
 from .._cuda.devices import HOST
-from ._plans import Claim, handlers, lent_plan
-from ._sharding import copied_for_shards, partitioned_devices, partitioning_attributes
+from .._ops.points import memory_sizes
+from ._plans import Claim, lent_plan
+from ._sharding import copied_for_shards, items_on_a_device, partitioned_devices, partitioning_attributes, with_items
 
-
-def _register(target: str, platform: str, planning_stage: str, planning: str) -> None:
-    symbols = {planning_stage: f"healfft_xla_{planning}", "execute": f"healfft_xla_{target}"}
-    bundle = {stage: jax.ffi.pycapsule(getattr(handlers, symbol)) for stage, symbol in symbols.items()}
-    jax.ffi.register_ffi_target(f"healfft_{target}", bundle, platform=platform)
-    jax.ffi.register_ffi_target_as_batch_partitionable(f"healfft_{target}")
-
-
-_register("cpu", "cpu", "instantiate", "cpu_plan")
-_register("cuda", "CUDA", "initialize", "cuda_plan")
-_register("cuda_graph", "CUDA", "initialize", "cuda_plan")
+for _target, _stages in _native.xla_handlers().items():
+    jax.ffi.register_ffi_target(_target, _stages, platform="cpu" if _target == "healfft_cpu" else "CUDA")
+    jax.ffi.register_ffi_target_as_batch_partitionable(_target)
 
 
 def _lower_call(
@@ -35,7 +31,7 @@ def _lower_call(
 ) -> Any:
     extra = partitioning_attributes(context.avals_in, context.avals_out) if is_partitioned else None
     # Indexing with () leaves a number as a NumPy scalar.
-    values = {name: np.array(value)[()] for name, value in attributes}
+    values = {name: value if isinstance(value, str) else np.array(value)[()] for name, value in attributes}
     # The buffers are sized from an explicit mesh's types, which JAX leaves unenforced at the edge of a shard_map.
     x = lower_with_sharding_in_types(context, operands[0], context.avals_in[0])
     result, *buffers = jax.ffi.ffi_lowering(target, extra_attributes=extra)(context, x, *operands[1:], **values)
@@ -56,75 +52,94 @@ def _gpus() -> list[Any]:
         return []
 
 
-class Program:
-    """What is being lowered."""
+def _text(words: tuple[Any, ...]) -> str:
+    return " ".join(",".join(map(str, word)) if type(word) is tuple else str(word) for word in words)
 
-    def __init__(self, module: Any, platform: str) -> None:
-        self._module = module
-        self._platform = platform
+
+def _buffer_sizes(plan: Plan | None, operator: Operator, batch: int, count: int, has_l_factors: bool) -> Sequence[int]:
+    """Of the workspace, and of any memory for sorted points or `first_bad`. With no plan, the handler finds its own."""
+    run = operator.run
+    if operator.role == "sorted_points":
+        return (0, 0) if plan is None else memory_sizes(plan, count, batch, has_l_factors)
+    size = 0
+    if plan is not None and run.workspace:
+        function, words = run.workspace[0], [count if word == COUNT else word for word in run.workspace[1:]]
+        size = getattr(_native, function)(plan.handle, *words, _native.Call(batch=batch, iterations=run.iterations))
+    return (size, 8) if FIRST_BAD in run.words else (size,)
+
+
+class Program:
+    """What is being lowered. An eager one is a single call outside jit, and keeps no plan from eviction."""
+
+    def __init__(self, module: Any, platform: str, is_eager: bool) -> None:
+        self._module, self._platform, self._is_eager = module, platform, is_eager
         self._devices = partitioned_devices(module.axis_context)
         self._runs_here = not module.lowering_parameters.for_export and (platform == "cpu" or bool(_gpus()))
 
-    def plan(self, spec: Spec) -> Plan | None:
+    def _plan(self, spec: Spec) -> Plan | None:
         """To size the buffers of a call. A program for elsewhere has none, and finds its memory as it runs."""
         if not self._runs_here:
             return None
-        self._module.add_keepalive(Claim(encode(spec)))
+        if not self._is_eager:
+            self._module.add_keepalive(Claim(encode(spec)))
         if self._platform == "cpu":
-            return lent_plan(spec, HOST)
+            return lent_plan(spec, HOST, is_pinned=not self._is_eager)
         # Lowering does not know which GPU will run the program. On any other, the handlers make their own plan.
         device = jax.config.jax_default_device
         if getattr(device, "platform", None) not in ("gpu", "cuda"):
             device = _gpus()[0]
-        return lent_plan(spec, int(device.local_hardware_id))
+        return lent_plan(spec, int(device.local_hardware_id), is_pinned=not self._is_eager)
 
-    def call(
-        self,
-        spec: Spec,
-        which: int,
-        x: jax.Array,
-        shared: tuple[Any, ...],
-        result: Any,
-        buffer_sizes: tuple[int, ...],
-        attributes: dict[str, Any],
+    def apply(self, call: Call, x: jax.Array, *constants: jax.Array) -> jax.Array:
+        operator, batch = checked(call, x.shape, [each.shape for each in constants])
+        run, sets, items = operator.run, batch[: call.mapped_axes], [item for _, item in operator.constants]
+        x = x.astype(operator.source.dtype).reshape((*batch, operator.source.size))
+        flat: list[Any] = [
+            each.astype(item.dtype).reshape((*sets, item.size)) for each, item in zip(constants, items, strict=False)
+        ]
+        attributes = {
+            "description": encode(run.spec),
+            "call": _text(run.words),
+            "workspace": _text(run.workspace),
+            "role": operator.role,
+            "iterations": run.iterations,
+            "flags": run.flags,
+            "mapped_axes": call.mapped_axes,
+            "width": items[0].shape[-1] if items else 0,
+        }
+        as_slopes = operator.role == "sorted_points" and bool(call.parameters[1])
+        if operator.role == "sorted_points":  # The factors go as pairs of words, since JAX may have no doubles.
+            flat += [np.empty(0, items[1].dtype)] * (2 - len(flat))
+            flat.append(gradient_factors(run.spec.lmax).view(np.uint32) if as_slopes else np.empty(0, np.uint32))
+        plan, count = self._plan(run.spec), math.prod(items[0].shape[:-1]) if items else 0
+        sizes = _buffer_sizes(plan, operator, items_on_a_device(x, len(sets)) if plan else 0, count, as_slopes)
+        result = with_items(jax.typeof(x), len(batch), (operator.target.size,), operator.target.dtype)
+        return self._custom_call(x, flat, result, sizes, attributes).reshape(batch + operator.target.shape)
+
+    def _custom_call(
+        self, x: jax.Array, constants: list[Any], result: Any, buffer_sizes: Sequence[int], attributes: dict[str, Any]
     ) -> jax.Array:
-        """`x` is a batch of flattened items. Each of `shared` has some of its leading axes, and one more."""
+        """`x` is a batch of flattened items. Each constant has some of its leading axes, and one more."""
         batch = x.shape[:-1]
         # A program that was exported for one device may be called on any number, for which no copies would suffice.
-        is_partitioned = bool(batch) and (self._devices > 1 or not (self._runs_here or shared))
+        is_partitioned = bool(batch) and (self._devices > 1 or not (self._runs_here or constants))
         if is_partitioned:
-            shared = tuple(copied_for_shards(each, batch, self._devices) for each in shared)
+            constants = [copied_for_shards(each, batch, self._devices) for each in constants]
         # Axes of 1 leave each shard a whole buffer. Rows keep each dimension within 32 bits, however large it is.
         ones = (1,) * len(batch) if is_partitioned else ()
         buffers = [jax.core.ShapedArray((*ones, size // 1024 + 1, 1024), np.uint8) for size in buffer_sizes]
-        # XLA refuses an empty graph, and a loop over sets of points could make a huge one.
-        in_graph = self._can_be_captured() and x.size > 0 and result.size > 0 and not attributes.get("mapped_axes")
+        # XLA refuses an empty graph, and a loop over sets of constants could make a huge one.
+        in_graph = self._can_be_captured() and x.size > 0 and result.size > 0 and not attributes["mapped_axes"]
         return _call.bind(
             x,
-            *shared,
+            *constants,
             target="healfft_cuda_graph" if in_graph else f"healfft_{self._platform}",
             results=(result, *buffers),
             is_partitioned=is_partitioned,
-            attributes=(("description", encode(spec)), ("operator", which), *attributes.items()),
+            attributes=(*attributes.items(), *[("eager", 1)] * self._is_eager),
         )[0]
 
     def _can_be_captured(self) -> bool:
         """A graph can take no further memory, so the buffers must have been sized for the GPU that runs it."""
-        return self._platform == "cuda" and self._runs_here and len({gpu.device_kind for gpu in _gpus()}) == 1
-
-
-def implement(primitive: Primitive, lowering: Callable[..., jax.Array], parameters: tuple[str, ...]) -> None:
-    """`lowering` takes the primitive's operands and parameters, and `program`."""
-    compiled = jax.jit(lambda *operands, **given: primitive.bind(*operands, **given), static_argnames=parameters)
-
-    def evaluate(*operands: jax.Array, **given: Any) -> jax.Array:
-        with jax.disable_jit(False):
-            return compiled(*operands, **given)
-
-    def lower(platform: str, context: Any, *operands: Any, **given: Any) -> Any:
-        function = functools.partial(lowering, program=Program(context.module_context, platform))
-        return mlir.lower_fun(function, multiple_results=False)(context, *operands, **given)
-
-    primitive.def_impl(evaluate)
-    for platform in ("cpu", "cuda"):
-        mlir.register_lowering(primitive, functools.partial(lower, platform), platform=platform)
+        keeps_its_plan = self._runs_here and not self._is_eager
+        return self._platform == "cuda" and keeps_its_plan and len({gpu.device_kind for gpu in _gpus()}) == 1

@@ -1,32 +1,33 @@
-"""The plans that XLA's handlers run, and how long they last."""
+"""The plans that XLA's handlers run, and how long they last.
+
+A program that was compiled under jit pins its plans. A call outside jit is compiled too, but that program lasts only as
+long as the cache keeps its plan.
+"""
 
 import atexit
 import contextlib
-import ctypes
+import functools
 import gc
 import threading
 import weakref
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 import jax
-import numpy as np
 
-from .._core.cache import cached_plan, keep_for_compiled_code, release_from_compiled_code
+from .. import _native
+from .._core import cache
 from .._core.description import Description, encode
 from .._core.plan import Plan
 from .._core.spec import Spec
 
-_IsNeeded = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.POINTER(ctypes.c_int64), ctypes.c_size_t)
-
-handlers = ctypes.CDLL(str(Path(__file__).parent.parent / "libhealfft_xla.so"))
-handlers.healfft_xla_lend.argtypes = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int32, ctypes.c_void_p
-handlers.healfft_xla_release.argtypes = (_IsNeeded,)
-handlers.healfft_xla_release.restype = ctypes.c_size_t
+_EAGER_CALLS_FOR_A_PLAN = 16  # Those that differ in a parameter, such as an angle, are programs of their own.
 
 _lock = threading.RLock()
-_lent: dict[tuple[Spec, int], Plan] = {}
+_lent: dict[Spec, dict[int, Plan]] = {}  # by device
+_eager: dict[Spec, Callable[..., Any]] = {}
 _claims: "weakref.WeakSet[Claim]" = weakref.WeakSet()
+_pinned: set[Description] = set()  # A program may still be running after its Claim has gone.
 
 
 class Claim:
@@ -36,27 +37,49 @@ class Claim:
         self.description = description
         with _lock:
             _claims.add(self)
+            _pinned.add(description)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For jax.experimental.serialize_executable."""
         return Claim, (self.description,)
 
 
-def lent_plan(spec: Spec, device: int) -> Plan:
+def lent_plan(spec: Spec, device: int, *, is_pinned: bool) -> Plan:
     """It sizes a program's buffers, and the handlers then run it."""
-    description = np.array(encode(spec), np.int64)
     with _lock:
-        if (spec, device) not in _lent:
-            plan = _lent[spec, device] = cached_plan(spec, device)
-            keep_for_compiled_code(spec, device, "jax")
-            handlers.healfft_xla_lend(description.ctypes.data, description.size, device, plan.handle.address)
-        return _lent[spec, device]
+        if is_pinned:
+            cache.keep_for_compiled_code(spec, device, "jax")
+        if device not in _lent.get(spec, ()):
+            plan = cache.cached_plan(spec, device)
+            _lent.setdefault(spec, {})[device] = plan
+            _native.xla_lend(encode(spec), plan.handle)
+        return _lent[spec][device]
+
+
+def eager_program(spec: Spec, make: Callable[..., Any], *arguments: Any) -> Any:
+    """Remembers make(*arguments), a function under jit. JAX frees its executables when it goes."""
+    for device in tuple(_lent.get(spec, ())):
+        cache.mark_as_used(spec, device)
+    if (remembered := _eager.get(spec)) is None:
+        remembered = _eager[spec] = functools.lru_cache(_EAGER_CALLS_FOR_A_PLAN)(make)
+    return remembered(*arguments)
+
+
+def _forget(spec: Spec) -> None:
+    with _lock:
+        _eager.pop(spec, None)
+        if spec in _lent and encode(spec) not in _pinned:
+            _native.xla_release(encode(spec))
+            del _lent[spec]
+
+
+cache.on_eviction.append(_forget)
 
 
 @atexit.register
 def _outlast_the_interpreter() -> None:
     """XLA's threads may still be running a program."""
-    for plan in list(_lent.values()):
+    for plan in [plan for plans in _lent.values() for plan in plans.values()]:
         plan.handle.is_kept = True
 
 
@@ -72,9 +95,9 @@ def release_plans() -> int:
     jax.clear_caches()
     gc.collect()
     with _lock:
-        claimed = {claim.description for claim in _claims}
-        released = handlers.healfft_xla_release(_IsNeeded(lambda words, count: tuple(words[:count]) in claimed))
-        for spec, device in [key for key in _lent if encode(key[0]) not in claimed]:
-            del _lent[spec, device]
-            release_from_compiled_code(spec, device, "jax")
-    return int(released)
+        _pinned.intersection_update(claim.description for claim in _claims)
+        released = sum(_native.xla_release(each) for each in _native.xla_descriptions() if tuple(each) not in _pinned)
+        for spec in [spec for spec in _lent if encode(spec) not in _pinned]:
+            for device in _lent.pop(spec):
+                cache.release_from_compiled_code(spec, device, "jax")
+    return released

@@ -1,85 +1,110 @@
-"""One linear primitive for the four operators and rotation. The last axis is a flattened item, the others a batch."""
+"""One primitive for every operator. Its operands are the input and the constants, and its parameter is a Call."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Sequence
 from typing import Any
 
 import jax
-import jax.export
 import jax.numpy as jnp
-import numpy as np
 from jax.extend.core import Primitive
-from jax.interpreters import ad, batching
+from jax.interpreters import ad, batching, mlir
 
 from .._arrays.item import Item
-from .._core.grid import Grid, grid_of_words
-from .._core.shapes import arrays_of
-from .._core.spec import ADJOINT, Angles, Spec, undoing
-from ._ffi import Program, implement
-from ._sharding import items_on_a_device, with_items
+from .._autodiff.derivatives import tangent
+from .._autodiff.library import Framework
+from .._autodiff.operators import Call, Operator, checked, operator_of
+from ._ffi import Program
+from ._plans import eager_program
+from ._sharding import gathered, mesh_axes, split_along, with_items
 
-# So that a grid can be an argument of a function under jit. Exported programs store this name and these bytes.
-jax.tree_util.register_static(Grid)
-jax.export.register_pytree_node_serialization(
-    Grid,
-    serialized_name="healfft.Grid",
-    serialize_auxdata=lambda grid: np.array(grid.words, "<i8").tobytes(),
-    deserialize_auxdata=lambda data: grid_of_words(np.frombuffer(data, "<i8").tolist()),
-)
-
-transform = Primitive("healfft")
+primitive = Primitive("healfft")
 
 
-def _lowered(
-    x: jax.Array, *, program: Program, spec: Spec, which: int, iterations: int, angles: Angles | None
-) -> jax.Array:
-    plan = program.plan(spec)
-    workspace = 0 if plan is None else plan.workspace_size(items_on_a_device(x), iterations)
-    attributes = {"iterations": iterations} | ({} if angles is None else {"angles": angles})
-    return program.call(
-        spec, which, x, (), _result_type(jax.typeof(x), spec=spec, which=which), (workspace,), attributes
-    )
+def _operator(call: Call, constants: Sequence[Any]) -> Operator:
+    return operator_of(call, [each.shape for each in constants])
 
 
-def _result_type(x: Any, *, spec: Spec, which: int, **_: Any) -> Any:
-    target = arrays_of(spec).of(which)[1]
-    return with_items(x, x.ndim - 1, (target.size,), target.dtype)
+def _result_type(x: Any, *constants: Any, call: Call, **_: Any) -> Any:
+    operator, batch = checked(call, x.shape, [each.shape for each in constants])
+    return with_items(x, len(batch), operator.target.shape, jax.dtypes.canonicalize_dtype(operator.target.dtype))
 
 
-def _batched(operands: tuple[jax.Array], axes: tuple[int], **parameters: Any) -> tuple[jax.Array, int]:
-    return transform.bind(jnp.moveaxis(operands[0], axes[0], 0), **parameters), 0
+def _lower(platform: str, context: Any, *operands: Any, call: Call, is_eager: bool = False) -> Any:
+    program, (result,) = Program(context.module_context, platform, is_eager), context.avals_out
+    with jax.enable_x64(True):  # Pixel numbers and fits have 64 bits in the library, even if not in JAX.
+        lower = mlir.lower_fun(lambda *arrays: program.apply(call, *arrays).astype(result.dtype), False)
+        return lower(context, *operands)
 
 
-def _weighted(x: jax.Array, item: Item, factor: float) -> jax.Array:
-    """Multiplies the entries with m > 0 of a real field, which stand for -m too. Items may be flattened."""
-    if item.zero_order is None:
-        return x
-    columns, real = item.shape[-1], jnp.finfo(x.dtype).dtype
-    if isinstance(item.zero_order, slice):
-        weights = jnp.where(jnp.arange(columns) < item.zero_order.stop, 1, factor).astype(real)
+def _compiled(call: Call) -> Any:
+    return jax.jit(lambda *operands: primitive.bind(*operands, call=call, is_eager=True))
+
+
+def _evaluate(*operands: jax.Array, call: Call) -> Any:
+    function = eager_program(_operator(call, operands[1:]).run.spec, _compiled, call)
+    if not jax.config.jax_disable_jit:
+        return function(*operands)
+    with jax.disable_jit(False):
+        return function(*operands)
+
+
+def _batched(operands: Sequence[jax.Array], axes: Sequence[int | None], *, call: Call) -> tuple[jax.Array, int]:
+    mapped = call.mapped_axes
+    if all(axis is None for axis in axes[1:]):
+        return primitive.bind(jnp.moveaxis(operands[0], axes[0], mapped), *operands[1:], call=call), mapped
+    pairs = list(zip(operands, axes, strict=True))
+    size, on_mesh = next((each.shape[axis], mesh_axes(each)[axis]) for each, axis in pairs if axis is not None)
+    constants = [batching.bdim_at_front(each, axis, size, on_mesh) for each, axis in pairs[1:]]
+    in_sets = call._replace(mapped_axes=mapped + 1)
+    if axes[0] is not None or not _operator(in_sets, constants).reads_at_points:
+        return primitive.bind(batching.bdim_at_front(*pairs[0], size, on_mesh), *constants, call=in_sets), 0
+    # One field at all the points.
+    constants = [gathered(jnp.moveaxis(each, 0, mapped), mapped) for each in constants]
+    values = primitive.bind(operands[0], *constants, call=call)
+    axis = values.ndim - (constants[0].ndim - 1 - mapped)
+    return split_along(values, axis, on_mesh), axis
+
+
+def _jvp(framework: Framework[Any], primals: Sequence[Any], tangents: Sequence[Any], *, call: Call) -> tuple[Any, Any]:
+    given = [None if type(each) is ad.Zero else each for each in tangents]
+    change = tangent(framework, call, _operator(call, primals[1:]), primals, given)
+    result = primitive.bind(*primals, call=call)
+    return result, ad.Zero(jax.typeof(result).to_tangent_aval()) if change is None else change
+
+
+@functools.partial(jax.jit, static_argnums=2)
+def _weighted_conjugate(x: jax.Array, zero_order: Any, factor: float) -> jax.Array:
+    """`zero_order` is the number of the first entries that keep their value, or a list of them."""
+    columns, real = x.shape[-1], jnp.finfo(x.dtype).dtype
+    if zero_order.ndim:
+        weights = jnp.full(columns, factor, real).at[zero_order].set(1)
     else:
-        weights = jnp.full(columns, factor, real).at[item.zero_order].set(1)
-    weights = jnp.tile(weights, x.shape[-1] // columns)
-    return x * jnp.expand_dims(weights, range(x.ndim - 1)).astype(x.dtype)
+        weights = jnp.where(jnp.arange(columns) < zero_order, 1, factor).astype(real)
+    return jnp.conj(x) * jnp.expand_dims(weights, range(x.ndim - 1)).astype(x.dtype)
 
 
-def transpose_by(
-    adjoint: Callable[[jax.Array], jax.Array], cotangent: jax.Array, source: Item, target: Item
-) -> jax.Array:
+def _conjugate(x: jax.Array, item: Item, factor: float) -> jax.Array:
+    """It also multiplies the entries with m > 0 of a real field, which stand for -m too."""
+    if (places := item.zero_order) is None:
+        return jnp.conj(x) if item.dtype.kind == "c" else x
+    return _weighted_conjugate(x, places.stop if isinstance(places, slice) else places, factor)
+
+
+def _transposed(cotangent: Any, _: Any, *constants: jax.Array, call: Call) -> list[Any]:
     """The library's adjoints conjugate and count m > 0 twice. JAX's transpose does neither."""
-    return jnp.conj(_weighted(adjoint(_weighted(jnp.conj(cotangent), target, 0.5)), source, 2))
+    if any(map(ad.is_undefined_primal, constants)) or (operator := _operator(call, constants)).adjoint is None:
+        raise NotImplementedError(f"{call.name} is not linear in that argument, so it has no transpose")
+    if type(cotangent) is ad.Zero:
+        return [None] * (1 + len(constants))
+    result = primitive.bind(_conjugate(cotangent, operator.target, 0.5), *constants, call=call.adjoint())
+    return [_conjugate(result, operator.source, 2), *[None] * len(constants)]
 
 
-def _transposed(
-    cotangent: jax.Array, _: Any, *, spec: Spec, which: int, iterations: int, angles: Angles | None
-) -> list[jax.Array]:
-    def adjoint(y: jax.Array) -> jax.Array:
-        back = None if angles is None else undoing(angles)
-        return transform.bind(y, spec=spec, which=ADJOINT[which], iterations=iterations, angles=back)
-
-    return [transpose_by(adjoint, cotangent, *arrays_of(spec).of(which))]
-
-
-implement(transform, _lowered, ("spec", "which", "iterations", "angles"))
-transform.def_abstract_eval(_result_type)
-batching.primitive_batchers[transform] = _batched
-ad.deflinear2(transform, _transposed)
+def register(framework: Framework[Any]) -> None:
+    primitive.def_impl(_evaluate)
+    primitive.def_abstract_eval(_result_type)
+    for platform in ("cpu", "cuda"):
+        mlir.register_lowering(primitive, functools.partial(_lower, platform), platform=platform)
+    batching.primitive_batchers[primitive] = _batched
+    ad.primitive_jvps[primitive] = functools.partial(_jvp, framework)
+    ad.primitive_transposes[primitive] = _transposed

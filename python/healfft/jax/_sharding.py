@@ -51,7 +51,7 @@ def with_items(array_type: Any, batch_axes: int, shape: tuple[int, ...], dtype: 
     return array_type.update(shape=shape, dtype=dtype, sharding=sharding, weak_type=False)
 
 
-def items_on_a_device(x: jax.Array, first_axis: int = 0) -> int:
+def items_on_a_device(x: jax.Array, first_axis: int) -> int:
     """At most, since an auto mesh is split only later. The items are flattened."""
     sizes = jax.typeof(x).sharding.mesh.shape
     shards = math.prod(sizes[name] for name in jax.tree.leaves(mesh_axes(x)[first_axis:-1]))

@@ -3,10 +3,27 @@
 Precision and device follow the input.
 """
 
+import sys
+
+import torch
+
+from .._autodiff.pixels import Orderings
+from .._autodiff.spectra import Spectra
+from . import _stored_ops  # noqa: F401 (It defines them.)
+from ._library import TORCH, alm_labels, transforms
 from ._modules import SHT, InverseSHT, InverseVectorSHT, VectorSHT
-from ._operators import forward, forward_adjoint, inverse, inverse_adjoint, inverse_adjoint_at, inverse_at, rotate_alm
-from ._reorder import reorder
-from ._spectra import alm2cl, alm_labels, almxfl
+
+# A saved model that holds one of the functions names these modules.
+sys.modules.update({f"{__name__}.{name}": sys.modules[__name__] for name in ("_operators", "_reorder", "_spectra")})
+
+_spectra: Spectra[torch.Tensor, torch.Tensor] = Spectra(TORCH)
+_orderings: Orderings[torch.Tensor, torch.Tensor] = Orderings(TORCH)
+reorder = _orderings.reorder
+alm2cl, almxfl = _spectra.alm2cl, _spectra.almxfl
+forward, forward_adjoint = transforms.forward, transforms.forward_adjoint
+inverse, inverse_adjoint = transforms.inverse, transforms.inverse_adjoint
+inverse_at, inverse_adjoint_at = transforms.inverse_at, transforms.inverse_adjoint_at
+rotate_alm = transforms.rotate_alm
 
 __all__ = [
     "SHT",

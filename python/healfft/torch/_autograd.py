@@ -1,93 +1,101 @@
-"""Gives a custom op its derivatives as a kernel, so that they hold in a compiled graph, a trace or a stored program."""
+"""Gives the op its derivatives as a kernel, so that they hold in a compiled graph, a trace or a stored program."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
-from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
 
 from .._arrays.item import Item
+from .._autodiff.derivatives import Slopes, refusal, tangent
+from .._autodiff.library import Framework
+from .._autodiff.operators import Call, Operator, operator_of
 from .._core.spec import Spec
-from ._compiler import never_compile
-
-Tensors = Sequence[torch.Tensor | None]
-Parameters = tuple[Any, ...]
+from . import _internals as internals
+from ._op import Tensors, bind, library, op, shapes, unpack
 
 
-class Rules(NamedTuple):
-    """For an op whose tensors come before its parameters, and which is linear in the first."""
+class _Node(NamedTuple):
+    """One call of the op, at one level of torch.func."""
 
-    op: Any
-    tensor_count: int
-    # From the tensors, their tangents and the parameters: the result's tangent, or None if that is zero.
-    tangent: Callable[[Tensors, Tensors, Parameters], torch.Tensor | None]
-    # From the result's gradient, the tensors, which of them need a gradient, and the parameters.
-    # The first tensor is kept for this only if another needs a gradient.
-    gradients: Callable[[torch.Tensor, Tensors, Sequence[bool], Parameters], Tensors]
-    # From the parameters: why the tensors after the first have no derivatives, or None if they have.
-    refusal: Callable[[Parameters], str | None] = lambda _: None
+    framework: Framework[Any]
+    keys: torch.DispatchKeySet
+    fields: Sequence[Any]  # the op's arguments after the tensors
+    call: Call
+    operator: Operator
+    duals: Tensors  # the tensors with any tangents, which a gradient's own tangent needs
+    forward_mode: bool
 
+    def below_autograd(self, x: torch.Tensor, first: Any = None, second: Any = None) -> torch.Tensor:
+        return internals.redispatch_below_autograd(op, self.keys, x, first, second, *self.fields)
 
-def _l_major_row_starts(spec: Spec, device: torch.device) -> torch.Tensor:
-    """Computed on the device, since a CUDA graph cannot capture a copy from pageable memory."""
-    lengths = torch.arange(1, spec.lmax + 2, device=device).clamp(max=spec.mmax + 1)
-    return lengths.cumsum(0) - lengths
+    def refusal(self) -> str | None:
+        return refusal(self.framework, self.call, self.operator) if self.operator.constants else None
 
 
-def weighted(x: torch.Tensor, spec: Spec, item: Item, factor: float) -> torch.Tensor:
+def _weighted(x: torch.Tensor, spec: Spec, item: Item, factor: float) -> torch.Tensor:
     """Multiplies the entries with m > 0 of a real field, which the library's adjoints count twice and autograd once."""
     if item.zero_order is None:
         return x
     weights = torch.full(item.shape[-1:], factor, dtype=torch.float32, device=x.device)
     if isinstance(item.zero_order, slice):
         weights[item.zero_order].fill_(1)
-    else:
-        weights.index_fill_(0, _l_major_row_starts(spec, x.device), 1)
+    else:  # The starts of l_major's rows, on the device, since a CUDA graph cannot capture a copy from pageable memory.
+        lengths = torch.arange(1, spec.lmax + 2, device=x.device).clamp(max=spec.mmax + 1)
+        weights.index_fill_(0, lengths.cumsum(0) - lengths, 1)
     return x * weights
 
 
-class _Call(NamedTuple):
-    rules: Rules
-    keys: torch.DispatchKeySet
-    parameters: Parameters
-    duals: Tensors  # the tensors with any tangents, which a gradient's own tangent needs
-    forward_mode: bool
+def _position_gradient(node: _Node, gradient: torch.Tensor, x: torch.Tensor, positions: torch.Tensor) -> torch.Tensor:
+    """Of the real inner product of values and a scalar field."""
+    call, shape = node.call, positions.shape[:-1]
+    if call.spec.lmax == 0:
+        return torch.zeros_like(positions)
+    alm, values = (gradient, x) if call.is_adjoint else (x, gradient)
+    summed = (*shape[: call.mapped_axes], *[1] * (values.ndim - len(shape)), *shape[call.mapped_axes :])
+    south, east = (
+        torch.real(values.conj() * slope).sum_to_size(summed).reshape(shape).to(positions.dtype)
+        for slope in Slopes(node.framework, call, positions).of(alm)
+    )
+    return torch.stack([south, east * positions[..., 0].sin()], -1)
 
-    def below_autograd(self, tensors: Tensors) -> torch.Tensor:
-        with torch._C._AutoDispatchBelowAutograd():
-            return self.rules.op.redispatch(self.keys & torch._C._after_autograd_keyset, *tensors, *self.parameters)
 
-
-class _Recorded(torch.autograd.Function):  # type: ignore[misc]
+class _Recorded(internals.SingleLevelFunction):
     """Reverse mode for one level of torch.func. As with a built-in op, the dispatcher visits the other levels."""
 
     @staticmethod
-    def forward(ctx: Any, call: _Call, *tensors: torch.Tensor) -> torch.Tensor:
-        ctx.real_input = not tensors[0].is_complex()
-        ctx.rules, ctx.parameters = call.rules, call.parameters
+    def forward(ctx: Any, node: _Node, *tensors: torch.Tensor) -> torch.Tensor:
+        ctx.node, ctx.real_input = node._replace(duals=()), not tensors[0].is_complex()
         first, *others = ctx.needs_input_grad[1:]
-        ctx.needs = (first, *(needed and call.rules.refusal(call.parameters) is None for needed in others))
-        ctx.save_for_backward(call.duals[0] if any(ctx.needs[1:]) else None, *call.duals[1:])
+        ctx.needs = (first, *(needed and node.refusal() is None for needed in others))
+        ctx.save_for_backward(node.duals[0] if any(ctx.needs[1:]) else None, *node.duals[1:])
         # apply() turns both modes off, which would hide the call from the outer levels.
-        with torch.enable_grad(), forward_ad._set_fwd_grad_enabled(call.forward_mode):
-            return call.below_autograd(tensors)
+        with torch.enable_grad(), internals.forward_mode(node.forward_mode):
+            return node.below_autograd(*tensors)
 
     @staticmethod
     def backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        if gradient.is_sparse:
-            gradient = gradient.to_dense()
-        first, *others = ctx.rules.gradients(gradient, ctx.saved_tensors, ctx.needs, ctx.parameters)
-        return None, first.real if ctx.real_input and first is not None else first, *others
+        call, (x, *constants) = ctx.node.call, ctx.saved_tensors
+        source, target, *_ = ctx.node.operator
+        gradient = _weighted(gradient.to_dense() if gradient.is_sparse else gradient, call.spec, target, 0.5)
+        results = [None] * len(ctx.needs)
+        if ctx.needs[0]:
+            result = _weighted(bind(call.adjoint(), gradient, *constants), call.spec, source, 2)
+            results[0] = result.real if ctx.real_input else result
+        if any(ctx.needs[1:2]):
+            results[1] = _position_gradient(ctx.node, gradient, x, constants[0])
+        if any(ctx.needs[2:]):  # Rotations do nothing to a scalar field.
+            results[2] = torch.zeros_like(constants[1])
+        return None, *results
 
 
-class _Refused(torch.autograd.Function):  # type: ignore[misc]
+class _Refused(internals.SingleLevelFunction):
     """A node of its own, so that autograd comes to it only if this very gradient is wanted."""
 
     @staticmethod
     def forward(ctx: Any, reason: str, forward_mode: bool, tensor: torch.Tensor) -> torch.Tensor:
         ctx.reason = reason
-        with torch.enable_grad(), forward_ad._set_fwd_grad_enabled(forward_mode), torch._C._AutoDispatchBelowAutograd():
+        with torch.enable_grad(), internals.forward_mode(forward_mode), internals.below_autograd():
             return tensor.view_as(tensor)
 
     @staticmethod
@@ -95,41 +103,33 @@ class _Refused(torch.autograd.Function):  # type: ignore[misc]
         raise NotImplementedError(ctx.reason)
 
 
-def _requires_grad(tensor: torch.Tensor | None) -> bool:
-    return tensor is not None and bool(tensor.requires_grad)
-
-
-def _with_gradient(call: _Call, tensors: Tensors) -> torch.Tensor:
-    if not (torch.is_grad_enabled() and any(map(_requires_grad, tensors))):
-        return call.below_autograd(tensors)
-    if torch._C._is_tracing():  # The tracer pauses inside an op, unless torch.func comes before it.
+def _with_gradient(node: _Node, x: torch.Tensor, *constants: torch.Tensor) -> torch.Tensor:
+    if not (torch.is_grad_enabled() and any(each.requires_grad for each in (x, *constants))):
+        return node.below_autograd(x, *constants)
+    if torch.jit.is_tracing():  # The tracer pauses inside an op, unless torch.func comes before it.
         raise RuntimeError("healfft cannot put reverse-mode torch.func in torch.jit.trace: use torch.compile")
-    # Function.apply would hand the call back to torch.func, which has already chosen this level.
-    with enable_single_level_autograd_function():
-        if reason := call.rules.refusal(call.parameters):
-            refuse = super(torch.autograd.Function, _Refused).apply
-            others = (refuse(reason, call.forward_mode, each) if _requires_grad(each) else each for each in tensors[1:])
-            tensors = (tensors[0], *others)
-        return super(torch.autograd.Function, _Recorded).apply(call, *tensors)
+    with internals.single_level():
+        if reason := node.refusal():
+            constants = tuple(_Refused.apply(reason, node.forward_mode, c) if c.requires_grad else c for c in constants)
+        return _Recorded.apply(node, x, *constants)
 
 
-def register_derivatives(library: torch.library.Library, rules: Rules) -> None:
-    def differentiate(keys: torch.DispatchKeySet, *arguments: Any) -> torch.Tensor:
-        duals, parameters = arguments[: rules.tensor_count], arguments[rules.tensor_count :]
-        call = _Call(rules, keys, parameters, duals, forward_ad._is_fwd_grad_enabled())
-        # PyTorch has one dual level, which compiled graphs open without telling forward_ad.
-        pairs = [(None, None) if dual is None else forward_ad.unpack_dual(dual, level=0) for dual in duals]
-        primals, tangents = zip(*pairs, strict=True)
-        if all(tangent is None for tangent in tangents):
-            return _with_gradient(call, duals)
-        if any(tangent is not None for tangent in tangents[1:]) and (reason := rules.refusal(parameters)):
-            raise NotImplementedError(reason)
-        result, tangent = _with_gradient(call, primals), rules.tangent(primals, tangents, parameters)
-        return result if tangent is None else forward_ad.make_dual(result, tangent, level=0)
+def _differentiate(node: _Node) -> torch.Tensor:
+    # PyTorch has one dual level, which compiled graphs open without telling forward_ad.
+    primals, tangents = zip(*[forward_ad.unpack_dual(dual, level=0) for dual in node.duals], strict=True)
+    if all(each is None for each in tangents):
+        return _with_gradient(node, *node.duals)
+    change = tangent(node.framework, node.call, node.operator, primals, tangents)
+    result = _with_gradient(node, *primals)
+    return result if change is None else forward_ad.make_dual(result, change, level=0)
 
-    never_compile(differentiate)
+
+def register(framework: Framework[Any]) -> None:
+    def kernel(keys: torch.DispatchKeySet, *arguments: Any) -> torch.Tensor:
+        call, duals = unpack(arguments)
+        operator, mode = operator_of(call, shapes(duals[1:])), internals.is_forward_mode_on()
+        return _differentiate(_Node(framework, keys, arguments[3:], call, operator, duals, mode))
+
+    internals.never_compile(kernel, _Recorded.backward, _Refused.backward)
     # torch.library.register_autograd drops tangents, and torch.func refuses the Function that it makes.
-    library.impl(rules.op, differentiate, "Autograd", with_keyset=True)
-
-
-never_compile(_Recorded.backward, _Refused.backward)
+    library.impl(op, kernel, "Autograd", with_keyset=True)

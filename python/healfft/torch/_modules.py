@@ -9,14 +9,13 @@ import torch
 
 from .._arrays.arguments import integer
 from .._autodiff.layout import AlmLabels, Layout, coefficients_spec
+from .._autodiff.spectra import coefficients
 from .._constants import F32
 from .._core.grid import Grid
-from .._core.shapes import arrays_of
+from .._core.shapes import arrays_of, check_analysis
 from .._core.spec import Options, Pixelisation, describe
-from ._inputs import dense, precision_for
-from ._operators import forward, inverse
+from ._library import TORCH, layout_on, transforms
 from ._shards import on_local_shards
-from ._spectra import coefficients, dtype_of, layout_on
 
 
 def _constant(value: Any) -> Any:
@@ -42,8 +41,13 @@ class _Transform(torch.nn.Module):  # type: ignore[misc]
         self.lmax: int = spec.lmax
         self.mmax: int = spec.mmax
         self.options: Any = {name: _constant(value) for name, value in options.items() if name != "grid"}
-        # Only its device is read. Tables in buffers would be rounded by a cast, and spoilt by to_empty().
-        self.register_buffer("_place", torch.zeros((), dtype=torch.uint8), persistent=False)
+        # Only its device and type are read. Tables in buffers would be rounded by a cast, and spoilt by to_empty().
+        self.register_buffer("_place", torch.zeros(()), persistent=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if self._place.dtype == torch.uint8:  # as 0.2.0 saved it, which no cast would reach
+            self._place: torch.Tensor = self._place.float()
 
     def alm_labels(self) -> AlmLabels:
         """The l, m and multiplicity of each stored number of one component, on the module's device."""
@@ -56,14 +60,20 @@ class _Transform(torch.nn.Module):  # type: ignore[misc]
     def _load_from_state_dict(self, state: Any, prefix: str, metadata: dict[str, Any], *rest: Any) -> None:
         """Assigning is how a model leaves the meta device, but no state has a value for this buffer."""
         if metadata.get("assign_to_params_buffers") and self._place.is_meta:
-            self._place: torch.Tensor = torch.zeros_like(self._place, device="cpu")
+            self._place = torch.zeros_like(self._place, device="cpu")
         super()._load_from_state_dict(state, prefix, metadata, *rest)
 
     def _layout(self, device: torch.device) -> Layout:
         return layout_on(device, coefficients_spec(self.lmax, self.mmax, self.options | self._FIXED))
 
     def _synthesise(self, alm: torch.Tensor) -> torch.Tensor:
-        return inverse(alm, self.grid or self.nside, self.lmax, self.mmax, **self.options | self._FIXED)
+        options = self.options | self._FIXED
+        return self._rounded(transforms.inverse(alm, self.grid or self.nside, self.lmax, self.mmax, **options))
+
+    def _rounded(self, result: torch.Tensor) -> torch.Tensor:
+        """In a model that was cast to a narrow type, such as bfloat16, the next layer needs that."""
+        is_narrow = self._place.is_floating_point() and self._place.dtype.itemsize < 4
+        return result.to(self._place.dtype) if is_narrow and result.dtype == torch.float32 else result
 
 
 class _Analysis(_Transform):
@@ -78,20 +88,33 @@ class _Analysis(_Transform):
     ) -> None:
         super().__init__(nside, lmax, mmax, **options)
         self.iterations = integer("iterations", iterations)
+        self._check()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """0.2.0 refused no analysis for being inexact, and a model that it saved keeps its results."""
+        super().__setstate__(state)
+        try:
+            self._check()
+        except ValueError:
+            self.options = self.options | {"unchecked_analysis": True}
 
     def extra_repr(self) -> str:
         return f"{super().extra_repr()}, iterations={self.iterations}"
 
+    def _check(self) -> None:
+        spec = describe(self.grid or self.nside, self.lmax, self.mmax, F32, self.options | self._FIXED)
+        check_analysis(spec, self.iterations)
+
     def _analyse(self, maps: torch.Tensor) -> torch.Tensor:
-        options = self.options | self._FIXED
-        return forward(maps, self.grid or self.nside, self.lmax, self.mmax, iterations=self.iterations, **options)
+        pixels, options = self.grid or self.nside, self.options | self._FIXED
+        return transforms.forward(maps, pixels, self.lmax, self.mmax, iterations=self.iterations, **options)
 
 
 class SHT(_Analysis):
     """Maps to coefficients, with the arguments of healfft.torch.forward."""
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
-        return self._analyse(maps)
+        return self._rounded(self._analyse(maps))
 
 
 class InverseSHT(_Transform):
@@ -106,9 +129,9 @@ _WINDS: Options = {"transform": "sht", "field": "real", "spin": 1}
 
 def _exchanged(layout: Layout, alm: torch.Tensor, *, to_winds: bool) -> torch.Tensor:
     """(divergence, vorticity) = sqrt(l (l + 1)) (B, -E), where E and B are those of (u, v): see docs/algorithms.md."""
-    precision = precision_for(alm)
-    alm, batch = coefficients(layout, "the input", alm, precision)
-    l = (layout.labels().l if layout.name == "real_packed" else layout.l).to(dtype_of(precision, is_complex=False))
+    alm, batch = coefficients(TORCH, layout.spec, "the input", alm, alm)
+    degrees = layout.labels().l if layout.name == "real_packed" else layout.l
+    l = TORCH.cast(degrees, TORCH.precision(alm), is_complex=False, beside=alm)
     root = (l * (l + 1)).sqrt()
     factors = torch.where(l > 0, -1 / root, 0) if to_winds else root
     signed = torch.stack([factors, -factors])
@@ -128,7 +151,7 @@ class VectorSHT(_Analysis):
 
     def forward(self, winds: torch.Tensor) -> torch.Tensor:
         alm = self._analyse(winds)
-        return _exchanged(self._layout(alm.device), alm, to_winds=False)
+        return self._rounded(_exchanged(self._layout(alm.device), alm, to_winds=False))
 
 
 class InverseVectorSHT(_Transform):
@@ -137,5 +160,5 @@ class InverseVectorSHT(_Transform):
     _FIXED = _WINDS
 
     def forward(self, alm: torch.Tensor) -> torch.Tensor:
-        alm = dense("the input", alm)
+        alm = TORCH.take("the input", alm)
         return self._synthesise(_exchanged(self._layout(alm.device), alm, to_winds=True))

@@ -1,105 +1,126 @@
-"""The linear custom ops, healfft::transform and healfft::rotate_alm, and their kernels."""
+"""The custom op healfft::apply, which runs any operator, and all its kernels but that for derivatives."""
 
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Sequence
+from operator import index
 from typing import Any
 
 import torch
 
-from .._arrays.item import Item
-from .._arrays.spaces import Space, space_of
-from .._core.cache import cached_plan, keep_for_compiled_code
-from .._core.description import decode
-from .._core.plan import Plan
-from .._core.shapes import arrays_of
-from .._core.spec import ADJOINT, ROTATE, Spec, undoing
+from .._arrays.item import Shape
+from .._arrays.spaces import space_of
+from .._autodiff.direct import run
+from .._autodiff.operators import Call, checked, operator_of
+from .._core.cache import keep_for_compiled_code
+from .._core.description import decode, encode, encode_quickly
 from .._cuda.devices import HOST
-from ._autograd import Parameters, Rules, Tensors, register_derivatives, weighted
-from ._compiler import never_compile, prepare_compiler
+from ._internals import constant_to_compiler, is_traced, never_compile, prepare_compiler
+
+Tensors = Sequence[torch.Tensor]
 
 library = torch.library.Library("healfft", "FRAGMENT")
-# Exported programs store calls with these schemas.
-library.define("transform(Tensor x, int which, int[] description, int iterations) -> Tensor")
-library.define("rotate_alm(Tensor x, int[] description, float psi, float theta, float phi) -> Tensor")
-transform = torch.ops.healfft.transform.default
-rotation = torch.ops.healfft.rotate_alm.default
-
-
-def space_and_plan(x: torch.Tensor, spec: Spec) -> tuple[Space, Plan]:
-    space = space_of(x)
-    return space, cached_plan(spec, space.device, space.stream())
-
-
-def call_plan(x: torch.Tensor, which: int, spec: Spec, iterations: int) -> torch.Tensor:
-    space, plan = space_and_plan(x, spec)
-    return plan.apply(which, space, x.detach() if x.requires_grad else x, iterations=iterations)
-
-
-def traced_result(x: torch.Tensor, spec: Spec, source: Item, target: Item) -> torch.Tensor:
-    prepare_compiler()
-    if x.device.type in ("cpu", "cuda"):
-        keep_for_compiled_code(spec, HOST if x.device.type == "cpu" else x.device.index)
-    shape = source.batch_of("the input", tuple(x.shape)) + target.shape
-    return x.new_empty(shape, dtype=getattr(torch, target.dtype.name))
-
-
-def register(rules: Rules, compute: Callable[..., Any], trace: Callable[..., Any], batched: Callable[..., Any]) -> None:
-    never_compile(compute, batched)
-    library.impl(rules.op, compute, "CPU")
-    library.impl(rules.op, compute, "CUDA")
-    register_derivatives(library, rules)
-    torch.library.register_fake(rules.op, trace, lib=library)
-    torch.library.register_vmap(rules.op, batched, lib=library)
-
-
-def _register_linear(
-    op: Any,
-    compute: Callable[..., torch.Tensor],
-    operator_of: Callable[..., tuple[int, Sequence[int]]],
-    adjoint_of: Callable[..., Parameters],
-) -> None:
-    """From the op's parameters, `operator_of` picks the operator and the description, and `adjoint_of` makes others."""
-
-    def arrays(parameters: Parameters) -> tuple[Spec, Item, Item]:
-        which, description = operator_of(*parameters)
-        spec = decode(tuple(description))
-        return spec, *arrays_of(spec).of(which)
-
-    def trace(x: torch.Tensor, *parameters: Any) -> torch.Tensor:
-        return traced_result(x, *arrays(parameters))
-
-    def batched(_: Any, axes: tuple[Any, ...], x: torch.Tensor, *parameters: Any) -> tuple[torch.Tensor, int]:
-        x = x.movedim(axes[0], 0)
-        # Without this, an item with too few axes could borrow the mapped one.
-        arrays(parameters)[1].batch_of("the input", tuple(x.shape[1:]))
-        return op(x, *parameters), 0
-
-    def tangent(_: Tensors, tangents: Tensors, parameters: Parameters) -> torch.Tensor:
-        return op(tangents[0], *parameters)
-
-    def gradients(gradient: torch.Tensor, _: Tensors, _needs: Sequence[bool], parameters: Parameters) -> Tensors:
-        spec, source, target = arrays(parameters)
-        return [weighted(op(weighted(gradient, spec, target, 0.5), *adjoint_of(*parameters)), spec, source, 2)]
-
-    register(Rules(op, 1, tangent, gradients), compute, trace, batched)
-
-
-def _transform(x: torch.Tensor, which: int, description: Sequence[int], iterations: int) -> torch.Tensor:
-    return call_plan(x, which, decode(tuple(description)), iterations)
-
-
-def _rotate(x: torch.Tensor, description: Sequence[int], psi: float, theta: float, phi: float) -> torch.Tensor:
-    return space_and_plan(x, decode(tuple(description)))[1].rotate_alm(x.detach(), psi, theta, phi)
-
-
-_register_linear(
-    transform,
-    _transform,
-    lambda which, description, _: (which, description),
-    lambda which, description, iterations: (ADJOINT[which], description, iterations),
+# Exported programs store calls with this schema. After the input and two constants come the fields of a Call.
+library.define(
+    "apply(Tensor x, Tensor? first, Tensor? second, str name, int[] description, float[] parameters, bool is_adjoint,"
+    " int mapped_axes) -> Tensor"
 )
-_register_linear(
-    rotation,
-    _rotate,
-    lambda description, *_: (ROTATE, description),
-    lambda description, *angles: (description, *undoing(angles)),
-)
+op = torch.ops.healfft.apply.default
+
+
+def _fields_of(call: Call) -> tuple[Any, ...]:
+    if not is_traced():
+        return call.name, encode_quickly(call.spec), *call[2:]
+    # Text and index() make constants of the numbers that torch.compile has made symbols.
+    parameters = [float.fromhex(float(value).hex()) for value in call.parameters]
+    return call.name, list(map(index, encode(call.spec))), parameters, call.is_adjoint, index(call.mapped_axes)
+
+
+def _call_of(name: str, description: Sequence[int], parameters: Sequence[float], *rest: Any) -> Call:
+    return Call(name, decode(tuple(description)), tuple(parameters), *rest)
+
+
+@constant_to_compiler
+def _axes_or_fault(fields: tuple[Any, ...], ranks: list[int]) -> int | str:
+    try:
+        return len(operator_of(_call_of(*fields), [(1,) * rank for rank in ranks]).source.shape)
+    except ValueError as error:
+        return str(error)
+
+
+def item_axes(call: Call, constants: Tensors) -> int:
+    """Those of the input. It raises the library's ValueError for a bad call, which Dynamo would wrap in its own."""
+    if isinstance(axes := _axes_or_fault(_fields_of(call), [each.ndim for each in constants]), str):
+        raise ValueError(axes)
+    return axes
+
+
+def bind(call: Call, x: torch.Tensor, *constants: torch.Tensor) -> torch.Tensor:
+    if torch.compiler.is_compiling():
+        item_axes(call, constants)
+    return op(x, *(*constants, None, None)[:2], *_fields_of(call))
+
+
+def unpack(arguments: Sequence[Any]) -> tuple[Call, list[torch.Tensor]]:
+    """The call and the tensors in the op's arguments."""
+    return _call_of(*arguments[3:]), [tensor for tensor in arguments[:3] if tensor is not None]
+
+
+def shapes(tensors: Tensors, first_axis: int = 0) -> list[Shape]:
+    return [tuple(tensor.shape[first_axis:]) for tensor in tensors]
+
+
+def _empty_result(call: Call, x: torch.Tensor, constants: Tensors) -> torch.Tensor:
+    operator, batch = checked(call, tuple(x.shape), shapes(constants))
+    return x.new_empty(batch + operator.target.shape, dtype=getattr(torch, operator.target.dtype.name))
+
+
+def compute(call: Call, x: torch.Tensor, constants: Tensors) -> torch.Tensor:
+    if call.mapped_axes:
+        result, single = _empty_result(call, x, constants), call._replace(mapped_axes=0)
+        for place in itertools.product(*map(range, x.shape[: call.mapped_axes])):
+            result[place] = compute(single, x[place], [each[place] for each in constants])
+        return result
+    space, factors = space_of(x), None
+    # Computed on the device, since a CUDA graph cannot capture a copy from pageable memory.
+    if call.name == "inverse_at" and call.parameters[1]:
+        l = torch.arange(call.spec.lmax + 1, dtype=torch.float64, device=x.device)
+        factors = (l * (l + 1)).sqrt()
+    return run(call, space, space.device, x, constants, l_factors=factors)
+
+
+def _kernel(*arguments: Any) -> torch.Tensor:
+    call, tensors = unpack(arguments)
+    x, *constants = [tensor.detach() if tensor.requires_grad else tensor for tensor in tensors]
+    return compute(call, x, constants)
+
+
+def _trace(*arguments: Any) -> torch.Tensor:
+    call, (x, *constants) = unpack(arguments)
+    if prepare_compiler() and x.device.type in ("cpu", "cuda"):
+        spec = checked(call, tuple(x.shape), shapes(constants))[0].run.spec
+        keep_for_compiled_code(spec, HOST if x.device.type == "cpu" else x.device.index, "torch")
+    return _empty_result(call, x, constants)
+
+
+def _batched(info: Any, axes: Sequence[Any], *arguments: Any) -> tuple[torch.Tensor, int]:
+    call, tensors = unpack(arguments)
+    mapped, axes = call.mapped_axes, axes[: len(tensors)]
+    x, *constants = [
+        tensor.expand(info.batch_size, *tensor.shape) if axis is None else tensor.movedim(axis, 0)
+        for tensor, axis in zip(tensors, axes, strict=True)
+    ]
+    # Without this check, an item with too few axes could borrow the mapped one.
+    operator, _ = checked(call, tuple(x.shape[1:]), shapes(constants, 1))
+    if all(axis is None for axis in axes[1:]):
+        return bind(call, x.movedim(0, mapped), *tensors[1:]), mapped
+    if axes[0] is not None or not operator.reads_at_points:
+        return bind(call._replace(mapped_axes=mapped + 1), x, *constants), 0
+    values = bind(call, tensors[0], *[each.movedim(0, mapped) for each in constants])  # one field at all the points
+    return values, values.ndim - (constants[0].ndim - 1 - mapped)
+
+
+never_compile(_kernel, _batched)
+library.impl(op, _kernel, "CPU")
+library.impl(op, _kernel, "CUDA")
+torch.library.register_fake(op, _trace, lib=library)
+torch.library.register_vmap(op, _batched, lib=library)

@@ -10,8 +10,7 @@ from typing import Any
 
 import torch
 
-# A tensor, and those of its leading axes that broadcast with the other operands'.
-Operand = tuple[torch.Tensor, tuple[int, ...]]
+from .._autodiff.library import Operand
 
 
 def _sharded_axis(operands: Sequence[Operand], batch: tuple[int, ...], mesh_axis: int) -> int | None:

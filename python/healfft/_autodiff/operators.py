@@ -1,0 +1,145 @@
+"""The table of operators. Each record gives the shapes, the C call and the adjoint of a function of one array.
+
+Direct calls, JAX's primitive, PyTorch's op and XLA's handler all work from it. Stored programs hold the names and
+parameters of the records, and the words of the C calls, so those must keep their meaning.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from .._arrays.item import DOUBLE, Item, Shape
+from .._constants import ARRAY_MAPS, F32
+from .._core.shapes import arrays_of, check_analysis, item_of
+from .._core.spec import Spec
+
+# What stands for an argument that is known only as the call runs. native/xla_calls.hpp reads the same words.
+IN, OUT, NULL, CONSTANT, COUNT, FIRST_BAD = "in", "out", "null", "constant", "count", "first_bad"
+
+# How the constants reach the library: as CONSTANT, as a healfft_points, or as the call's pixel_factors. With the last
+# role there are none, and COUNT is the size of the batch.
+Role = Literal["constant", "sorted_points", "pixel_factors", "batch_of_points"]
+Shapes = Sequence[Shape]
+
+
+class Call(NamedTuple):
+    """An operator, or its adjoint, with all but its arrays.
+
+    Those are the input and any constants. They share their first `mapped_axes`, where each place is a call of its own.
+    """
+
+    name: str
+    spec: Spec
+    parameters: tuple[float, ...] = ()
+    is_adjoint: bool = False
+    mapped_axes: int = 0
+
+    def adjoint(self) -> "Call":
+        return self._replace(is_adjoint=not self.is_adjoint)
+
+
+class CCall(NamedTuple):
+    """`words` and `workspace` are a C function's name, and then its arguments between the plan and the call.
+
+    An argument is a number, a word above, or a tuple of doubles in host memory.
+    """
+
+    spec: Spec
+    words: tuple[Any, ...]
+    workspace: tuple[Any, ...] = ()
+    iterations: int = 0
+    flags: int = 0
+
+
+class Operator(NamedTuple):
+    source: Item
+    target: Item
+    run: CCall
+    adjoint: CCall | None = None  # None if it is not linear, and then it has no derivative
+    constants: tuple[tuple[str, Item], ...] = ()  # by name; a call may leave out the last ones
+    role: Role = "constant"
+    reads_at_points: bool = False  # The target ends with the axes of the positions, whose places are independent.
+
+
+def _angle_type(precision: float) -> np.dtype[Any]:
+    return np.dtype(np.float32) if precision == F32 else DOUBLE
+
+
+def _transform(spec: Spec, name: str, iterations: float = 0) -> tuple[CCall, CCall]:
+    run = CCall(spec, (name, IN, OUT), ("workspace_size",), int(iterations))
+    return run, run._replace(words=(f"{name}_adjoint", IN, OUT))
+
+
+def _forward(spec: Spec, _: Shapes, iterations: float) -> Operator:
+    arrays = arrays_of(spec)
+    check_analysis(spec, int(iterations))
+    return Operator(arrays.forward_in, arrays.forward_out, *_transform(spec, "forward", iterations))
+
+
+def _inverse(spec: Spec, _: Shapes) -> Operator:
+    arrays = arrays_of(spec)
+    return Operator(arrays.forward_out, arrays.forward_in, *_transform(spec, "inverse"))
+
+
+def _inverse_at(spec: Spec, constants: Shapes, precision: float, _as_slopes: float) -> Operator:
+    """As slopes, it applies gradient_factors."""
+    points, dtype = constants[0][:-1], _angle_type(precision)
+    arrays = arrays_of(spec).at_points(points)
+    angles = ("positions", Item((*points, 2), dtype)), ("rotations", Item(points, dtype))
+    return Operator(arrays.forward_out, arrays.forward_in, *_transform(spec, "inverse"), angles, "sorted_points", True)
+
+
+def _rotate_alm(spec: Spec, _: Shapes, psi: float, theta: float, phi: float) -> Operator:
+    alm = arrays_of(spec).forward_out
+    run = CCall(spec, ("rotate_alm", psi, theta, phi, IN, OUT), ("workspace_size",))
+    return Operator(alm, alm, run, run._replace(words=("rotate_alm", -phi, -theta, -psi, IN, OUT)))
+
+
+def _reorder(spec: Spec, _: Shapes, source: float, to: float) -> Operator:
+    """One plan serves all orderings, but the library judges whether this nside has them."""
+    orderings = int(source), int(to)
+    items = [item_of(spec._replace(ordering=ordering), ARRAY_MAPS) for ordering in orderings]
+    run, adjoint = (CCall(spec, ("reorder_between", *pair, IN, OUT)) for pair in (orderings, orderings[::-1]))
+    return Operator(items[0], items[1], run, adjoint)
+
+
+# Each takes a Spec, the shapes of the constants and a call's parameters, which PyTorch stores as floats.
+OPERATORS: dict[str, Callable[..., Operator]] = {
+    "forward": _forward,
+    "inverse": _inverse,
+    "inverse_at": _inverse_at,
+    "rotate_alm": _rotate_alm,
+    "reorder": _reorder,
+}
+
+
+def _resolved(call: Call, constants: Shapes = ()) -> Operator:
+    operator = OPERATORS[call.name](call.spec, [shape[call.mapped_axes :] for shape in constants], *call.parameters)
+    if not call.is_adjoint:
+        return operator
+    source, target, run, adjoint, *_ = operator
+    assert adjoint is not None
+    return operator._replace(source=target, target=source, run=adjoint, adjoint=run, reads_at_points=False)
+
+
+_remembered = functools.lru_cache(maxsize=256)(_resolved)
+
+
+def operator_of(call: Call, constants: Shapes = ()) -> Operator:
+    """For constants of these shapes, whose sizes may be symbols."""
+    return _resolved(call, constants) if constants else _remembered(call)
+
+
+def checked(call: Call, shape: Shape, constants: Shapes = ()) -> tuple[Operator, Shape]:
+    """The operator and the batch, for arrays of these shapes. It needs no plan, which may take seconds to make."""
+    if not constants:
+        operator = _remembered(call)
+        return operator, operator.source.batch_of("the input", shape)
+    operator, sets = _resolved(call, constants), shape[: call.mapped_axes]
+    for index, given in enumerate(constants):
+        name, item = operator.constants[index]
+        if given != sets + item.shape:
+            raise ValueError(f"{name} has shape {given}, but this call needs {sets + item.shape}")
+    return operator, sets + operator.source.batch_of("the input", shape[call.mapped_axes :])

@@ -1,0 +1,140 @@
+"""The transforms as functions, for any library. Precision and device follow the input.
+
+Plain Python, so that torch.compile can trace it.
+"""
+
+from typing import Any, Generic, Unpack
+
+from .._arrays.arguments import euler_angles, integer, require_radians
+from .._arrays.spaces import Array
+from .._core.shapes import points_shape
+from .._core.spec import Options, Pixelisation, Spec, fixed_as
+from .library import In, Library, Out
+from .operators import Call
+
+
+class Transforms(Generic[In, Out]):
+    """healfft, healfft.jax and healfft.torch each export the methods of one."""
+
+    def __init__(self, library: Library[Out]) -> None:
+        self.library = library
+
+    def forward(
+        self,
+        x: In,
+        /,
+        nside: Pixelisation = None,
+        lmax: int | None = None,
+        mmax: int | None = None,
+        *,
+        iterations: int = 0,
+        **options: Unpack[Options],
+    ) -> Out:
+        """Maps to coefficients: analysis."""
+        x, spec = self._take(x, nside, lmax, mmax, options)
+        return self.library.apply(Call("forward", spec, (integer("iterations", iterations),)), x)
+
+    def inverse(
+        self,
+        x: In,
+        /,
+        nside: Pixelisation = None,
+        lmax: int | None = None,
+        mmax: int | None = None,
+        **options: Unpack[Options],
+    ) -> Out:
+        """Coefficients to maps: synthesis."""
+        x, spec = self._take(x, nside, lmax, mmax, options)
+        return self.library.apply(Call("inverse", spec), x)
+
+    def forward_adjoint(
+        self,
+        x: In,
+        /,
+        nside: Pixelisation = None,
+        lmax: int | None = None,
+        mmax: int | None = None,
+        *,
+        iterations: int = 0,
+        **options: Unpack[Options],
+    ) -> Out:
+        """Coefficients to maps: the adjoint of forward."""
+        x, spec = self._take(x, nside, lmax, mmax, options)
+        return self.library.apply(Call("forward", spec, (integer("iterations", iterations),), is_adjoint=True), x)
+
+    def inverse_adjoint(
+        self,
+        x: In,
+        /,
+        nside: Pixelisation = None,
+        lmax: int | None = None,
+        mmax: int | None = None,
+        **options: Unpack[Options],
+    ) -> Out:
+        """Maps to coefficients: the adjoint of inverse."""
+        x, spec = self._take(x, nside, lmax, mmax, options)
+        return self.library.apply(Call("inverse", spec, is_adjoint=True), x)
+
+    def inverse_at(
+        self,
+        x: In,
+        /,
+        positions: In,
+        lmax: int,
+        mmax: int | None = None,
+        *,
+        rotations: In | None = None,
+        check: bool | None = None,
+        **options: Unpack[Options],
+    ) -> Out:
+        """Coefficients to values at points: synthesis. `positions`, `rotations` and `check` are those of Points.
+
+        By default the points are checked, except in healfft.jax and healfft.torch, where a bad one gives NaN.
+        """
+        x, spec = self._take(x, None, lmax, mmax, fixed_as("points", options))
+        return self._at_points(Call("inverse_at", spec), x, positions, rotations, check)
+
+    def inverse_adjoint_at(
+        self,
+        x: In,
+        /,
+        positions: In,
+        lmax: int,
+        mmax: int | None = None,
+        *,
+        rotations: In | None = None,
+        check: bool | None = None,
+        **options: Unpack[Options],
+    ) -> Out:
+        """Values at points to coefficients: the adjoint of inverse_at."""
+        x, spec = self._take(x, None, lmax, mmax, fixed_as("points", options))
+        return self._at_points(Call("inverse_at", spec, is_adjoint=True), x, positions, rotations, check)
+
+    def rotate_alm(self, x: In, /, psi: float, theta: float, phi: float, lmax: int, **options: Unpack[Options]) -> Out:
+        """Turns a field about the fixed z axis by psi, then about y by theta, then about z by phi: three constants."""
+        for name, angle in (("psi", psi), ("theta", theta), ("phi", phi)):
+            self.library.require_constant(name, angle)
+        x, spec = self._take(x, None, lmax, None, fixed_as("rotation", options))
+        return self.library.apply(Call("rotate_alm", spec, euler_angles(psi, theta, phi)), x)
+
+    def _take(
+        self, x: Any, nside: Pixelisation, lmax: int | None, mmax: int | None, options: Options
+    ) -> tuple[Array, Spec]:
+        x = self.library.take("the input", x)
+        return x, self.library.describe(nside, lmax, mmax, self.library.precision(x), options)
+
+    def _angles(self, name: str, angles: Any) -> Array:
+        require_radians(name, angles)
+        angles = self.library.take(name, angles)
+        if self.library.kind(angles) == "c":
+            raise TypeError(f"{name} is complex, but angles are real")
+        return angles
+
+    def _at_points(self, call: Call, x: Array, positions: Any, rotations: Any, check: bool | None) -> Out:
+        angles = [self._angles("positions", positions)]
+        if rotations is not None:
+            angles.append(self._angles("rotations", rotations))
+        points_shape(self.library.shape(angles[0]), None)
+        return self.library.apply(
+            call._replace(parameters=(self.library.precision(angles[0]), False)), x, angles, check
+        )

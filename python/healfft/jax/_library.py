@@ -1,0 +1,134 @@
+"""JAX's arrays, for the functions that all libraries share."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, Unpack
+
+import jax
+import jax.export
+import jax.numpy as jnp
+import numpy as np
+
+from .._arrays.masks import without_mask
+from .._arrays.spaces import check_cast
+from .._autodiff.layout import AlmLabels, ArrayOps, Layout, coefficients_spec
+from .._autodiff.library import NO_CHECK, Framework, Operand
+from .._autodiff.operators import Call, checked
+from .._autodiff.transforms import Transforms
+from .._constants import F32, F64
+from .._core.grid import Grid, grid_of_words
+from .._core.spec import Options, Spec, name_of
+from ._primitive import primitive, register
+from ._sharding import gathered, varying_alike
+
+# So that a grid can be an argument of a function under jit. Exported programs store this name and these bytes.
+jax.tree_util.register_static(Grid)
+jax.export.register_pytree_node_serialization(
+    Grid,
+    serialized_name="healfft.Grid",
+    serialize_auxdata=lambda grid: np.array(grid.words, "<i8").tobytes(),
+    deserialize_auxdata=lambda data: grid_of_words(np.frombuffer(data, "<i8").tolist()),
+)
+
+_OPS = ArrayOps(
+    jnp,
+    # Without the barrier XLA would fold the indices into constants, which takes it minutes at a large lmax.
+    lambda count: jax.lax.optimization_barrier(jnp.arange(count)),
+    lambda values, counts, total: jnp.repeat(values, counts, total_repeat_length=total),
+    lambda x, at: x.at[..., at].get(mode="promise_in_bounds", wrap_negative_indices=False),
+    jax.lax.complex,
+)
+
+
+def _plain(name: str, x: Any) -> Any:
+    """The same values with no mask and in native byte order, at any depth of nesting."""
+    if isinstance(x, jax.Array) or hasattr(x, "__jax_array__"):  # These may be traced, so NumPy must not see them.
+        return x
+    if not isinstance(x, (list, tuple)):
+        x = without_mask(name, x)
+    if isinstance(x, (list, tuple)):
+        return [_plain(name, part) for part in x]
+    return x.astype(x.dtype.newbyteorder("=")) if isinstance(x, np.ndarray) and not x.dtype.isnative else x
+
+
+def _as_type(x: jax.Array, dtype: Any) -> jax.Array:
+    dtype = jax.dtypes.canonicalize_dtype(dtype)
+    if x.dtype == dtype:
+        return x
+    if x.dtype.kind == "c":
+        check_cast("the input", x.dtype, dtype)
+    return x.astype(dtype)
+
+
+@functools.partial(jax.jit, static_argnums=(0, 1))
+def _with_layout(function: Callable[..., Any], spec: Spec, *arrays: jax.Array) -> Any:
+    cells = (spec.lmax + 1) * (spec.mmax + 1)
+    if cells >= 2**31 and not jax.config.jax_enable_x64 and name_of(spec, "alm_layout") != "dense":
+        raise ValueError(f"lmax = {spec.lmax} and mmax = {spec.mmax} need 64-bit indices: set jax_enable_x64")
+    with jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
+        return function(Layout(spec, _OPS), *arrays)
+
+
+class Jax(Framework[jax.Array]):
+    """Integers run as JAX's default float, and narrower floats as float32."""
+
+    xp, stop_gradient = jnp, "jax.lax.stop_gradient"
+
+    def bind(self, call: Call, *arrays: jax.Array) -> jax.Array:
+        return primitive.bind(*arrays, call=call)
+
+    def take(self, name: str, x: Any) -> jax.Array:
+        return x if isinstance(x, jax.Array) else jnp.asarray(_plain(name, x))
+
+    def precision(self, x: jax.Array) -> int:
+        is_wide = x.dtype.char in "dD" or self.kind(x) in "bi"
+        return F64 if is_wide and jax.config.jax_enable_x64 else F32
+
+    def kind(self, x: jax.Array) -> str:
+        return {"b": "b", "i": "i", "u": "i", "c": "c"}.get(x.dtype.kind, "f")
+
+    def require_constant(self, name: str, value: Any) -> None:
+        if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(value)):
+            raise TypeError(f"{name} is a constant of a program, so it cannot be traced or differentiated")
+
+    def apply(self, call: Call, x: jax.Array, constants: Sequence[jax.Array] = (), check: bool | None = None) -> Any:
+        if check:
+            raise TypeError(NO_CHECK)
+        operator, batch = checked(call, x.shape, [each.shape for each in constants])
+        operands = [gathered(_as_type(x, operator.source.dtype), len(batch))]
+        for each, (_, item) in zip(constants, operator.constants, strict=False):
+            operands.append(gathered(_as_type(each, item.dtype), call.mapped_axes))
+        return self.bind(call, *varying_alike(*operands) if constants else operands)
+
+    def cast(self, x: jax.Array, precision: int, *, is_complex: bool, beside: jax.Array) -> jax.Array:
+        return _as_type(x, np.dtype(("fF" if precision == F32 else "dD")[is_complex]))
+
+    def on_items(self, function: Callable[..., jax.Array], operands: Sequence[Operand]) -> jax.Array:
+        return function(*[gathered(x, len(batch)) for x, batch in operands])
+
+    def with_layout(self, function: Callable[..., Any], spec: Spec, *arrays: jax.Array) -> Any:
+        return _with_layout(function, spec, *arrays)
+
+    def through_floats(self, move: Callable[[jax.Array], jax.Array], integers: jax.Array) -> jax.Array:
+        dtype = integers.dtype
+        if dtype.itemsize < 4:
+            return move(integers.astype(jnp.float32)).astype(dtype)
+        bits, floats = 4 * dtype.itemsize, f"f{dtype.itemsize}"
+        halves = move(jax.lax.complex((integers >> bits).astype(floats), (integers & 2**bits - 1).astype(floats)))
+        return halves.real.astype(dtype) << bits | halves.imag.astype(dtype)
+
+
+JAX = Jax()
+register(JAX)
+transforms: Transforms[jax.typing.ArrayLike, jax.Array] = Transforms(JAX)
+
+
+def as_inexact(x: Any) -> jax.Array:
+    x = JAX.take("the input", x)
+    return JAX.cast(x, JAX.precision(x), is_complex=JAX.kind(x) == "c", beside=x)
+
+
+def alm_labels(lmax: int, mmax: int | None = None, **options: Unpack[Options]) -> AlmLabels:
+    """The l, m and multiplicity of each stored number of one component."""
+    labels: AlmLabels = _with_layout(Layout.labels, coefficients_spec(lmax, mmax, options))
+    return labels

@@ -1,0 +1,98 @@
+"""Every use of PyTorch's private interfaces, which a new version of it may change."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import torch
+from torch._C._dynamo import eval_frame
+from torch._functorch.utils import enable_single_level_autograd_function
+from torch.autograd import forward_ad
+from torch.autograd.function import _SingleLevelFunction
+
+# ruff: noqa: SLF001
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+# Raise it whenever an op's derivatives or its shapes trace differently.
+_REVISION = "2"
+# These run a graph through the dispatcher op by op, so tangents pass through it.
+_BACKENDS_WITH_TANGENTS = ("eager", "aot_eager")
+
+single_level = enable_single_level_autograd_function
+is_forward_mode_on, forward_mode = forward_ad._is_fwd_grad_enabled, forward_ad._set_fwd_grad_enabled
+below_autograd = torch._C._AutoDispatchBelowAutograd
+
+
+class SingleLevelFunction(_SingleLevelFunction):  # type: ignore[misc]
+    """An autograd.Function for the level that torch.func has already chosen. Apply it inside single_level()."""
+
+    _compiled_autograd_key = staticmethod(torch.autograd.Function._compiled_autograd_key)
+
+
+def redispatch_below_autograd(op: Any, keys: torch.DispatchKeySet, *arguments: Any) -> torch.Tensor:
+    with below_autograd():
+        return op.redispatch(keys & torch._C._after_autograd_keyset, *arguments)
+
+
+def is_traced() -> bool:
+    """Then sizes may be symbols or traced tensors."""
+    return bool(torch.compiler.is_compiling() or torch._C._is_tracing())
+
+
+def is_unobserved(x: torch.Tensor) -> bool:
+    """Whether nothing records or intercepts a call, so that it can skip the dispatcher's overhead."""
+    return (
+        not is_traced()
+        and type(x) is torch.Tensor
+        and not (x.requires_grad or x.is_meta or torch.overrides.has_torch_function_unary(x))
+        and not (torch._C._are_functorch_transforms_active() or torch._C._len_torch_dispatch_stack())
+        and forward_ad._current_level < 0
+    )
+
+
+def never_compile(*kernels: Callable[..., object]) -> None:
+    """Where Dynamo gives up on a function, it tries each Python frame below it, even those inside an op."""
+    skip = eval_frame._FrameAction.SKIP
+    for kernel in kernels:  # torch.compiler.disable would load the compiler, and slow every call.
+        eval_frame.set_code_exec_strategy(kernel.__code__, eval_frame._FrameExecStrategy(skip, skip))
+
+
+def constant_to_compiler(function: Function) -> Function:
+    """Dynamo then calls it instead of tracing it. torch.compiler.assume_constant_result would load the compiler."""
+    vars(function)["_dynamo_marked_constant"] = True
+    return function
+
+
+def prepare_compiler() -> bool:
+    """For each trace of an op. Returns whether the trace is for torch.compile, so that this process will run it.
+
+    It imports nothing unless PyTorch's compiler, which is slow to load, is in use.
+    """
+    if "torch._dynamo" not in sys.modules:
+        return False
+    from torch._dynamo import symbolic_convert
+    from torch._inductor import config
+
+    # The caches on disk hold traced derivatives, but their keys know an op only by name.
+    for name in ("apply", "transform", "transform_at", "rotate_alm", "reorder"):
+        config.unsafe_marked_cacheable_functions[f"torch.ops.healfft.{name}"] = _REVISION
+    translator = getattr(symbolic_convert.tls, "current_tx", None)
+    if translator is not None:
+        _refuse_outer_dual_level(translator.output)
+    return torch._guards.CompileContext.try_get() is not None and not torch.compiler.is_exporting()
+
+
+def _refuse_outer_dual_level(graph: Any) -> None:
+    """Dynamo cannot see that an input is dual. Generated kernels then skip its tangent, or leave a stale one."""
+    from torch._dynamo import guards, source
+
+    if getattr(graph.compiler_fn, "_compiler_name", None) in _BACKENDS_WITH_TANGENTS:
+        return
+    if graph.dual_level >= 0:
+        raise RuntimeError(
+            "healfft cannot be compiled inside a dual level that was opened outside the graph, since torch.compile "
+            "loses the tangents of its inputs: compile torch.func.jvp of the function instead, without graph breaks"
+        )
+    # Otherwise a graph compiled earlier would be reused for dual tensors.
+    graph.guards.add(source.GlobalStateSource().make_guard(guards.GuardBuilder.DUAL_LEVEL))

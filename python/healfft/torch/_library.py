@@ -1,0 +1,110 @@
+"""PyTorch's tensors, for the functions that all libraries share. Plain Python, so that torch.compile can trace it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Unpack
+
+import torch
+
+from .._arrays.masks import without_mask
+from .._autodiff.layout import AlmLabels, ArrayOps, Layout, coefficients_spec, stored_shape
+from .._autodiff.library import NO_CHECK, Framework, Operand
+from .._autodiff.operators import Call
+from .._autodiff.transforms import Transforms
+from .._constants import F32, F64
+from .._core.spec import Options, Pixelisation, Spec, describe, describe_quickly
+from ._autograd import register
+from ._internals import constant_to_compiler, is_traced, is_unobserved
+from ._op import bind, compute, item_axes
+from ._shards import on_local_shards
+
+_RUN_AS_F32 = frozenset(
+    dtype
+    for dtype in vars(torch).values()
+    if isinstance(dtype, torch.dtype) and (dtype.is_floating_point or dtype.is_complex)
+) - {torch.float64, torch.complex128}
+
+constant_to_compiler(stored_shape)
+
+
+def layout_on(device: Any, spec: Spec) -> Layout:
+    ops = ArrayOps(
+        torch,
+        lambda count: torch.arange(count, device=device),
+        lambda values, counts, total: values.repeat_interleave(counts, output_size=total),
+        # The gradient of index_select along a last axis is slow on the CPU, and that of x[..., at] sorts on a GPU.
+        lambda x, at: x.gather(-1, at.expand(*x.shape[:-1], -1)),
+        torch.complex,
+    )
+    return Layout(spec, ops)
+
+
+class Torch(Framework[torch.Tensor]):
+    xp, stop_gradient = torch, ".detach()"
+
+    def bind(self, call: Call, *arrays: torch.Tensor) -> torch.Tensor:
+        return bind(call, *arrays)
+
+    def take(self, name: str, x: Any) -> torch.Tensor:
+        if not isinstance(x, torch.Tensor):
+            raise TypeError(f"{name} is a {type(x).__name__}, not a tensor; healfft.Plan takes other arrays")
+        if x.layout is not torch.strided or x.is_nested:
+            kind = "is nested" if x.is_nested else f"has layout {x.layout}"
+            raise TypeError(f"{name} {kind}, but healfft takes only dense tensors")
+        return without_mask(name, x) if isinstance(x, torch.masked.MaskedTensor) else x
+
+    def precision(self, x: torch.Tensor) -> int:
+        return F32 if x.dtype in _RUN_AS_F32 else F64
+
+    def kind(self, x: torch.Tensor) -> str:
+        return "c" if x.is_complex() else "f" if x.is_floating_point() else "b" if x.dtype == torch.bool else "i"
+
+    def describe(
+        self, nside: Pixelisation, lmax: int | None, mmax: int | None, precision: int, options: Options
+    ) -> Spec:
+        return (describe if is_traced() else describe_quickly)(nside, lmax, mmax, precision, options)
+
+    def require_constant(self, name: str, value: Any) -> None:
+        if isinstance(value, torch.Tensor):
+            raise TypeError(f"{name} is a tensor, but must be a constant with no derivative: use {name}.tolist()")
+
+    def apply(self, call: Call, x: torch.Tensor, constants: Sequence[Any] = (), check: bool | None = None) -> Any:
+        if check:
+            raise TypeError(NO_CHECK)
+        tensors = [x, *[each.to(x.device) for each in constants]] if constants else [x]
+        if all(map(is_unobserved, tensors)):
+            return compute(call, x, tensors[1:])
+        if not any(hasattr(tensor, "device_mesh") for tensor in tensors):
+            return bind(call, *tensors)
+        batch = tuple(x.shape[: x.ndim - item_axes(call, constants)])
+        operands = [(x, batch), *[(each, batch[: call.mapped_axes]) for each in tensors[1:]]]
+        return on_local_shards(lambda *local: bind(call, *local), operands)
+
+    def cast(self, x: torch.Tensor, precision: int, *, is_complex: bool, beside: torch.Tensor) -> torch.Tensor:
+        types = (torch.float32, torch.complex64) if precision == F32 else (torch.float64, torch.complex128)
+        return x.to(beside.device, types[1 if is_complex else 0])
+
+    def on_items(self, function: Callable[..., torch.Tensor], operands: Sequence[Operand]) -> torch.Tensor:
+        return on_local_shards(function, operands)
+
+    def with_layout(self, function: Callable[..., Any], spec: Spec, *arrays: torch.Tensor) -> Any:
+        return function(layout_on(arrays[0].device, spec), *arrays)
+
+    def through_floats(self, move: Callable[[torch.Tensor], torch.Tensor], integers: torch.Tensor) -> torch.Tensor:
+        dtype = integers.dtype
+        if dtype.itemsize < 8:
+            return move(integers.float() if dtype.itemsize < 4 else integers.double()).to(dtype)
+        signed = integers.view(torch.int64)
+        halves = move(torch.complex((signed >> 32).double(), (signed & 2**32 - 1).double()))
+        return (halves.real.long() << 32 | halves.imag.long()).view(dtype)
+
+
+TORCH = Torch()
+register(TORCH)
+transforms: Transforms[torch.Tensor, torch.Tensor] = Transforms(TORCH)
+
+
+def alm_labels(
+    lmax: int, mmax: int | None = None, *, device: torch.device | str | None = None, **options: Unpack[Options]
+) -> AlmLabels:
+    """The l, m and multiplicity of each stored number of one component."""
+    return layout_on(device, coefficients_spec(lmax, mmax, options)).labels()
