@@ -74,9 +74,8 @@ class Plan:
         transform = _NO_TRANSFORM if lmax is None else _SHT
         fields = {"transform": transform, "nside": nside, "lmax": lmax or 0, "backend": _BACKENDS[device]}
         self._plan = c_void_p()
-        _check(
-            _LIBRARY.healfft_plan_create(_filled(_Desc(), _LIBRARY.healfft_plan_desc_init, **fields), byref(self._plan))
-        )
+        desc = _filled(_Desc(), _LIBRARY.healfft_plan_desc_init, **fields)
+        _check(_LIBRARY.healfft_plan_create(desc, byref(self._plan)))
         weakref.finalize(self, _LIBRARY.healfft_plan_destroy, self._plan)
 
     def bound_forward(self, source: int, target: int, workspace: int, workspace_bytes: int) -> Callable[[], int]:

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from .header import CALLBACK, ROOT, Function, Header, Variable, read
 
@@ -63,7 +63,8 @@ def _macro(name: str, value: str) -> str:
 def _constants(header: Header) -> Iterator[str]:
     # Fortran ignores case, so HEALFFT_VERSION would be the function healfft_version.
     taken = {*header.structs, *(function.name for function in header.functions)}
-    for group in (header.macros, *header.enums):
+    groups: list[Mapping[str, object]] = [header.macros, *header.enums]
+    for group in groups:
         for name, value in group.items():
             yield _macro(name + "_NUMBER" * (name.lower() in taken), str(value))
         yield from [""] * bool(group)
