@@ -1,4 +1,6 @@
 // Interpolation at points, binning, the rotation of maps, and their adjoints.
+#include <sys/mman.h>
+
 #include <cmath>
 #include <complex>
 #include <map>
@@ -279,17 +281,28 @@ TEST_P(LargePixelInterpolation, AdjointsHoldOverSeveralSortsWithTheSameBits) {
   EXPECT_NEAR(product(rotate_map(plan, some_rotation(), rotated, true), maps) / product(rotated, rotated), 1, 1e-14);
 }
 
-// The map has 3.2e9 pixels. Only those that the points touch are ever set or read, so on a CPU it takes no memory.
+// On a CPU, only the pages that are touched take memory.
+std::shared_ptr<void> sparse_memory(int32_t backend, size_t bytes) {
+  if (backend == HEALFFT_BACKEND_CUDA) {
+    return {allocate(backend, Memory::kNative, bytes),
+            [=](void* memory) { release(backend, Memory::kNative, memory); }};
+  }
+  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (pages == MAP_FAILED) throw std::bad_alloc();
+  return {pages, [=](void* memory) { munmap(memory, bytes); }};
+}
+
+// The map has 2.4e9 pixels. Only those that the points touch are ever set or read.
 TEST_P(LargePixelInterpolation, PixelsBeyondThirtyOneBits) {
-  const Plan plan(backend(), pixel_spec(16384, HEALFFT_ORDER_RING, HEALFFT_F32));
+  const Plan plan(backend(), pixel_spec(14000, HEALFFT_ORDER_RING, HEALFFT_F32));
   const Coordinates points = Coordinates::random(60, HEALFFT_COORDINATES_THETA_PHI, HEALFFT_F64, true);
   const Rows rows = rows_at(plan.spec(), kBilinear, points);
   std::map<int64_t, Real> expected;
   for (const reference::Weights& row : rows.weights) {
     for (const auto& [pixel, weight] : row) expected[pixel] += weight;
   }
-  const Buffer map(backend(), plan.spec().pixel_count() * sizeof(float));
-  auto* pixels = reinterpret_cast<float*>(map.data());
+  const auto map = sparse_memory(backend(), plan.spec().pixel_count() * sizeof(float));
+  auto* pixels = static_cast<float*>(map.get());
   for (const auto& [pixel, sum] : expected) fill_bytes(backend(), Memory::kNative, pixels + pixel, 0, sizeof(float));
   PixelCall job(plan, {{.flags = HEALFFT_ACCUMULATE}});
   const void* at = job.place(points)[0];
