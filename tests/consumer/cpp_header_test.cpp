@@ -235,6 +235,41 @@ TEST_F(CppHeader, ReorderAgreesWithTheIndexHelpers) {
   }
 }
 
+TEST_F(CppHeader, ALegendrePlanReordersWholeMaps) {
+  healfft_plan_desc desc = cpu_desc();
+  desc.transform = HEALFFT_TRANSFORM_LEGENDRE;
+  desc.lmax = 2;
+  const healfft::Plan legendre(desc);
+  const Complexes modes(legendre.forward_in_count());
+  Complexes out = modes;
+  EXPECT_TRUE(refused([&] { legendre.reorder(HEALFFT_ORDER_NESTED, modes, out); }, "needs double"));
+  Reals too_short(2 * modes.size());
+  EXPECT_TRUE(refused([&] { legendre.reorder_between(0, HEALFFT_ORDER_XY, map, too_short); }, "1 x 192"));
+
+  Reals nested(kPixels);
+  legendre.reorder(HEALFFT_ORDER_NESTED, map, nested);
+  for (int64_t pixel = 0; pixel < healfft::pixel_count(kNside); ++pixel) {
+    EXPECT_EQ(nested[healfft::ring_to_nested(kNside, pixel)], map[pixel]);
+  }
+  // No other function of maps takes it, whatever the arrays' sizes.
+  EXPECT_TRUE(refused([&] { legendre.mark_unseen(modes, out); }, "with maps"));
+  EXPECT_TRUE(refused([&] { legendre.ring_reduce(HEALFFT_REDUCE_SUM, false, modes, nested); }, "with maps"));
+  EXPECT_TRUE(refused([&] { legendre.deflect(map, nested); }, "with maps"));
+  EXPECT_TRUE(refused([&] { legendre.expand_pixel_weights(map, nested); }, "with maps"));
+}
+
+TEST_F(CppHeader, APlanOfCoefficientsAloneHasTheirSizes) {
+  healfft_plan_desc desc = cpu_desc();
+  desc.transform = HEALFFT_TRANSFORM_NONE;
+  desc.nside = 0;
+  const healfft::Plan alone(desc);
+  EXPECT_EQ(alone.forward_in_count() + alone.ring_statistics_count(), 0U);
+  Reals cl(alone.spectra_count());
+  alone.alm2cl(Complexes(alone.forward_out_count(), 2), {}, cl);
+  EXPECT_EQ(cl, Reals(kLmax + 1, 4));
+  EXPECT_TRUE(refused([&] { alone.alm2cl(Complexes(kAlms - 1), {}, cl); }, "1 x 28"));
+}
+
 TEST_F(CppHeader, HelpersReturnTheirResults) {
   EXPECT_EQ(healfft::alm_count(plan.desc()), 28);
   EXPECT_EQ(healfft::ring_info(kNside, 2).first_pixel, 4);

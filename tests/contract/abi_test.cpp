@@ -18,18 +18,18 @@ void expect_counting_from_zero(const std::vector<int>& constants) {
 
 TEST(Abi, PlanDescLayout) {
   using T = healfft_plan_desc;
-  EXPECT_EQ(sizeof(T), 152U);
-  EXPECT_EQ(
-      (Offsets{
-          offsetof(T, struct_size), offsetof(T, transform),   offsetof(T, nside),        offsetof(T, lmax),
-          offsetof(T, mmax),        offsetof(T, backend),     offsetof(T, device),       offsetof(T, precision),
-          offsetof(T, field),       offsetof(T, spin),        offsetof(T, ordering),     offsetof(T, alm_layout),
-          offsetof(T, weights),     offsetof(T, ring_norm),   offsetof(T, ring_phase),   offsetof(T, ring_strategy),
-          offsetof(T, threads),     offsetof(T, batch_hint),  offsetof(T, rings),        offsetof(T, ring_count),
-          offsetof(T, orders),      offsetof(T, order_count), offsetof(T, ring_weights), offsetof(T, grid),
-          offsetof(T, tolerance),   offsetof(T, arithmetic)}),
-      (Offsets{0,  4,  8,  16, 24, 32, 36, 40,  44,  48,  52,  56,  60,
-               64, 68, 72, 76, 80, 88, 96, 104, 112, 120, 128, 136, 144}));
+  EXPECT_EQ(sizeof(T), 160U);
+  EXPECT_EQ((Offsets{offsetof(T, struct_size),   offsetof(T, transform),    offsetof(T, nside),
+                     offsetof(T, lmax),          offsetof(T, mmax),         offsetof(T, backend),
+                     offsetof(T, device),        offsetof(T, precision),    offsetof(T, field),
+                     offsetof(T, spin),          offsetof(T, ordering),     offsetof(T, alm_layout),
+                     offsetof(T, weights),       offsetof(T, ring_norm),    offsetof(T, ring_phase),
+                     offsetof(T, ring_strategy), offsetof(T, threads),      offsetof(T, batch_hint),
+                     offsetof(T, rings),         offsetof(T, ring_count),   offsetof(T, orders),
+                     offsetof(T, order_count),   offsetof(T, ring_weights), offsetof(T, grid),
+                     offsetof(T, tolerance),     offsetof(T, arithmetic),   offsetof(T, unchecked_analysis)}),
+            (Offsets{0,  4,  8,  16, 24, 32, 36,  40,  44,  48,  52,  56,  60, 64,
+                     68, 72, 76, 80, 88, 96, 104, 112, 120, 128, 136, 144, 152}));
 }
 
 TEST(Abi, GridLayout) {
@@ -129,8 +129,16 @@ TEST(Abi, Constants) {
                              HEALFFT_REDUCE_MAX, HEALFFT_REDUCE_ARGMIN, HEALFFT_REDUCE_ARGMAX,
                              HEALFFT_REDUCE_SUM_OF_SQUARES});
   EXPECT_EQ((std::vector<int>{HEALFFT_ACCUMULATE, HEALFFT_ZERO_UNSEEN, HEALFFT_PIXEL_FACTORS_PER_COMPONENT,
-                              HEALFFT_L_FACTORS_PER_COMPONENT, HEALFFT_HOST_ARRAYS, HEALFFT_COMPLEX_FILTER}),
-            (std::vector<int>{1, 2, 4, 8, 16, 32}));
+                              HEALFFT_L_FACTORS_PER_COMPONENT, HEALFFT_HOST_ARRAYS, HEALFFT_COMPLEX_FILTER,
+                              HEALFFT_UNCHECKED_POINTS}),
+            (std::vector<int>{1, 2, 4, 8, 16, 32, 64}));
+  expect_counting_from_zero({HEALFFT_ARRAY_FORWARD_IN, HEALFFT_ARRAY_FORWARD_OUT, HEALFFT_ARRAY_SPECTRA,
+                             HEALFFT_ARRAY_BEAM, HEALFFT_ARRAY_RING_STATISTICS, HEALFFT_ARRAY_MAPS,
+                             HEALFFT_ARRAY_COEFFICIENTS, HEALFFT_ARRAY_WEIGHT_TABLE});
+  expect_counting_from_zero({HEALFFT_CUDA_DRIVER_VERSION, HEALFFT_CUDA_CUFFT_VERSION, HEALFFT_CUDA_DEVICE_COUNT,
+                             HEALFFT_CUDA_CURRENT_DEVICE});
+  expect_counting_from_zero({HEALFFT_DEVICE_ARCHITECTURE, HEALFFT_DEVICE_MEMORY_BYTES});
+  expect_counting_from_zero({HEALFFT_STREAM_IS_CAPTURING, HEALFFT_STREAM_IS_BUSY});
   EXPECT_EQ(HEALFFT_UNSEEN, -1.6375e30);
   EXPECT_GE(HEALFFT_MAX_NSIDE, 32768);
   EXPECT_GE(HEALFFT_MAX_LMAX, 131072);
@@ -146,8 +154,8 @@ TEST(Abi, Constants) {
 
 TEST(Abi, Defaults) {
   const healfft_plan_desc desc = healfft_sht_desc(4, 8);
-  const healfft_plan_desc expected_desc = {152, 0, 4, 8, -1, 0,       -1, 0,       0, 0,       0,       0, 0,
-                                           0,   0, 0, 0, 1,  nullptr, 0,  nullptr, 0, nullptr, nullptr, 0, 0};
+  const healfft_plan_desc expected_desc = {160, 0, 4, 8, -1,      0, -1,      0, 0,       0,       0, 0, 0, 0,
+                                           0,   0, 0, 1, nullptr, 0, nullptr, 0, nullptr, nullptr, 0, 0, 0};
   // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the bits are the point
   EXPECT_EQ(std::memcmp(&desc, &expected_desc, sizeof desc), 0);
   const healfft_call call = healfft_default_call();

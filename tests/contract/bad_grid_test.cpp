@@ -67,7 +67,7 @@ INSTANTIATE_TEST_SUITE_P(, BadGrid, testing::ValuesIn(on_both()), case_name);
 TEST_P(BadGrid, ValuesNameTheirRing) {
   for (const size_t ring : {0, 2}) {
     const std::string name = "ring " + std::to_string(ring);
-    for (const double theta : Values{NAN, INFINITY, -INFINITY, -1e-300, std::nextafter(std::numbers::pi, 4), 90}) {
+    for (const double theta : Values{NAN, INFINITY, -INFINITY, -4.8e-7, std::numbers::pi + 4.8e-7, 90}) {
       expect_refused(valid_grid(), [&](Grid& g) { g.thetas[ring] = theta; }, {name, "theta"});
     }
     for (const double phi0 : Values{NAN, INFINITY, -INFINITY, HEALFFT_MAX_PHI0 + 1, -1e300}) {

@@ -36,9 +36,9 @@ TEST_P(SmallBadPoints, AreNamedAndGiveNan) {
   const Values clean = plan.run(Op::kInverse, alm);
   const std::vector<int64_t> degrees = degrees_of_scalars(spec());
   PointSet set(plan.get(), backend(), good, bare_call(1));
-  const double past_the_pole = std::nextafter(std::numbers::pi, 4.0);
+  const double past_the_pole = std::numbers::pi + 4.8e-7;
   for (const auto& [angle, value] : std::initializer_list<std::pair<int, double>>{{0, NAN},
-                                                                                  {0, -1e-300},
+                                                                                  {0, -4.8e-7},
                                                                                   {0, past_the_pole},
                                                                                   {0, 1e300},
                                                                                   {0, INFINITY},
@@ -74,7 +74,7 @@ TEST_P(SmallBadPoints, AreNamedAndGiveNan) {
 
 TEST_P(SmallBadPoints, FromTheHostOrAsFloatsOrAll) {
   const Plan plan(backend(), at_points(spec(), random_points(300)));
-  const float past_the_pole = std::nextafter(std::numbers::pi_v<float>, 4.0F);
+  const float past_the_pole = std::numbers::pi_v<float> + 0x1p-21F;
   const PointList floats = spoilt(as_floats(mixed_points(290)), 0, past_the_pole);
   EXPECT_TRUE(is_refusal(PointSet(plan.get(), backend(), floats, from_host({})).fill(), {"point", "41"}));
 
@@ -82,6 +82,17 @@ TEST_P(SmallBadPoints, FromTheHostOrAsFloatsOrAll) {
   EXPECT_TRUE(is_refusal(set.fill(), {"point", "0"}));
   for (const double value : plan.run(Op::kInverse, random_alm(spec()), {.points = set.get()}))
     ASSERT_TRUE(std::isnan(value));
+}
+
+TEST_P(SmallBadPoints, AreLeftToTheCheckOnRequest) {
+  const Plan plan(backend(), at_points(spec(), random_points(300)));
+  for (const Call& call : {Call{.flags = HEALFFT_UNCHECKED_POINTS}, from_host({.flags = HEALFFT_UNCHECKED_POINTS})}) {
+    const PointSet set(plan.get(), backend(), spoilt(mixed_points(290), 0, 4), call);
+    EXPECT_EQ(set.fill(), HEALFFT_SUCCESS);
+    EXPECT_TRUE(is_refusal(healfft_points_check(nullptr, set.get()), {"point", "41"}));
+    const Values values = plan.run(Op::kInverse, random_alm(spec()), {.points = set.get()});
+    EXPECT_TRUE(std::isnan(values.at(41)) && std::isfinite(values.at(40)));
+  }
 }
 
 class BadPointsCall : public BackendTest {

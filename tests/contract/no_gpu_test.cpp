@@ -18,7 +18,9 @@ void expect_only_host_plans() {
     EXPECT_TRUE(is_refusal(healfft_plan_create(&desc, &plan), {"CUDA"}, HEALFFT_ERROR_BACKEND_UNAVAILABLE));
   }
   EXPECT_EQ(plan, nullptr);
+  EXPECT_EQ(std::string(healfft_last_error()).find("insufficient"), std::string::npos) << healfft_last_error();
 #ifdef HEALFFT_TEST_CPU
+  EXPECT_TRUE(is_refusal(HEALFFT_ERROR_INVALID_ARGUMENT, {"HEALFFT_BACKEND_AUTO"}));
   expect_operators_match_reference(Plan(HEALFFT_BACKEND_CPU, {.nside = 4, .lmax = 8}));
 #endif
 }

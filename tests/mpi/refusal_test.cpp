@@ -190,6 +190,17 @@ TEST_P(BadSplitCall, StreamsAndMemorySpaces) {
 #endif
 }
 
+TEST_P(BadSplitCall, IterationsThatDiverge) {
+  const Spec beyond = {.nside = 4, .lmax = 17};
+  const SplitPlan plan(backend(), beyond);
+  for (const Op op : {Op::kForward, Op::kForwardAdjoint}) {
+    SplitJob job(plan, op, random_input(beyond, op), Call{.iterations = 1});
+    EXPECT_TRUE(is_refusal_everywhere(invoke(job.arguments()), {"diverge", "unchecked_analysis"}));
+    EXPECT_TRUE(job.wrote_nothing());
+  }
+  expect_operators_match_one_process(SplitPlan(backend(), unchecked(beyond)), {.iterations = 1});
+}
+
 TEST_P(BadSplitCall, CallsThatDiffer) {
   if (world_size() == 1) GTEST_SKIP() << "needs two ranks";
   using A = SplitArguments;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <mutex>
+#include <numbers>
 
 #include "reference/quadrature.h"
 
@@ -82,7 +83,8 @@ Offset xy_offset(int64_t nside, int32_t ordering, int64_t within_face) {
 
 Ring ring_of(const Spec& spec, int64_t ring) {
   if (spec.is_at_points()) {
-    const Real theta = spec.points->positions.at(2 * ring - 2);
+    // The float nearest to pi lies beyond the pole.
+    const Real theta = std::min(spec.points->positions.at(2 * ring - 2), std::numbers::pi);
     return {ring - 1,           1, spec.points->positions.at(2 * ring - 1), std::cos(theta), std::sin(theta / 2),
             std::cos(theta / 2)};
   }

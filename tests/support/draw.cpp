@@ -129,7 +129,7 @@ Spec draw_spec(Random& random) {
   (spec.transform == HEALFFT_TRANSFORM_RING_FFT ? draw_ring_fft : draw_harmonics)(random, spec);
   if (random.one_in(3)) draw_grid(random, spec);
   draw_arithmetic(random, spec);
-  return spec;
+  return unchecked(spec);  // Many have too few rings for their lmax.
 }
 
 Spec draw_coefficients(Random& random) {

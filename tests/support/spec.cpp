@@ -66,6 +66,7 @@ std::ostream& operator<<(std::ostream& out, const Spec& spec) {
   if (spec.grid != nullptr) out << ", .grid = kept(" << spec.grid->fields << ")";
   if (spec.tolerance != 0) out << ", .tolerance = " << spec.tolerance;
   if (spec.is_single()) out << ", .arithmetic = " << spec.arithmetic;
+  if (spec.unchecked_analysis != 0) out << ", .unchecked_analysis = " << spec.unchecked_analysis;
   if (spec.points != nullptr) out << ", " << spec.points->size() << " points";
   return out << "}";
 }
@@ -94,6 +95,7 @@ healfft_plan_desc to_desc(const Spec& spec, int32_t backend) {
   desc.grid = spec.grid;
   desc.tolerance = spec.tolerance;
   desc.arithmetic = spec.arithmetic;
+  desc.unchecked_analysis = spec.unchecked_analysis;
   return desc;
 }
 
@@ -106,6 +108,7 @@ Spec to_spec(const healfft_plan_desc& desc) {
   spec.grid = static_cast<const KeptGrid*>(desc.grid);
   spec.tolerance = desc.tolerance;
   spec.arithmetic = desc.arithmetic;
+  spec.unchecked_analysis = desc.unchecked_analysis;
   return spec;
 }
 
@@ -118,6 +121,11 @@ Spec with_precision(Spec spec, int32_t precision) {
 Spec in_single_arithmetic(Spec spec) {
   spec.arithmetic = HEALFFT_ARITHMETIC_SINGLE;
   return with_precision(spec, HEALFFT_F32);
+}
+
+Spec unchecked(Spec spec) {
+  spec.unchecked_analysis = 1;
+  return spec;
 }
 
 Spec on_grid(Spec spec, const Grid& grid) {

@@ -40,6 +40,7 @@ struct Spec {
   const KeptGrid* grid = nullptr;  // if there is one, nside plays no part; its rings count from 1, like HEALPix's
   double tolerance = 0;
   int64_t arithmetic = HEALFFT_ARITHMETIC_DOUBLE;
+  int64_t unchecked_analysis = 0;
   const PointList* points = nullptr;  // of a POINTS plan, to which each is a ring of one pixel
 
   // Counts, shapes and indices are those of the subsets.
@@ -66,6 +67,8 @@ Spec to_spec(const healfft_plan_desc& desc);
 Spec with_precision(Spec spec, int32_t precision);
 // And so in f32.
 Spec in_single_arithmetic(Spec spec);
+// For a test of what analysis computes where that is far from the coefficients.
+Spec unchecked(Spec spec);
 Spec on_grid(Spec spec, const Grid& grid);
 Spec at_points(Spec spec, const PointList& points);
 Spec as_rotation(Spec spec);

@@ -147,6 +147,9 @@ TEST(Helpers, ArrayShapesAreThoseOfTheConventions) {
   EXPECT_EQ(sizes(tqu, HEALFFT_ARRAY_SPECTRA), (Sizes{6, 0, 6, 1}));
   EXPECT_EQ(sizes(tqu, HEALFFT_ARRAY_BEAM), (Sizes{3, 0, 6, 1}));
   EXPECT_EQ(sizes(tqu, HEALFFT_ARRAY_RING_STATISTICS), (Sizes{3, 0, 7, 1}));
+  EXPECT_EQ(sizes(tqu, HEALFFT_ARRAY_MAPS), (Sizes{3, 0, 48, 1}));
+  EXPECT_EQ(sizes(tqu, HEALFFT_ARRAY_COEFFICIENTS), (Sizes{3, 6, 3, 2}));
+  EXPECT_EQ(sizes({.nside = 16}, HEALFFT_ARRAY_WEIGHT_TABLE), (Sizes{1, 0, 208, 1}));
 
   const Spec rings = {
       .transform = HEALFFT_TRANSFORM_RING_FFT, .nside = 2, .mmax = 4, .field = HEALFFT_FIELD_COMPLEX, .rings = {1, 4}};
@@ -169,7 +172,7 @@ TEST(Helpers, ArrayShapesAreThoseOfTheConventions) {
   };
   EXPECT_TRUE(is_refusal(status(rings, HEALFFT_ARRAY_BEAM), {"array", "coefficients"}));
   EXPECT_TRUE(is_refusal(status(legendre, HEALFFT_ARRAY_RING_STATISTICS), {"array", "maps"}));
-  EXPECT_TRUE(is_refusal(status(tqu, 5), {"array", "5"}));
+  EXPECT_TRUE(is_refusal(status(tqu, -1), {"array", "-1"}));
   EXPECT_TRUE(is_refusal(status({.nside = 0}, HEALFFT_ARRAY_FORWARD_IN), {"nside", "0"}));
 }
 
