@@ -229,9 +229,10 @@ TEST_P(Fuzz, Positions) {
     PointList usable;
     std::vector<bool> is_bad;
     for (size_t i = 0; i < angles.size(); i += 2) {
-      const bool is_good = angles[i] >= 0 && angles[i] <= std::numbers::pi && std::isfinite(angles[i + 1]);
+      const double theta = std::clamp(angles[i], 0.0, std::numbers::pi);
+      const bool is_good = std::abs(angles[i] - theta) <= 0x1p-21 && std::isfinite(angles[i + 1]);
       is_bad.push_back(!is_good);
-      is_good ? usable.add(angles[i], angles[i + 1]) : usable.add(1, 1);
+      is_good ? usable.add(theta, angles[i + 1]) : usable.add(1, 1);
     }
     const PointSet set(plan.get(), backend(), {angles}, from_host({}));
     ASSERT_TRUE(is_refusal(set.fill(), {"point", std::to_string(std::ranges::find(is_bad, true) - is_bad.begin())}));

@@ -94,7 +94,7 @@ TEST_P(SharedPlan, WorksWhileOtherPlansComeAndGo) {
   });
 }
 
-HEALFFT_SUITE(ThreadCount, on_cpu({{"few_rings", {.nside = 2, .lmax = 9}},
+HEALFFT_SUITE(ThreadCount, on_cpu({{"few_rings", unchecked({.nside = 2, .lmax = 9})},
                                    {"scalar", {.nside = 37, .lmax = 100}},
                                    {"tqu", {.nside = 32, .lmax = 70, .field = HEALFFT_FIELD_TQU, .spin = 2}},
                                    {"complex", {.nside = 16, .lmax = 40, .field = HEALFFT_FIELD_COMPLEX, .spin = 3}},

@@ -58,7 +58,7 @@ TEST_P(SmallForcedPath, OrdersShareSeries) {
 }
 
 TEST_P(SmallForcedPath, TransposeApartOrInTheShift) {
-  Spec weighted = spec();
+  Spec weighted = unchecked(spec());
   weighted.weights = HEALFFT_WEIGHTS_RING;
   Call iterating{.batch = 2, .iterations = 1};
   iterating.placement.guarded = false;

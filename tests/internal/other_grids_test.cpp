@@ -9,11 +9,11 @@
 namespace healfft_test {
 namespace {
 
-// Enough orders for several slabs.
+// Enough orders for several slabs. The grids are too coarse for that, to keep the reference quick.
 constexpr int64_t kLmax = 70;
 
 Case grid_case(const char* label, const Grid& grid, int32_t spin, int32_t field = HEALFFT_FIELD_REAL) {
-  return {label, on_grid({.lmax = kLmax, .field = field, .spin = spin}, grid)};
+  return {label, unchecked(on_grid({.lmax = kLmax, .field = field, .spin = spin}, grid))};
 }
 
 // The adjoint of synthesis differs from analysis only in the weights.
@@ -110,7 +110,7 @@ TEST_P(SmallForcedGridSize, RingsPartlyOnChip) {
 
 TEST_P(SmallForcedGridSize, InterpolationOffChip) {
   for (const int32_t kind : kInterpolatingKinds) {
-    const Spec spin1 = on_grid({.lmax = kLmax, .spin = 1}, named_grid(kind, kLmax + 3, 6));
+    const Spec spin1 = unchecked(on_grid({.lmax = kLmax, .spin = 1}, named_grid(kind, kLmax + 3, 6)));
     const Tuning tuning{.slab_bytes = kind % 2 == 0 ? std::optional<size_t>(0) : std::nullopt, .longest_on_chip = 64};
     expect_right(backend(), spin1, tuning, bare_call(2));
   }

@@ -80,7 +80,7 @@ TEST_P(SmallForcedSubset, ResampledSlabsWithIterations) {
   const Spec subset = in_case(spec(), {.lmax = 70, .rings = {1, 6, 8, 13}, .orders = number_range(1, 70, 2)});
   Call call = bare_call(2);
   call.iterations = 1;
-  expect_operators_match_reference(tuned_plan(backend(), subset, {.resample = true, .slab_bytes = 0}), call);
+  expect_operators_match_reference(tuned_plan(backend(), unchecked(subset), {.resample = true, .slab_bytes = 0}), call);
 }
 
 // The nodes near these rings are out of reach of every order, too.

@@ -23,7 +23,7 @@ TEST_P(SmallFields, MatchWithAndWithoutIterations) {
 HEALFFT_SUITE(SmallSizes,
               on_both({{"one_order", {.nside = 1, .lmax = 0}},
                        {"three_orders", {.nside = 1, .lmax = 2}},
-                       {"aliased", {.nside = 1, .lmax = 90, .field = HEALFFT_FIELD_TQU, .spin = 2}},
+                       {"aliased", unchecked({.nside = 1, .lmax = 90, .field = HEALFFT_FIELD_TQU, .spin = 2})},
                        {"low_mmax", {.nside = 7, .lmax = 18, .mmax = 1, .spin = 2}},
                        {"odd_nside", {.nside = 13, .lmax = 31, .threads = 2}},
                        {"trimmed", {.nside = 40, .lmax = 102, .weights = HEALFFT_WEIGHTS_RING}},

@@ -18,6 +18,8 @@ constexpr double kPi = std::numbers::pi;
 
 Case grid_case(const char* label, const Grid& grid) { return {label, on_grid({.lmax = kLmax}, grid)}; }
 
+Case coarse_case(const char* label, const Grid& grid) { return {label, unchecked(on_grid({.lmax = kLmax}, grid))}; }
+
 Grid with_phi0(Grid grid, double phi0) {
   grid.phi0 = phi0;
   return grid;
@@ -47,12 +49,12 @@ Cases grid_cases() {
       grid_case("cc", named_grid(HEALFFT_GRID_CLENSHAW_CURTIS, 14, 26)),
       grid_case("cc_weights", with_phi0(named_grid(HEALFFT_GRID_CLENSHAW_CURTIS, 27, 25), -kPi)),
       grid_case("f1", with_phi0(named_grid(HEALFFT_GRID_FEJER_1, 13, 26), kPi / 26)),
-      grid_case("f2", with_phi0(named_grid(HEALFFT_GRID_FEJER_2, 25, 12), 0.3)),
+      coarse_case("f2", with_phi0(named_grid(HEALFFT_GRID_FEJER_2, 25, 12), 0.3)),
       grid_case("mw", named_grid(HEALFFT_GRID_MCEWEN_WIAUX, 13, 25)),
       grid_case("mw_flipped", with_any_phi0s(named_grid(HEALFFT_GRID_MCEWEN_WIAUX_FLIPPED, 18, 25))),
       grid_case("dh", named_grid(HEALFFT_GRID_DRISCOLL_HEALY, 26, 26)),
       grid_case("octahedral", named_grid(HEALFFT_GRID_OCTAHEDRAL, 14, 0)),
-      grid_case("reduced", reduced),
+      coarse_case("reduced", reduced),
       grid_case("padded_rows", with_row_step(gauss, 3, 31)),
       grid_case("rows_upside_down", with_row_step(named_grid(HEALFFT_GRID_CLENSHAW_CURTIS, 15, 26), 0, -26)),
       grid_case("own_weights", with_weights_of_any_sign(with_random_weights(gauss))),
@@ -258,7 +260,7 @@ TEST_P(GridEdges, EqualRingsOfEachKindOfLength) {
     for (const int64_t step : {length, length + 1, -length - 2}) {
       const Grid grid =
           with_row_step(with_phi0(named_grid(HEALFFT_GRID_GAUSS_LEGENDRE, 41, length), 0.1), length % 3, step);
-      expect_operators_match_reference(Plan(backend(), on_grid({.lmax = 9}, grid)), {.batch = 2});
+      expect_operators_match_reference(Plan(backend(), unchecked(on_grid({.lmax = 9}, grid))), {.batch = 2});
     }
   }
 }
@@ -283,7 +285,7 @@ TEST_P(GridEdges, RingsOnThePolesAlone) {
 TEST_P(GridEdges, FewestRingsOfEachKind) {
   for (const int32_t kind : kNamedKinds) {
     for (int64_t rings = kind == HEALFFT_GRID_CLENSHAW_CURTIS ? 2 : 1; rings <= 3; ++rings) {
-      expect_operators_match_reference(Plan(backend(), on_grid({.lmax = 6}, named_grid(kind, rings, 7))));
+      expect_operators_match_reference(Plan(backend(), unchecked(on_grid({.lmax = 6}, named_grid(kind, rings, 7)))));
     }
   }
 }

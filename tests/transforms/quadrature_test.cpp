@@ -171,7 +171,7 @@ TEST_P(Interpolated, AutoTakesItOnlyWhereItIsNeededAndExact) {
   two_lengths.lengths.back() = 8;
   for (const Grid& grid : {named_grid(kind, fewest - 1, 9), named_grid(kind, 25, 9), named_grid(kind, 26, 9),
                            with_random_weights(named_grid(kind, fewest, 9)), equal_lengths, two_lengths}) {
-    expect_matches_reference(Plan(backend(), on_grid({.lmax = 12}, grid)), Op::kForward);
+    expect_matches_reference(Plan(backend(), unchecked(on_grid({.lmax = 12}, grid))), Op::kForward);
   }
 }
 

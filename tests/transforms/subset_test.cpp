@@ -132,7 +132,7 @@ TEST_P(SubsetRealField, OnlyHighOrders) {
     expect_both_precisions_match_reference(backend(), high);
 
     high.rings = {1, 2, 63};
-    const Plan plan(backend(), high);
+    const Plan plan(backend(), unchecked(high));
     for (const Op op : kOperators) {
       const Call call = {.batch = 2, .iterations = transform == kLegendre ? 0 : 1};
       const Values input = random_input(high, op, call.batch);
