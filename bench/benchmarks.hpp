@@ -9,5 +9,6 @@ void add_transform_benchmarks(int32_t backend);
 void add_point_benchmarks(int32_t backend);
 void add_pixel_benchmarks(int32_t backend);
 void add_spectra_benchmarks(int32_t backend);
+void add_coupling_benchmarks(int32_t backend);
 
 }  // namespace bench

@@ -8,6 +8,7 @@ int main(int argc, char** argv) {
     bench::add_point_benchmarks(backend);
     bench::add_pixel_benchmarks(backend);
     bench::add_spectra_benchmarks(backend);
+    bench::add_coupling_benchmarks(backend);
   }
   return bench::run_benchmarks(argc, argv);
 }

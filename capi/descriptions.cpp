@@ -165,6 +165,7 @@ void read_options_of_kind(const healfft_plan_desc& desc, PlanSpec& spec) {
       spec.ring_weights = false;  // they are slow to compute, and it never analyses
       return;
     case PlanKind::kCoefficients:
+    case PlanKind::kCoupling:
       return refuse_rings(desc, spec);
     case PlanKind::kPoints:
       refuse_rings(desc, spec);

@@ -7,9 +7,11 @@ void healfft::capi::refuse_plan(const core::PlanSpec& spec, const char* function
              spec.facts().name, spec.facts().transform);
 }
 
-healfft_plan::healfft_plan(const healfft::core::PlanSpec& spec) : plan_(healfft::core::make_plan(spec)) {
+healfft_plan::healfft_plan(const healfft::core::PlanSpec& spec) : healfft_plan(healfft::core::make_plan(spec)) {}
+
+healfft_plan::healfft_plan(std::unique_ptr<healfft::core::Plan> plan) : plan_(std::move(plan)) {
   const auto add = [&]<class Family>(std::optional<Family>& held) {
-    if (Family::suits(spec)) held.emplace(*plan_);
+    if (Family::suits(spec())) held.emplace(*plan_);
   };
   std::apply([&](auto&... each) { (add(each), ...); }, families_);
 }

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "capi/barrier.hpp"
+#include "src/coupling/apodization.hpp"
 #include "src/pixels/pixel_stage.hpp"
 #include "src/spectra/coefficient_operations.hpp"
 #include "src/spectra/map_operations.hpp"
@@ -18,7 +19,8 @@ template <class... Family>
 using OptionalOfEach = std::tuple<std::optional<Family>...>;
 
 // A family is made from a Plan&. It says which plans it serves in `suits(spec)`, and in words in `kNeeds`.
-using Families = OptionalOfEach<core::CoefficientOperations, core::MapOperations, core::PixelStage, core::Reordering>;
+using Families = OptionalOfEach<core::Apodization, core::CoefficientOperations, core::MapOperations, core::PixelStage,
+                                core::Reordering>;
 
 [[noreturn]] void refuse_plan(const core::PlanSpec& spec, const char* function, const char* needs);
 
@@ -27,6 +29,7 @@ using Families = OptionalOfEach<core::CoefficientOperations, core::MapOperations
 struct healfft_plan {
  public:
   explicit healfft_plan(const healfft::core::PlanSpec& spec);
+  explicit healfft_plan(std::unique_ptr<healfft::core::Plan> plan);
   healfft_plan(const healfft_plan&) = delete;
   healfft_plan& operator=(const healfft_plan&) = delete;
   ~healfft_plan() { backend().wait_for_device(); }

@@ -4,7 +4,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/base/*.cpp src/grid/*.cpp src/points/*.cpp src/legendre/*.cpp
-     src/transform/*.cpp src/spectra/*.cpp src/pixels/*.cpp src/split/*.cpp)
+     src/transform/*.cpp src/spectra/*.cpp src/pixels/*.cpp src/coupling/*.cpp src/split/*.cpp)
 add_library(healfft_core STATIC ${core_sources})
 target_include_directories(healfft_core PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(healfft_core PUBLIC fmt::fmt-header-only Threads::Threads PRIVATE OpenMP::OpenMP_CXX)

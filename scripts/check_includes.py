@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-STAGES = ("base", "grid", "points", "legendre", "transform", "spectra", "pixels", "split")
+STAGES = ("base", "grid", "points", "legendre", "transform", "spectra", "pixels", "coupling", "split")
 BACK_ENDS = ("src/cpu", "src/cuda")
 
 

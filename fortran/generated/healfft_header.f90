@@ -26,6 +26,10 @@ module healfft_header
 
   integer(c_int32_t), parameter :: HEALFFT_MAX_POINTS_LMAX = 32768
 
+  integer(c_int32_t), parameter :: HEALFFT_MAX_COUPLING_LMAX = 32768
+  integer(c_int32_t), parameter :: HEALFFT_MAX_COUPLING_SPIN = 3
+  integer(c_int32_t), parameter :: HEALFFT_MAX_COUPLING_FORMS = 4096
+
   integer(c_int32_t), parameter :: HEALFFT_SUCCESS = 0
   integer(c_int32_t), parameter :: HEALFFT_ERROR_INVALID_ARGUMENT = 1
   integer(c_int32_t), parameter :: HEALFFT_ERROR_UNSUPPORTED = 2
@@ -160,6 +164,13 @@ module healfft_header
   integer(c_int32_t), parameter :: HEALFFT_REDUCE_ARGMAX = 6
   integer(c_int32_t), parameter :: HEALFFT_REDUCE_SUM_OF_SQUARES = 7
 
+  integer(c_int32_t), parameter :: HEALFFT_TAPER_C1 = 0
+  integer(c_int32_t), parameter :: HEALFFT_TAPER_C2 = 1
+
+  integer(c_int32_t), parameter :: HEALFFT_PARITY_BOTH = 0
+  integer(c_int32_t), parameter :: HEALFFT_PARITY_EVEN = 1
+  integer(c_int32_t), parameter :: HEALFFT_PARITY_ODD = 2
+
   integer(c_int32_t), parameter :: HEALFFT_ARRAY_FORWARD_IN = 0
   integer(c_int32_t), parameter :: HEALFFT_ARRAY_FORWARD_OUT = 1
   integer(c_int32_t), parameter :: HEALFFT_ARRAY_SPECTRA = 2
@@ -277,6 +288,35 @@ module healfft_header
     integer(c_int32_t) :: spectra_per_item
     integer(c_int64_t) :: seed
     integer(c_int64_t) :: first_item
+  end type
+
+  type, bind(c) :: healfft_coupling_form
+    integer(c_int32_t) :: spectrum
+    integer(c_int32_t) :: parity
+    integer(c_int32_t) :: spin1
+    integer(c_int32_t) :: spin2
+    integer(c_int32_t) :: mask_spin1
+    integer(c_int32_t) :: mask_spin2
+    integer(c_int32_t) :: pure1
+    integer(c_int32_t) :: pure2
+  end type
+
+  type, bind(c) :: healfft_coupling_desc
+    integer(c_int32_t) :: struct_size = 0
+    integer(c_int32_t) :: backend
+    integer(c_int32_t) :: device
+    integer(c_int32_t) :: threads
+    integer(c_int64_t) :: precision
+    integer(c_int64_t) :: row_lmax
+    integer(c_int64_t) :: column_lmax
+    integer(c_int64_t) :: spectrum_lmax
+    integer(c_int64_t) :: spectrum_count
+    type(c_ptr) :: forms
+    integer(c_int64_t) :: form_count
+    type(c_ptr) :: row_edges
+    integer(c_int64_t) :: row_bin_count
+    type(c_ptr) :: column_edges
+    integer(c_int64_t) :: column_bin_count
   end type
 
   type, bind(c) :: healfft_ring
@@ -797,6 +837,48 @@ module healfft_header
       type(healfft_call), intent(in) :: call
     end function
 
+    integer(c_int32_t) function healfft_apodize(stream, plan, taper, radius, in, out, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int32_t), value :: taper
+      real(c_double), value :: radius
+      type(c_ptr), value :: in
+      type(c_ptr), value :: out
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_apodize_workspace_size(plan, call, bytes) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(healfft_call), intent(in) :: call
+      integer(c_size_t), intent(out) :: bytes
+    end function
+
+    subroutine healfft_coupling_desc_init(desc, size) bind(c)
+      import
+      type(healfft_coupling_desc), intent(out) :: desc
+      integer(c_size_t), value :: size
+    end subroutine
+
+    integer(c_int32_t) function healfft_coupling_plan_create(desc, plan) bind(c)
+      import
+      type(healfft_coupling_desc), intent(in) :: desc
+      type(c_ptr), intent(out) :: plan
+    end function
+
+    integer(c_int32_t) function healfft_coupling_matrices(stream, plan, spectra, row_factors, column_factors, &
+        matrices, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      type(c_ptr), value :: spectra
+      type(c_ptr), value :: row_factors
+      type(c_ptr), value :: column_factors
+      type(c_ptr), value :: matrices
+      type(healfft_call), intent(in) :: call
+    end function
+
     integer(c_int32_t) function healfft_pixel_count(nside, count) bind(c)
       import
       integer(c_int64_t), value :: nside
@@ -1021,5 +1103,18 @@ contains
 
   type(healfft_synalm_options) function healfft_default_synalm_options() result(options)
     call healfft_synalm_options_init(options, c_sizeof(options))
+  end function
+
+  type(healfft_coupling_desc) function healfft_coupling_desc_of(lmax, spectrum_lmax, forms, form_count) result(desc)
+    integer(c_int), intent(in) :: lmax
+    integer(c_int), intent(in) :: spectrum_lmax
+    type(healfft_coupling_form), pointer, intent(in) :: forms
+    integer(c_int), intent(in) :: form_count
+    call healfft_coupling_desc_init(desc, c_sizeof(desc))
+    desc%row_lmax = lmax
+    desc%column_lmax = lmax
+    desc%spectrum_lmax = spectrum_lmax
+    desc%forms = c_loc(forms)
+    desc%form_count = form_count
   end function
 end module

@@ -21,6 +21,7 @@ enum { HEALFFT_MAX_RINGS = 262144, HEALFFT_MAX_RING_LENGTH = 1048576, HEALFFT_MA
 #define HEALFFT_MAX_PIXELS (INT64_C(1) << 36)
 #define HEALFFT_MAX_POINTS (INT64_C(1) << 31)
 enum { HEALFFT_MAX_POINTS_LMAX = 32768 }; /* of a POINTS or ROTATION plan */
+enum { HEALFFT_MAX_COUPLING_LMAX = 32768, HEALFFT_MAX_COUPLING_SPIN = 3, HEALFFT_MAX_COUPLING_FORMS = 4096 };
 
 /* The value of a missing pixel; matched to 1e-5 relative. */
 #define HEALFFT_UNSEEN (-1.6375e30)
@@ -608,6 +609,84 @@ healfft_status healfft_mark_unseen(healfft_stream stream, const healfft_plan* pl
  * HEALPix's files of full weights hold. The plan is on HEALPix. */
 healfft_status healfft_expand_pixel_weights(healfft_stream stream, const healfft_plan* plan, const double* table,
                                             void* factors, const healfft_call* call);
+
+/* Masks and their coupling matrices; docs/coupling.md has the formulas. These follow the contract of the transforms. */
+
+/* With x^2 = (1 - cos distance) / (1 - cos radius), for x < 1. */
+enum {
+  HEALFFT_TAPER_C1 = 0, /* x - sin(2 pi x) / 2 pi, as NaMaster names it */
+  HEALFFT_TAPER_C2 = 1  /* (1 - cos(pi x)) / 2 */
+};
+
+/* Multiplies each positive pixel by a taper of its distance to the nearest pixel that is 0 or negative. `radius` is
+ * from 0 to pi. The plan has one real map on all rings of HEALPix. `out` may be `in`, at the same stride. Takes the
+ * call's batch, strides, workspace and HOST_ARRAYS. */
+healfft_status healfft_apodize(healfft_stream stream, const healfft_plan* plan, int32_t taper, double radius,
+                               const void* in, void* out, const healfft_call* call);
+healfft_status healfft_apodize_workspace_size(const healfft_plan* plan, const healfft_call* call, size_t* bytes);
+
+enum { HEALFFT_PARITY_BOTH = 0, HEALFFT_PARITY_EVEN = 1, HEALFFT_PARITY_ODD = 2 }; /* of l1 + l2 + l */
+
+/* The matrix G[l1][l2] = sum over l of (2 l + 1) / 4 pi W_l J1 J2, where W is a spectrum of masks, and each of two
+ * fields has the 3j symbol J = (l1 l2 l; spin + mask_spin, -spin, -mask_spin). Neither |spin| nor |spin + mask_spin|
+ * exceeds MAX_COUPLING_SPIN. */
+typedef struct healfft_coupling_form {
+  int32_t spectrum; /* which of an item's spectra is W */
+  int32_t parity;   /* the terms that are summed */
+  int32_t spin1;
+  int32_t spin2;
+  int32_t mask_spin1; /* 0 for an ordinary mask */
+  int32_t mask_spin2;
+  int32_t pure1; /* 1: the field is purified, which needs spin 2 and an ordinary mask */
+  int32_t pure2;
+} healfft_coupling_form;
+
+/* Its arrays are host memory, and are copied. */
+typedef struct healfft_coupling_desc {
+  uint32_t struct_size; /* grows like the structs above */
+  int32_t backend;      /* this and the next two are as in healfft_plan_desc */
+  int32_t device;
+  int32_t threads;
+  int64_t precision; /* of the matrices */
+  int64_t row_lmax;
+  int64_t column_lmax;
+  int64_t spectrum_lmax; /* W is 0 above it */
+  int64_t spectrum_count;
+  const healfft_coupling_form* forms;
+  int64_t form_count;
+  /* NULL and 0, or row_bin_count + 1 ascending degrees up to row_lmax + 1. Row i is then the sum of the rows from
+   * row_edges[i] to row_edges[i + 1] - 1. */
+  const int64_t* row_edges;
+  int64_t row_bin_count;
+  const int64_t* column_edges;
+  int64_t column_bin_count;
+} healfft_coupling_desc;
+
+/* The defaults: CUDA on the current device, matrices of doubles, one spectrum, and no bins. */
+void healfft_coupling_desc_init(healfft_coupling_desc* desc, size_t size);
+/* `forms` must last until the plan is made. */
+static inline healfft_coupling_desc healfft_coupling_desc_of(int64_t lmax, int64_t spectrum_lmax,
+                                                             const healfft_coupling_form* forms, int64_t form_count) {
+  healfft_coupling_desc desc;
+  healfft_coupling_desc_init(&desc, sizeof desc);
+  desc.row_lmax = lmax;
+  desc.column_lmax = lmax;
+  desc.spectrum_lmax = spectrum_lmax;
+  desc.forms = forms;
+  desc.form_count = form_count;
+  return desc;
+}
+
+/* A plan for healfft_coupling_matrices. It also serves healfft_workspace_size, healfft_plan_query and the functions on
+ * a plan's memory, and goes with healfft_plan_destroy. */
+healfft_status healfft_coupling_plan_create(const healfft_coupling_desc* desc, healfft_plan** plan);
+
+/* An item of `spectra` is [spectrum_count][spectrum_lmax + 1], and one of `matrices` is [form_count][rows][columns].
+ * Before any binning, an element is multiplied by row_factors[form][l1] and column_factors[form][l2]. The batch shares
+ * those, and either may be NULL. Takes the call's batch, strides, workspace and HOST_ARRAYS. */
+healfft_status healfft_coupling_matrices(healfft_stream stream, const healfft_plan* plan, const double* spectra,
+                                         const double* row_factors, const double* column_factors, void* matrices,
+                                         const healfft_call* call);
 
 /* Sizes and indices. These need no plan, and all their pointers are host memory. */
 typedef struct healfft_ring {

@@ -130,6 +130,7 @@ void define(nb::module_& module) {
 
   nb::class_<Handle>(module, "Handle")
       .def(nb::init<const Words&, int32_t>())
+      .def(nb::init<const healfft_coupling_desc&, int32_t>())
       .def_prop_ro("device", &Handle::device)
       .def_prop_ro("address", address_in<Handle>)
       .def_rw("is_kept", &Handle::is_kept);

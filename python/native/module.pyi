@@ -6,7 +6,7 @@ class Handle:
     device: int
     address: int
     is_kept: bool
-    def __init__(self, description: Sequence[int], device: int, /) -> None: ...
+    def __init__(self, description: Sequence[int] | CouplingDesc, device: int, /) -> None: ...
 
 class Memory:
     address: int

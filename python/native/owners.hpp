@@ -43,6 +43,12 @@ class Handle {
     const WithoutGil released(is_on_gpu());
     check(healfft_plan_create(description.desc(), &plan_));
   }
+  Handle(healfft_coupling_desc desc, int32_t device) : device_(device) {
+    desc.backend = is_on_gpu() ? HEALFFT_BACKEND_CUDA : HEALFFT_BACKEND_CPU;
+    desc.device = is_on_gpu() ? device : -1;
+    const WithoutGil released(is_on_gpu());
+    check(healfft_coupling_plan_create(&desc, &plan_));
+  }
   Handle(const Handle&) = delete;
   Handle& operator=(const Handle&) = delete;
   ~Handle() {

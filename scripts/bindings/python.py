@@ -25,6 +25,8 @@ _CHOICES = {
     "QUADRATURE": "Quadrature",
     "PRECONDITIONER": "Preconditioner",
     "REDUCE": "Statistic",
+    "TAPER": "Taper",
+    "PARITY": "Parity",
     "COORDINATES": "Coordinates",
     "INTERPOLATION": "Interpolation",
     "MISSING": "Missing",
@@ -32,6 +34,7 @@ _CHOICES = {
 # These own memory or call back, so native/module.cpp binds them.
 _BY_HAND = (
     "plan_create",
+    "coupling_plan_create",
     "allocate",
     "free",
     "points_create",

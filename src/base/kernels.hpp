@@ -15,6 +15,8 @@ class LowpassKernels;
 class MeridianStage;
 class PointKernels;
 class RingStage;
+struct ApodizationKernel;
+struct CouplingKernel;
 struct GridKernel;
 struct Meridian;
 struct MeridianKernel;
@@ -62,6 +64,8 @@ class KernelLoader {
   virtual LoadedKernels<SpectrumKernel> load_spectrum_kernels() const = 0;
   virtual LoadedKernels<RingStatisticKernel> load_ring_statistic_kernels() const = 0;
   virtual LoadedKernels<SplitKernel> load_split_kernels() const = 0;
+  virtual LoadedKernels<CouplingKernel> load_coupling_kernels() const = 0;
+  virtual LoadedKernels<ApodizationKernel> load_apodization_kernels() const = 0;
   virtual std::unique_ptr<LegendreKernels> load_legendre_kernels() const = 0;
   virtual std::unique_ptr<PointKernels> load_point_kernels() const = 0;
   virtual std::unique_ptr<const SortingKernels<PixelKernel>> load_pixel_kernels() const = 0;

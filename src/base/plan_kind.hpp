@@ -9,8 +9,8 @@
 
 namespace healfft::core {
 
-// The last two are TRANSFORM_NONE, with and without rings.
-enum class PlanKind { kSht, kRingFft, kLegendre, kPoints, kRotation, kMapsAndCoefficients, kCoefficients };
+// The last three are TRANSFORM_NONE: with rings, without them, and for coupling matrices.
+enum class PlanKind { kSht, kRingFft, kLegendre, kPoints, kRotation, kMapsAndCoefficients, kCoefficients, kCoupling };
 
 enum class ArrayKind { kNone, kMaps, kValuesAtPoints, kRingModes, kCoefficients };
 
@@ -24,7 +24,7 @@ struct KindFacts {
 
 constexpr KindFacts facts_of(PlanKind kind) {
   using Array = ArrayKind;
-  constexpr std::array<KindFacts, 7> kFacts{{
+  constexpr std::array<KindFacts, 8> kFacts{{
       {HEALFFT_TRANSFORM_SHT, "an SHT plan", Array::kMaps, Array::kCoefficients, true},
       {HEALFFT_TRANSFORM_RING_FFT, "a RING_FFT plan", Array::kMaps, Array::kRingModes, true},
       {HEALFFT_TRANSFORM_LEGENDRE, "a LEGENDRE plan", Array::kRingModes, Array::kCoefficients, true},
@@ -32,6 +32,7 @@ constexpr KindFacts facts_of(PlanKind kind) {
       {HEALFFT_TRANSFORM_ROTATION, "a ROTATION plan", Array::kCoefficients, Array::kCoefficients, false},
       {HEALFFT_TRANSFORM_NONE, "a NONE plan", Array::kMaps, Array::kCoefficients, false},
       {HEALFFT_TRANSFORM_NONE, "a NONE plan without nside or grid", Array::kNone, Array::kCoefficients, false},
+      {HEALFFT_TRANSFORM_NONE, "a coupling plan", Array::kNone, Array::kNone, false},
   }};
   return kFacts.at(static_cast<size_t>(kind));
 }

@@ -6,6 +6,7 @@
 #include "kernels/portable/spectra/kernel_set.hpp"
 #include "kernels/portable/split/kernel_set.hpp"
 #include "kernels/portable/transform/kernel_set.hpp"
+#include "src/cpu/coupling.hpp"
 #include "src/cpu/legendre.hpp"
 #include "src/cpu/light_kernels.hpp"
 #include "src/cpu/lowpass.hpp"
@@ -32,6 +33,10 @@ class CpuKernelLoader final : public KernelLoader {
     return load<RingStatisticKernel>();
   }
   LoadedKernels<SplitKernel> load_split_kernels() const override { return load<SplitKernel>(); }
+  LoadedKernels<CouplingKernel> load_coupling_kernels() const override { return make_cpu_coupling_kernels(cores_); }
+  LoadedKernels<ApodizationKernel> load_apodization_kernels() const override {
+    return make_cpu_apodization_kernels(cores_);
+  }
   std::unique_ptr<LegendreKernels> load_legendre_kernels() const override { return make_cpu_legendre_kernels(cores_); }
   std::unique_ptr<PointKernels> load_point_kernels() const override { return make_cpu_point_kernels(cores_); }
   std::unique_ptr<const SortingKernels<PixelKernel>> load_pixel_kernels() const override {

@@ -24,6 +24,8 @@ class CudaKernelLoader final : public KernelLoader {
     return load<RingStatisticKernel>();
   }
   LoadedKernels<SplitKernel> load_split_kernels() const override { return load<SplitKernel>(); }
+  LoadedKernels<CouplingKernel> load_coupling_kernels() const override { return load<CouplingKernel>(); }
+  LoadedKernels<ApodizationKernel> load_apodization_kernels() const override { return load<ApodizationKernel>(); }
 
   std::unique_ptr<LegendreKernels> load_legendre_kernels() const override {
     return make_cuda_legendre_kernels(spec_, context_, backend_.planning_stream());

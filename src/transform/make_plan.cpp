@@ -19,6 +19,7 @@ std::unique_ptr<Plan> make_plan(const PlanSpec& spec) {
       return std::make_unique<RotationPlan>(spec);
     case PlanKind::kMapsAndCoefficients:
     case PlanKind::kCoefficients:
+    case PlanKind::kCoupling:
       break;
   }
   return std::make_unique<Plan>(spec);

@@ -1,7 +1,7 @@
 # The library as its users meet it: the C++ header, the examples and an installed copy.
 if(HEALFFT_CPU)
   add_executable(healfft_hpp_tests cpp_grid_test.cpp cpp_header_test.cpp cpp_pixels_test.cpp cpp_points_test.cpp
-                                   cpp_spectra_test.cpp)
+                                   cpp_spectra_test.cpp cpp_coupling_test.cpp)
   target_link_libraries(healfft_hpp_tests PRIVATE healfft::healfft GTest::gtest_main)
   target_compile_options(healfft_hpp_tests PRIVATE -O0)
   healfft_warnings(healfft_hpp_tests)
