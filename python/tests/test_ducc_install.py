@@ -11,6 +11,7 @@ from ducc_calls import FUNCTIONS, TRANSFORMS, fewest_rings, healpix, random_call
 from support import assert_close, gpu_library, normal, random_alm
 
 import healfft
+from healfft._standins.records import ducc0 as record
 from healfft.ducc import sht
 
 MODULES = ducc0.sht, ducc0.sht.experimental
@@ -86,7 +87,8 @@ def test_what_healfft_cannot_serve_goes_to_ducc_and_is_reported(rng, capsys):
 
 @pytest.mark.versions
 @pytest.mark.parametrize("theta", [float(np.float32(np.pi)), -2e-7, 3.2])
-def test_past_a_pole_it_gives_duccs_values(device, rng, theta):
+def test_past_a_pole_it_gives_duccs_values(device, rng, monkeypatch, theta):
+    monkeypatch.setattr(record, "_POINTS_FOR_A_THREAD", 2)
     field = {"alm": random_alm(rng, 40, axes=(2,)), "lmax": 40, "spin": 1}
     rings = {"theta": np.array([1, theta]), "nphi": unsigned([3, 3]), "phi0": np.ones(2), "ringstart": unsigned([0, 3])}
 

@@ -52,7 +52,8 @@ def assert_same_numbers(actual, expected, tolerance):
     assert [row.shape for row in actual] == [row.shape for row in expected]
     if actual:
         actual, expected = np.concatenate(actual), np.concatenate(expected)
-        assert np.linalg.norm(actual - expected) <= tolerance * np.linalg.norm(expected)
+        assert np.array_equal(np.isnan(actual), np.isnan(expected))
+        assert np.linalg.norm(np.nan_to_num(actual - expected)) <= tolerance * np.linalg.norm(np.nan_to_num(expected))
 
 
 def layout(value):

@@ -38,6 +38,7 @@ def _check(call: Call, filled: tuple[str, ...] = ()) -> None:
     for name, value in call.items():
         if name in _ARRAYS and not (name in filled and _is_filled_with_unseen(value)):
             refuse_if(split_mask(value)[1] is not None, f"{name} has a mask that healpy does not read as UNSEEN")
+            refuse_if(any(getattr(row, "dtype", None) == "O" for row in _rows(value)), f"{name} holds objects")
         elif name in ("fwhm", "sigma", "gal_cut"):
             refuse_if(not isinstance(value, int | float | None), f"healpy computes in the type of {name}")
         elif name in ("lmax", "mmax", "lmax_out", "mmax_out"):
