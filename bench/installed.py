@@ -90,6 +90,11 @@ def healpy_cases(nside: int) -> Iterator[Case]:
     yield from (Case(healpy, *call) for call in calls)
 
 
+def listed(theta: NDArray[Any], length: int) -> dict[str, Any]:
+    lengths = np.full(len(theta), length, np.uint64)
+    return {"theta": theta, "nphi": lengths, "phi0": 0 * theta, "ringstart": lengths.cumsum() - lengths}
+
+
 def ducc_cases(nside: int, dtype: str, spin: int, threads: int) -> Iterator[Case]:
     lmax, rows, pixels = 2 * nside, 2 if spin else 1, 12 * nside**2
     alm, field = {"alm": coefficients(lmax, dtype)[:rows]}, {"lmax": lmax, "spin": spin}
@@ -105,6 +110,8 @@ def ducc_cases(nside: int, dtype: str, spin: int, threads: int) -> Iterator[Case
         ("synthesis", "", alm | field | rings),
         ("synthesis", "4 rings", alm | field | band),
         ("adjoint_synthesis", "", maps | field | rings),
+        ("adjoint_synthesis", "GL", maps | field | listed(ducc0.misc.GL_thetas(lmax + 1), 2 * lmax)),
+        ("adjoint_synthesis", "CC", maps | field | listed(np.linspace(0, np.pi, 3 * nside), 2 * lmax)),
         ("synthesis_2d", "GL", alm | field | shape | {"geometry": "GL"}),
         ("adjoint_synthesis_2d", "CC", image | field | {"geometry": "CC"}),
         ("analysis_2d", "CC", image | field | {"geometry": "CC"}),

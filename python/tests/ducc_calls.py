@@ -6,7 +6,7 @@ import ducc0
 import numpy as np
 from support import assert_close, normal
 
-HAS_RINGFACTOR = "ringfactor" in ducc0.sht.synthesis.__doc__  # An older ducc0 lacks it.
+IS_RECENT = "ringfactor" in ducc0.sht.synthesis.__doc__
 GEOMETRIES = ["CC", "F1", "F2", "MW", "MWflip", "DH", "GL"]
 # The names of the input and the output.
 TRANSFORMS = {
@@ -85,6 +85,7 @@ def _coefficients(rng, name, lmax):
     options = {} if is_default else {"mstart": unsigned(starts - orders * stride), "lstride": stride}
     if "leg" in name:
         options |= {} if is_default else {"mval": unsigned(orders)}
+        options |= {} if is_default or IS_RECENT else {key: options[key].astype(int) for key in ("mval", "mstart")}
     elif len(orders) <= lmax and (is_default or rng.random() < 0.5):
         options["mmax"] = len(orders) - 1
     return options, orders, extent
@@ -158,7 +159,7 @@ def random_call(rng, name):
         shapes["map"] = (components, count, int(rng.integers(1, 3 * lmax)))
         options |= {"geometry": geometry, "phi0": float(rng.uniform(-7, 7) * rng.integers(2))}
         options |= {"ntheta": count, "nphi": shapes["map"][2]} if target == "map" else {}
-    if "map" in (source, target) and not is_general and rng.random() < 0.4 and HAS_RINGFACTOR:
+    if "map" in (source, target) and not is_general and rng.random() < 0.4 and IS_RECENT:
         options["ringfactor"] = rng.normal(size=count) * (np.arange(count) != 1)
 
     real = np.dtype(rng.choice(["float64", "float32"]))

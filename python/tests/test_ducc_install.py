@@ -144,6 +144,15 @@ def test_a_tensor_on_the_host_gives_what_it_gives_in_ducc(rng):
         assert outcome() is expected
 
 
+@pytest.mark.parametrize("name", TRANSFORMS)
+def test_a_small_call_goes_to_ducc(device, rng, name):
+    calls = [random_call(rng, name) for _ in range(10)]
+    with healfft.install() as installation:
+        for call in calls:
+            getattr(ducc0.sht, name)(**call.options, **call.arrays)
+    assert installation.passed_on == {f"ducc0.sht.{name}": {"the original is as quick": 10}}
+
+
 def test_a_bad_call_raises_duccs_own_error(rng):
     arguments = scalar_call(rng) | {"mmax": 6}
     with pytest.raises(RuntimeError) as theirs:

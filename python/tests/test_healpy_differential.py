@@ -142,8 +142,8 @@ def check_outcome(name, actual, expected):
         assert_same_numbers(ours, theirs, 1e-12)
 
 
-@pytest.mark.versions
-@pytest.mark.parametrize("name", DRAWN)
+# An older healpy draws from memory that it does not own, for some forms.
+@pytest.mark.parametrize("name", [pytest.param(n, marks=() if n in RANDOM else pytest.mark.versions) for n in DRAWN])
 def test_under_install_any_form_gives_what_healpy_gives_for_that_form(device, name):
     cases = []
     for call in draws(name):

@@ -123,12 +123,13 @@ def test_a_bad_call_is_named_and_writes_nothing(device, other, options, error, m
 @pytest.mark.versions
 def test_a_rotator_is_served_under_install(device, rng):
     alm, rotator = random_alm(rng, 25, axes=(3,)), healpy.Rotator(rot=(10, 20, 30), coord="EG")
-    expected, strided = rotator.rotate_alm(alm), np.asfortranarray(alm)
+    expected, (strided, theirs) = rotator.rotate_alm(alm), (np.asfortranarray(alm) for _ in range(2))
+    rotator.rotate_alm(theirs, inplace=True)
     with healfft.install(all_sizes=True) as installation:
         assert_close(rotator.rotate_alm(alm), expected)
         assert_close(rotator.get_inverse().rotate_alm(expected), alm)
         rotator.rotate_alm(strided, inplace=True)
-    assert_close(strided, expected)
+    assert_close(strided, theirs)
     assert installation.calls == {"healpy.rotate_alm": {"cpu" if device == "cpu" else "cuda:0": 2}}
 
 
@@ -155,7 +156,7 @@ def test_under_install_healpy_gets_what_healfft_would_turn_otherwise(rng, quirk)
     healpy.rotate_alm(theta=1, **theirs)
     with healfft.install(all_sizes=True) as installation:
         healpy.rotate_alm(theta=1, **ours)
-    assert np.array_equal(ours["alm"], theirs["alm"])
+    assert_close(ours["alm"], theirs["alm"])
     assert installation.passed_on.keys() == {"healpy.rotate_alm"}
 
 

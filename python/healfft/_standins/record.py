@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 Call = dict[str, Any]  # the arguments by name, with the defaults of the installed version
 
 NEVER = math.inf
@@ -15,6 +17,7 @@ class Gain(NamedTuple):
     size: Callable[[Call], float]  # It runs for every call, so it only looks at shapes.
     on_cpu: float
     on_gpu: float
+    size_on_gpu: Callable[[Call], float] | None = None  # if something else counts there
 
 
 class Replacement(NamedTuple):
@@ -38,6 +41,13 @@ def elements(values: Any) -> int:
     if isinstance(values, list | tuple):
         return len(values) * elements(values[0])
     return math.prod(getattr(values, "shape", ()))
+
+
+def length(values: Any) -> int:
+    """The same for one row."""
+    if isinstance(values, list | tuple):
+        return len(values) if np.isscalar(values[0]) else length(values[0])
+    return int(getattr(values, "shape", (0,))[-1])
 
 
 def refuse_if(condition: object, reason: str) -> None:

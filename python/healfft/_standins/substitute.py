@@ -102,9 +102,10 @@ class Substitute:
             return None
         try:
             size = gain.size(call)
-        except (LookupError, TypeError, ValueError):  # A bad call is the original's to judge.
-            size = 0
-        gains_on_cpu, gains_on_gpu = size >= gain.on_cpu, size >= gain.on_gpu
+            gains_on_cpu = size >= gain.on_cpu
+            gains_on_gpu = (gain.size_on_gpu(call) if gain.size_on_gpu else size) >= gain.on_gpu
+        except (AttributeError, LookupError, TypeError, ValueError):
+            return "the call has no size"
         # Asking for the device starts CUDA, so it is the last resort.
         gains = gains_on_cpu if gains_on_cpu == gains_on_gpu or resolve(None) == HOST else gains_on_gpu
         return None if gains else "the original is as quick"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...ducc import sht
-from ..record import NEVER, Call, Gain, Replacement, elements, refuse_if
+from ..record import NEVER, Call, Gain, Replacement, refuse_if
 
 _ROUNDING = 1e-13
 _POINTS_FOR_A_THREAD = 2**20
@@ -37,8 +37,28 @@ def _prepare_rotation(call: Call) -> None:
     refuse_if((abs(zero_order.imag) > _ROUNDING * abs(zero_order.real)).any(), "alm is not real at m = 0")
 
 
-def _input(call: Call) -> float:
-    return max(elements(call.get(name)) for name in ("alm", "map", "leg"))
+def _ring_modes(call: Call) -> float:
+    """Few rings, or few orders, leave healfft too little to gain on."""
+    listed = call["theta"] if "theta" in call else call.get("phi0")
+    rings = len(listed) if hasattr(listed, "__len__") else call.get("ntheta") or call["map"].shape[1]
+    if (orders := call.get("mstart")) is not None:
+        return rings * len(orders)
+    mmax = call.get("lmax") if call.get("mmax") is None else call["mmax"]
+    return float(rings * (call["leg"].shape[-1] if mmax is None else mmax + 1))
+
+
+def _modes_of_the_batch(call: Call) -> float:
+    given = call["map"] if call["alm"] is None else call["alm"]
+    return _ring_modes(call) * (len(given) if given.ndim == 3 else 1)
+
+
+def _resampled_modes(call: Call) -> float:
+    """The CPU back end gains only by summing at fewer latitudes than there are rings, as on HEALPix."""
+    return _ring_modes(call) if len(call["theta"]) > 1.3 * call["lmax"] else 0
+
+
+def _coefficients_and_points(call: Call) -> float:
+    return float(call["lmax"] ** 2 / 2 + len(call.get("loc", ())))
 
 
 def _in_sht(names: str, gain: Gain, prepare: Callable[[Call], None] = _check, **more: Any) -> list[Replacement]:
@@ -46,16 +66,17 @@ def _in_sht(names: str, gain: Gain, prepare: Callable[[Call], None] = _check, **
     return [Replacement(f"ducc0.sht.{name}", getattr(sht, name), gain, prepare, **more) for name in names.split()]
 
 
-_TRANSFORM = Gain(_input, 10**5, 10**4)
-_AT_POINTS = Gain(_input, NEVER, 10**4)
+_LISTED = Gain(_resampled_modes, on_cpu=2e6, on_gpu=1e5, size_on_gpu=_modes_of_the_batch)
+_TRANSFORM = Gain(_ring_modes, on_cpu=NEVER, on_gpu=1e5)
+_AT_POINTS = Gain(_coefficients_and_points, on_cpu=NEVER, on_gpu=1e5)
 
 REPLACEMENTS = [
-    *_in_sht("synthesis adjoint_synthesis synthesis_deriv1", _TRANSFORM),
+    *_in_sht("synthesis adjoint_synthesis synthesis_deriv1", _LISTED),
     *_in_sht("synthesis_2d adjoint_synthesis_2d synthesis_2d_deriv1 analysis_2d adjoint_analysis_2d", _TRANSFORM),
     *_in_sht("alm2leg alm2leg_deriv1 leg2alm map2leg leg2map", _TRANSFORM),
     *_in_sht("synthesis_general adjoint_synthesis_general", _AT_POINTS, _prepare_points),
     *_in_sht("rotate_alm", _AT_POINTS, _prepare_rotation),
     *_in_sht("pseudo_analysis", _TRANSFORM, differs_in="solvers"),
     *_in_sht("pseudo_analysis_general", _AT_POINTS, _prepare_points, differs_in="solvers"),
-    *_in_sht("get_gridweights", Gain(lambda call: call["ntheta"], 10**3, 10**3)),
+    *_in_sht("get_gridweights", Gain(lambda call: call["ntheta"], 1000, 1000)),
 ]

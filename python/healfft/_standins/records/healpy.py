@@ -18,7 +18,7 @@ from ..._constants import UNSEEN
 from ...healpy._arguments import limits_of, nside_of
 from ...healpy._arrays import read_array
 from ...healpy._tables import find_pixel_weights
-from ..record import NEVER, Call, Gain, Replacement, elements, refuse_if
+from ..record import Call, Gain, Replacement, length, refuse_if
 
 _ARRAYS = ("maps", "map1", "map2", "map_in", "alm", "alms", "alms1", "alms2", "fl", "beam_window", "matrix")
 _ROUNDING = 1e-13
@@ -76,8 +76,15 @@ def _prepare_smoothing(call: Call) -> None:
     _prepare_analysis(call)
 
 
-def _prepare_alm2map(call: Call) -> None:
+def _prepare_synthesis(call: Call) -> None:
     _check(call)
+    sets = read_array("alms", call["alm" if "alm" in call else "alms"])
+    refuse_if(not all(array.dtype.isnative for array in sets.arrays), "healpy may misread the byte order")
+    refuse_if("spin" in call and call["mmax"] == 0, "healpy reads mmax = 0 as lmax")
+
+
+def _prepare_alm2map(call: Call) -> None:
+    _prepare_synthesis(call)
     if call["pixwin"] or call["fwhm"] or call["sigma"]:
         limits = limits_of(read_array("alms", call["alms"]), call["lmax"], call["mmax"])
         refuse_if(limits.mmax < limits.lmax, "healpy applies a window as if mmax were lmax")
@@ -94,13 +101,6 @@ def _alm2map(**call: Any) -> Any:
     maps = ours.alm2map(**call | {"inplace": False})
     ours.smoothalm(alms, call["fwhm"], call["sigma"], pol=call["pol"])
     return maps
-
-
-def _prepare_alm2map_spin(call: Call) -> None:
-    _check(call)
-    refuse_if(call["mmax"] == 0, "healpy reads mmax = 0 as lmax")
-    is_swapped = not all(array.dtype.isnative for array in read_array("alms", call["alms"]).arrays)
-    refuse_if(is_swapped and int(call["spin"]) == 0, "healpy misreads the byte order at spin 0")
 
 
 def _prepare_filter(call: Call) -> None:
@@ -128,7 +128,7 @@ def _prepare_rotation(call: Call) -> None:
 
 
 def _size_of(name: str) -> Callable[[Call], float]:
-    return lambda call: elements(call[name])
+    return lambda call: length(call[name])
 
 
 def _pixels(call: Call) -> float:
@@ -136,12 +136,12 @@ def _pixels(call: Call) -> float:
 
 
 def _transform(size: Callable[[Call], float]) -> Gain:
-    return Gain(size, on_cpu=12 * 64**2, on_gpu=12 * 64**2)
+    return Gain(size, on_cpu=12 * 256**2, on_gpu=12 * 128**2)
 
 
 def _one_pass(name: str) -> Gain:
     """These run on the CPU in any case."""
-    return Gain(_size_of(name), on_cpu=10**4, on_gpu=10**4)
+    return Gain(_size_of(name), on_cpu=3e5, on_gpu=3e5)
 
 
 REPLACEMENTS = [
@@ -151,8 +151,8 @@ REPLACEMENTS = [
     Replacement("healpy.map2alm_spin", ours.map2alm_spin, _transform(_size_of("maps")), _check),
     Replacement("healpy.map2alm_lsq", ours.map2alm_lsq, _transform(_size_of("maps")), differs_in="solvers"),
     Replacement("healpy.alm2map", _alm2map, _transform(_pixels), _prepare_alm2map),
-    Replacement("healpy.alm2map_spin", ours.alm2map_spin, _transform(_pixels), _prepare_alm2map_spin),
-    Replacement("healpy.alm2map_der1", ours.alm2map_der1, _transform(_pixels), _check),
+    Replacement("healpy.alm2map_spin", ours.alm2map_spin, _transform(_pixels), _prepare_synthesis),
+    Replacement("healpy.alm2map_der1", ours.alm2map_der1, _transform(_pixels), _prepare_synthesis),
     # At every size, so that a seed gives one kind of sky.
     Replacement("healpy.synalm", ours.synalm, differs_in="draws"),
     Replacement("healpy.synfast", ours.synfast, differs_in="draws"),
@@ -160,7 +160,7 @@ REPLACEMENTS = [
     Replacement("healpy.almxfl", ours.almxfl, _one_pass("alm"), _prepare_filter),
     Replacement("healpy.smoothalm", ours.smoothalm, _one_pass("alms"), _prepare_filter),
     Replacement("healpy.resize_alm", ours.resize_alm, _one_pass("alm"), _prepare_resize),
-    Replacement("healpy.rotate_alm", ours.rotate_alm, Gain(_size_of("alm"), NEVER, 10**4), _prepare_rotation),
-    Replacement("healpy.gauss_beam", ours.gauss_beam, Gain(lambda call: call["lmax"], 10**4, 10**4), _check),
+    Replacement("healpy.rotate_alm", ours.rotate_alm, Gain(_size_of("alm"), 1e5, 3e4), _prepare_rotation),
+    Replacement("healpy.gauss_beam", ours.gauss_beam, Gain(lambda call: call["lmax"], 4096, 4096), _check),
     Replacement("healpy.pixwin", ours.pixwin, prepare=_check),
 ]
