@@ -132,6 +132,7 @@ def test_a_netcdf_variable(device, rng, tmp_path, missing):
         variable = file.createVariable("sky", "f8", (file.createDimension("pixel", 192),), fill_value=-9.0)
         variable[:] = sky
         assert_close(healfft.healpy.map2alm(variable), healpy.map2alm(sky.filled(healpy.UNSEEN)))
+        variable[:] = sky.data  # healpy itself fails if a value is missing.
         expected = healpy.map2alm(variable)
         with healfft.install(all_sizes=True):
             assert_close(healpy.map2alm(variable), expected)
