@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "kernels/portable/legendre/recurrence.hpp"
+#include "src/base/parallel.hpp"
 #include "src/legendre/node_choice.hpp"
 #include "src/legendre/order_groups.hpp"
 
@@ -110,7 +111,7 @@ bool is_mostly_belt(const RingGrid& grid) {
   return 2 * pixels >= grid.pixels;
 }
 
-TransferMatrix resampling_matrix(Backend& backend, Precision arithmetic, const LegendreTraits& traits,
+TransferMatrix resampling_matrix(const PlanSpec& spec, Backend& backend, const LegendreTraits& traits,
                                  const ResamplingGrid& grid, const Sites& from, const Sites& sinks,
                                  int64_t& multiply_adds) {
   const Sites sources = with_images(from, grid);
@@ -122,27 +123,38 @@ TransferMatrix resampling_matrix(Backend& backend, Precision arithmetic, const L
   const size_t tile = traits.panel_sinks;
   const size_t interleaved = traits.interleaved_sources;
   std::vector<Panel> panels;
-  std::vector<double> weights;
+  std::vector<int32_t> ends;  // of each panel's sources, without its padding
+  int64_t weight_count = 0;
   multiply_adds = 0;
   for (size_t first_sink = 0; first_sink < sinks.size(); first_sink += tile) {
     const size_t end_sink = std::min(first_sink + tile, sinks.size());
     const int32_t first = first_from(sinks[first_sink].position - grid.half_width);
-    const int32_t end = first_from(sinks[end_sink - 1].position + grid.half_width);
-    const Panel panel{static_cast<int64_t>(weights.size()), first, round_up(end - first, kPanelMultiple),
+    ends.push_back(first_from(sinks[end_sink - 1].position + grid.half_width));
+    const Panel panel{weight_count, first, round_up(ends.back() - first, kPanelMultiple),
                       sinks[first_sink].site.columns};
     panels.push_back(panel);
-    weights.resize(weights.size() + panel.sources * tile);
-    for (int32_t source = first; source < end; ++source) {
-      const size_t row = source - first;
+    weight_count += panel.sources * static_cast<int64_t>(tile);
+    multiply_adds += int64_t{4} * panel.sources * panel.columns * static_cast<int64_t>(tile);
+  }
+
+  constexpr int64_t kWeightsForAThread = 50'000;  // a few milliseconds, which pays for starting it
+  const auto threads =
+      static_cast<int32_t>(std::min<int64_t>(usable_threads(spec.threads), weight_count / kWeightsForAThread));
+  std::vector<double> weights(weight_count);
+  parallel_for(threads, std::ssize(panels), [&](int64_t index, int32_t /*thread*/) {
+    const Panel& panel = panels[index];
+    const size_t first_sink = index * tile;
+    for (int32_t source = panel.first_source; source < ends[index]; ++source) {
+      const size_t row = source - panel.first_source;
       double* origin = &weights[panel.first_weight + row / interleaved * interleaved * tile + row % interleaved * 2];
-      for (size_t i = 0; i < end_sink - first_sink; ++i) {
+      for (size_t i = 0; i < std::min(tile, sinks.size() - first_sink); ++i) {
         origin[i / 2 * 2 * interleaved + i % 2] =
             grid.weight(sinks[first_sink + i].position - sources[source].position);
       }
     }
-    multiply_adds += int64_t{4} * panel.sources * panel.columns * static_cast<int64_t>(tile);
-  }
+  });
 
+  const Precision arithmetic = spec.arithmetic();
   return {upload_sites(backend, arithmetic, sources, sources.size() + kPanelMultiple),
           upload_sites(backend, arithmetic, sinks, round_up(sinks.size(), tile)), backend.upload(panels),
           backend.upload_reals(weights, arithmetic)};
@@ -173,8 +185,8 @@ TransferPlan plan_transfer(const PlanSpec& spec, const Geometry& geometry, const
   if (choice.grid) {
     for (PlannedSite& ring : rings) ring.position = choice.grid->position(ring.latitude);
     for (PlannedSite& node : nodes) node.position = choice.grid->position(node.latitude);
-    plan.to_nodes = resampling_matrix(backend, arithmetic, traits, *choice.grid, rings, nodes, plan.multiply_adds);
-    plan.to_rings = resampling_matrix(backend, arithmetic, traits, *choice.grid, nodes, rings, plan.multiply_adds);
+    plan.to_nodes = resampling_matrix(spec, backend, traits, *choice.grid, rings, nodes, plan.multiply_adds);
+    plan.to_rings = resampling_matrix(spec, backend, traits, *choice.grid, nodes, rings, plan.multiply_adds);
     if (spec.points) {
       plan.to_nodes.column_factors = plan.to_rings.column_factors =
           backend.upload_reals(order_deconvolution(spec, geometry.order_list()), arithmetic);
