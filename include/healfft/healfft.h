@@ -406,9 +406,9 @@ healfft_status healfft_points_destroy(healfft_stream stream, healfft_points* poi
  * `rotations` is NULL, or an angle psi for each point, where a field of spin s is then multiplied by exp(i s psi). Both
  * are of `precision`, whatever the plan's, and are not needed afterwards. Takes the call's workspace and HOST_ARRAYS.
  *
- * A point is bad if its theta is outside [0, pi], or an angle is not finite. Its value is then NaN, as is the adjoint.
- * healfft_points_check waits for the stream, and names the first bad point in an INVALID_ARGUMENT. With a CPU plan or
- * HOST_ARRAYS, healfft_points_set does so too. */
+ * A point is bad if its theta is over 4.8e-7 outside [0, pi], or an angle is not finite. Its value is then NaN, as is
+ * the adjoint. healfft_points_check waits for the stream, and names the first bad point in an INVALID_ARGUMENT. With a
+ * CPU plan or HOST_ARRAYS, so does healfft_points_set, but for UNCHECKED_POINTS. Less far outside is on the pole. */
 healfft_status healfft_points_set(healfft_stream stream, healfft_points* points, int32_t precision,
                                   const void* positions, const void* rotations, const healfft_call* call);
 healfft_status healfft_points_check(healfft_stream stream, const healfft_points* points);
@@ -427,7 +427,7 @@ healfft_status healfft_rotate_values(healfft_stream stream, const healfft_plan* 
                                      const void* angles, const void* in, void* out, const healfft_call* call);
 
 /* With a ROTATION plan: turns a field about the fixed z axis by psi, then about y by theta, then about z by phi. Each
- * component turns by itself. The angles (-phi, -theta, -psi) give the inverse, which is also the adjoint. `out` may be
+ * degree of a component turns by itself. (-phi, -theta, -psi) give the inverse, which is also the adjoint. `out` may be
  * `in`, at the same stride. Takes the call's batch, strides, workspace, ACCUMULATE and HOST_ARRAYS. */
 healfft_status healfft_rotate_alm(healfft_stream stream, const healfft_plan* plan, double psi, double theta, double phi,
                                   const void* in, void* out, const healfft_call* call);
