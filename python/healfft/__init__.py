@@ -18,8 +18,10 @@ from ._core.plan import CallOptions, Deflected, Plan, Solution
 from ._core.spec import Options
 from ._cuda.devices import backend_available, default_device, set_default_device
 from ._native import BackendUnavailableError
+from ._ops.coupling import CouplingForm, CouplingPlan, apodize
 from ._ops.lens import Lens, lens, lensed_points
 from ._ops.points import Points
+from ._ops.pseudo_cl import PseudoCl
 from ._standins.install import Installation, install, uninstall
 
 __version__ = _native.version()
@@ -40,6 +42,8 @@ __all__ = [
     "BackendUnavailableError",
     "CacheInfo",
     "CallOptions",
+    "CouplingForm",
+    "CouplingPlan",
     "Deflected",
     "Grid",
     "Installation",
@@ -47,8 +51,10 @@ __all__ = [
     "Options",
     "Plan",
     "Points",
+    "PseudoCl",
     "Solution",
     "alm_labels",
+    "apodize",
     "backend_available",
     "cache_info",
     "clear_cache",

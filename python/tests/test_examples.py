@@ -22,6 +22,14 @@ def test_lensing_makes_the_b_modes_of_theory(tmp_path):
     assert (tmp_path / "sky.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_the_masked_sky_fits_its_model(tmp_path):
+    output = run("measure_masked_sky.py", "--out", tmp_path / "cl.png", size=("--nside", "64"))
+    fits = re.findall(r"chi\^2 (\S+) for (\d+) bins", output)
+    assert len(fits) == 3
+    assert all(0.1 < float(chi_squared) / int(bins) < 3.3 for chi_squared, bins in fits)
+    assert (tmp_path / "cl.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_the_fit_converges():
     errors = [float(value) for value in re.findall(r"error (\S+)", run("fit_masked_sky.py"))]
     assert errors[-1] < 0.05 * errors[0]
