@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...ducc import sht
+from ...ducc import misc, sht
 from ..record import NEVER, Call, Gain, Replacement, refuse_if
 
 _ROUNDING = 1e-13
@@ -61,6 +61,17 @@ def _coefficients_and_points(call: Call) -> float:
     return float(call["lmax"] ** 2 / 2 + len(call.get("loc", ())))
 
 
+def _terms_of_an_element(call: Call) -> float:
+    """Of a coupling matrix, on average. A short spectrum leaves ducc0 only a band to sum."""
+    (short, long), degrees = sorted(np.shape(call["res"])[1:]), np.shape(call["spec"])[1]
+    return float(min(degrees, short) * min(degrees, long) / max(long, 1))
+
+
+def _check_coupling(call: Call) -> None:
+    refuse_if(not all(isinstance(call[name], np.ndarray) for name in ("spec", "res")), "an array is not NumPy's")
+    refuse_if(not np.isfinite(call["spec"]).all(), "spec is not finite")
+
+
 def _in_sht(names: str, gain: Gain, prepare: Callable[[Call], None] = _check, **more: Any) -> list[Replacement]:
     more["also_in"] = ("ducc0.sht.experimental",)
     return [Replacement(f"ducc0.sht.{name}", getattr(sht, name), gain, prepare, **more) for name in names.split()]
@@ -69,6 +80,7 @@ def _in_sht(names: str, gain: Gain, prepare: Callable[[Call], None] = _check, **
 _LISTED = Gain(_resampled_modes, on_cpu=2e6, on_gpu=1e5, size_on_gpu=_modes_of_the_batch)
 _TRANSFORM = Gain(_ring_modes, on_cpu=NEVER, on_gpu=1e5)
 _AT_POINTS = Gain(_coefficients_and_points, on_cpu=NEVER, on_gpu=1e5)
+_COUPLING = Gain(_terms_of_an_element, on_cpu=400, on_gpu=400)
 
 REPLACEMENTS = [
     *_in_sht("synthesis adjoint_synthesis synthesis_deriv1", _LISTED),
@@ -79,4 +91,8 @@ REPLACEMENTS = [
     *_in_sht("pseudo_analysis", _TRANSFORM, differs_in="solvers"),
     *_in_sht("pseudo_analysis_general", _AT_POINTS, _prepare_points, differs_in="solvers"),
     *_in_sht("get_gridweights", Gain(lambda call: call["ntheta"], 1000, 1000)),
+    *(
+        Replacement(f"ducc0.misc.experimental.{name}", getattr(misc.experimental, name), _COUPLING, _check_coupling)
+        for name in ("coupling_matrix_rect", "coupling_matrix_rect_new")
+    ),
 ]

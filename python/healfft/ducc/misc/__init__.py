@@ -1,0 +1,6 @@
+"""ducc0.misc, with healfft's functions. Any other name is ducc0's own, if that is installed."""
+
+from ..._adapters import borrowed as _borrowed
+from . import experimental as experimental
+
+__getattr__, __dir__ = _borrowed.borrowing(globals(), "ducc0.misc")
