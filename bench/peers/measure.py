@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ..timing import median_call, median_seconds
-from . import engines, jobs, machine
+from . import engines, jobs, machine, pixels, programs
 from .cases import DIRECTIONS, Array, Case, Direction, relative_difference, spread_sample
 from .memory import Gpu, Host, Memory, allocate_nan, download, upload
 from .plans import Plan, Plans
@@ -84,6 +84,11 @@ class Run:
             self.points(LENSPYX not in skipped)
         if "jobs" in chosen:
             self.whole_jobs(HEALPY not in skipped)
+        if "pixels" in chosen:
+            self.pixel_functions(HEALPY not in skipped)
+        for name in programs.PROGRAMS if "programs" in chosen else []:
+            with self.step(name):
+                programs.measure(name, self.memory.device, self.results)
 
     @contextmanager
     def step(self, name: str) -> Iterator[None]:
@@ -151,6 +156,12 @@ class Run:
     def points(self, with_lenspyx: bool) -> None:
         bench = PointBench(self.plans.threads, self.gpu, self.results, self.path, with_lenspyx)
         for name in bench.rows():
+            with self.step(name):
+                bench.measure(name)
+
+    def pixel_functions(self, with_healpy: bool) -> None:
+        bench = pixels.PixelBench(self.gpu, self.results, with_healpy)
+        for name in pixels.CALLS:
             with self.step(name):
                 bench.measure(name)
 

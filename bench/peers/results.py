@@ -23,6 +23,9 @@ COPIES = "its copies"
 FROM_HOST = "GPU, from NumPy arrays"
 WHOLE_ON_CPU = "CPU, whole call"
 LENSPYX = "lenspyx"
+# Whole programs.
+PLAIN = "without healfft"
+INSTALLED = "under `install()`"
 # f32 transforms, whose errors are from an f64 plan.
 DEFAULT_ARITHMETIC = "default arithmetic"
 SINGLE_ARITHMETIC = "single arithmetic"
@@ -55,7 +58,9 @@ class Results:
     plans: dict[str, dict[str, float]] = field(default_factory=dict)
     # By whole job: the seconds of each engine or part, and the largest difference.
     jobs: dict[str, dict[str, float]] = field(default_factory=dict)
-    job_differences: dict[str, float] = field(default_factory=dict)
+    job_differences: dict[str, float] = field(default_factory=dict)  # also for the next two
+    pixels: dict[str, dict[str, float]] = field(default_factory=dict)
+    programs: dict[str, dict[str, float]] = field(default_factory=dict)
     points: dict[str, PointRow] = field(default_factory=dict)
     cold_plan_seconds: float | None = None
     copy_bytes_per_second: float | None = None

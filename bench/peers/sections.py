@@ -14,6 +14,8 @@ SECTIONS = (
     "single",
     "points",
     "jobs",
+    "pixels",
+    "programs",
     "cpu",
     "scaling",
     "accuracy",

@@ -17,10 +17,13 @@ from .results import (
     DUCC_INTERPOLATED,
     ENGINES,
     FROM_HOST,
+    GPU,
     HEALPY,
+    INSTALLED,
     LENSPYX,
     ON_DEVICE,
     PEERS,
+    PLAIN,
     SINGLE_ARITHMETIC,
     TORCH_HARMONICS,
     WHOLE_ON_CPU,
@@ -134,22 +137,44 @@ def _summary(results: Results) -> str:
     return markdown("Setup", note, ["item", "value"], facts) + markdown("Failures", "", ["step", "why"], failures)
 
 
-def _whole_jobs(results: Results) -> str:
-    engines = [results.subject, ON_DEVICE, COPIES, DUCC, HEALPY]
+def _timed_rows(
+    results: Results, table: dict[str, dict[str, float]], engines: list[str], ours: str, peers: list[str], unit: float
+) -> list[list[str]]:
+    """Each row's name, times, speed-ups and difference."""
     rows = []
-    for name, seconds in results.jobs.items():
-        times = [three_figures(1e3 * seconds[engine]) if engine in seconds else "" for engine in engines]
-        speed_ups = [
-            three_figures(seconds[p] / seconds[results.subject]) if p in seconds else "" for p in (DUCC, HEALPY)
-        ]
+    for name, seconds in table.items():
+        times = [three_figures(seconds[engine] / unit) if engine in seconds else "" for engine in engines]
+        speed_ups = [three_figures(seconds[p] / seconds[ours]) if {p, ours} <= seconds.keys() else "" for p in peers]
         difference = results.job_differences.get(name)
         rows.append([name, *times, *speed_ups, "" if difference is None else f"{difference:.0e}"])
+    return rows
+
+
+def _whole_programs(results: Results) -> str:
+    note = "Seconds in a new process, with the start of CUDA and planning, but without imports and the making of inputs."
+    rows = _timed_rows(results, results.programs, [PLAIN, INSTALLED], INSTALLED, [PLAIN], 1)
+    return markdown("Whole programs", note, ["program", PLAIN, INSTALLED, "speed-up", "difference"], rows)
+
+
+def _whole_jobs(results: Results) -> str:
+    engines = [results.subject, ON_DEVICE, COPIES, DUCC, HEALPY]
+    rows = _timed_rows(results, results.jobs, engines, results.subject, [DUCC, HEALPY], 1e-3)
     note = (
         f"From NumPy arrays to a newly allocated result, at {Sections(results.nside).main}, with healpy's 3 iterations"
         " unless stated. ducc0 has healpy's help with spectra, beams and draws."
     )
     header = ["call", *engines, "speed-up over ducc0", "over healpy", "difference"]
     return markdown("Whole jobs", note, header, rows)
+
+
+def _pixel_functions(results: Results) -> str:
+    engines = [GPU, ON_DEVICE, COPIES, CPU, HEALPY]
+    rows = _timed_rows(results, results.pixels, engines, results.subject, [HEALPY], 1e-3)
+    note = (
+        f"From NumPy arrays to a newly allocated result, at nside {results.nside} or {12 * results.nside**2:,} random"
+        " points. healpy has one thread for these."
+    )
+    return markdown("Pixel functions", note, ["call", *engines, "speed-up over healpy", "difference"], rows)
 
 
 def _point_cells(row: PointRow, subject: str) -> dict[str, str]:
@@ -219,7 +244,9 @@ def render(results: Results) -> str:
         "".join(
             [
                 _summary(results),
+                _whole_programs(results),
                 _whole_jobs(results),
+                _pixel_functions(results),
                 _points(results),
                 table(
                     "Against the peers",
