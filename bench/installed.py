@@ -95,6 +95,25 @@ def listed(theta: NDArray[Any], length: int) -> dict[str, Any]:
     return {"theta": theta, "nphi": lengths, "phi0": 0 * theta, "ringstart": lengths.cumsum() - lengths}
 
 
+def pixel_cases(nside: int) -> Iterator[Case]:
+    count = 12 * nside**2
+    maps, pixels, (x, y, z) = reals((3, count)), {"nside": nside, "ipix": np.arange(count)}, reals((3, count))
+    calls: list[tuple[str, str, dict[str, Any]]] = [
+        ("ang2pix", "", {"nside": nside, "theta": x, "phi": y}),
+        ("vec2pix", "", {"nside": nside, "x": x, "y": y, "z": z}),
+        ("pix2ang", "", pixels),
+        ("pix2vec", "", pixels),
+        ("get_interp_val", "", {"m": maps[0], "theta": x, "phi": y}),
+        ("get_interp_val", "f4, few points", {"m": reals((3, count), "f4"), "theta": x[::16], "phi": 1.0}),
+        ("ud_grade", "", {"map_in": maps[0], "nside_out": nside // 2}),
+        ("ud_grade", "NESTED upwards", {"map_in": maps[0, : count // 4], "nside_out": nside, "order_in": "NESTED"}),
+        ("reorder", "", {"map_in": maps[0], "r2n": True}),
+        ("fit_monopole", "", {"m": maps[0]}),
+        ("remove_dipole", "", {"m": maps[0]}),
+    ]
+    yield from (Case(healpy, *call) for call in calls)
+
+
 def ducc_cases(nside: int, dtype: str, spin: int, threads: int) -> Iterator[Case]:
     lmax, rows, pixels = 2 * nside, 2 if spin else 1, 12 * nside**2
     alm, field = {"alm": coefficients(lmax, dtype)[:rows]}, {"lmax": lmax, "spin": spin}
@@ -137,6 +156,7 @@ def ducc_cases(nside: int, dtype: str, spin: int, threads: int) -> Iterator[Case
 
 def all_cases(nside: int, threads: list[int]) -> Iterator[Case]:
     yield from healpy_cases(nside)
+    yield from pixel_cases(nside)
     yield Case(ducc0.sht, "get_gridweights", "GL", {"geometry": "GL", "ntheta": 16 * nside})
     for count in threads:
         yield from ducc_cases(nside, "f8", 0, count)

@@ -151,7 +151,9 @@ def _timed_rows(
 
 
 def _whole_programs(results: Results) -> str:
-    note = "Seconds in a new process, with the start of CUDA and planning, but without imports and the making of inputs."
+    note = (
+        "Seconds in a new process, with the start of CUDA and planning, but without imports and the making of inputs."
+    )
     rows = _timed_rows(results, results.programs, [PLAIN, INSTALLED], INSTALLED, [PLAIN], 1)
     return markdown("Whole programs", note, ["program", PLAIN, INSTALLED, "speed-up", "difference"], rows)
 

@@ -1,7 +1,6 @@
 """healfft.healpy as a module: its submodules, `import *`, dir() and version, with and without healpy."""
 
 import importlib
-import inspect
 import subprocess
 import sys
 
@@ -11,7 +10,9 @@ from healpy_calls import HARMONIC_FUNCTIONS
 
 import healfft.healpy as hp
 
-OWN = {name for name, value in vars(hp).items() if inspect.isfunction(value) and not name.startswith("_")}
+PIXEL_FUNCTIONS = {"ang2pix", "pix2ang", "vec2pix", "pix2vec", "get_interp_val", "ud_grade", "reorder"} | {
+    f"{verb}_{name}" for verb in ("fit", "remove") for name in ("monopole", "dipole")
+}
 
 
 def starred(module):
@@ -27,14 +28,16 @@ def run(script):
     return done.stdout.splitlines()
 
 
-@pytest.mark.parametrize("module", ["healpy", "healpy.sphtfunc"])
+@pytest.mark.parametrize("module", ["healpy", "healpy.sphtfunc", "healpy.pixelfunc"])
 def test_import_star_gives_healpys_names_with_our_functions(module):
     ours, theirs = starred(f"healfft.{module}"), starred(module)
     assert ours.keys() == theirs.keys()
-    own = OWN & vars(hp.sphtfunc).keys() if module == "healpy.sphtfunc" else OWN
-    assert own >= set(HARMONIC_FUNCTIONS) - {"rotate_alm"}
+    own = {
+        "healpy": {*HARMONIC_FUNCTIONS, *PIXEL_FUNCTIONS, "Rotator", "pixelfunc", "rotator", "sphtfunc"},
+        "healpy.sphtfunc": set(HARMONIC_FUNCTIONS) - {"rotate_alm"},
+        "healpy.pixelfunc": PIXEL_FUNCTIONS,
+    }[module]
     assert ours.pop("UNSEEN") == theirs["UNSEEN"]
-    assert ours.pop("sphtfunc", hp.sphtfunc) is sys.modules["healfft.healpy.sphtfunc"]
     assert {name for name in ours if ours[name] is not theirs[name]} == own
     assert all(ours[name] is getattr(hp, name) for name in own)
 
@@ -47,7 +50,7 @@ def test_dir_lists_healpys_public_names(ours, theirs):
     assert ("__version__" in dir(ours)) == ("__version__" in dir(theirs))
 
 
-@pytest.mark.parametrize("name", ["pixelfunc", "rotator", "fitsfunc", "version", "utils", "utils.deprecation"])
+@pytest.mark.parametrize("name", ["fitsfunc", "version", "utils", "utils.deprecation"])
 def test_other_submodules_are_healpys_own(name):
     module = importlib.import_module(f"healfft.healpy.{name}")
     assert module is sys.modules[f"healpy.{name}"]
@@ -67,19 +70,29 @@ import sys, healfft.healpy.sphtfunc
 from healfft.healpy import anafast, sphtfunc
 print(sphtfunc.anafast is anafast, {"healpy", "astropy"} & set(sys.modules))
 from healfft.healpy.rotator import Rotator
-import healfft.healpy.pixelfunc as pixelfunc
-print(Rotator is sys.modules["healpy"].Rotator, pixelfunc.__name__)
+import healfft.healpy.fitsfunc as fitsfunc
+print(Rotator.__base__ is sys.modules["healpy"].Rotator, fitsfunc.__name__)
 """
-    assert run(script) == ["True set()", "True healpy.pixelfunc"]
+    assert run(script) == ["True set()", "True healpy.fitsfunc"]
 
 
 def test_our_own_names_work_without_healpy(monkeypatch):
     for name in [name for name in sys.modules if name.startswith(("healpy.", "healfft.healpy.rotator"))]:
         monkeypatch.delitem(sys.modules, name)
-    for name in [name for name, value in vars(hp).items() if getattr(value, "__name__", "").startswith("healpy.")]:
+    for name in [
+        name
+        for name, value in vars(hp).items()
+        if getattr(value, "__name__", "").startswith(("healpy.", "healfft.healpy.rotator"))
+    ]:
         monkeypatch.delitem(vars(hp), name)  # Other tests have imported these.
     monkeypatch.setitem(sys.modules, "healpy", None)
-    assert starred("healfft.healpy").keys() == {*OWN, "UNSEEN", "sphtfunc"}
+    assert starred("healfft.healpy").keys() == {
+        *HARMONIC_FUNCTIONS,
+        *PIXEL_FUNCTIONS,
+        "UNSEEN",
+        "pixelfunc",
+        "sphtfunc",
+    }
     assert starred("healfft.healpy.sphtfunc").keys() == {*HARMONIC_FUNCTIONS, "UNSEEN"} - {"rotate_alm"}
     assert "anafast" in dir(hp)
     assert hp.__version__ == healpy.__version__

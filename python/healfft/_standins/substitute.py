@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._adapters.calls import Call
 from .._adapters.job import devices_used
 from .._arrays.spaces import is_gpu_array
 from .._core.cache import clear_cache
 from .._cuda.devices import HOST, device_name, resolve
-from .record import Call, Replacement
+from .record import Replacement
 
 _REFUSALS = NotImplementedError, TypeError, ValueError, OSError, MemoryError
 _ON_THE_HOST = frozenset({np.ndarray, bool, int, float, complex, str, type(None), np.float64, np.int64})

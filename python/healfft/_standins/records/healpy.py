@@ -17,6 +17,7 @@ from ..._arrays.masks import split_mask
 from ..._constants import UNSEEN
 from ...healpy._arguments import limits_of, nside_of
 from ...healpy._arrays import read_array
+from ...healpy._delegation import SERVED, SMALLEST_SERVED
 from ...healpy._tables import find_pixel_weights
 from ..record import Call, Gain, Replacement, length, refuse_if
 
@@ -163,4 +164,8 @@ REPLACEMENTS = [
     Replacement("healpy.rotate_alm", ours.rotate_alm, Gain(_size_of("alm"), 1e5, 3e4), _prepare_rotation),
     Replacement("healpy.gauss_beam", ours.gauss_beam, Gain(lambda call: call["lmax"], 4096, 4096), _check),
     Replacement("healpy.pixwin", ours.pixwin, prepare=_check),
+    *(
+        Replacement(f"healpy.{name}", function, Gain(size, SMALLEST_SERVED, SMALLEST_SERVED))
+        for name, (function, size) in SERVED.items()
+    ),
 ]

@@ -1,0 +1,230 @@
+"""healpy's functions from maps to maps, and its fits."""
+
+import logging
+import math
+from typing import Any
+
+import numpy as np
+
+from .. import _constants as c
+from .. import _native
+from .._adapters.calls import Call, elements
+from .._adapters.job import Job
+from .._arrays.item import BYTE, DOUBLE
+from .._arrays.session import Session
+from .._arrays.spaces import NUMPY, Array, dtype_name, is_narrow
+from .._core.plan import Plan
+from .._core.spec import Options, choice
+from ._arguments import check_verbose, nside_of
+from ._arrays import read_array, rows_of
+from ._delegation import is_plain_array, largest, needs_healpy, served_nside, shared_with_healpy
+from ._numbers import real
+
+__all__ = ["fit_dipole", "fit_monopole", "remove_dipole", "remove_monopole", "reorder", "ud_grade"]
+
+_FLOATS = ("float32", "float64")
+
+
+class _Maps:
+    """One map or several, of one of these types, as a job has loaded them. Masked pixels take the fill_value."""
+
+    def __init__(self, name: str, values: Any, types: tuple[str, ...] = _FLOATS, in_double: bool = False) -> None:
+        self.given, self.is_masked = read_array(name, values), type(values) is np.ma.MaskedArray
+        is_plain = self.is_masked or all(is_plain_array(part.owner) for part in self.given.parts)
+        needs_healpy(not is_plain, f"{name} as a {type(self.given.parts[0].owner).__name__}")
+        self.type_name, *others = {dtype_name(array).removeprefix("torch.") for array in self.given.arrays}
+        needs_healpy(others or self.type_name not in types, f"{name} of type {', '.join([self.type_name, *others])}")
+        self.nside, self.kind = served_nside(nside_of(self.given)), complex if "complex" in self.type_name else float
+        is_single = not in_double and all(map(is_narrow, self.given.arrays))
+        self.job = Job(self.given.arrays, precision=c.F32 if is_single else c.F64)
+        self._fill = values.fill_value if self.is_masked else 0
+        needs_healpy(np.iscomplexobj(self._fill), "a masked complex map")
+
+    def load(self) -> Array:
+        return self.given.load(self.job, self.kind, float(self._fill))
+
+    def plan(self, nside: int | None = None, lmax: int = 0, **options: Any) -> Plan:
+        field: Options = {"field": "complex" if self.kind is complex else "real", "transform": "none"}
+        return self.job.plan(nside or self.nside, lmax, 0, **field | options)
+
+    def session(self, plan: Plan) -> Session:
+        session = Session(self.job.space, plan.handle)
+        session.set_batch(self.given.shape[:-1])
+        return session
+
+    def result(self, plan: Plan, maps: Array, dtype: Any = None, masked: bool = False) -> Array:
+        """With `masked`, and in host memory, as a masked array that hides UNSEEN."""
+        if dtype is None or dtype == self.job.dtype(self.kind):
+            result = self.job.result(maps)
+        else:
+            result = self.job.home.empty(tuple(maps.shape), np.dtype(dtype))
+            self.job.store(maps, result)
+        if not masked or self.job.home is not NUMPY:
+            return result
+        mask = self.job.empty(maps.shape, BYTE)
+        plan.mark_unseen(maps, self.job.empty(maps.shape, float), mask=mask)
+        return np.ma.masked_array(result, self.job.result(mask).view(bool), fill_value=c.UNSEEN).shrink_mask()
+
+
+def _ordering(name: str, value: Any) -> c.Ordering:
+    start = str(value).upper()[:4]
+    needs_healpy(start not in ("RING", "NEST"), f"{name} = {value!r}")
+    return "ring" if start == "RING" else "nested"
+
+
+@shared_with_healpy(largest("map_in"))
+def reorder(map_in: Any, inp: Any = None, out: Any = None, r2n: Any = None, n2r: Any = None) -> Array:
+    """One map or several, from the order `inp` to `out`. `r2n` and `n2r` stand for RING to NESTED, and back."""
+    inp, out = ("NEST", "RING") if n2r else ("RING", "NEST") if r2n else (inp, out)
+    source, to = _ordering("inp", inp), _ordering("out", out)
+    needs_healpy(source == to, "a reorder to the same order")
+    # The library moves floats, and a double holds these integers exactly.
+    integers = ("bool", "int8", "uint8", "int16", "uint16", "int32", "uint32")
+    maps = _Maps("map_in", map_in, (*_FLOATS, "complex64", "complex128", *integers))
+    is_integer = maps.type_name in integers
+    needs_healpy(is_integer and (maps.is_masked or maps.job.home is not NUMPY), "this map of integers")
+    moved = maps.result(plan := maps.plan(), plan.reorder(maps.load(), to, source=source), masked=maps.is_masked)
+    return moved.astype(maps.type_name) if is_integer else moved
+
+
+def _pixels_in_or_out(call: Call) -> float:
+    nside = call.get("nside_out")
+    return max(elements(call.get("map_in")), 12 * int(nside) ** 2 if isinstance(nside, int | np.integer) else 0)
+
+
+@shared_with_healpy(_pixels_in_or_out)
+def ud_grade(
+    map_in: Any,
+    nside_out: int,
+    pess: bool = False,
+    order_in: str = "RING",
+    order_out: str | None = None,
+    power: float | None = None,
+    dtype: Any = None,
+) -> Array:
+    """One map or several at another nside, times (nside_out / nside)^power.
+
+    A coarser pixel is the mean of those in it that are not UNSEEN; with `pess`, one of those makes it UNSEEN.
+    """
+    wanted = None if dtype is None else np.dtype(dtype)
+    needs_healpy(wanted is not None and wanted.name not in _FLOATS, f"dtype = {wanted}")
+    maps, nside = _Maps("map_in", map_in, in_double=wanted is not None and wanted == DOUBLE), served_nside(nside_out)
+    if (nside & nside - 1) or (maps.nside & maps.nside - 1):
+        raise ValueError(f"ud_grade needs powers of two, but nside is {maps.nside} and nside_out is {nside}")
+    source = _ordering("order_in", order_in)
+    plan = maps.plan(nside, ordering=source if order_out is None else _ordering("order_out", order_out))
+    missing = "none" if nside >= maps.nside else "spreads" if pess else "skipped"
+    method = choice("missing", missing), real("power", power or 0)
+    out = maps.job.empty(maps.given.shape[:-1] + plan.forward_in_shape, float)
+    maps.session(plan).run(_native.resize_map, maps.nside, choice("ordering", source), *method, maps.load(), out)
+    return maps.result(plan, out, wanted, maps.is_masked)
+
+
+class _Fit:
+    """Of a monopole, or with degree 1 of a dipole too. With `removes`, `rest` is what it leaves of the map."""
+
+    def __init__(self, m: Any, degree: int, nest: bool, bad: Any, gal_cut: Any, removes: bool = False) -> None:
+        self.maps = maps = _Maps("m", m)
+        needs_healpy(not maps.given.lonely or not isinstance(bad, int | float | np.floating), "this form of m or bad")
+        self._plan = maps.plan(ordering="nested" if nest else "ring")
+        session, fit = maps.session(self._plan), maps.job.empty((4,), DOUBLE)
+        session.set_workspace(None, _native.dipole_workspace_size)
+        compared = float(np.result_type(maps.type_name, bad).type(bad))  # as NumPy rounds it for a map of floats
+        choices = degree, max(real("gal_cut", gal_cut), 0) * math.pi / 180, compared
+        if removes:
+            self.rest = maps.job.empty(maps.given.shape, float)
+            session.run(_native.remove_dipole, *choices, maps.load(), self.rest, fit)
+        else:
+            session.run(_native.fit_dipole, *choices, maps.load(), fit)
+        fit = maps.job.result(fit)
+        self.monopole, self.dipole = fit[0], fit[1:]
+        if maps.job.home is NUMPY:
+            needs_healpy(np.isnan(fit).any(), "a fit that too few pixels determine")
+            if degree == 0:  # healpy adds the map's own sums to a Python float.
+                self.monopole = type(0.0 + np.dtype(maps.type_name).type())(self.monopole)
+        if removes:
+            logging.getLogger("healpy").info("removed the monopole %s and the dipole %s", self.monopole, self.dipole)
+
+    def result(self, m: Any, copy: Any, masked: bool) -> Array:
+        if copy is False and not self.maps.is_masked:
+            self.maps.job.store(self.rest, m)
+            if not masked:
+                return m
+        own = self.maps.given.arrays[0].dtype if self.maps.job.home is NUMPY else None
+        return self.maps.result(self._plan, self.rest, own, masked)
+
+
+def _check_copy(m: Any, copy: Any) -> None:
+    is_unusual = type(m) is np.ma.MaskedArray or (isinstance(m, np.ndarray) and not m.flags.writeable)
+    needs_healpy(copy is not True and (copy is not False or is_unusual), f"copy = {copy!r} with this map")
+
+
+@shared_with_healpy(largest("m"))
+def fit_dipole(m: Any, nest: bool = False, bad: float = c.UNSEEN, gal_cut: float = 0) -> tuple[Any, Array]:
+    """The monopole and the dipole's vector, from the finite pixels that are not `bad` or within `gal_cut` degrees of the equator."""
+    fit = _Fit(m, 1, nest, bad, gal_cut)
+    return fit.monopole, fit.dipole
+
+
+@shared_with_healpy(largest("m"))
+def fit_monopole(m: Any, nest: bool = False, bad: float = c.UNSEEN, gal_cut: float = 0) -> Any:
+    """The mean of the same pixels as fit_dipole's."""
+    return _Fit(m, 0, nest, bad, gal_cut).monopole
+
+
+@shared_with_healpy(largest("m"))
+def remove_dipole(
+    m: Any,
+    nest: bool = False,
+    bad: float = c.UNSEEN,
+    gal_cut: float = 0,
+    fitval: bool = False,
+    copy: bool = True,
+    verbose: bool = True,
+) -> Any:
+    """The map less what fit_dipole finds, always as a masked array; with `fitval`, that and the fit."""
+    _check_copy(m, copy)
+    fit = _Fit(m, 1, nest, bad, gal_cut, removes=True)
+    check_verbose(verbose)
+    rest = fit.result(m, copy, masked=True)
+    return (rest, fit.monopole, fit.dipole) if fitval else rest
+
+
+@shared_with_healpy(largest("m"))
+def remove_monopole(
+    m: Any,
+    nest: bool = False,
+    bad: float = c.UNSEEN,
+    gal_cut: float = 0,
+    fitval: bool = False,
+    copy: bool = True,
+    verbose: bool = True,
+) -> Any:
+    """The map less what fit_monopole finds; with `fitval`, that and the monopole."""
+    _check_copy(m, copy)
+    fit = _Fit(m, 0, nest, bad, gal_cut, removes=True)
+    check_verbose(verbose)
+    rest = fit.result(m, copy, fit.maps.is_masked)
+    return (rest, fit.monopole) if fitval else rest
+
+
+@shared_with_healpy(largest("m"), owner="Rotator")
+def rotate_map_pixel(self: Any, m: Any) -> Any:
+    """One map turned by bilinear interpolation, or a list of several, of which the last two are Q and U."""
+    maps = _Maps("m", m, (*_FLOATS, "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64"), True)
+    needs_healpy(maps.is_masked, "a masked map")
+    matrix = np.array(self.mat, DOUBLE, order="C")
+    count, job = len(maps.given.rows()), maps.job
+    out = job.empty((count, 12 * maps.nside**2), float)
+    loaded = maps.load().reshape(tuple(out.shape))
+    scalars = count if count == 1 else count - 2
+    for plan, rows, items in (
+        (maps.plan(), slice(scalars), scalars),
+        (maps.plan(lmax=2, spin=2), slice(scalars, count), count > 1),
+    ):
+        if items:
+            session = Session(job.space, plan.handle)
+            session.set_batch((int(items),))
+            session.run(_native.rotate_map, NUMPY.address(matrix), loaded[rows], out[rows])
+    rotated = rows_of(job.result(out))
+    return rotated[0] if count == 1 else rotated

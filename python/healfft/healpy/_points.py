@@ -1,0 +1,146 @@
+"""healpy's functions between points and pixels."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .. import _constants as c
+from .. import _native
+from .._adapters.calls import Call, elements
+from .._adapters.job import Job
+from .._arrays.item import DOUBLE, Shape
+from .._arrays.session import Session
+from .._arrays.spaces import NUMPY, Array, dtype_name, is_complex, is_gpu_array
+from .._core.plan import Plan
+from .._core.spec import choice, precision_of
+from ._arguments import nside_of
+from ._arrays import read_array
+from ._delegation import is_plain_array, largest, needs_healpy, served_nside, shared_with_healpy
+
+__all__ = ["ang2pix", "get_interp_val", "pix2ang", "pix2vec", "vec2pix"]
+
+_INDEX = np.dtype(np.int64)
+_PIXELS_FOR_A_POINT = 64  # healpy interpolates at one point in the time that it takes to move so many pixels.
+
+
+def _numbers(name: str, values: Any, dtype: np.dtype[Any]) -> Array:
+    is_converted = isinstance(values, np.generic) or not hasattr(values, "__array__")
+    needs_healpy(not (is_plain_array(values) or is_converted), f"{name} as a {type(values).__name__}")
+    values = values if is_gpu_array(values) else np.asarray(values)
+    needs_healpy(not np.can_cast(_dtype_of(values), dtype), f"{name} of type {values.dtype}")
+    return values
+
+
+def _dtype_of(array: Array) -> np.dtype[Any]:
+    return np.dtype(array.dtype if isinstance(array, np.ndarray) else dtype_name(array).removeprefix("torch."))
+
+
+def _broadcast(job: Job, name: str, array: Array, shape: Shape, dtype: np.dtype[Any]) -> Array:
+    if job.home is NUMPY or tuple(array.shape) == shape:
+        return job.load(name, array if tuple(array.shape) == shape else np.broadcast_to(array, shape), dtype)
+    packed = job.empty(shape, dtype)
+    packed[...] = job.load(name, array, dtype)
+    return packed
+
+
+class _Points:
+    """Coordinates that broadcast with each other."""
+
+    def __init__(self, coordinates: c.Coordinates, **given: Any) -> None:
+        self.arrays = {name: _numbers(name, values, DOUBLE) for name, values in given.items()}
+        self.coordinates, self.dtype = coordinates, DOUBLE
+        self.shape = np.broadcast_shapes(*(tuple(array.shape) for array in self.arrays.values()))
+        if coordinates == "lon_lat":  # NumPy turns degrees into radians in their own precision.
+            self.dtype, *others = {np.promote_types(_dtype_of(array), "f2") for array in self.arrays.values()}
+            needs_healpy(others or self.dtype == "f2", "degrees in half precision, or in two precisions,")
+
+    def arguments(self, job: Job) -> tuple[Any, ...]:
+        loaded = [_broadcast(job, name, array, self.shape, self.dtype) for name, array in self.arrays.items()]
+        form = choice("coordinates", self.coordinates), precision_of(self.dtype), math.prod(self.shape)
+        return *form, *loaded, *[None] * (3 - len(loaded))
+
+
+def _plan(job: Job, nside: Any, nest: bool, field: c.Field = "real") -> Plan:
+    ordering: c.Ordering = "nested" if nest else "ring"
+    return job.plan(served_nside(nside), 0, 0, transform="none", ordering=ordering, field=field)
+
+
+def _run(job: Job, plan: Plan, function: Callable[..., None], arguments: tuple[Any, ...], batch: Shape = ()) -> None:
+    session, first_bad = Session(job.space, plan.handle), job.empty((1,), _INDEX)
+    session.set_batch(batch)
+    session.run(function, *arguments, first_bad)
+    if (index := int(job.result(first_bad)[0])) >= 0:
+        raise ValueError(f"the point or pixel at the flat index {index} is out of range, or not finite")
+
+
+def _find_pixels(nside: Any, nest: bool, points: _Points) -> Array:
+    job = Job(points.arrays.values())
+    plan, pixels = _plan(job, nside, nest), job.empty(points.shape, _INDEX)
+    _run(job, plan, _native.find_pixels, (*points.arguments(job), pixels))
+    return job.result(pixels)[()]
+
+
+def _centres(nside: Any, ipix: Any, nest: bool, coordinates: c.Coordinates) -> tuple[Array, ...]:
+    pixels = _numbers("ipix", ipix, _INDEX)
+    job, shape = Job([pixels]), tuple(pixels.shape)
+    plan, results = (
+        _plan(job, nside, nest),
+        [job.empty(shape, float) for _ in range(3 if coordinates == "vector" else 2)],
+    )
+    form = choice("coordinates", coordinates), c.F64, math.prod(shape), job.load("ipix", pixels, _INDEX)
+    _run(job, plan, _native.pixel_positions, (*form, *results, *[None] * (3 - len(results))))
+    return tuple(job.result(result)[()] for result in results)
+
+
+@shared_with_healpy(largest("theta", "phi"))
+def ang2pix(
+    nside: int,
+    theta: Any,
+    phi: Any,
+    nest: bool = False,
+    lonlat: bool = False,
+    latauto: bool = False,
+    latbounce: bool = True,
+) -> Array:
+    """The pixel that holds each point. With `lonlat`, the angles are longitude and latitude in degrees."""
+    needs_healpy(lonlat and latauto, "latauto")
+    return _find_pixels(nside, nest, _Points("lon_lat" if lonlat else "theta_phi", theta=theta, phi=phi))
+
+
+@shared_with_healpy(largest("x", "y", "z"))
+def vec2pix(nside: int, x: Any, y: Any, z: Any, nest: bool = False) -> Array:
+    """The pixel that each vector points to."""
+    return _find_pixels(nside, nest, _Points("vector", x=x, y=y, z=z))
+
+
+@shared_with_healpy(largest("ipix"))
+def pix2ang(nside: int, ipix: Any, nest: bool = False, lonlat: bool = False) -> tuple[Array, ...]:
+    """theta and phi of each pixel's centre, or with `lonlat` its longitude and latitude in degrees."""
+    return _centres(nside, ipix, nest, "lon_lat" if lonlat else "theta_phi")
+
+
+@shared_with_healpy(largest("ipix"))
+def pix2vec(nside: int, ipix: Any, nest: bool = False) -> tuple[Array, ...]:
+    """x, y and z of each pixel's centre."""
+    return _centres(nside, ipix, nest, "vector")
+
+
+def _points_worth_a_map(call: Call) -> float:
+    points = max(elements(call.get("theta")), elements(call.get("phi")))
+    return points if points * _PIXELS_FOR_A_POINT >= elements(call.get("m")) else 0
+
+
+@shared_with_healpy(_points_worth_a_map)
+def get_interp_val(m: Any, theta: Any, phi: Any, nest: bool = False, lonlat: bool = False) -> Array:
+    """One map, or each of several, at the points, by bilinear interpolation. Axes of length 1 are dropped."""
+    maps, points = read_array("m", m), _Points("lon_lat" if lonlat else "theta_phi", theta=theta, phi=phi)
+    kind = complex if any(map(is_complex, maps.arrays)) else float
+    is_plain = all(is_plain_array(part.owner) and np.can_cast(_dtype_of(part.data), kind) for part in maps.parts)
+    needs_healpy(not is_plain, "a map that is not a plain array")
+    job, batch = Job([*maps.arrays, *points.arrays.values()]), maps.shape[:-1]
+    plan = _plan(job, nside_of(maps), nest, "complex" if kind is complex else "real")
+    values, method = job.empty(batch + points.shape, kind), choice("method", "bilinear")
+    _run(job, plan, _native.interpolate, (method, *points.arguments(job), maps.load(job, kind), values), batch)
+    return job.result(values).squeeze()[()]
