@@ -19,7 +19,7 @@ from .results import INSTALLED, PLAIN, Results
 
 Program = Callable[[], list[Any]]
 
-TOLERANCE = 1e-6  # healpy's Galactic coordinates and lenspyx's interpolation have about seven digits.
+TOLERANCE = 1e-6  # lenspyx asks for seven digits.
 COMPARED_VALUES = 200_000
 
 

@@ -179,8 +179,7 @@ def test_without_copy_the_map_is_written(anywhere, rng, name, dtype):
 @pytest.mark.parametrize("rows", [(), (1,), (2,), (3,), (5,)])
 def test_rotate_map_pixel(anywhere, rng, rotation, rows):
     rotator = healpy.Rotator(**ROTATORS[rotation])
-    # healpy's matrices for the coordinate systems are rotations only to 1e-9 or so.
-    tolerance = 1e-6 if rows > (1,) and "coord" in ROTATORS[rotation] else 1e-11
+    tolerance = 1e-11
     for maps in (sky(rng, *rows), sky(rng, *rows, dtype=">f4"), sky(rng, *rows) > 3):
         assert_same(
             SERVED["Rotator.rotate_map_pixel"].function(rotator, maps), rotator.rotate_map_pixel(maps), tolerance

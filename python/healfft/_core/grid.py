@@ -277,4 +277,4 @@ class Grid:
         return _Rings._make([*columns, np.frombuffer(weights) if weights else None])
 
 
-grid_of_words = Grid._from_words
+grid_of_words = Grid._from_words  # noqa: SLF001 (Pickles fix its name.)

@@ -496,5 +496,5 @@ class Plan:
 
 def make_plan(spec: Spec, device: int) -> Plan:
     plan = Plan.__new__(Plan)
-    plan._create(spec, device)
+    plan._create(spec, device)  # noqa: SLF001
     return plan

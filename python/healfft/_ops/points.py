@@ -112,5 +112,5 @@ class Points(SortedPoints):
 def points_in(space: Space, plan: Plan, positions: Any, rotations: Any, check: bool) -> Points:
     """For calls in this space, whichever library holds the positions."""
     points = Points.__new__(Points)
-    points._create(space, plan, positions, rotations, check)
+    points._create(space, plan, positions, rotations, check)  # noqa: SLF001
     return points

@@ -161,7 +161,7 @@ def _check_copy(m: Any, copy: Any) -> None:
 
 @shared_with_healpy(largest("m"))
 def fit_dipole(m: Any, nest: bool = False, bad: float = c.UNSEEN, gal_cut: float = 0) -> tuple[Any, Array]:
-    """The monopole and the dipole's vector, from the finite pixels that are not `bad` or within `gal_cut` degrees of the equator."""
+    """The monopole and the dipole's vector, from the finite pixels that are not `bad`, outside a Galactic cut."""
     fit = _Fit(m, 1, nest, bad, gal_cut)
     return fit.monopole, fit.dipole
 

@@ -1,4 +1,4 @@
-"""healpy.pixelfunc, with healfft's functions. Any other name, such as nside2npix, is healpy's own, if that is installed."""
+"""healpy.pixelfunc, with healfft's functions. Any other name, such as ma, is healpy's own, if that is installed."""
 
 from .._adapters import borrowed as _borrowed
 from .._constants import UNSEEN as UNSEEN
