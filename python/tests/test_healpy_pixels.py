@@ -79,13 +79,19 @@ def test_pixels_equal_healpys_on_a_lattice_of_quarter_degrees(device, nside, nes
 
 
 @pytest.mark.parametrize(("nside", "nest"), [(1, True), (12, False), (64, True), (32768, False), (32768, True)])
-def test_centres_have_healpys_bits_and_so_fall_into_the_same_finer_pixels(device, rng, nside, nest):
+def test_centres_have_healpys_bits(device, rng, nside, nest):
     ends = np.arange(min(12 * nside**2, 3000))
     pixels = np.r_[ends, 12 * nside**2 - 1 - ends, rng.integers(0, 12 * nside**2, 50_000)]
     for lonlat in (False, True):
         compare("pix2ang", nside, pixels, nest, lonlat)
     compare("pix2vec", nside, pixels, nest, tolerance=3e-16 if device == "cuda" else 0)
-    compare("ang2pix", min(4 * nside, 32768), *healpy.pix2ang(nside, pixels, nest))
+
+
+@pytest.mark.parametrize("nside", [3, 5, 8, 50, 64])
+def test_every_corner_goes_to_healpys_pixel(device, nside):
+    for nest in {False, nside in (8, 64)}:
+        compare("ang2pix", 2 * nside, *healpy.pix2ang(nside, np.arange(12 * nside**2)), nest)
+        compare("vec2pix", 2 * nside, *healpy.pix2vec(nside, np.arange(12 * nside**2)), nest)
 
 
 POINT_FORMS = {

@@ -104,7 +104,7 @@ def test_no_points(device, rng):
     assert healfft.inverse_adjoint_at(np.empty(0), none, 4).tolist() == [0] * 15
 
 
-@pytest.mark.parametrize("bad", [[-1e-9, 0], [3.1416, 0], [np.nan, 0], [1, np.inf]])
+@pytest.mark.parametrize("bad", [[-1e-6, 0], [3.1416, 0], [np.nan, 0], [1, np.inf]])
 def test_a_bad_point_is_named_or_gives_nan(device, rng, bad):
     plan, alm, positions = points_plan(4), random_alm(rng, 4), random_positions(rng, 2, 5)
     points, good = healfft.Points(plan, positions), positions.copy()

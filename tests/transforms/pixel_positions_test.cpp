@@ -66,8 +66,10 @@ TEST_P(PixelPositions, PointsOnEdgesAndSeamsLieInTheirPixels) {
   expect_within_pixels(spec(), points, find_pixels(Plan(backend(), spec()), points), 1e-13);
 }
 
-// These are corners. Rounding puts some of them into a cap, where healpy's RING pixel does not touch them.
+// These are corners. Rounding puts some of them into a cap, where HEALPix's RING pixel does not touch them:
+// python/tests/test_healpy_pixels.py compares those with healpy's.
 TEST_P(PixelPositions, PointsWhereTheCapsBeginLieInTheirPixels) {
+  if (spec().ordering == HEALFFT_ORDER_RING) GTEST_SKIP() << "RING follows healpy";
   Coordinates points;
   for (const double z : {2.0 / 3, -2.0 / 3}) {
     for (int64_t corner = 0; corner <= 4 * spec().nside; corner += 1 + spec().nside / 100) {

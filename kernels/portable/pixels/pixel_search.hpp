@@ -88,11 +88,21 @@ class PixelSearch {
     return lesser(gap(lines.first), gap(lines.second)) < 1e-12 * pixels_.nside;
   }
 
+  HEALFFT_HD int32_t place_in_belt(int32_t first, int32_t second, int32_t ring) const {
+    const int32_t nside = pixels_.nside;
+    const int32_t j = (first + second - nside + 1 + ((ring - nside) & 1)) >> 1;
+    return j < 0 ? j + 4 * nside : j < 4 * nside ? j : j - 4 * nside;
+  }
+
   HEALFFT_HD int64_t pixel_in_belt(int32_t first, int32_t second) const {
     const int32_t nside = pixels_.nside;
     int32_t ring = 2 * nside + first - second;
     if (ring < nside || ring > 3 * nside) {
-      // Rounding has put a point on the belt's last ring into a cap, where it touches a pixel unless two faces meet.
+      // Rounding has put a point on the belt's last ring into a cap. HEALPix's RING numbers then continue the belt's.
+      const int64_t continued =
+          ring_first_pixel(nside, nside) + int64_t{4} * nside * (ring - nside) + place_in_belt(first, second, ring);
+      if (pixels_.order.is_by_ring() && continued >= 0 && continued < pixel_count(nside)) return continued;
+      // The point touches a pixel of the cap, unless two faces meet.
       const bool is_northern = ring < nside;
       const int32_t column = lesser(first, second) / nside & 3;
       const int32_t along = lesser(first, second) % nside + 1;
@@ -104,8 +114,7 @@ class PixelSearch {
       second += is_northern ? 0 : 1;
       ring = is_northern ? nside : 3 * nside;
     }
-    const int32_t j = (first + second - nside + 1 + ((ring - nside) & 1)) >> 1;
-    return pixels_.number(RingPosition{ring, j < 0 ? j + 4 * nside : j < 4 * nside ? j : j - 4 * nside});
+    return pixels_.number(RingPosition{ring, place_in_belt(first, second, ring)});
   }
 
   // Rounding can put a point one line beyond its cap, so each result is bounded.
