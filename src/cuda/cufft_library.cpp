@@ -31,7 +31,6 @@ void look_up(void* library, const char* name, Function& function) {
 CufftLibrary::CufftLibrary(const char* file) {
   void* library = dlopen(file, RTLD_LAZY | RTLD_LOCAL);
   if (library == nullptr) fail_to_load();
-  look_up(library, "cufftGetVersion", get_version);
   look_up(library, "cufftCreate", create);
   look_up(library, "cufftDestroy", destroy);
   look_up(library, "cufftSetAutoAllocation", set_auto_allocation);
@@ -40,6 +39,7 @@ CufftLibrary::CufftLibrary(const char* file) {
   look_up(library, "cufftSetWorkArea", set_work_area);
   look_up(library, "cufftExecC2C", execute_float);
   look_up(library, "cufftExecZ2Z", execute_double);
+  look_up(library, "cufftGetVersion", get_version);
   std::atexit([] { shutting_down = true; });  // Registered after cuFFT's destructors, so it runs before them.
 }
 

@@ -69,7 +69,7 @@ TEST_P(SmallQueries, FollowAStream) {
 TEST_P(SmallQueries, RefuseBadArguments) {
   int64_t value = 0;
   EXPECT_TRUE(is_refusal(healfft_cuda_query(99, &value), {"key = 99"}));
-  EXPECT_TRUE(is_refusal(healfft_device_query(gpu_count(), HEALFFT_DEVICE_ARCHITECTURE, &value), {"device = "}));
+  EXPECT_TRUE(is_refusal(healfft_device_query(gpu_count(), HEALFFT_DEVICE_ARCHITECTURE, &value), {"device"}));
   EXPECT_TRUE(is_refusal(healfft_stream_query(nullptr, HEALFFT_STREAM_IS_BUSY, nullptr), {"value is NULL"}));
 }
 

@@ -57,6 +57,8 @@ TEST_P(PixelPositions, PointsOnEdgesAndSeamsLieInTheirPixels) {
   Coordinates points;
   const auto around = [](double x) { return std::array{std::nextafter(x, -9), x, std::nextafter(x, 9)}; };
   for (const double edge : {0.0, 0.01, std::acos(2.0 / 3), M_PI / 3, M_PI / 2, std::acos(-2.0 / 3), M_PI}) {
+    const bool begins_a_cap = std::abs(std::abs(std::cos(edge)) - 2.0 / 3) < 1e-9;
+    if (begins_a_cap && spec().ordering == HEALFFT_ORDER_RING) continue;  // See the next test.
     for (const double theta : around(edge)) {
       for (int eighths = -8; eighths <= 8; ++eighths) {
         for (const double phi : around(eighths * M_PI / 4)) points.numbers.insert(points.numbers.end(), {theta, phi});

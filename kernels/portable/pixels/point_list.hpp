@@ -59,7 +59,9 @@ struct PointList {
       }
     } else {
       const double theta = snapped_to_pole(given.x);
-      if (theta >= 0 && theta <= std::numbers::pi && std::isfinite(given.y)) return use(Angles{theta, given.y});
+      // A point that has crossed the south pole is in the pixel on its far side, as in healpy.
+      const double phi = given.x > std::numbers::pi ? given.y + std::numbers::pi : given.y;
+      if (theta >= 0 && theta <= std::numbers::pi && std::isfinite(phi)) return use(Angles{theta, phi});
     }
     report_bad_point(first_bad, earlier + index);
     return if_bad;

@@ -24,7 +24,7 @@ def borrowing(
 
     def get(name: str) -> Any:
         if name == "__all__":
-            return public()
+            return getattr(theirs(), name, None) or public()
         if name == "__version__" and version:
             return getattr(theirs(), name, version)
         if name.startswith("_"):  # Python and its tools probe for these, which must not import the package.
