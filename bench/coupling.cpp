@@ -1,8 +1,8 @@
 // Coupling matrices and apodisation. Names read backend/coupling/what/size. The matrices are 00, 02, ++ and --.
 #include <array>
 #include <cmath>
+#include <memory>
 #include <numbers>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,8 +30,8 @@ Measurement measure_matrices(int32_t backend, int64_t lmax, bool bins_rows) {
     desc.row_bin_count = std::ssize(edges) - 1;
   }
   start_backend(backend);
-  std::optional<healfft::CouplingPlan> plan;
-  const double plan_seconds = wall_seconds([&] { plan.emplace(desc); });
+  std::unique_ptr<healfft::CouplingPlan> plan;
+  const double plan_seconds = wall_seconds([&] { plan = std::make_unique<healfft::CouplingPlan>(desc); });
   const Buffer spectrum = Buffer::random(backend, plan->spectra_count() * sizeof(double), HEALFFT_F64);
   const Buffer matrices(backend, plan->matrices_count() * sizeof(double));
   const double seconds = median_seconds(backend, [&] {
