@@ -150,8 +150,18 @@ def ducc_cases(nside: int, dtype: str, spin: int, threads: int) -> Iterator[Case
             ("synthesis_2d_deriv1", "CC", alm | shape | {"lmax": lmax, "geometry": "CC"}),
             ("alm2leg_deriv1", "", alm | theta | {"lmax": lmax}),
         ]
+    deflect, values = reals((2, pixels), dtype).T / 1000, reals((2 * pixels,), dtype).view(alm["alm"].dtype).copy()
+    calls += [
+        ("get_deflected_angles", "", rings | {"deflect": deflect, "calc_rotation": True}),
+        ("lensing_rotate", "", {"values": values, "gamma": reals((pixels, 3), dtype)[:, 2], "spin": 2}),
+    ]
     for name, variant, arguments in calls:
-        yield Case(ducc0.sht, name, f"{variant} {dtype} s{spin} t{threads}", arguments | {"nthreads": threads})
+        yield Case(
+            ducc0.sht if hasattr(ducc0.sht, name) else ducc0.misc,
+            name,
+            f"{variant} {dtype} s{spin} t{threads}",
+            arguments | {"nthreads": threads},
+        )
 
 
 def all_cases(nside: int, threads: list[int]) -> Iterator[Case]:

@@ -282,7 +282,7 @@ def check_installed(program, device, calls, tolerance):
         assert (type(ours), ours.dtype) == (type(theirs), theirs.dtype)
         assert_close(ours, theirs, tolerance)
     where = "cpu" if device == "cpu" else "cuda:0"
-    assert installation.calls == {f"ducc0.sht.{name}": {where: count} for name, count in calls.items()}
+    assert installation.calls == {f"ducc0.{name}": {where: count} for name, count in calls.items()}
     assert installation.passed_on == {}
 
 
@@ -300,7 +300,8 @@ def test_lenspyx_lenses_under_install(device, rng, geometry, fields, deflections
     def lens():
         return lenspyx.alm2lenmap(alm, list(deflection), geometry, epsilon, nthreads=2)
 
-    check_installed(lens, device, {"synthesis": 1, "synthesis_general": 2}, 2 * epsilon)  # Each may be off by epsilon.
+    calls = {"sht.synthesis": 1, "sht.synthesis_general": 2, "misc.get_deflected_angles": 1, "misc.lensing_rotate": 1}
+    check_installed(lens, device, calls, 2 * epsilon)  # Each may be off by epsilon.
 
 
 def test_pixell_rotates_and_evaluates_under_install(device, rng):
@@ -310,4 +311,4 @@ def test_pixell_rotates_and_evaluates_under_install(device, rng):
         rotated = curvedsky.rotate_alm(alm, *ANGLES)
         return rotated, curvedsky.alm2map_pos(rotated, positions)
 
-    check_installed(evaluate, device, {"rotate_alm": 3, "synthesis_general": 2}, 2e-10)
+    check_installed(evaluate, device, {"sht.rotate_alm": 3, "sht.synthesis_general": 2}, 2e-10)

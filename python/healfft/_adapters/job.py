@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextvars import ContextVar
 from typing import Any, Unpack
 
@@ -18,6 +18,7 @@ from .._core.cache import cached_plan
 from .._core.plan import Plan
 from .._core.spec import Options, Pixelisation, describe_quickly
 from .._cuda.devices import HOST, backend_available, resolve
+from .blocks import blocks_of
 
 Kind = type | np.dtype[Any]  # float or complex, in the job's precision, or else a type that is fixed
 Mask = NDArray[np.bool_] | None
@@ -25,28 +26,10 @@ Mask = NDArray[np.bool_] | None
 # While install() serves a call, its jobs add their devices to this.
 devices_used: ContextVar[set[int] | None] = ContextVar("devices_used", default=None)
 
-# Each one's place is its HEALFFT_NUMBER_*.
-_NUMBER_TYPES = ("f8", "f4", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8")
-_NUMBER_TYPE_OF = {name: place for place, name in enumerate(_NUMBER_TYPES)} | {"c16": 0, "c8": 1, "b1": 3}
 _DTYPES: dict[Kind, tuple[np.dtype[Any], ...]] = {  # by precision
     float: (np.dtype("f8"), np.dtype("f4")),
     complex: (np.dtype("c16"), np.dtype("c8")),
 }
-
-
-def _blocks(array: NDArray[Any], address: int, itemsize: int) -> Iterator[tuple[_native.HostArray, int]]:
-    """Parts of a host array as the library describes them, each with its address in a packed copy."""
-    if array.flags.c_contiguous:
-        array = array.reshape(-1)
-    if array.ndim > 1:
-        for index, part in enumerate(array):
-            yield from _blocks(part, address + index * part.size * itemsize, itemsize)
-        return
-    block = _native.HostArray()
-    block.number_type, block.is_complex = _NUMBER_TYPE_OF[array.dtype.str[1:]], int(array.dtype.kind == "c")
-    block.data, block.swap_bytes = _native.address_of(array), int(not array.dtype.isnative)
-    block.count, block.byte_stride = len(array), array.strides[0]
-    yield block, address
 
 
 class Job:
@@ -112,7 +95,7 @@ class Job:
     def fill(
         self, packed: Array, name: str, array: Array, kind: Kind, mask: Mask = None, masked_as: float = 0
     ) -> Array:
-        """Copies an array of any strides and type into one of the job's. Only an array of one axis takes a mask."""
+        """Copies an array of any strides and type into one of the job's."""
         dtype = self.dtype(kind)
         if self.home is not NUMPY:
             packed[...] = self.space.take(name, array, dtype).reshape(packed.shape)
@@ -120,26 +103,27 @@ class Job:
                 packed[np.array(mask)] = masked_as
             return packed
         check_cast(name, array.dtype, dtype)
-        is_exotic = array.dtype.str[1:] not in _NUMBER_TYPE_OF or (dtype.kind == "c") != (array.dtype.kind == "c")
-        if is_exotic or array.strides[-1:] == (0,):
-            array = np.array(array, dtype, order="C")
+        if (blocks := blocks_of(array, dtype)) is None:
+            return self.fill(packed, name, np.array(array, dtype, order="C"), kind, mask, masked_as)
         if mask is not None:
-            mask = None if mask.strides == (0,) and not mask[0] else np.ascontiguousarray(mask)
-        for block, address in _blocks(array, self.space.address(packed), dtype.itemsize):
-            block.mask, block.fill = 0 if mask is None else _native.address_of(mask), masked_as
-            _native.convert(0, self._handle, block, address)
+            mask = None if not any(mask.strides) and not mask.flat[:1].any() else np.ascontiguousarray(mask)
+        for block, first in blocks:
+            block.mask, block.fill = 0 if mask is None else _native.address_of(mask) + first, masked_as
+            _native.convert(0, self._handle, block, self.space.address(packed) + first * dtype.itemsize)
         return packed
 
     def clear(self, row: Array) -> None:
         """Of real numbers."""
-        self.fill(row, "zeros", np.zeros(len(row), np.uint8), float)
+        self.fill(row, "zeros", np.broadcast_to(0.0, len(row)), float)
 
     def store(self, packed: Array, out: Array) -> None:
-        """Writes an array of the job to one of the caller's, of the same size, with any strides and precision."""
-        if isinstance(packed, LibraryArray) and NUMPY.is_usable(out, packed.dtype):
-            _native.copy(0, self._handle, packed.address, _native.address_of(out), out.nbytes)
-        else:
+        """Writes a packed array of the job to one of the caller's, of the same size, with any strides and precision."""
+        is_by_library = self.home is NUMPY and isinstance(packed, self.space.array_type)
+        if not is_by_library or (blocks := blocks_of(out, packed.dtype)) is None:
             out[...] = self.result(packed).reshape(out.shape)
+            return
+        for block, first in blocks:
+            _native.convert_back(0, self._handle, self.space.address(packed) + first * packed.dtype.itemsize, block)
 
     def result(self, array: Array) -> Array:
         """As the caller's kind of array."""

@@ -65,7 +65,7 @@ def _snapshot(name: str, values: Any, dtype: type, kinds: str, wanted: str) -> b
 
 
 def real_bytes(name: str, values: Any) -> bytes:
-    """A list of doubles, in a form that cannot change and compares quickly."""
+    """A list of doubles, as a key for caches: a list that was changed in place is then a new one."""
     return _snapshot(name, values, np.float64, "fiu", "real numbers")
 
 

@@ -1,5 +1,6 @@
 """Which a_lm a call has, and where: lmax, mmax, mval, mstart, lstride, spin and mode."""
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,6 @@ from .._core.spec import Options
 from ._arguments import ArgumentError, Integers, integer_bytes, integers, one_of, size, stride
 from ._arrays import Form
 from ._layout import Layout, single_run
-from ._recent import remember_recent
 
 _ALM_ARGUMENTS = "mstart and lstride"
 
@@ -44,7 +44,7 @@ def _check_mval(lmax: int, mval: Integers, mstart: Integers) -> None:
         raise ArgumentError("mval lists an order twice")
 
 
-@remember_recent
+@functools.lru_cache(maxsize=16)
 def _orders(lmax: int, mmax: int | None, lstride: int, mval: bytes | None, mstart: bytes | None) -> Orders:
     starts = None if mstart is None else integers(mstart)
     orders = np.arange(_mmax(lmax, mmax, starts) + 1) if mval is None else integers(mval)

@@ -1,5 +1,6 @@
 """The functions on Gauss-Legendre and equiangular grids, whose maps are (components, ntheta, nphi)."""
 
+import functools
 from typing import Any, cast
 
 import numpy as np
@@ -13,7 +14,6 @@ from ._arrays import Form, adopt
 from ._coefficients import Coefficients
 from ._layout import whole_axis
 from ._operands import NO_BATCH, Operands
-from ._recent import remember_recent
 from ._rings import read_ringfactor
 
 __all__ = [
@@ -39,7 +39,7 @@ _RINGS_FOR_ANALYSIS = {
 _ALWAYS_INTERPOLATED = ("F1", "MW", "MWflip")
 
 
-@remember_recent
+@functools.lru_cache(maxsize=16)
 def _grid(geometry: str, ntheta: int, nphi: int, phi0: float, quadrature: Quadrature, weights: bytes | None) -> Grid:
     own = reals(weights) if weights else None
     with within_limits():

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
 from .._arrays.arguments import require_radians
-from .._arrays.spaces import Array
+from .._arrays.spaces import NUMPY, Array, is_narrow
 from .._core.plan import Plan
 from .._core.spec import INVERSE, INVERSE_ADJOINT
 from .._ops.points import Points, points_in
@@ -38,8 +40,11 @@ def plan_with_points(
 ) -> tuple[Plan, Points]:
     options = coefficients.options | {"transform": "points", "tolerance": min(tolerance, _LOOSEST_TOLERANCE)}
     plan = operands.plan(None, coefficients.lmax, coefficients.mmax, **options)
+    job = operands.job
+    if job.home is NUMPY and isinstance(positions, np.ndarray):
+        positions = job.load("loc", positions, np.dtype("f4" if is_narrow(positions) else "f8"))
     try:
-        return plan, points_in(operands.job.home, plan, positions, None, check=True)
+        return plan, points_in(job.space, plan, positions, None, check=True)
     except ValueError as error:
         raise ArgumentError(f"loc: {error}") from None
 

@@ -1,5 +1,6 @@
 """Turns a caller's lists of rings into a plan's grid, which has no holes, and the layout of its pixels."""
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,6 @@ from ._arguments import (
     within_limits,
 )
 from ._layout import Layout
-from ._recent import remember_recent
 
 _HEALPIX_ROUNDING = 1e-15  # radians, between the usual ways to compute its angles
 
@@ -49,7 +49,7 @@ def _healpix_nside(theta: Reals | None, lengths: Integers, phi0: Reals, offsets:
     return nside if is_same and all(abs(given - own).max() <= _HEALPIX_ROUNDING for given, own in angles) else None
 
 
-@remember_recent
+@functools.lru_cache(maxsize=16)
 def _rings(
     pixstride: int, theta: bytes | None, nphi: bytes, phi0: bytes, starts: bytes, weights: bytes | None
 ) -> Rings:
@@ -83,7 +83,7 @@ def read_rings(theta: bytes | None, nphi: Any, phi0: Any, ringstart: Any, pixstr
     return _rings(stride("pixstride", pixstride), theta, *lists, read_ringfactor(weights, len(integers(lengths))))
 
 
-@remember_recent
+@functools.lru_cache(maxsize=16)
 def bare_latitudes(theta: bytes) -> Grid:
     """For the Legendre stage."""
     if not theta:

@@ -49,7 +49,7 @@ def rotate_alm(
     lmax, angles = size("lmax", lmax), (_angle("psi", psi), _angle("theta", theta), _angle("phi", phi))
     mmax_in, mmax_out = _mmax("mmax_in", mmax_in, lmax), _mmax("mmax_out", mmax_out, lmax)
     arrays = _form("alm", lmax, mmax_in), alm, _form("out", lmax, mmax_out), out
-    # A float's rounding at the points would spread from the strong degrees into the weak ones.
+    # ducc0 rounds only the result to floats.
     with Operands(*arrays, nthreads, OPTIONAL_BATCH, in_double=True) as operands:
         if 0 in operands.source.batch:
             return operands.result

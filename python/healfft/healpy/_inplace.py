@@ -44,7 +44,7 @@ def _are_equal(first: Array, second: Array) -> bool:
 
 def _rounded(row: Part, result: Array) -> Array:
     """An overflow can raise, so this comes before any writing."""
-    return result if is_gpu_array(result) else result.astype(row.data.dtype, copy=False)
+    return result.astype("c8") if not is_gpu_array(result) and row.data.dtype.char == "F" else result
 
 
 def write_row(job: Job, result: Array, row: Part) -> None:

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from ...ducc import misc, sht
-from ..record import NEVER, Call, Gain, Replacement, refuse_if
+from ..record import NEVER, Call, Gain, Replacement, elements, refuse_if
 
 _ROUNDING = 1e-13
 _POINTS_FOR_A_THREAD = 2**20
 
 
 def _check(call: Call) -> None:
-    for name in ("alm", "map", "leg", "out"):
+    for name in ("alm", "map", "leg", "out", "deflect", "res", "values", "gamma"):
         refuse_if(not isinstance(call.get(name), np.ndarray | None), f"{name} is not a NumPy array")
     if (theta := call.get("theta")) is not None and np.ndim(theta):
         refuse_if(abs(np.asarray(theta, float) - np.pi / 2).max() > np.pi / 2 + 1e-14, "a ring lies beyond a pole")
@@ -72,6 +72,16 @@ def _check_coupling(call: Call) -> None:
     refuse_if(not np.isfinite(call["spec"]).all(), "spec is not finite")
 
 
+def _prepare_deflection(call: Call) -> None:
+    _check(call)
+    phi0, nphi = np.asarray(call["phi0"]), np.asarray(call["nphi"])
+    refuse_if(((phi0 < 0) | (phi0 * nphi >= 2 * np.pi)).any(), "ducc0 does not wrap a ring that passes phi = 0")
+
+
+def _per_pixel(name: str) -> Gain:
+    return Gain(lambda call: elements(call[name]), NEVER, 5e5)
+
+
 def _in_sht(names: str, gain: Gain, prepare: Callable[[Call], None] = _check, **more: Any) -> list[Replacement]:
     more["also_in"] = ("ducc0.sht.experimental",)
     return [Replacement(f"ducc0.sht.{name}", getattr(sht, name), gain, prepare, **more) for name in names.split()]
@@ -95,4 +105,8 @@ REPLACEMENTS = [
         Replacement(f"ducc0.misc.experimental.{name}", getattr(misc.experimental, name), _COUPLING, _check_coupling)
         for name in ("coupling_matrix_rect", "coupling_matrix_rect_new")
     ),
+    Replacement(
+        "ducc0.misc.get_deflected_angles", misc.get_deflected_angles, _per_pixel("deflect"), _prepare_deflection
+    ),
+    Replacement("ducc0.misc.lensing_rotate", misc.lensing_rotate, _per_pixel("values"), _check),
 ]

@@ -1,0 +1,61 @@
+"""The steps of lensing around a synthesis at points."""
+
+import math
+
+from .. import _native
+from .._arrays.session import Session
+from .._arrays.spaces import Array
+from ._arguments import ArgumentError, real_bytes, stride
+from ._arrays import Form, adopt
+from ._layout import whole_axis
+from ._operands import NO_BATCH, Operands
+from ._rings import read_rings
+
+__all__ = ["get_deflected_angles", "lensing_rotate"]
+
+
+def get_deflected_angles(
+    theta: Array,
+    phi0: Array,
+    nphi: Array,
+    ringstart: Array,
+    deflect: Array,
+    calc_rotation: bool = False,
+    res: Array = None,
+    nthreads: int = 1,
+    dphi: Array = None,
+) -> Array:
+    """Where `deflect`, which is (pixels, 2), moves each pixel: theta, phi and with `calc_rotation` gamma."""
+    rings = read_rings(real_bytes("theta", theta), nphi, phi0, ringstart, 1)
+    pixels = rings.layout.size
+    if dphi is not None or rings.layout.extent != pixels or rings.layout.overlaps:
+        raise NotImplementedError("the rings must be whole circles, with no dphi, and fill the map")
+    source = Form("deflect", float, (pixels,), whole_axis(2), may_be_longer=False)
+    target = Form("res", float, (pixels,), whole_axis(3 if calc_rotation else 2), may_be_longer=False)
+    with Operands(source, deflect, target, res, nthreads, NO_BATCH, in_double=True) as operands:
+        job, res = operands.job, operands.target.array
+        moved = operands.plan(rings.pixels, 0, 0, transform="none").deflect(
+            job.load("deflect", operands.source.array.T, float)
+        )
+        job.store(moved.positions, res[:, :2])
+        if calc_rotation:
+            job.store(moved.rotations, res[:, 2])
+        return operands.result
+
+
+def lensing_rotate(values: Array, gamma: Array, spin: int, nthreads: int = 1) -> None:
+    """Multiplies complex `values` by exp(i spin gamma), in place. `gamma` has their shape and precision."""
+    spin, shape = stride("spin", spin), tuple(adopt("values", values)[0].shape)
+    if not shape or 0 in shape:
+        raise ArgumentError(f"values has shape {shape}, but must have an axis and an element")
+    forms = [
+        Form(name, kind, shape[:-1], whole_axis(shape[-1]), False)
+        for name, kind in (("gamma", float), ("values", complex))
+    ]
+    with Operands(forms[0], gamma, forms[1], values, nthreads, NO_BATCH) as operands:
+        job = operands.job
+        angles, turned = operands.source.load(job), operands.target.load(job)
+        session = Session(job.space, job.plan(1, 0, 0, transform="none").handle)
+        session.run(_native.rotate_values, spin, math.prod(shape), angles, turned, turned)
+        if job.crosses_bus or operands.target.in_place() is None:
+            operands.target.store(job, turned)
