@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from astropy import units
 from ducc_calls import big_endian, random_points, strided, unaligned, unsigned
-from pixell import curvedsky
 from support import assert_close, gpu_library, normal, random_alm
 
 import healfft
@@ -305,6 +304,7 @@ def test_lenspyx_lenses_under_install(device, rng, geometry, fields, deflections
 
 
 def test_pixell_rotates_and_evaluates_under_install(device, rng):
+    curvedsky = pytest.importorskip("pixell.curvedsky")
     alm, positions = random_alm(rng, 30, axes=(3,)), rng.uniform(-1.5, 1.5, (2, 5, 40))
 
     def evaluate():

@@ -5,12 +5,9 @@ import types
 import ducc0
 import glass
 import healpy
-import netCDF4
 import numpy as np
-import pysm3
 import pytest
 from astropy import units
-from pixell import curvedsky, enmap
 from support import assert_close, normal, random_alm
 
 import healfft
@@ -64,6 +61,7 @@ def test_glass_simulates_lensing(device, healpix_tables):
 
 @pytest.mark.parametrize(("lmax", "analysis"), [(48, "map2alm"), (64, "map2alm_lsq")])
 def test_pysm_smooths_and_rotates(device, healpix_tables, rng, lmax, analysis):
+    pysm3 = pytest.importorskip("pysm3")
     sky = healpy.alm2map(random_alm(rng, lmax, axes=(3,)), NSIDE) * pysm3.units.uK_RJ
 
     def smooth():
@@ -96,6 +94,7 @@ def test_healpys_harmonic_ud_grade(device, healpix_tables, rng):
     ],
 )
 def test_pixells_round_trip_on_a_car_map(device, rng, variant, rows, functions, real, tolerance):
+    curvedsky, enmap = (pytest.importorskip(f"pixell.{name}") for name in ("curvedsky", "enmap"))
     lmax, is_full_sky = 70, rows == slice(None)
     shape, wcs = enmap.fullsky_geometry(res=np.deg2rad(2), proj="car", variant=variant)
     alm = random_alm(rng, lmax, axes=(3,)).astype(np.result_type(real, "F"))
@@ -121,6 +120,7 @@ def test_pixells_round_trip_on_a_car_map(device, rng, variant, rows, functions, 
 
 
 def test_pixells_seeded_sky_stays(device):
+    curvedsky = pytest.importorskip("pixell.curvedsky")
     with healfft.install(all_sizes=True):
         assert curvedsky.rand_alm_healpy(np.ones(3), seed=1)[0] == pytest.approx(1.62435, abs=1e-5)
 
@@ -128,7 +128,7 @@ def test_pixells_seeded_sky_stays(device):
 @pytest.mark.parametrize("missing", [[], [3, 40]])
 def test_a_netcdf_variable(device, rng, tmp_path, missing):
     sky = np.ma.masked_array(normal(rng, 192), np.isin(np.arange(192), missing))
-    with netCDF4.Dataset(tmp_path / "sky.nc", "w") as file:
+    with pytest.importorskip("netCDF4").Dataset(tmp_path / "sky.nc", "w") as file:
         variable = file.createVariable("sky", "f8", (file.createDimension("pixel", 192),), fill_value=-9.0)
         variable[:] = sky
         assert_close(healfft.healpy.map2alm(variable), healpy.map2alm(sky.filled(healpy.UNSEEN)))
