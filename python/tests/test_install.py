@@ -7,6 +7,7 @@ import pickle
 import sys
 import threading
 import types
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import healpy
@@ -154,6 +155,15 @@ def test_healffts_own_draws_need_every_installation_to_ask():
         assert np.array_equal(draw()[1], ours)
         with healfft.install():
             assert np.array_equal(draw()[1], theirs)
+
+
+def test_a_strict_program_is_not_stopped(rng):
+    alm = 1e-300 * random_alm(rng, 5)
+    with install() as installation, warnings.catch_warnings(), np.errstate(all="raise"):
+        warnings.simplefilter("error", DeprecationWarning)
+        healpy.map2alm(np.ones(48), verbose=False)
+        healpy.rotate_alm(alm, 1, 2, 3)
+    assert installation.calls.keys() == {"healpy.map2alm", "healpy.rotate_alm"}
 
 
 def test_small_calls_go_to_the_original_and_large_ones_do_not(device, rng):

@@ -80,7 +80,8 @@ class Substitute:
             if is_on_gpu or not (detail := self._reason_to_pass_on(call, settings)):
                 try:
                     self._signature.bind(*arguments, **options)
-                    (result, detail), was_served = self._serve(call, is_on_gpu), True
+                    with np.errstate(all="ignore"):  # A program's np.seterr does not reach the originals' loops.
+                        (result, detail), was_served = self._serve(call, is_on_gpu), True
                 except _REFUSALS as error:
                     if is_on_gpu:  # The original would only hide the cause.
                         raise

@@ -39,7 +39,7 @@ def _prepare_rotation(call: Call) -> None:
 
 def _ring_modes(call: Call) -> float:
     """Few rings, or few orders, leave healfft too little to gain on."""
-    listed = call["theta"] if "theta" in call else call.get("phi0")
+    listed = call["theta"] if "theta" in call else call["phi0"]
     rings = len(listed) if hasattr(listed, "__len__") else call.get("ntheta") or call["map"].shape[1]
     if (orders := call.get("mstart")) is not None:
         return rings * len(orders)

@@ -36,6 +36,7 @@ def _is_filled_with_unseen(maps: Any) -> bool:
 
 def _check(call: Call, filled: tuple[str, ...] = ()) -> None:
     """For every function. healpy fills the masks of the arguments in `filled`, and ignores all others."""
+    call.pop("verbose", None)  # Its warning has another class than healpy's, which a program may have made an error.
     for name, value in call.items():
         if name in _ARRAYS and not (name in filled and _is_filled_with_unseen(value)):
             refuse_if(split_mask(value)[1] is not None, f"{name} has a mask that healpy does not read as UNSEEN")
