@@ -10,6 +10,7 @@ from . import _native
 from ._arrays.spaces import Array
 from ._autodiff.direct import Direct
 from ._autodiff.layout import AlmLabels, alm_labels
+from ._autodiff.pixels import Pixels
 from ._autodiff.transforms import Transforms
 from ._constants import UNSEEN
 from ._core.cache import CacheInfo, cache_info, clear_cache, get_plan, set_cache_limit
@@ -35,6 +36,11 @@ forward, forward_adjoint = _transforms.forward, _transforms.forward_adjoint
 inverse, inverse_adjoint = _transforms.inverse, _transforms.inverse_adjoint
 inverse_at, inverse_adjoint_at = _transforms.inverse_at, _transforms.inverse_adjoint_at
 rotate_alm = _transforms.rotate_alm
+_pixels: Pixels[Array, Array] = Pixels(Direct())
+find_pixels, pixel_positions, bin_points = _pixels.find_pixels, _pixels.pixel_positions, _pixels.bin_points
+interpolate, interpolate_adjoint = _pixels.interpolate, _pixels.interpolate_adjoint
+resize_map, rotate_map = _pixels.resize_map, _pixels.rotate_map
+fit_dipole, remove_dipole = _pixels.fit_dipole, _pixels.remove_dipole
 
 __all__ = [
     "UNSEEN",
@@ -56,20 +62,29 @@ __all__ = [
     "alm_labels",
     "apodize",
     "backend_available",
+    "bin_points",
     "cache_info",
     "clear_cache",
     "default_device",
+    "find_pixels",
+    "fit_dipole",
     "forward",
     "forward_adjoint",
     "get_plan",
     "install",
+    "interpolate",
+    "interpolate_adjoint",
     "inverse",
     "inverse_adjoint",
     "inverse_adjoint_at",
     "inverse_at",
     "lens",
     "lensed_points",
+    "pixel_positions",
+    "remove_dipole",
+    "resize_map",
     "rotate_alm",
+    "rotate_map",
     "set_cache_limit",
     "set_default_device",
     "uninstall",

@@ -121,9 +121,7 @@ def test_modules_follow_to(tensor, device, rng):
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16], ids=str)
-@pytest.mark.parametrize(
-    "kinds", [(ht.SHT, ht.InverseSHT), (ht.VectorSHT, ht.InverseVectorSHT)], ids=["maps", "winds"]
-)
+@pytest.mark.parametrize("kinds", [(ht.SHT, ht.InverseSHT), (ht.VectorSHT, ht.InverseVectorSHT)], ids=["maps", "winds"])
 def test_a_model_runs_and_trains_in_a_narrow_type(tensor, device, rng, kinds, dtype):
     torch.manual_seed(0)
     analysis, synthesis = (kind(2, 3, alm_layout="real_packed") for kind in kinds)

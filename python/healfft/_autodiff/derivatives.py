@@ -77,7 +77,8 @@ def tangent(
     (x, *constants), varies, terms = arrays, [each is not None for each in tangents], []
     if any(varies[1:]) and (reason := refusal(framework, call, operator)):
         raise NotImplementedError(reason)
-    if varies[0] and operator.adjoint is not None:
+    if varies[0] and operator.target.dtype.kind != "i":
+        assert operator.adjoint is not None
         terms.append(framework.bind(call, tangents[0], *constants))
     if any(varies[1:2]) and call.spec.lmax > 0:
         terms.append(Slopes(framework, call, constants[0]).moved(x, tangents[1]))

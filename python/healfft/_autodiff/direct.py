@@ -1,18 +1,23 @@
 """Runs an operator at once, on the arrays of NumPy, CuPy or PyTorch. Its plan comes from the cache."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from .. import _native
-from .._arrays.item import Shape
+from .._arrays.item import DOUBLE, Shape
 from .._arrays.session import Session
-from .._arrays.spaces import Array, Space, dtype_name, is_complex, shape_of, space_of
+from .._arrays.spaces import NUMPY, Array, Space, dtype_name, shape_of, space_of
 from .._core.cache import cached_plan
-from .._core.spec import precision_for
-from .._cuda.devices import device_for
+from .._core.spec import precision_for, precision_of
+from .._cuda.devices import HOST, device_for
 from .._ops.points import points_in
 from .library import Library
-from .operators import IN, NULL, OUT, Call, checked
+from .operators import CONSTANT, COUNT, FIRST_BAD, IN, NULL, OUT, Call, checked
+
+_INDEX = np.dtype(np.int64)
 
 
 def run(
@@ -32,14 +37,29 @@ def run(
     session.set_batch(batch)
     x, out = session.take("the input", x, operator.source.dtype), session.output(None, operator.target)
     session.call.iterations, session.call.flags = iterations, session.call.flags | flags
-    meanings = {IN: x, OUT: out, NULL: None}
+    meanings: dict[Any, Any] = {IN: x, OUT: out, NULL: None}
     if operator.role == "sorted_points":
         points = points_in(space, plan, constants[0], constants[1] if constants[1:] else None, check)
         session.share(points.memory)
         session.call.points, session.call.l_factors = points.handle.address, session.address(l_factors)
+    elif operator.role == "batch_of_points":
+        meanings[COUNT], session.call.batch = session.call.batch, 1
+    elif constants:
+        name, item = operator.constants[0]
+        meanings |= {CONSTANT: session.take(name, constants[0], item.dtype), COUNT: math.prod(operator.points)}
+        if operator.role == "pixel_factors":
+            session.call.pixel_factors = session.address(meanings[CONSTANT])
+    first_bad = None
+    if FIRST_BAD in words:  # Without that word, the library names a bad point itself, but only in host memory.
+        first_bad = meanings[FIRST_BAD] = None if check and space.device == HOST else space.empty((1,), _INDEX)
     if workspace:
-        session.set_workspace(None, getattr(_native, workspace[0]))
-    session.run(getattr(_native, function), *[meanings.get(word, word) for word in words])
+        size_of, counts = getattr(_native, workspace[0]), [meanings.get(word, word) for word in workspace[1:]]
+        session.set_workspace(None, lambda handle, options: size_of(handle, *counts, options))
+    words = [np.array(word, DOUBLE) if type(word) is tuple else word for word in words]
+    arguments = [NUMPY.address(word) if type(word) is np.ndarray else meanings.get(word, word) for word in words]
+    session.run(getattr(_native, function), *arguments)
+    if check and first_bad is not None and (index := first_bad.tolist()[0]) >= 0:
+        raise ValueError(f"point {index} is beyond a pole, not finite, a vector of length 0 or a pixel that maps lack")
     return out
 
 
@@ -53,7 +73,11 @@ class Direct(Library[Array]):
         return precision_for(x)
 
     def kind(self, x: Array) -> str:
-        return "c" if is_complex(x) else "i" if "int" in dtype_name(x) else "f"
+        name = dtype_name(x if hasattr(x, "dtype") else np.asarray(x))
+        return "c" if "complex" in name else "i" if "int" in name else "b" if "bool" in name else "f"
+
+    def precision_of(self, dtype: Any) -> int:
+        return precision_of(dtype)
 
     def shape(self, x: Array) -> Shape:
         return shape_of(x)

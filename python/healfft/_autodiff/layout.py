@@ -51,9 +51,14 @@ _NUMPY_OPS = ArrayOps(
 )
 
 
-def stored_shape(description: Description) -> Shape:
-    """Of one item of coefficients. torch.compile calls this instead of tracing it."""
-    return item_of(decode(description), ARRAY_COEFFICIENTS).shape
+def stored_shape(description: Description, array: int) -> Shape:
+    """torch.compile calls this instead of tracing it."""
+    return item_of(decode(description), array).shape
+
+
+def item_shape(spec: Spec, array: int) -> Shape:
+    """That of item_of. torch.compile needs plain constants on both sides, which index() makes."""
+    return tuple(map(index, stored_shape(tuple(map(index, encode(spec))), array)))
 
 
 def coefficients_spec(lmax: int, mmax: int | None, options: Options) -> Spec:
@@ -68,8 +73,7 @@ def coefficients_spec(lmax: int, mmax: int | None, options: Options) -> Spec:
 
 def item_shapes(spec: Spec) -> tuple[Shape, Shape]:
     """The axis of components if there is one, and the axes of a component. The library judges the options."""
-    description = tuple(map(index, encode(spec)))  # constants, where torch.compile has made symbols
-    shape, axes = stored_shape(description), 2 if name_of(spec, "alm_layout") == "dense" else 1
+    shape, axes = item_shape(spec, ARRAY_COEFFICIENTS), 2 if name_of(spec, "alm_layout") == "dense" else 1
     return shape[:-axes], shape[-axes:]
 
 

@@ -25,6 +25,9 @@ class Library(Protocol[Out]):
     def precision(self, x: Array) -> int:
         """That in which a function of it runs."""
 
+    def precision_of(self, dtype: Any) -> int:
+        """Of a type that a user names. None is the library's default float."""
+
     def kind(self, x: Array) -> str:
         """As in NumPy, but with "i" for all integers: "b", "i", "f" or "c"."""
 
@@ -39,6 +42,10 @@ class Library(Protocol[Out]):
     ) -> Spec:
         return describe_quickly(nside, lmax, mmax, precision, options)
 
+    def observer_of(self, *arrays: Array) -> "Framework[Out] | None":
+        """Itself, if anything may differentiate with respect to these, now or in a stored program."""
+        return None
+
     def require_constant(self, name: str, value: Any) -> None:
         """For a parameter, whose value alone would lose a derivative."""
         return
@@ -48,6 +55,7 @@ class Framework(Library[Out], Protocol):
     """One that traces and differentiates."""
 
     xp: Any  # its functions that are spelt as in NumPy
+    complex: Callable[[Array, Array], Array]  # from its two parts
     stop_gradient: str  # how a user holds an array fixed
 
     def bind(self, call: Call, *arrays: Array) -> Array:

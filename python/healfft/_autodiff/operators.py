@@ -5,15 +5,16 @@ parameters of the records, and the words of the C calls, so those must keep thei
 """
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from .._arrays.item import DOUBLE, Item, Shape
-from .._constants import ARRAY_MAPS, F32
+from .._constants import ARRAY_MAPS, F32, PIXEL_FACTORS_PER_COMPONENT, UNSEEN
 from .._core.shapes import arrays_of, check_analysis, item_of
-from .._core.spec import Spec
+from .._core.spec import Spec, choice
 
 # What stands for an argument that is known only as the call runs. native/xla_calls.hpp reads the same words.
 IN, OUT, NULL, CONSTANT, COUNT, FIRST_BAD = "in", "out", "null", "constant", "count", "first_bad"
@@ -22,6 +23,8 @@ IN, OUT, NULL, CONSTANT, COUNT, FIRST_BAD = "in", "out", "null", "constant", "co
 # role there are none, and COUNT is the size of the batch.
 Role = Literal["constant", "sorted_points", "pixel_factors", "batch_of_points"]
 Shapes = Sequence[Shape]
+
+_PIXEL = Item((), np.dtype(np.int64), 0)
 
 
 class Call(NamedTuple):
@@ -60,7 +63,9 @@ class Operator(NamedTuple):
     adjoint: CCall | None = None  # None if it is not linear, and then it has no derivative
     constants: tuple[tuple[str, Item], ...] = ()  # by name; a call may leave out the last ones
     role: Role = "constant"
-    reads_at_points: bool = False  # The target ends with the axes of the positions, whose places are independent.
+    points: Shape = ()  # the shape of those in the constants, whose size is COUNT
+    width: int = 1  # the numbers that give one of them
+    reads_at_points: bool = False  # The target ends with their axes, and each value depends on one point.
 
 
 def _angle_type(precision: float) -> np.dtype[Any]:
@@ -88,7 +93,8 @@ def _inverse_at(spec: Spec, constants: Shapes, precision: float, _as_slopes: flo
     points, dtype = constants[0][:-1], _angle_type(precision)
     arrays = arrays_of(spec).at_points(points)
     angles = ("positions", Item((*points, 2), dtype)), ("rotations", Item(points, dtype))
-    return Operator(arrays.forward_out, arrays.forward_in, *_transform(spec, "inverse"), angles, "sorted_points", True)
+    calls = _transform(spec, "inverse")
+    return Operator(arrays.forward_out, arrays.forward_in, *calls, angles, "sorted_points", points, 2, True)
 
 
 def _rotate_alm(spec: Spec, _: Shapes, psi: float, theta: float, phi: float) -> Operator:
@@ -105,6 +111,60 @@ def _reorder(spec: Spec, _: Shapes, source: float, to: float) -> Operator:
     return Operator(items[0], items[1], run, adjoint)
 
 
+def _point(coordinates: float, precision: float) -> Item:
+    if coordinates == choice("coordinates", "pixel"):
+        return _PIXEL
+    return Item((3 if coordinates == choice("coordinates", "vector") else 2,), _angle_type(precision))
+
+
+def _find_pixels(spec: Spec, _: Shapes, coordinates: float) -> Operator:
+    item_of(spec, ARRAY_MAPS)  # The library judges the options.
+    run = CCall(spec, ("find_pixels", int(coordinates), spec.precision, COUNT, IN, NULL, NULL, OUT, FIRST_BAD))
+    return Operator(_point(coordinates, spec.precision), _PIXEL, run, role="batch_of_points")
+
+
+def _pixel_positions(spec: Spec, _: Shapes, coordinates: float) -> Operator:
+    item_of(spec, ARRAY_MAPS)
+    run = CCall(spec, ("pixel_positions", int(coordinates), spec.precision, COUNT, IN, OUT, NULL, NULL, FIRST_BAD))
+    return Operator(_PIXEL, _point(coordinates, spec.precision), run, role="batch_of_points")
+
+
+def _interpolate(spec: Spec, constants: Shapes, method: float, coordinates: float, precision: float) -> Operator:
+    maps, point = item_of(spec, ARRAY_MAPS), _point(coordinates, precision)
+    points = constants[0][: len(constants[0]) - len(point.shape)]
+    values, positions = Item(maps.shape[:-1] + points, maps.dtype), Item(points + point.shape, point.dtype)
+    words = int(method), int(coordinates), int(precision), COUNT, CONSTANT, NULL, NULL, IN, OUT, FIRST_BAD
+    adjoint = CCall(spec, ("interpolate_adjoint", *words), ("interpolate_workspace_size", COUNT))
+    run = CCall(spec, ("interpolate", *words))
+    return Operator(maps, values, run, adjoint, (("positions", positions),), "constant", points, point.size, True)
+
+
+def _resize_map(spec: Spec, _: Shapes, nside: float, ordering: float, missing: float, power: float) -> Operator:
+    new = spec._replace(nside=int(nside), ordering=int(ordering))
+    run = CCall(new, ("resize_map", spec.nside, spec.ordering, int(missing), power, IN, OUT))
+    back = CCall(spec, ("resize_map", new.nside, new.ordering, int(missing), -2 - power, IN, OUT))
+    is_linear = missing == choice("missing", "none")
+    return Operator(item_of(spec, ARRAY_MAPS), item_of(new, ARRAY_MAPS), run, back if is_linear else None)
+
+
+def _rotate_map(spec: Spec, _: Shapes, *matrix: float) -> Operator:
+    maps = item_of(spec, ARRAY_MAPS)
+    adjoint = CCall(spec, ("rotate_map_adjoint", matrix, IN, OUT), ("interpolate_workspace_size", maps.shape[-1]))
+    return Operator(maps, maps, CCall(spec, ("rotate_map", matrix, IN, OUT)), adjoint)
+
+
+def _dipole(name: str, spec: Spec, constants: Shapes, degree: float, cut: float, is_linear: float) -> Operator:
+    """The linear one is for maps with no missing pixel."""
+    maps, is_fit = item_of(spec, ARRAY_MAPS), name == "fit_dipole"
+    are_apart = bool(constants) and len(constants[0]) > 1  # Each component has weights of its own.
+    words = name, int(degree), cut, math.nan if is_linear else UNSEEN, IN, OUT, *([] if is_fit else [NULL])
+    run = CCall(spec, words, ("dipole_workspace_size",), flags=PIXEL_FACTORS_PER_COMPONENT * are_apart)
+    adjoint = run._replace(words=(f"{name}_adjoint", int(degree), cut, IN, OUT)) if is_linear else None
+    weights = (("weights", maps if are_apart else Item(maps.component, maps.dtype)),)
+    target = Item((*maps.shape[:-1], 4), DOUBLE) if is_fit else maps
+    return Operator(maps, target, run, adjoint, weights, "pixel_factors" if constants else "constant")
+
+
 # Each takes a Spec, the shapes of the constants and a call's parameters, which PyTorch stores as floats.
 OPERATORS: dict[str, Callable[..., Operator]] = {
     "forward": _forward,
@@ -112,6 +172,13 @@ OPERATORS: dict[str, Callable[..., Operator]] = {
     "inverse_at": _inverse_at,
     "rotate_alm": _rotate_alm,
     "reorder": _reorder,
+    "find_pixels": _find_pixels,
+    "pixel_positions": _pixel_positions,
+    "interpolate": _interpolate,
+    "resize_map": _resize_map,
+    "rotate_map": _rotate_map,
+    "fit_dipole": functools.partial(_dipole, "fit_dipole"),
+    "remove_dipole": functools.partial(_dipole, "remove_dipole"),
 }
 
 

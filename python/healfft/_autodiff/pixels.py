@@ -1,22 +1,258 @@
 """Operations on the pixels of HEALPix maps, as functions for any library. Precision and device follow the input.
 
-Plain Python, so that torch.compile can trace it.
+docs/pixels.md has the formulas. Plain Python, so that torch.compile can trace it.
 """
 
-from typing import Any, Generic
+from functools import partial
+from typing import Any, Generic, TypedDict, Unpack
 
-from .._arrays.arguments import integer
-from .._arrays.item import DOUBLE, Item
+from .._arrays.arguments import integer, real, require_unit
+from .._arrays.item import DOUBLE, Item, Shape
 from .._arrays.spaces import Array
-from .._constants import Ordering
-from .._core.spec import Spec, choice
+from .._constants import ARRAY_MAPS, Coordinates, Field, Interpolation, Missing, Ordering
+from .._core.spec import Spec, choice, fixed_as, name_of
+from . import missing as _missing
+from .layout import item_shape
 from .library import Framework, In, Library, Out
 from .operators import Call
 
 
-def maps_spec(library: Library[Any], maps: Array, nside: int) -> Spec:
-    field: Any = "complex" if library.kind(maps) == "c" else "real"
-    return library.describe(nside, 0, 0, library.precision(maps), {"transform": "none", "field": field})
+class MapOptions(TypedDict, total=False):
+    """The options of a plan that matter to its maps alone. A complex map is a complex field by default."""
+
+    ordering: Ordering
+    field: Field
+    spin: int
+    threads: int
+
+
+def _spec(library: Library[Any], nside: int, precision: int, options: Any) -> Spec:
+    """A plan of maps alone still has degrees, which must reach its spin."""
+    lmax = abs(integer("spin", options.get("spin", 2 if options.get("field") == "tqu" else 0), -(2**31)))
+    return library.describe(integer("nside", nside, 1), lmax, 0, precision, fixed_as("none", options))
+
+
+def maps_spec(library: Library[Any], maps: Array, nside: int, options: Any) -> Spec:
+    field = {"field": "complex" if library.kind(maps) == "c" else "real"}
+    return _spec(library, nside, library.precision(maps), field | options)
+
+
+def _batch(spec: Spec, maps: Array) -> Shape:
+    return Item(item_shape(spec, ARRAY_MAPS), DOUBLE).batch_of("the input", tuple(maps.shape))
+
+
+def _not_pixel(coordinates: Coordinates) -> int:
+    if coordinates == "pixel":
+        raise ValueError("coordinates = 'pixel' is only for bin_points, and for interpolation with method='nearest'")
+    return choice("coordinates", coordinates)
+
+
+class Pixels(Generic[In, Out]):
+    """healfft, healfft.jax and healfft.torch each export the methods of one.
+
+    `positions` is (..., 2), or (..., 3) for vectors, or integers for pixels. With `check`, a call waits for the stream
+    and refuses a bad point; without, that gives NaN or the pixel -1. By default only healfft's own functions check.
+    """
+
+    def __init__(self, library: Library[Out]) -> None:
+        self.library = library
+
+    def find_pixels(
+        self,
+        positions: In,
+        /,
+        nside: int,
+        *,
+        coordinates: Coordinates = "theta_phi",
+        check: bool | None = None,
+        **options: Unpack[MapOptions],
+    ) -> Out:
+        """The number of the pixel that holds each point of `positions`, which is (..., 2), or (..., 3) for vectors."""
+        form, x = _not_pixel(coordinates), self._points("positions", positions, coordinates)
+        spec = _spec(self.library, nside, self.library.precision(x), options)
+        return self.library.apply(Call("find_pixels", spec, (form,)), x, (), check)
+
+    def pixel_positions(
+        self,
+        pixels: In,
+        /,
+        nside: int,
+        *,
+        coordinates: Coordinates = "theta_phi",
+        dtype: Any = None,
+        check: bool | None = None,
+        **options: Unpack[MapOptions],
+    ) -> Out:
+        """The centre of each pixel, as (..., 2) or (..., 3). `dtype` defaults to float64, or the framework's float."""
+        call = Call("pixel_positions", _spec(self.library, nside, self.library.precision_of(dtype), options))
+        call = call._replace(parameters=(_not_pixel(coordinates),))
+        return self.library.apply(call, self._points("pixels", pixels, "pixel"), (), check)
+
+    def interpolate(
+        self,
+        maps: In,
+        /,
+        positions: In,
+        nside: int,
+        *,
+        method: Interpolation = "bilinear",
+        coordinates: Coordinates = "theta_phi",
+        check: bool | None = None,
+        **options: Unpack[MapOptions],
+    ) -> Out:
+        """Maps to values at points, whose axes take the place of the pixels'."""
+        return self.library.apply(*self._interpolation(maps, positions, nside, method, coordinates, options), check)
+
+    def interpolate_adjoint(
+        self,
+        values: In,
+        /,
+        positions: In,
+        nside: int,
+        *,
+        method: Interpolation = "bilinear",
+        coordinates: Coordinates = "theta_phi",
+        check: bool | None = None,
+        **options: Unpack[MapOptions],
+    ) -> Out:
+        """Values at points to maps: each is added to the pixels that interpolate reads, with the same weights."""
+        call, x, constants = self._interpolation(values, positions, nside, method, coordinates, options)
+        return self.library.apply(call.adjoint(), x, constants, check)
+
+    def bin_points(
+        self,
+        weights: In,
+        /,
+        positions: In,
+        nside: int,
+        *,
+        coordinates: Coordinates = "theta_phi",
+        check: bool | None = None,
+        **options: Unpack[MapOptions],
+    ) -> Out:
+        """Maps of the sum of the weights of the points in each pixel, with the same bits on every run."""
+        call, x, constants = self._interpolation(weights, positions, nside, "nearest", coordinates, options)
+        return self.library.apply(call.adjoint(), x, constants, check)
+
+    def resize_map(
+        self,
+        maps: In,
+        /,
+        nside: int,
+        new_nside: int,
+        *,
+        new_ordering: Ordering | None = None,
+        missing: Missing = "skipped",
+        power: float = 0.0,
+        **options: Unpack[MapOptions],
+    ) -> Out:
+        """A new pixel is the mean of those that it covers, or the one that covers it, times (new_nside / nside)^power.
+
+        Where it covers UNSEEN pixels, those are "skipped", or it "spreads" them; with "none", they are numbers.
+        """
+        x, spec = self._maps(maps, nside, options)
+        ordering = spec.ordering if new_ordering is None else choice("ordering", new_ordering)
+        parameters = (
+            integer("new_nside", new_nside, 1),
+            ordering,
+            choice("missing", missing),
+            self._real("power", power),
+        )
+        call, framework = Call("resize_map", spec, parameters), self.library.observer_of(x)
+        if framework is None or missing == "none":
+            return self.library.apply(call, x)
+        operand = framework.cast(x, spec.precision, is_complex=name_of(spec, "field") == "complex", beside=x)
+        return framework.on_items(partial(_missing.resize_map, framework, call), [(operand, _batch(spec, x))])
+
+    def rotate_map(self, maps: In, /, matrix: Any, nside: int, **options: Unpack[MapOptions]) -> Out:
+        """Turns maps by bilinear interpolation: the result has at v what they have at matrix v, a constant 3 x 3."""
+        self.library.require_constant("matrix", matrix)
+        rows = matrix.tolist() if hasattr(matrix, "tolist") else matrix
+        if not hasattr(rows, "__len__") or [len(row) if hasattr(row, "__len__") else 0 for row in rows] != [3, 3, 3]:
+            raise ValueError("matrix must have the shape (3, 3)")
+        x, spec = self._maps(maps, nside, options)
+        entries = tuple([self._real("matrix", entry) for row in rows for entry in row])
+        return self.library.apply(Call("rotate_map", spec, entries), x)
+
+    def fit_dipole(
+        self,
+        maps: In,
+        /,
+        nside: int,
+        *,
+        degree: int = 1,
+        cut: float = 0.0,
+        weights: In | None = None,
+        **options: Unpack[MapOptions],
+    ) -> Out:
+        """The least-squares fit of a + d . v to each map, as (..., 4) doubles: a, then d, which is 0 at degree 0.
+
+        It leaves out pixels that are UNSEEN or not finite, and those within `cut` radians of the equator.
+        """
+        return self._dipole("fit_dipole", maps, nside, degree, cut, weights, options)
+
+    def remove_dipole(
+        self,
+        maps: In,
+        /,
+        nside: int,
+        *,
+        degree: int = 1,
+        cut: float = 0.0,
+        weights: In | None = None,
+        **options: Unpack[MapOptions],
+    ) -> Out:
+        """Maps less the result of fit_dipole. Pixels that are UNSEEN or not finite stay so."""
+        return self._dipole("remove_dipole", maps, nside, degree, cut, weights, options)
+
+    def _real(self, name: str, value: Any) -> float:
+        self.library.require_constant(name, value)
+        return real(name, value)
+
+    def _maps(self, maps: Any, nside: int, options: Any) -> tuple[Array, Spec]:
+        x = self.library.take("the input", maps)
+        spec = maps_spec(self.library, x, nside, options)
+        if self.library.kind(x) == "c" and name_of(spec, "field") != "complex":
+            raise TypeError(f"the input is complex, but field={name_of(spec, 'field')!r} is real")
+        return x, spec
+
+    def _points(self, name: str, points: Any, coordinates: Coordinates) -> Array:
+        choice("coordinates", coordinates)
+        if coordinates in ("theta_phi", "lon_lat"):
+            require_unit(name, points, "deg" if coordinates == "lon_lat" else "rad")
+        points = self.library.take(name, points)
+        kind, shape, last = self.library.kind(points), self.library.shape(points), 3 if coordinates == "vector" else 2
+        if coordinates == "pixel":
+            if kind != "i" and 0 not in shape:
+                raise TypeError(f"{name} must be integers, as pixel numbers are")
+        elif kind == "c":
+            raise TypeError(f"{name} is complex, but coordinates are real")
+        elif shape[-1:] != (last,):
+            raise ValueError(f"{name} has shape {shape}, but coordinates={coordinates!r} needs (..., {last})")
+        return points
+
+    def _interpolation(
+        self, x: Any, positions: Any, nside: int, method: Interpolation, coordinates: Coordinates, options: Any
+    ) -> tuple[Call, Array, list[Array]]:
+        (x, spec), points = self._maps(x, nside, options), self._points("positions", positions, coordinates)
+        form = choice("coordinates", coordinates) if method == "nearest" else _not_pixel(coordinates)
+        return Call("interpolate", spec, (choice("method", method), form, self.library.precision(points))), x, [points]
+
+    def _dipole(self, name: str, maps: Any, nside: int, degree: int, cut: float, weights: Any, options: Any) -> Out:
+        x, spec = self._maps(maps, nside, options)
+        require_unit("cut", cut, "rad")
+        call = Call(name, spec, (integer("degree", degree, 0, 1), self._real("cut", getattr(cut, "value", cut)), False))
+        constants = [] if weights is None else [self.library.take("weights", weights)]
+        if name_of(spec, "field") == "complex" or any(self.library.kind(each) == "c" for each in constants):
+            raise TypeError(f"{name} takes only real maps and weights")
+        if (framework := self.library.observer_of(x, *constants)) is None:
+            return self.library.apply(call, x, constants)
+        item = item_shape(spec, ARRAY_MAPS)
+        if constants and (shape := tuple(constants[0].shape)) not in (item, item[-1:]):
+            raise ValueError(f"weights has shape {shape}, but this call needs {item[-len(shape) :]}")
+        operands = [(x, _batch(spec, x)), *[(each, ()) for each in constants]]
+        operands = [(framework.cast(each, spec.precision, is_complex=False, beside=x), at) for each, at in operands]
+        return framework.on_items(partial(_missing.dipole, framework, call, item_axes=len(item)), operands)
 
 
 class Orderings(Generic[In, Out]):
@@ -31,10 +267,9 @@ class Orderings(Generic[In, Out]):
         x, orderings = framework.take("maps", maps), (choice("ordering", source), choice("ordering", to))
 
         def move(floats: Array) -> Array:
-            return framework.apply(Call("reorder", maps_spec(framework, floats, nside), orderings), floats)
+            return framework.apply(Call("reorder", maps_spec(framework, floats, nside, {}), orderings), floats)
 
         def move_any(items: Array) -> Array:
             return move(items) if framework.kind(items) in "fc" else framework.through_floats(move, items)
 
-        batch = Item((12 * nside**2,), DOUBLE).batch_of("maps", tuple(x.shape))
-        return framework.on_items(move_any, [(x, batch)])
+        return framework.on_items(move_any, [(x, Item((12 * nside**2,), DOUBLE).batch_of("maps", tuple(x.shape)))])

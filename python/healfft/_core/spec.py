@@ -16,7 +16,10 @@ from .._constants import (
     F64,
     AlmLayout,
     Arithmetic,
+    Coordinates,
     Field,
+    Interpolation,
+    Missing,
     Ordering,
     Preconditioner,
     RingNorm,
@@ -41,6 +44,9 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "arithmetic": get_args(Arithmetic),
     "preconditioner": get_args(Preconditioner),
     "statistic": get_args(Statistic),
+    "coordinates": get_args(Coordinates),
+    "method": get_args(Interpolation),
+    "missing": get_args(Missing),
 }
 
 Pixelisation = int | Grid | None  # an nside or a grid; None where the option `grid` gives it

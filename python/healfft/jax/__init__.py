@@ -2,13 +2,14 @@
 
 import jax
 
-from .._autodiff.pixels import Orderings
+from .._autodiff.pixels import Orderings, Pixels
 from .._autodiff.spectra import Spectra
 from ._library import JAX, alm_labels, transforms
 from ._plans import release_plans
 from ._s2fft import flm_forward, flm_inverse, healpix_fft, healpix_ifft
 
 _spectra: Spectra[jax.typing.ArrayLike, jax.Array] = Spectra(JAX)
+_pixels: Pixels[jax.typing.ArrayLike, jax.Array] = Pixels(JAX)
 _orderings: Orderings[jax.typing.ArrayLike, jax.Array] = Orderings(JAX)
 reorder = _orderings.reorder
 alm2cl, almxfl = _spectra.alm2cl, _spectra.almxfl
@@ -16,22 +17,35 @@ forward, forward_adjoint = transforms.forward, transforms.forward_adjoint
 inverse, inverse_adjoint = transforms.inverse, transforms.inverse_adjoint
 inverse_at, inverse_adjoint_at = transforms.inverse_at, transforms.inverse_adjoint_at
 rotate_alm = transforms.rotate_alm
+find_pixels, pixel_positions, bin_points = _pixels.find_pixels, _pixels.pixel_positions, _pixels.bin_points
+interpolate, interpolate_adjoint = _pixels.interpolate, _pixels.interpolate_adjoint
+resize_map, rotate_map = _pixels.resize_map, _pixels.rotate_map
+fit_dipole, remove_dipole = _pixels.fit_dipole, _pixels.remove_dipole
 
 __all__ = [
     "alm2cl",
     "alm_labels",
     "almxfl",
+    "bin_points",
+    "find_pixels",
+    "fit_dipole",
     "flm_forward",
     "flm_inverse",
     "forward",
     "forward_adjoint",
     "healpix_fft",
     "healpix_ifft",
+    "interpolate",
+    "interpolate_adjoint",
     "inverse",
     "inverse_adjoint",
     "inverse_adjoint_at",
     "inverse_at",
+    "pixel_positions",
     "release_plans",
+    "remove_dipole",
     "reorder",
+    "resize_map",
     "rotate_alm",
+    "rotate_map",
 ]

@@ -105,13 +105,13 @@ class Program:
             "iterations": run.iterations,
             "flags": run.flags,
             "mapped_axes": call.mapped_axes,
-            "width": items[0].shape[-1] if items else 0,
+            "width": operator.width,
         }
         as_slopes = operator.role == "sorted_points" and bool(call.parameters[1])
         if operator.role == "sorted_points":  # The factors go as pairs of words, since JAX may have no doubles.
             flat += [np.empty(0, items[1].dtype)] * (2 - len(flat))
             flat.append(gradient_factors(run.spec.lmax).view(np.uint32) if as_slopes else np.empty(0, np.uint32))
-        plan, count = self._plan(run.spec), math.prod(items[0].shape[:-1]) if items else 0
+        plan, count = self._plan(run.spec), math.prod(operator.points)
         sizes = _buffer_sizes(plan, operator, items_on_a_device(x, len(sets)) if plan else 0, count, as_slopes)
         result = with_items(jax.typeof(x), len(batch), (operator.target.size,), operator.target.dtype)
         return self._custom_call(x, flat, result, sizes, attributes).reshape(batch + operator.target.shape)

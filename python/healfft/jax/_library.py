@@ -17,7 +17,7 @@ from .._autodiff.operators import Call, checked
 from .._autodiff.transforms import Transforms
 from .._constants import F32, F64
 from .._core.grid import Grid, grid_of_words
-from .._core.spec import Options, Spec, name_of
+from .._core.spec import Options, Spec, name_of, precision_of
 from ._primitive import primitive, register
 from ._sharding import gathered, varying_alike
 
@@ -73,6 +73,7 @@ class Jax(Framework[jax.Array]):
     """Integers run as JAX's default float, and narrower floats as float32."""
 
     xp, stop_gradient = jnp, "jax.lax.stop_gradient"
+    complex = staticmethod(jax.lax.complex)
 
     def bind(self, call: Call, *arrays: jax.Array) -> jax.Array:
         return primitive.bind(*arrays, call=call)
@@ -83,6 +84,12 @@ class Jax(Framework[jax.Array]):
     def precision(self, x: jax.Array) -> int:
         is_wide = x.dtype.char in "dD" or self.kind(x) in "bi"
         return F64 if is_wide and jax.config.jax_enable_x64 else F32
+
+    def precision_of(self, dtype: Any) -> int:
+        return precision_of(jax.dtypes.canonicalize_dtype(float if dtype is None else dtype))
+
+    def observer_of(self, *arrays: jax.Array) -> "Jax | None":
+        return self if any(isinstance(x, jax.core.Tracer) for x in arrays) else None
 
     def kind(self, x: jax.Array) -> str:
         return {"b": "b", "i": "i", "u": "i", "c": "c"}.get(x.dtype.kind, "f")
@@ -95,6 +102,10 @@ class Jax(Framework[jax.Array]):
         if check:
             raise TypeError(NO_CHECK)
         operator, batch = checked(call, x.shape, [each.shape for each in constants])
+        if 12 * call.spec.nside**2 > 2**31 and not jax.config.jax_enable_x64:
+            items = operator.source, operator.target, *[item for _, item in operator.constants]
+            if any(item.dtype.kind == "i" for item in items):
+                raise ValueError(f"nside = {call.spec.nside} needs pixel numbers of 64 bits: set jax_enable_x64")
         operands = [gathered(_as_type(x, operator.source.dtype), len(batch))]
         for each, (_, item) in zip(constants, operator.constants, strict=False):
             operands.append(gathered(_as_type(each, item.dtype), call.mapped_axes))

@@ -56,12 +56,13 @@ def _batched(operands: Sequence[jax.Array], axes: Sequence[int | None], *, call:
     size, on_mesh = next((each.shape[axis], mesh_axes(each)[axis]) for each, axis in pairs if axis is not None)
     constants = [batching.bdim_at_front(each, axis, size, on_mesh) for each, axis in pairs[1:]]
     in_sets = call._replace(mapped_axes=mapped + 1)
-    if axes[0] is not None or not _operator(in_sets, constants).reads_at_points:
+    operator = _operator(in_sets, constants)
+    if axes[0] is not None or not operator.reads_at_points:
         return primitive.bind(batching.bdim_at_front(*pairs[0], size, on_mesh), *constants, call=in_sets), 0
     # One field at all the points.
     constants = [gathered(jnp.moveaxis(each, 0, mapped), mapped) for each in constants]
     values = primitive.bind(operands[0], *constants, call=call)
-    axis = values.ndim - (constants[0].ndim - 1 - mapped)
+    axis = values.ndim - 1 - len(operator.points)
     return split_along(values, axis, on_mesh), axis
 
 

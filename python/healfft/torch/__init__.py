@@ -7,7 +7,7 @@ import sys
 
 import torch
 
-from .._autodiff.pixels import Orderings
+from .._autodiff.pixels import Orderings, Pixels
 from .._autodiff.spectra import Spectra
 from . import _stored_ops  # noqa: F401 (It defines them.)
 from ._library import TORCH, alm_labels, transforms
@@ -17,6 +17,7 @@ from ._modules import SHT, InverseSHT, InverseVectorSHT, VectorSHT
 sys.modules.update({f"{__name__}.{name}": sys.modules[__name__] for name in ("_operators", "_reorder", "_spectra")})
 
 _spectra: Spectra[torch.Tensor, torch.Tensor] = Spectra(TORCH)
+_pixels: Pixels[torch.Tensor, torch.Tensor] = Pixels(TORCH)
 _orderings: Orderings[torch.Tensor, torch.Tensor] = Orderings(TORCH)
 reorder = _orderings.reorder
 alm2cl, almxfl = _spectra.alm2cl, _spectra.almxfl
@@ -24,6 +25,10 @@ forward, forward_adjoint = transforms.forward, transforms.forward_adjoint
 inverse, inverse_adjoint = transforms.inverse, transforms.inverse_adjoint
 inverse_at, inverse_adjoint_at = transforms.inverse_at, transforms.inverse_adjoint_at
 rotate_alm = transforms.rotate_alm
+find_pixels, pixel_positions, bin_points = _pixels.find_pixels, _pixels.pixel_positions, _pixels.bin_points
+interpolate, interpolate_adjoint = _pixels.interpolate, _pixels.interpolate_adjoint
+resize_map, rotate_map = _pixels.resize_map, _pixels.rotate_map
+fit_dipole, remove_dipole = _pixels.fit_dipole, _pixels.remove_dipole
 
 __all__ = [
     "SHT",
@@ -33,12 +38,21 @@ __all__ = [
     "alm2cl",
     "alm_labels",
     "almxfl",
+    "bin_points",
+    "find_pixels",
+    "fit_dipole",
     "forward",
     "forward_adjoint",
+    "interpolate",
+    "interpolate_adjoint",
     "inverse",
     "inverse_adjoint",
     "inverse_adjoint_at",
     "inverse_at",
+    "pixel_positions",
+    "remove_dipole",
     "reorder",
+    "resize_map",
     "rotate_alm",
+    "rotate_map",
 ]

@@ -40,6 +40,7 @@ def layout_on(device: Any, spec: Spec) -> Layout:
 
 class Torch(Framework[torch.Tensor]):
     xp, stop_gradient = torch, ".detach()"
+    complex = staticmethod(torch.complex)
 
     def bind(self, call: Call, *arrays: torch.Tensor) -> torch.Tensor:
         return bind(call, *arrays)
@@ -54,6 +55,14 @@ class Torch(Framework[torch.Tensor]):
 
     def precision(self, x: torch.Tensor) -> int:
         return F32 if x.dtype in _RUN_AS_F32 else F64
+
+    def precision_of(self, dtype: torch.dtype | None) -> int:
+        if dtype not in (None, torch.float32, torch.float64):
+            raise ValueError(f"dtype = {dtype} is neither torch.float64 nor torch.float32")
+        return F64 if (torch.get_default_dtype() if dtype is None else dtype) == torch.float64 else F32
+
+    def observer_of(self, *arrays: torch.Tensor) -> "Torch | None":
+        return None if all(map(is_unobserved, arrays)) else self
 
     def kind(self, x: torch.Tensor) -> str:
         return "c" if x.is_complex() else "f" if x.is_floating_point() else "b" if x.dtype == torch.bool else "i"

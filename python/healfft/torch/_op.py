@@ -116,7 +116,7 @@ def _batched(info: Any, axes: Sequence[Any], *arguments: Any) -> tuple[torch.Ten
     if axes[0] is not None or not operator.reads_at_points:
         return bind(call._replace(mapped_axes=mapped + 1), x, *constants), 0
     values = bind(call, tensors[0], *[each.movedim(0, mapped) for each in constants])  # one field at all the points
-    return values, values.ndim - (constants[0].ndim - 1 - mapped)
+    return values, values.ndim - 1 - len(operator.points)
 
 
 never_compile(_kernel, _batched)

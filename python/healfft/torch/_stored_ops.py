@@ -27,7 +27,7 @@ def _rotate_alm(x: torch.Tensor, description: Sequence[int], *angles: float) -> 
 
 
 def _reorder(x: torch.Tensor, nside: int, *orderings: int) -> torch.Tensor:
-    return bind(Call("reorder", maps_spec(TORCH, x, nside), orderings), x)
+    return bind(Call("reorder", maps_spec(TORCH, x, nside, {}), orderings), x)
 
 
 _KERNELS: dict[str, Any] = {
