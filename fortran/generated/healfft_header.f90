@@ -426,7 +426,7 @@ module healfft_header
       type(c_ptr), value :: stream
       type(c_ptr), value :: plan
       type(c_ptr), value :: in
-      type(healfft_host_array), intent(in) :: out
+      type(healfft_host_array), intent(in), target :: out
     end function
 
     integer(c_int32_t) function healfft_forward(stream, plan, in, out, call) bind(c)
@@ -1108,7 +1108,7 @@ contains
   type(healfft_coupling_desc) function healfft_coupling_desc_of(lmax, spectrum_lmax, forms, form_count) result(desc)
     integer(c_int), intent(in) :: lmax
     integer(c_int), intent(in) :: spectrum_lmax
-    type(healfft_coupling_form), pointer, intent(in) :: forms
+    type(healfft_coupling_form), pointer, intent(in), contiguous :: forms(:)
     integer(c_int), intent(in) :: form_count
     call healfft_coupling_desc_init(desc, c_sizeof(desc))
     desc%row_lmax = lmax

@@ -76,15 +76,21 @@ def _struct(name: str, fields: list[Variable]) -> list[str]:
     return _block(f"type, bind(c) :: {name}", body, "type")
 
 
+def _is_list_of_structs(parameter: Variable) -> bool:
+    """As in `healfft_ring* rings`."""
+    return _pointee(parameter.type).endswith(f"_{parameter.name[:-1]}")
+
+
 def _dummy(structs: dict[str, list[Variable]], function: Function, parameter: Variable) -> str:
     name, pointee = parameter.name, _pointee(parameter.type)
     intent = "in" if parameter.type.startswith("const ") else "out"
     if parameter.type.endswith("**"):
         return f"{_ADDRESS}, intent(out) :: {name}"
     if parameter.type.endswith("*") and pointee in structs:
-        # Without `target`, gfortran assumes that no callback writes to what the struct points to.
-        target = ", target" * (intent == "in" and any(field.type == CALLBACK for field in structs[pointee]))
-        return f"type({pointee}), intent({intent}){target} :: {name}{'(*)' * pointee.endswith(f'_{name[:-1]}')}"
+        # Without `target`, gfortran assumes that nothing writes to what the struct points to.
+        is_written_through = name == "out" or any(field.type == CALLBACK for field in structs[pointee])
+        target = ", target" * (intent == "in" and is_written_through)
+        return f"type({pointee}), intent({intent}){target} :: {name}{'(*)' * _is_list_of_structs(parameter)}"
     enqueues = function.parameters[0].type == "healfft_stream" and not function.name.endswith("_query")
     is_in_host_memory = parameter.type.endswith("*") and pointee in _PLAIN_TYPES and not enqueues
     if is_in_host_memory and (function.name, name) not in _MAY_BE_NULL:
@@ -112,7 +118,8 @@ def _text_function(function: Function) -> list[str]:
 
 def _helper_dummy(parameter: Variable) -> str:
     if parameter.type.startswith("const healfft_"):  # Its address is kept, and a pointer accepts no temporary.
-        return f"type({_pointee(parameter.type)}), pointer, intent(in) :: {parameter.name}"
+        rest = f", contiguous :: {parameter.name}(:)" if _is_list_of_structs(parameter) else f" :: {parameter.name}"
+        return f"type({_pointee(parameter.type)}), pointer, intent(in){rest}"
     if parameter.type.endswith("*"):
         return f"{_ADDRESS}, value :: {parameter.name}"
     # Any size but a count of elements fits an ordinary integer, so that a literal needs no kind.
