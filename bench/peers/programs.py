@@ -86,7 +86,7 @@ def glass_galaxies(nside: int, _: Path) -> Program:
 
     def run() -> list[Any]:
         fields = glass.lognormal_fields(shells)
-        gls = glass.solve_gaussian_spectra(fields, glass.discretized_cls(cls, nside=nside, lmax=nside, ncorr=3))
+        gls = glass.solve_gaussian_spectra(fields, glass.discretized_cls(cls, lmax=nside, ncorr=3))
         visible, convergence = glass.vmap_galactic_ecliptic(nside), glass.MultiPlaneConvergence(_FlatCosmology())
         shears = []
         for shell, delta in zip(shells, glass.generate(fields, gls, nside, ncorr=3, rng=rng), strict=True):

@@ -21,6 +21,7 @@ from ._cuda.devices import backend_available, default_device, set_default_device
 from ._native import BackendUnavailableError
 from ._ops.coupling import CouplingForm, CouplingPlan, apodize
 from ._ops.lens import Lens, lens, lensed_points
+from ._ops.pixel_window import pixel_window
 from ._ops.points import Points
 from ._ops.pseudo_cl import PseudoCl
 from ._standins.install import Installation, install, uninstall
@@ -81,6 +82,7 @@ __all__ = [
     "lens",
     "lensed_points",
     "pixel_positions",
+    "pixel_window",
     "remove_dipole",
     "resize_map",
     "rotate_alm",

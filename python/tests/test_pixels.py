@@ -36,7 +36,10 @@ def test_pixels_and_their_centres(run, rng, ordering):
     forms = {
         "theta_phi": (at, healpy.pix2ang(2048, pixels, nest)),
         "lon_lat": (np.degrees(np.stack([phi, np.pi / 2 - theta], -1)), healpy.pix2ang(2048, pixels, nest, True)),
-        "vector": (3 * healpy.ang2vec(theta.ravel(), phi.ravel()).reshape(5, -1, 3), healpy.pix2vec(2048, pixels, nest)),
+        "vector": (
+            3 * healpy.ang2vec(theta.ravel(), phi.ravel()).reshape(5, -1, 3),
+            healpy.pix2vec(2048, pixels, nest),
+        ),
     }
     for coordinates, (positions, centres) in forms.items():
         options = {"coordinates": coordinates, "ordering": ordering}

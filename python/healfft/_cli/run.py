@@ -18,7 +18,7 @@ def _new_main() -> ModuleType:
 
 def _run_as_main(module: str, set_argv0: bool) -> None:
     _new_main()
-    runpy._run_module_as_main(module, set_argv0)  # type: ignore[attr-defined]  # what python itself calls
+    runpy._run_module_as_main(module, set_argv0)  # type: ignore[attr-defined]  # noqa: SLF001 (Python itself calls it.)
 
 
 def run_module(module: str, arguments: list[str]) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-Call = dict[str, Any]  # the arguments by name, with the defaults of the installed version
+from .._adapters.calls import Call
 
 NEVER = math.inf
 
@@ -34,13 +34,6 @@ class Replacement(NamedTuple):
     prepare: Callable[[Call], None] | None = None  # Changes or refuses a call, so that it gets the original's result.
     differs_in: str | None = None  # such as "draws": only install(own=...) with this word serves it
     also_in: tuple[str, ...] = ()  # modules with a function object of their own for it
-
-
-def elements(values: Any) -> int:
-    """In an array, or in a sequence of equal ones. It does not convert them."""
-    if isinstance(values, list | tuple):
-        return len(values) * elements(values[0])
-    return math.prod(getattr(values, "shape", ()))
 
 
 def length(values: Any) -> int:

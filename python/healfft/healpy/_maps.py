@@ -14,7 +14,7 @@ from .._arrays.item import BYTE, DOUBLE
 from .._arrays.session import Session
 from .._arrays.spaces import NUMPY, Array, dtype_name, is_narrow
 from .._core.plan import Plan
-from .._core.spec import Options, choice
+from .._core.spec import choice
 from ._arguments import check_verbose, nside_of
 from ._arrays import read_array, rows_of
 from ._delegation import is_plain_array, largest, needs_healpy, served_nside, shared_with_healpy
@@ -44,8 +44,8 @@ class _Maps:
         return self.given.load(self.job, self.kind, float(self._fill))
 
     def plan(self, nside: int | None = None, lmax: int = 0, **options: Any) -> Plan:
-        field: Options = {"field": "complex" if self.kind is complex else "real", "transform": "none"}
-        return self.job.plan(nside or self.nside, lmax, 0, **field | options)
+        options |= {"field": "complex" if self.kind is complex else "real", "transform": "none"}
+        return self.job.plan(nside or self.nside, lmax, 0, **options)
 
     def session(self, plan: Plan) -> Session:
         session = Session(self.job.space, plan.handle)

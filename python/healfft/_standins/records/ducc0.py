@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..._adapters.calls import Call, elements
 from ...ducc import misc, sht
-from ..record import NEVER, Call, Gain, Replacement, elements, refuse_if
+from ..record import NEVER, Gain, Replacement, refuse_if
 
 _ROUNDING = 1e-13
 _POINTS_FOR_A_THREAD = 2**20

@@ -13,13 +13,14 @@ from typing import Any
 import numpy as np
 
 from ... import healpy as ours
+from ..._adapters.calls import Call
 from ..._arrays.masks import split_mask
 from ..._constants import UNSEEN
 from ...healpy._arguments import limits_of, nside_of
 from ...healpy._arrays import read_array
 from ...healpy._delegation import SERVED, SMALLEST_SERVED
 from ...healpy._tables import find_pixel_weights
-from ..record import Call, Gain, Replacement, length, refuse_if
+from ..record import Gain, Replacement, length, refuse_if
 
 _ARRAYS = ("maps", "map1", "map2", "map_in", "alm", "alms", "alms1", "alms2", "fl", "beam_window", "matrix")
 _ROUNDING = 1e-13

@@ -3,8 +3,9 @@
 import importlib
 import os
 
+from ..._adapters.calls import Call
 from .. import namaster
-from ..record import Call, Gain, Replacement, refuse_if
+from ..record import Gain, Replacement, refuse_if
 
 _KNOWN_VERSIONS = "2.7", "3.0", "3.0.1"  # The release 3.0.1 and the development branch both call themselves 3.0.
 
