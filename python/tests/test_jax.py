@@ -250,3 +250,9 @@ def test_spin_flm_match_healpy(rng, spin):
     f, (l, m) = normal(rng, 192, True), healpy.Alm.getlm(7)
     e, b = healpy.map2alm_spin([f.real, f.imag], spin, 7)
     assert_close(np.asarray(hj.flm_forward(f, 8, spin, 4))[l, 7 + m], -(e + 1j * b))
+
+
+def test_a_call_on_constants_inside_jit_is_part_of_that_program(rng):
+    maps, before = normal(rng, 108), healfft.cache_info().pinned
+    assert_close(jax.jit(lambda: hj.forward(maps, 3, 8, 2))(), healfft.forward(maps, 3, 8, 2))
+    assert healfft.cache_info().pinned == before + 1

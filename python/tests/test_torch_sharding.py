@@ -63,6 +63,18 @@ def the_axes_of_an_item_are_gathered(mesh, rng):
     assert compared(mesh, partial(ht.inverse, nside=2, lmax=3), [random_alm(rng, 3)], [FIRST])[0] == WHOLE
 
 
+def pixel_functions_keep_a_batch_sharded(mesh, rng):
+    def values(maps):
+        maps = ht.remove_dipole(ht.resize_map(maps, 2, 4), 4, weights=weights)
+        return ht.interpolate(maps, positions, 4)
+
+    positions, weights = torch.tensor(random_positions(rng, 5)), torch.tensor(rng.random(192))
+    assert compared(mesh, values, [normal(rng, (2, 3, 48))], [BATCH]) == (BATCH, set(), set())
+    found = ht.find_pixels(distribute_tensor(positions, mesh, FIRST, src_data_rank=None), 4)
+    assert found.placements == FIRST
+    assert torch.equal(found.full_tensor(), ht.find_pixels(positions, 4))
+
+
 def points_and_rotations_keep_a_batch_sharded(mesh, rng):
     def there_and_back(alm, positions):
         values = ht.inverse_at(ht.rotate_alm(alm, 1, 2, 3, 3), positions, 3)
@@ -138,6 +150,7 @@ def on_a_rank(rank, store):
     a_filter_gathers_components(mesh, rng)
     modules_keep_a_batch_sharded(mesh, rng)
     a_reorder_keeps_a_batch_sharded(mesh, rng)
+    pixel_functions_keep_a_batch_sharded(mesh, rng)
     compiles_as_one_graph(mesh, rng)
     dist.barrier()
     dist.destroy_process_group()

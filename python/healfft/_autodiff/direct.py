@@ -15,7 +15,7 @@ from .._core.spec import precision_for, precision_of
 from .._cuda.devices import HOST, device_for
 from .._ops.points import points_in
 from .library import Library
-from .operators import CONSTANT, COUNT, FIRST_BAD, IN, NULL, OUT, Call, checked
+from .operators import CONSTANT, COUNT, FIRST_BAD, IN, NULL, NUMBERS, OUT, Call, checked
 
 _INDEX = np.dtype(np.int64)
 
@@ -30,13 +30,13 @@ def run(
     l_factors: Array = None,
 ) -> Array:
     """The call has no mapped axes."""
-    operator, batch = checked(call, shape_of(x), constants and [shape_of(each) for each in constants])
-    spec, (function, *words), workspace, iterations, flags = operator.run
+    operator, _ = checked(call, shape_of(x), constants and [shape_of(each) for each in constants])
+    spec, (function, *words), workspace, iterations, flags, numbers = operator.run
     plan = cached_plan(spec, device, space.stream())
     session = Session(space, plan.handle)
-    session.set_batch(batch)
-    x, out = session.take("the input", x, operator.source.dtype), session.output(None, operator.target)
-    session.call.iterations, session.call.flags = iterations, session.call.flags | flags
+    x, out = session.input("the input", x, operator.source), session.output(None, operator.target)
+    session.call.iterations = iterations
+    session.call.flags |= flags
     meanings: dict[Any, Any] = {IN: x, OUT: out, NULL: None}
     if operator.role == "sorted_points":
         points = points_in(space, plan, constants[0], constants[1] if constants[1:] else None, check)
@@ -53,11 +53,12 @@ def run(
     if FIRST_BAD in words:  # Without that word, the library names a bad point itself, but only in host memory.
         first_bad = meanings[FIRST_BAD] = None if check and space.device == HOST else space.empty((1,), _INDEX)
     if workspace:
-        size_of, counts = getattr(_native, workspace[0]), [meanings.get(word, word) for word in workspace[1:]]
-        session.set_workspace(None, lambda handle, options: size_of(handle, *counts, options))
-    words = [np.array(word, DOUBLE) if type(word) is tuple else word for word in words]
-    arguments = [NUMPY.address(word) if type(word) is np.ndarray else meanings.get(word, word) for word in words]
-    session.run(getattr(_native, function), *arguments)
+        size_of, counts = getattr(_native, workspace[0]), tuple(map(meanings.get, workspace[1:], workspace[1:]))
+        session.set_workspace(None, (lambda handle, options: size_of(handle, *counts, options)) if counts else size_of)
+    if numbers:  # in host memory, whatever the space
+        on_host = np.array(numbers, DOUBLE)
+        meanings[NUMBERS] = NUMPY.address(on_host)
+    session.run(getattr(_native, function), *map(meanings.get, words, words))
     if check and first_bad is not None and (index := first_bad.tolist()[0]) >= 0:
         raise ValueError(f"point {index} is beyond a pole, not finite, a vector of length 0 or a pixel that maps lack")
     return out

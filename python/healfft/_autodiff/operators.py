@@ -18,6 +18,7 @@ from .._core.spec import Spec, choice
 
 # What stands for an argument that is known only as the call runs. native/xla_calls.hpp reads the same words.
 IN, OUT, NULL, CONSTANT, COUNT, FIRST_BAD = "in", "out", "null", "constant", "count", "first_bad"
+NUMBERS = "numbers"  # A program's text has the numbers themselves in its place.
 
 # How the constants reach the library: as CONSTANT, as a healfft_points, or as the call's pixel_factors. With the last
 # role there are none, and COUNT is the size of the batch.
@@ -46,7 +47,7 @@ class Call(NamedTuple):
 class CCall(NamedTuple):
     """`words` and `workspace` are a C function's name, and then its arguments between the plan and the call.
 
-    An argument is a number, a word above, or a tuple of doubles in host memory.
+    An argument is a number or a word above. NUMBERS is the array `numbers`, as doubles in host memory.
     """
 
     spec: Spec
@@ -54,6 +55,7 @@ class CCall(NamedTuple):
     workspace: tuple[Any, ...] = ()
     iterations: int = 0
     flags: int = 0
+    numbers: tuple[float, ...] = ()
 
 
 class Operator(NamedTuple):
@@ -149,8 +151,9 @@ def _resize_map(spec: Spec, _: Shapes, nside: float, ordering: float, missing: f
 
 def _rotate_map(spec: Spec, _: Shapes, *matrix: float) -> Operator:
     maps = item_of(spec, ARRAY_MAPS)
-    adjoint = CCall(spec, ("rotate_map_adjoint", matrix, IN, OUT), ("interpolate_workspace_size", maps.shape[-1]))
-    return Operator(maps, maps, CCall(spec, ("rotate_map", matrix, IN, OUT)), adjoint)
+    run, workspace = CCall(spec, ("rotate_map", NUMBERS, IN, OUT), numbers=matrix), "interpolate_workspace_size"
+    adjoint = run._replace(words=("rotate_map_adjoint", NUMBERS, IN, OUT), workspace=(workspace, maps.shape[-1]))
+    return Operator(maps, maps, run, adjoint)
 
 
 def _dipole(name: str, spec: Spec, constants: Shapes, degree: float, cut: float, is_linear: float) -> Operator:

@@ -11,7 +11,7 @@ from jax.extend.mlir import lower_with_sharding_in_types
 from jax.interpreters import mlir
 
 from .. import _native
-from .._autodiff.operators import COUNT, FIRST_BAD, Call, Operator, checked
+from .._autodiff.operators import COUNT, FIRST_BAD, NUMBERS, Call, Operator, checked
 from .._core.description import encode
 from .._core.plan import Plan
 from .._core.shapes import gradient_factors
@@ -52,8 +52,8 @@ def _gpus() -> list[Any]:
         return []
 
 
-def _text(words: tuple[Any, ...]) -> str:
-    return " ".join(",".join(map(str, word)) if type(word) is tuple else str(word) for word in words)
+def _text(words: tuple[Any, ...], numbers: tuple[float, ...] = ()) -> str:
+    return " ".join(",".join(map(str, numbers)) if word == NUMBERS else str(word) for word in words)
 
 
 def _buffer_sizes(plan: Plan | None, operator: Operator, batch: int, count: int, has_l_factors: bool) -> Sequence[int]:
@@ -99,7 +99,7 @@ class Program:
         ]
         attributes = {
             "description": encode(run.spec),
-            "call": _text(run.words),
+            "call": _text(run.words, run.numbers),
             "workspace": _text(run.workspace),
             "role": operator.role,
             "iterations": run.iterations,

@@ -10,16 +10,15 @@ import jax.numpy as jnp
 import numpy as np
 
 from .._arrays.masks import without_mask
-from .._arrays.spaces import check_cast
 from .._autodiff.layout import AlmLabels, ArrayOps, Layout, coefficients_spec
 from .._autodiff.library import NO_CHECK, Framework, Operand
-from .._autodiff.operators import Call, checked
+from .._autodiff.operators import Call
 from .._autodiff.transforms import Transforms
 from .._constants import F32, F64
 from .._core.grid import Grid, grid_of_words
 from .._core.spec import Options, Spec, name_of, precision_of
-from ._primitive import primitive, register
-from ._sharding import gathered, varying_alike
+from ._primitive import apply, as_type, primitive, register
+from ._sharding import gathered
 
 # So that a grid can be an argument of a function under jit. Exported programs store this name and these bytes.
 jax.tree_util.register_static(Grid)
@@ -49,15 +48,6 @@ def _plain(name: str, x: Any) -> Any:
     if isinstance(x, (list, tuple)):
         return [_plain(name, part) for part in x]
     return x.astype(x.dtype.newbyteorder("=")) if isinstance(x, np.ndarray) and not x.dtype.isnative else x
-
-
-def _as_type(x: jax.Array, dtype: Any) -> jax.Array:
-    dtype = jax.dtypes.canonicalize_dtype(dtype)
-    if x.dtype == dtype:
-        return x
-    if x.dtype.kind == "c":
-        check_cast("the input", x.dtype, dtype)
-    return x.astype(dtype)
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1))
@@ -101,18 +91,10 @@ class Jax(Framework[jax.Array]):
     def apply(self, call: Call, x: jax.Array, constants: Sequence[jax.Array] = (), check: bool | None = None) -> Any:
         if check:
             raise TypeError(NO_CHECK)
-        operator, batch = checked(call, x.shape, [each.shape for each in constants])
-        if 12 * call.spec.nside**2 > 2**31 and not jax.config.jax_enable_x64:
-            items = operator.source, operator.target, *[item for _, item in operator.constants]
-            if any(item.dtype.kind == "i" for item in items):
-                raise ValueError(f"nside = {call.spec.nside} needs pixel numbers of 64 bits: set jax_enable_x64")
-        operands = [gathered(_as_type(x, operator.source.dtype), len(batch))]
-        for each, (_, item) in zip(constants, operator.constants, strict=False):
-            operands.append(gathered(_as_type(each, item.dtype), call.mapped_axes))
-        return self.bind(call, *varying_alike(*operands) if constants else operands)
+        return apply(call, x, *constants)
 
     def cast(self, x: jax.Array, precision: int, *, is_complex: bool, beside: jax.Array) -> jax.Array:
-        return _as_type(x, np.dtype(("fF" if precision == F32 else "dD")[is_complex]))
+        return as_type(x, np.dtype(("fF" if precision == F32 else "dD")[is_complex]))
 
     def on_items(self, function: Callable[..., jax.Array], operands: Sequence[Operand]) -> jax.Array:
         return function(*[gathered(x, len(batch)) for x, batch in operands])

@@ -6,22 +6,25 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax.extend.core import Primitive
+from jax.extend.core import Primitive, find_top_trace
 from jax.interpreters import ad, batching, mlir
 
 from .._arrays.item import Item
+from .._arrays.spaces import check_cast
 from .._autodiff.derivatives import tangent
 from .._autodiff.library import Framework
 from .._autodiff.operators import Call, Operator, checked, operator_of
 from ._ffi import Program
 from ._plans import eager_program
-from ._sharding import gathered, mesh_axes, split_along, with_items
+from ._sharding import gathered, mesh_axes, split_along, varying_alike, with_items
 
 primitive = Primitive("healfft")
+with jax.core.eval_context():
+    _EVALUATION = find_top_trace(())  # the trace outside all transformations
 
 
 def _operator(call: Call, constants: Sequence[Any]) -> Operator:
-    return operator_of(call, [each.shape for each in constants])
+    return operator_of(call, constants and [each.shape for each in constants])
 
 
 def _result_type(x: Any, *constants: Any, call: Call, **_: Any) -> Any:
@@ -36,8 +39,27 @@ def _lower(platform: str, context: Any, *operands: Any, call: Call, is_eager: bo
         return lower(context, *operands)
 
 
+def as_type(x: jax.Array, dtype: Any) -> jax.Array:
+    if x.dtype == (dtype := jax.dtypes.canonicalize_dtype(dtype)):
+        return x
+    if x.dtype.kind == "c":
+        check_cast("the input", x.dtype, dtype)
+    return x.astype(dtype)
+
+
+def _prepared(call: Call, x: jax.Array, *constants: jax.Array) -> Sequence[jax.Array]:
+    """In the operator's types, and with whole items on each device."""
+    operator, batch = checked(call, x.shape, [each.shape for each in constants])
+    types = [item.dtype for _, item in operator.constants]
+    has_pixel_numbers = any(each.kind == "i" for each in (operator.source.dtype, operator.target.dtype, *types))
+    if has_pixel_numbers and 12 * call.spec.nside**2 > 2**31 and not jax.config.jax_enable_x64:
+        raise ValueError(f"nside = {call.spec.nside} needs pixel numbers of 64 bits: set jax_enable_x64")
+    whole = [gathered(as_type(each, dtype), call.mapped_axes) for each, dtype in zip(constants, types, strict=False)]
+    return varying_alike(gathered(as_type(x, operator.source.dtype), len(batch)), *whole)
+
+
 def _compiled(call: Call) -> Any:
-    return jax.jit(lambda *operands: primitive.bind(*operands, call=call, is_eager=True))
+    return jax.jit(lambda *operands: primitive.bind(*_prepared(call, *operands), call=call, is_eager=True))
 
 
 def _evaluate(*operands: jax.Array, call: Call) -> Any:
@@ -46,6 +68,12 @@ def _evaluate(*operands: jax.Array, call: Call) -> Any:
         return function(*operands)
     with jax.disable_jit(False):
         return function(*operands)
+
+
+def apply(call: Call, *operands: jax.Array) -> jax.Array:
+    if find_top_trace(()) is _EVALUATION:  # The same, but all in one compiled call.
+        return _evaluate(*operands, call=call)
+    return primitive.bind(*_prepared(call, *operands), call=call)
 
 
 def _batched(operands: Sequence[jax.Array], axes: Sequence[int | None], *, call: Call) -> tuple[jax.Array, int]:

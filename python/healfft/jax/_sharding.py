@@ -30,7 +30,8 @@ def _resharded(x: jax.Array, axes: tuple[Any, ...]) -> jax.Array:
 
 
 def gathered(x: jax.Array, batch_axes: int) -> jax.Array:
-    return _resharded(x, mesh_axes(x)[:batch_axes] + (None,) * (x.ndim - batch_axes))
+    axes = mesh_axes(x)
+    return _resharded(x, axes[:batch_axes] + (None,) * (x.ndim - batch_axes)) if any(axes[batch_axes:]) else x
 
 
 def split_along(x: jax.Array, axis: int, on_mesh: Any) -> jax.Array:

@@ -23,7 +23,6 @@ class _Node(NamedTuple):
     fields: Sequence[Any]  # the op's arguments after the tensors
     call: Call
     operator: Operator
-    duals: Tensors  # the tensors with any tangents, which a gradient's own tangent needs
     forward_mode: bool
 
     def below_autograd(self, x: torch.Tensor, first: Any = None, second: Any = None) -> torch.Tensor:
@@ -64,18 +63,19 @@ class _Recorded(internals.SingleLevelFunction):
     """Reverse mode for one level of torch.func. As with a built-in op, the dispatcher visits the other levels."""
 
     @staticmethod
-    def forward(ctx: Any, node: _Node, *tensors: torch.Tensor) -> torch.Tensor:
-        ctx.node, ctx.real_input = node._replace(duals=()), not tensors[0].is_complex()
-        first, *others = ctx.needs_input_grad[1:]
-        ctx.needs = (first, *(needed and node.refusal() is None for needed in others))
-        ctx.save_for_backward(node.duals[0] if any(ctx.needs[1:]) else None, *node.duals[1:])
+    def forward(ctx: Any, node: _Node, duals: Tensors, *tensors: torch.Tensor) -> torch.Tensor:
+        """`duals` are the tensors with any tangents, which a gradient's own tangent needs."""
+        ctx.node, ctx.real_input, needs = node, not tensors[0].is_complex(), ctx.needs_input_grad[2:]
+        ctx.needs = needs if node.refusal() is None else (needs[0], *[False] * len(needs[1:]))
+        if len(tensors) > 1:
+            ctx.save_for_backward(duals[0] if any(ctx.needs[1:]) else None, *duals[1:])
         # apply() turns both modes off, which would hide the call from the outer levels.
         with torch.enable_grad(), internals.forward_mode(node.forward_mode):
             return node.below_autograd(*tensors)
 
     @staticmethod
     def backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        call, (x, *constants) = ctx.node.call, ctx.saved_tensors
+        call, (x, *constants) = ctx.node.call, ctx.saved_tensors or [None]
         source, target, *_ = ctx.node.operator
         gradient = _weighted(gradient.to_dense() if gradient.is_sparse else gradient, call.spec, target, 0.5)
         results = [None] * len(ctx.needs)
@@ -86,7 +86,7 @@ class _Recorded(internals.SingleLevelFunction):
             results[1] = _position_gradient(ctx.node, gradient, x, constants[0])
         if any(ctx.needs[2:]):  # Rotations do nothing to a scalar field.
             results[2] = torch.zeros_like(constants[1])
-        return None, *results
+        return None, None, *results
 
 
 class _Refused(internals.SingleLevelFunction):
@@ -103,32 +103,32 @@ class _Refused(internals.SingleLevelFunction):
         raise NotImplementedError(ctx.reason)
 
 
-def _with_gradient(node: _Node, x: torch.Tensor, *constants: torch.Tensor) -> torch.Tensor:
-    if not (torch.is_grad_enabled() and any(each.requires_grad for each in (x, *constants))):
+def _with_gradient(node: _Node, duals: Tensors, x: torch.Tensor, *constants: torch.Tensor) -> torch.Tensor:
+    if not (torch.is_grad_enabled() and (x.requires_grad or any(each.requires_grad for each in constants))):
         return node.below_autograd(x, *constants)
     if torch.jit.is_tracing():  # The tracer pauses inside an op, unless torch.func comes before it.
         raise RuntimeError("healfft cannot put reverse-mode torch.func in torch.jit.trace: use torch.compile")
     with internals.single_level():
         if reason := node.refusal():
             constants = tuple(_Refused.apply(reason, node.forward_mode, c) if c.requires_grad else c for c in constants)
-        return _Recorded.apply(node, x, *constants)
+        return _Recorded.apply(node, duals, x, *constants)
 
 
-def _differentiate(node: _Node) -> torch.Tensor:
+def _differentiate(node: _Node, duals: Tensors) -> torch.Tensor:
     # PyTorch has one dual level, which compiled graphs open without telling forward_ad.
-    primals, tangents = zip(*[forward_ad.unpack_dual(dual, level=0) for dual in node.duals], strict=True)
+    primals, tangents = zip(*[forward_ad.unpack_dual(dual, level=0) for dual in duals], strict=True)
     if all(each is None for each in tangents):
-        return _with_gradient(node, *node.duals)
+        return _with_gradient(node, duals, *duals)
     change = tangent(node.framework, node.call, node.operator, primals, tangents)
-    result = _with_gradient(node, *primals)
+    result = _with_gradient(node, duals, *primals)
     return result if change is None else forward_ad.make_dual(result, change, level=0)
 
 
 def register(framework: Framework[Any]) -> None:
     def kernel(keys: torch.DispatchKeySet, *arguments: Any) -> torch.Tensor:
         call, duals = unpack(arguments)
-        operator, mode = operator_of(call, shapes(duals[1:])), internals.is_forward_mode_on()
-        return _differentiate(_Node(framework, keys, arguments[3:], call, operator, duals, mode))
+        operator, mode = operator_of(call, duals[1:] and shapes(duals[1:])), internals.is_forward_mode_on()
+        return _differentiate(_Node(framework, keys, arguments[3:], call, operator, mode), duals)
 
     internals.never_compile(kernel, _Recorded.backward, _Refused.backward)
     # torch.library.register_autograd drops tangents, and torch.func refuses the Function that it makes.

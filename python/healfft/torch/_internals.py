@@ -35,18 +35,14 @@ def redispatch_below_autograd(op: Any, keys: torch.DispatchKeySet, *arguments: A
         return op.redispatch(keys & torch._C._after_autograd_keyset, *arguments)
 
 
-def is_traced() -> bool:
-    """Then sizes may be symbols or traced tensors."""
-    return bool(torch.compiler.is_compiling() or torch._C._is_tracing())
-
-
 def is_unobserved(x: torch.Tensor) -> bool:
     """Whether nothing records or intercepts a call, so that it can skip the dispatcher's overhead."""
     return (
-        not is_traced()
+        not torch.compiler.is_compiling()
         and type(x) is torch.Tensor
         and not (x.requires_grad or x.is_meta or torch.overrides.has_torch_function_unary(x))
         and not (torch._C._are_functorch_transforms_active() or torch._C._len_torch_dispatch_stack())
+        and not torch._C._is_tracing()
         and forward_ad._current_level < 0
     )
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Unpack
 
 import torch
+from torch.compiler import is_dynamo_compiling
 
 from .._arrays.masks import without_mask
 from .._autodiff.layout import AlmLabels, ArrayOps, Layout, coefficients_spec, stored_shape
@@ -13,7 +14,7 @@ from .._autodiff.transforms import Transforms
 from .._constants import F32, F64
 from .._core.spec import Options, Pixelisation, Spec, describe, describe_quickly
 from ._autograd import register
-from ._internals import constant_to_compiler, is_traced, is_unobserved
+from ._internals import constant_to_compiler, is_unobserved
 from ._op import bind, compute, item_axes
 from ._shards import on_local_shards
 
@@ -70,7 +71,7 @@ class Torch(Framework[torch.Tensor]):
     def describe(
         self, nside: Pixelisation, lmax: int | None, mmax: int | None, precision: int, options: Options
     ) -> Spec:
-        return (describe if is_traced() else describe_quickly)(nside, lmax, mmax, precision, options)
+        return (describe if is_dynamo_compiling() else describe_quickly)(nside, lmax, mmax, precision, options)
 
     def require_constant(self, name: str, value: Any) -> None:
         if isinstance(value, torch.Tensor):
@@ -79,13 +80,13 @@ class Torch(Framework[torch.Tensor]):
     def apply(self, call: Call, x: torch.Tensor, constants: Sequence[Any] = (), check: bool | None = None) -> Any:
         if check:
             raise TypeError(NO_CHECK)
-        tensors = [x, *[each.to(x.device) for each in constants]] if constants else [x]
-        if all(map(is_unobserved, tensors)):
-            return compute(call, x, tensors[1:])
-        if not any(hasattr(tensor, "device_mesh") for tensor in tensors):
-            return bind(call, *tensors)
+        constants = constants and [each.to(x.device) for each in constants]
+        if is_unobserved(x) and all(map(is_unobserved, constants)):
+            return compute(call, x, constants)
+        if not any(hasattr(tensor, "device_mesh") for tensor in (x, *constants)):
+            return bind(call, x, *constants)
         batch = tuple(x.shape[: x.ndim - item_axes(call, constants)])
-        operands = [(x, batch), *[(each, batch[: call.mapped_axes]) for each in tensors[1:]]]
+        operands = [(x, batch), *[(each, batch[: call.mapped_axes]) for each in constants]]
         return on_local_shards(lambda *local: bind(call, *local), operands)
 
     def cast(self, x: torch.Tensor, precision: int, *, is_complex: bool, beside: torch.Tensor) -> torch.Tensor:

@@ -6,6 +6,7 @@ from operator import index
 from typing import Any
 
 import torch
+from torch.compiler import is_dynamo_compiling
 
 from .._arrays.item import Shape
 from .._arrays.spaces import space_of
@@ -14,7 +15,7 @@ from .._autodiff.operators import Call, checked, operator_of
 from .._core.cache import keep_for_compiled_code
 from .._core.description import decode, encode, encode_quickly
 from .._cuda.devices import HOST
-from ._internals import constant_to_compiler, is_traced, never_compile, prepare_compiler
+from ._internals import constant_to_compiler, never_compile, prepare_compiler
 
 Tensors = Sequence[torch.Tensor]
 
@@ -28,7 +29,7 @@ op = torch.ops.healfft.apply.default
 
 
 def _fields_of(call: Call) -> tuple[Any, ...]:
-    if not is_traced():
+    if not is_dynamo_compiling():
         return call.name, encode_quickly(call.spec), *call[2:]
     # Text and index() make constants of the numbers that torch.compile has made symbols.
     parameters = [float.fromhex(float(value).hex()) for value in call.parameters]
@@ -55,14 +56,14 @@ def item_axes(call: Call, constants: Tensors) -> int:
 
 
 def bind(call: Call, x: torch.Tensor, *constants: torch.Tensor) -> torch.Tensor:
-    if torch.compiler.is_compiling():
+    if is_dynamo_compiling():
         item_axes(call, constants)
     return op(x, *(*constants, None, None)[:2], *_fields_of(call))
 
 
-def unpack(arguments: Sequence[Any]) -> tuple[Call, list[torch.Tensor]]:
+def unpack(arguments: Sequence[Any]) -> tuple[Call, Tensors]:
     """The call and the tensors in the op's arguments."""
-    return _call_of(*arguments[3:]), [tensor for tensor in arguments[:3] if tensor is not None]
+    return _call_of(*arguments[3:]), arguments[: 1 if arguments[1] is None else 2 if arguments[2] is None else 3]
 
 
 def shapes(tensors: Tensors, first_axis: int = 0) -> list[Shape]:
@@ -90,7 +91,7 @@ def compute(call: Call, x: torch.Tensor, constants: Tensors) -> torch.Tensor:
 
 def _kernel(*arguments: Any) -> torch.Tensor:
     call, tensors = unpack(arguments)
-    x, *constants = [tensor.detach() if tensor.requires_grad else tensor for tensor in tensors]
+    x, *constants = map(torch.Tensor.detach, tensors)
     return compute(call, x, constants)
 
 
