@@ -1,4 +1,4 @@
-! The module healfft at work. check_header.py compares every declaration; these run each way of passing an argument.
+! The module healfft at work: these run each way of passing an argument.
 module api_test
   use checks
   use direct_sums
