@@ -8,8 +8,10 @@ the worst ratios of plain install(), less an allowance. healpy's threads follow 
 
 import argparse
 import functools
+import itertools
 import os
 import re
+import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -23,8 +25,10 @@ import healfft
 from .timing import wall_seconds
 
 ALLOWANCE_SECONDS = 50e-6
-SAMPLING_SECONDS = 0.003
-LONGEST_SECONDS = 0.02  # A case whose original takes longer is left out at larger sizes.
+TURNS, CASES_OF_A_TURN = 3, 8  # Installing for each case alone would take longer than the calls.
+SECONDS_OF_A_TURN = 0.002
+SECONDS_OF_A_RUN = 30  # No larger size starts after this.
+LONGEST_SECONDS = 0.012  # A case whose original takes longer is left out at larger sizes.
 ANGLES = {"psi": 0.3, "theta": 1.0, "phi": -2.0}
 RNG = np.random.default_rng(1)
 
@@ -39,11 +43,15 @@ class Case(NamedTuple):
     def label(self) -> str:
         return f"{self.owner.__name__}.{self.name} {self.variant}"
 
+    def is_served(self) -> bool:
+        with healfft.install() as counted:
+            getattr(self.owner, self.name)(**self.arguments)
+        return self.label.split()[0] in counted.calls
+
     def best_seconds(self) -> float:
         work = functools.partial(getattr(self.owner, self.name), **self.arguments)
-        work()
         samples = [wall_seconds(work)]
-        while sum(samples) < SAMPLING_SECONDS and len(samples) < 10:
+        while sum(samples) < SECONDS_OF_A_TURN and len(samples) < 6:
             samples.append(wall_seconds(work))
         return min(samples)
 
@@ -180,18 +188,20 @@ class Times(NamedTuple):
     is_served: bool
 
 
-def measure(cases: list[Case]) -> list[Times]:
-    """One library at a time, since the idle threads of each would slow the other."""
-    originals, installed, served = [case.best_seconds() for case in cases], [], []
-    with healfft.install():
-        for case in cases:
-            with healfft.install() as counted:
-                seconds = case.best_seconds()
-            installed.append((seconds, case.label.split()[0] in counted.calls))
-        with healfft.install(all_sizes=True):
-            for case, (seconds, is_served) in zip(cases, installed, strict=True):
-                served.append(seconds if is_served else case.best_seconds())
-    return [Times(a, b, c, flag) for a, (b, flag), c in zip(originals, installed, served, strict=True)]
+def measure(cases: list[Case]) -> Iterator[Times]:
+    """The best of each. They take turns, so that both meet the same load, and the first turn also warms up."""
+    originals, installed, is_served = [], [], []
+    for _ in range(TURNS):
+        originals.append([case.best_seconds() for case in cases])
+        with healfft.install():
+            installed.append([case.best_seconds() for case in cases])
+            if len(installed) == TURNS:
+                is_served = [case.is_served() for case in cases]
+    with healfft.install(all_sizes=True):
+        for case, original, best, flag in zip(
+            cases, np.min(originals, 0), np.min(installed, 0), is_served, strict=True
+        ):
+            yield Times(original, best, best if flag else min(case.best_seconds() for _ in range(2)), flag)
 
 
 def main() -> None:
@@ -204,12 +214,15 @@ def main() -> None:
     options = parser.parse_args()
     healfft.set_default_device(options.device)
     results: dict[str, dict[int, Times]] = {}
-    for nside in options.nsides:
+    start = time.perf_counter()
+    for nside in itertools.takewhile(lambda _: time.perf_counter() - start < SECONDS_OF_A_RUN, options.nsides):
         ended = {label for label, row in results.items() if max(row.values()).original > options.longest}
         cases = [case for case in all_cases(nside, options.threads) if re.search(options.only, case.label)]
         cases = [case for case in cases if case.label not in ended]
-        for case, times in zip(cases, measure(cases), strict=True):
-            results.setdefault(case.label, {})[nside] = times
+        for first in range(0, len(cases), CASES_OF_A_TURN):
+            group = cases[first : first + CASES_OF_A_TURN]
+            for case, times in zip(group, measure(group), strict=True):
+                results.setdefault(case.label, {})[nside] = times
     print(f"{f'on {healfft.default_device()}; lmax = 2 nside, nside =':60}", *(f"{n:5} " for n in options.nsides))
     for label, row in results.items():
         print(f"{label:60}", *(f"{t.served / t.original:5.2f}{' *'[t.is_served]}" for t in row.values()))

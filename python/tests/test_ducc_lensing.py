@@ -92,6 +92,15 @@ def test_under_install_parts_of_circles_and_rings_past_the_meridian_go_to_ducc(r
     assert installation.passed_on.keys() == {"ducc0.misc.get_deflected_angles"}
 
 
+@pytest.mark.parametrize("threads", [1, 8])
+def test_under_install_many_threads_keep_the_rotation(device, threads):
+    values = np.ones(3 * 10**6, "c8")
+    with healfft.install() as installation:
+        ducc0.misc.lensing_rotate(values, np.broadcast_to(np.float32(0.5), values.shape), 2, threads)
+    assert abs(values - np.exp(1j)).max() < 1e-6
+    assert bool(installation.calls) == (device == "cuda" and threads == 1)
+
+
 def test_numpy_copies_none_of_lenspyxs_strided_arrays(through_library_memory, rng):
     rings, pixels, alm = healpix(64), 12 * 64**2, random_alm(rng, 20, axes=(2,))
     deflect, angles, values = 1e-3 * normal(rng, (2, pixels)).T, np.empty((pixels, 3)), np.empty(pixels, complex)

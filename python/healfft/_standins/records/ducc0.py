@@ -1,16 +1,18 @@
 """ducc0. Its functions are compiled, so a call that is passed on gets no help from healfft."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
-from ..._adapters.calls import Call, elements
+from ..._adapters.calls import Call
 from ...ducc import misc, sht
 from ..record import NEVER, Gain, Replacement, refuse_if
 
 _ROUNDING = 1e-13
+_CORES = len(os.sched_getaffinity(0))
 _POINTS_FOR_A_THREAD = 2**20
 
 
@@ -79,8 +81,14 @@ def _prepare_deflection(call: Call) -> None:
     refuse_if(((phi0 < 0) | (phi0 * nphi >= 2 * np.pi)).any(), "ducc0 does not wrap a ring that passes phi = 0")
 
 
-def _per_pixel(name: str) -> Gain:
-    return Gain(lambda call: elements(call[name]), NEVER, 5e5)
+def _on_a_gpu(size: Callable[[Call], float], for_each_thread: float, most_threads: float = NEVER) -> Gain:
+    """ducc0 gets quicker with its threads. Where copies are all of healfft's time, enough of them win at any size."""
+
+    def share(call: Call) -> float:
+        threads = call["nthreads"] or _CORES
+        return float(size(call) / threads) if threads <= most_threads else 0
+
+    return Gain(share, NEVER, for_each_thread)
 
 
 def _in_sht(names: str, gain: Gain, prepare: Callable[[Call], None] = _check, **more: Any) -> list[Replacement]:
@@ -88,15 +96,18 @@ def _in_sht(names: str, gain: Gain, prepare: Callable[[Call], None] = _check, **
     return [Replacement(f"ducc0.sht.{name}", getattr(sht, name), gain, prepare, **more) for name in names.split()]
 
 
-_LISTED = Gain(_resampled_modes, on_cpu=2e6, on_gpu=1e5, size_on_gpu=_modes_of_the_batch)
-_TRANSFORM = Gain(_ring_modes, on_cpu=NEVER, on_gpu=1e5)
+_LISTED = Gain(_resampled_modes, on_cpu=4e6, on_gpu=3e4, size_on_gpu=_on_a_gpu(_modes_of_the_batch, 3e4).size)
+_TRANSFORM = _on_a_gpu(_ring_modes, 3e4)
+_DEFLECTION = _on_a_gpu(lambda call: len(call["deflect"]), 1.9e5)
+_LENSING_ROTATION = _on_a_gpu(lambda call: call["values"].size, 3e6, most_threads=2)
 _AT_POINTS = Gain(_coefficients_and_points, on_cpu=NEVER, on_gpu=1e5)
 _COUPLING = Gain(_terms_of_an_element, on_cpu=400, on_gpu=400)
 
 REPLACEMENTS = [
     *_in_sht("synthesis adjoint_synthesis synthesis_deriv1", _LISTED),
     *_in_sht("synthesis_2d adjoint_synthesis_2d synthesis_2d_deriv1 analysis_2d adjoint_analysis_2d", _TRANSFORM),
-    *_in_sht("alm2leg alm2leg_deriv1 leg2alm map2leg leg2map", _TRANSFORM),
+    *_in_sht("alm2leg alm2leg_deriv1 leg2alm", _on_a_gpu(_ring_modes, 1.2e5)),
+    *_in_sht("map2leg leg2map", _on_a_gpu(_ring_modes, 1.2e5, most_threads=4)),
     *_in_sht("synthesis_general adjoint_synthesis_general", _AT_POINTS, _prepare_points),
     *_in_sht("rotate_alm", _AT_POINTS, _prepare_rotation),
     *_in_sht("pseudo_analysis", _TRANSFORM, differs_in="solvers"),
@@ -106,8 +117,6 @@ REPLACEMENTS = [
         Replacement(f"ducc0.misc.experimental.{name}", getattr(misc.experimental, name), _COUPLING, _check_coupling)
         for name in ("coupling_matrix_rect", "coupling_matrix_rect_new")
     ),
-    Replacement(
-        "ducc0.misc.get_deflected_angles", misc.get_deflected_angles, _per_pixel("deflect"), _prepare_deflection
-    ),
-    Replacement("ducc0.misc.lensing_rotate", misc.lensing_rotate, _per_pixel("values"), _check),
+    Replacement("ducc0.misc.get_deflected_angles", misc.get_deflected_angles, _DEFLECTION, _prepare_deflection),
+    Replacement("ducc0.misc.lensing_rotate", misc.lensing_rotate, _LENSING_ROTATION, _check),
 ]
