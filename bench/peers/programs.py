@@ -3,6 +3,7 @@
 A program's time leaves out its imports and the making of its inputs, and includes starting CUDA and planning.
 """
 
+import os
 import pickle
 import subprocess
 import sys
@@ -75,10 +76,30 @@ class _FlatCosmology:
         return first if z2 is None else np.interp(z2, z, distances) - first
 
 
-def glass_galaxies(nside: int, _: Path) -> Program:
+def _write_healpix_tables(nside: int, folder: Path) -> None:
+    """healpy would download these. Other values of the same shapes take the same time."""
+    from astropy.io import fits
+
+    l = np.arange(4 * nside + 1)
+    window = np.exp(-l * (l + 1) * np.pi / (72 * nside**2))
+    weights = np.zeros((3 * nside + 1) * (nside + 1) // 4)
+    tables = {
+        f"full_weights/healpix_full_weights_nside_{nside:04d}.fits": {"COMPRESSED PIXEL WEIGHTS": weights},
+        f"pixel_window_functions/pixel_window_n{nside:04d}.fits": {"TEMPERATURE": window, "POLARIZATION": window},
+    }
+    for name, columns in tables.items():
+        table = fits.BinTableHDU.from_columns([fits.Column(key, "1D", array=each) for key, each in columns.items()])
+        table.header["NSIDE"] = nside
+        (folder / name).parent.mkdir()
+        table.writeto(folder / name)
+    os.environ["HEALPY_DATAPATH"] = str(folder)
+
+
+def glass_galaxies(nside: int, folder: Path) -> Program:
     """Ten lognormal shells of matter, their shear, and two galaxies for each pixel."""
     import glass
 
+    _write_healpix_tables(nside, folder)
     rng, count, l = np.random.default_rng(2), 10, np.arange(nside + 1.0)
     shells = glass.linear_windows(np.linspace(0, 2.2, count + 2))
     cls = [2e-5 * (l > 0) / (1 + l / 40) ** 1.4 * 0.2**j for i in range(count) for j in range(i + 1)]

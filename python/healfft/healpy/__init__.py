@@ -5,6 +5,7 @@ installed.
 """
 
 import importlib as _importlib
+from typing import Any as _Any
 
 from .._adapters import borrowed as _borrowed
 from .._constants import UNSEEN as UNSEEN
@@ -22,7 +23,7 @@ _borrow, __dir__ = _borrowed.borrowing(globals(), "healpy", "1.20.1")
 _borrowed.Submodules(__name__, "healpy", own=["pixelfunc", "rotator", "sphtfunc"])
 
 
-def __getattr__(name: str) -> object:
+def __getattr__(name: str) -> _Any:
     borrowed = _borrow(name)
     if name not in ("rotator", "Rotator"):
         return borrowed
