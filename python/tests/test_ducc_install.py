@@ -86,7 +86,7 @@ def test_what_healfft_cannot_serve_goes_to_ducc_and_is_reported(rng, capsys):
 
 
 @pytest.mark.versions
-@pytest.mark.parametrize("theta", [float(np.float32(np.pi)), -2e-7, 3.2])
+@pytest.mark.parametrize("theta", [float(np.float32(np.pi)), -2e-7, 3.1417])  # Further out, ducc0 gives NaN.
 def test_past_a_pole_it_gives_duccs_values(device, rng, monkeypatch, theta):
     monkeypatch.setattr(record, "_POINTS_FOR_A_THREAD", 2)
     field = {"alm": random_alm(rng, 40, axes=(2,)), "lmax": 40, "spin": 1}
