@@ -230,12 +230,26 @@ def test_large_calls_are_served_under_either_name_and_small_ones_are_not(device,
             assert_same(getattr(healpy.pixelfunc, name)(*arguments), expected[name], 1e-11)
         assert_same(rotator.rotate_map_pixel(maps), rotated, 1e-10)
         assert healpy.ang2pix(1, 0.1, 0.1) == 0
-    assert installation.calls == {f"healpy.{name}": {healfft.default_device(): 1} for name in SERVED}
+    places = dict.fromkeys(SERVED, healfft.default_device()) | dict.fromkeys(["ang2pix", "vec2pix", "pix2vec"], "cpu")
+    assert installation.calls == {f"healpy.{name}": {place: 1} for name, place in places.items()}
     assert list(installation.passed_on) == ["healpy.ang2pix"]
     for name, arguments in calls.items():
         monkeypatch.setattr(healpy, name, lambda *_: "healpy's")
         assert_same(getattr(hp.pixelfunc, name)(*arguments), expected[name], 1e-11)
     assert hp.ang2pix(1, 0.1, 0.1) == hp.get_interp_val(np.ones(12 * 1024**2), *calls["ang2pix"][1:]) == "healpy's"
+
+
+@pytest.mark.parametrize("nest", [False, True])
+def test_under_install_every_corner_goes_to_healpys_pixel(device, nest):
+    def at_twice_the_nside():
+        centres = np.arange(12 * 256**2)
+        angles, vectors = healpy.pix2ang(256, centres), healpy.pix2vec(256, centres)
+        return healpy.ang2pix(512, *angles, nest), healpy.vec2pix(512, *vectors, nest), *angles, *vectors
+
+    expected = at_twice_the_nside()
+    with healfft.install() as installation:
+        assert np.array_equal(at_twice_the_nside(), expected)
+    assert len(installation.calls) == 4
 
 
 @pytest.mark.versions

@@ -1,7 +1,7 @@
 """healpy's functions between points and pixels."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from .. import _constants as c
 from .. import _native
 from .._adapters.calls import Call, elements
-from .._adapters.job import Job
+from .._adapters.job import Job, devices_used
 from .._arrays.item import DOUBLE, Shape
 from .._arrays.session import Session
 from .._arrays.spaces import NUMPY, Array, dtype_name, is_complex, is_gpu_array
@@ -75,8 +75,13 @@ def _run(job: Job, plan: Plan, function: Callable[..., None], arguments: tuple[A
         raise ValueError(f"the point or pixel at the flat index {index} is out of range, or not finite")
 
 
+def _job_with_healpys_bits(arrays: Iterable[Array]) -> Job:
+    """Under install() it takes the CPU, for the C library's trigonometry: on an edge, its last bit picks the pixel."""
+    return Job(arrays, light=devices_used.get() is not None)
+
+
 def _find_pixels(nside: Any, nest: bool, points: _Points) -> Array:
-    job = Job(points.arrays.values())
+    job = _job_with_healpys_bits(points.arrays.values())
     plan, pixels = _plan(job, nside, nest), job.empty(points.shape, _INDEX)
     _run(job, plan, _native.find_pixels, (*points.arguments(job), pixels))
     return job.result(pixels)[()]
@@ -84,7 +89,7 @@ def _find_pixels(nside: Any, nest: bool, points: _Points) -> Array:
 
 def _centres(nside: Any, ipix: Any, nest: bool, coordinates: c.Coordinates) -> tuple[Array, ...]:
     pixels = _numbers("ipix", ipix, _INDEX)
-    job, shape = Job([pixels]), tuple(pixels.shape)
+    job, shape = (_job_with_healpys_bits if coordinates == "vector" else Job)([pixels]), tuple(pixels.shape)
     plan, results = (
         _plan(job, nside, nest),
         [job.empty(shape, float) for _ in range(3 if coordinates == "vector" else 2)],

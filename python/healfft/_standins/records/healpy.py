@@ -16,6 +16,7 @@ from ... import healpy as ours
 from ..._adapters.calls import Call
 from ..._arrays.masks import split_mask
 from ..._constants import UNSEEN
+from ..._cuda.devices import backend_available
 from ...healpy._arguments import limits_of, nside_of
 from ...healpy._arrays import read_array
 from ...healpy._delegation import SERVED, SMALLEST_SERVED
@@ -130,6 +131,10 @@ def _prepare_rotation(call: Call) -> None:
         refuse_if(abs(matrix @ matrix.T - np.eye(3)).max() > _ROUNDING, "matrix is not a rotation to the last digits")
 
 
+def _require_cpu(_: Call) -> None:
+    refuse_if(not backend_available("cpu"), "only the CPU back end rounds as healpy does")
+
+
 def _size_of(name: str) -> Callable[[Call], float]:
     return lambda call: length(call[name])
 
@@ -167,7 +172,12 @@ REPLACEMENTS = [
     Replacement("healpy.gauss_beam", ours.gauss_beam, Gain(lambda call: call["lmax"], 4096, 4096), _check),
     Replacement("healpy.pixwin", ours.pixwin, prepare=_check),
     *(
-        Replacement(f"healpy.{name}", function, Gain(size, SMALLEST_SERVED, SMALLEST_SERVED))
+        Replacement(
+            f"healpy.{name}",
+            function,
+            Gain(size, SMALLEST_SERVED, SMALLEST_SERVED),
+            _require_cpu if name in ("ang2pix", "vec2pix", "pix2vec") else None,
+        )
         for name, (function, size) in SERVED.items()
     ),
 ]
