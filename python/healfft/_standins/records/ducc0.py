@@ -106,7 +106,7 @@ _COUPLING = Gain(_terms_of_an_element, on_cpu=400, on_gpu=400)
 REPLACEMENTS = [
     *_in_sht("synthesis adjoint_synthesis synthesis_deriv1", _LISTED),
     *_in_sht("synthesis_2d adjoint_synthesis_2d synthesis_2d_deriv1 analysis_2d adjoint_analysis_2d", _TRANSFORM),
-    *_in_sht("alm2leg alm2leg_deriv1 leg2alm", _on_a_gpu(_ring_modes, 1.2e5)),
+    *_in_sht("alm2leg alm2leg_deriv1 leg2alm", _on_a_gpu(_ring_modes, 4e5)),
     *_in_sht("map2leg leg2map", _on_a_gpu(_ring_modes, 1.2e5, most_threads=4)),
     *_in_sht("synthesis_general adjoint_synthesis_general", _AT_POINTS, _prepare_points),
     *_in_sht("rotate_alm", _AT_POINTS, _prepare_rotation),
