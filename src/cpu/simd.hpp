@@ -9,6 +9,12 @@
 
 #include "kernels/portable/base/host_device.hpp"
 
+#ifdef HEALFFT_UNFLATTENED
+#define HEALFFT_FLATTEN(...)
+#else
+#define HEALFFT_FLATTEN(...) __attribute__((flatten, __VA_ARGS__))
+#endif
+
 namespace healfft::core {
 
 constexpr int32_t kWidestSimd = 8;
@@ -31,18 +37,21 @@ inline int32_t simd_width(int32_t most) {
 
 #ifdef __x86_64__
 template <class Kernel>
-__attribute__((target("avx512f,avx512vl,fma"), flatten)) void run_avx512(const Kernel& kernel) {
+HEALFFT_FLATTEN(target("avx512f,avx512vl,fma"))
+void run_avx512(const Kernel& kernel) {
   kernel(Simd<8>{});
 }
 
 template <class Kernel>
-__attribute__((target("avx2,fma"), flatten)) void run_avx2(const Kernel& kernel) {
+HEALFFT_FLATTEN(target("avx2,fma"))
+void run_avx2(const Kernel& kernel) {
   kernel(Simd<4>{});
 }
 #endif
 
 template <class Kernel>
-__attribute__((flatten)) void run_simd([[maybe_unused]] int32_t width, const Kernel& kernel) {
+HEALFFT_FLATTEN()
+void run_simd([[maybe_unused]] int32_t width, const Kernel& kernel) {
 #ifdef __x86_64__
   if (width == 8) return run_avx512(kernel);
   if (width == 4) return run_avx2(kernel);
@@ -52,7 +61,8 @@ __attribute__((flatten)) void run_simd([[maybe_unused]] int32_t width, const Ker
 
 // For code that is mostly scalar, which gains from fused multiply-adds but not from wider vectors.
 template <class Kernel>
-__attribute__((flatten)) void run_simd_up_to_4([[maybe_unused]] int32_t width, const Kernel& kernel) {
+HEALFFT_FLATTEN()
+void run_simd_up_to_4([[maybe_unused]] int32_t width, const Kernel& kernel) {
 #ifdef __x86_64__
   if (width >= 4) return run_avx2(kernel);
 #endif

@@ -8,7 +8,7 @@ function(healfft_sanitized_library name sanitizers)
   add_library(${name} OBJECT ${core_sources} ${cpu_sources} ${capi_sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include ${FFTW_INCLUDE_DIR})
   target_compile_definitions(${name} PRIVATE HEALFFT_WITH_CPU HEALFFT_SHARED_FFTW HEALFFT_MPI_OMIT_MPI_H)
-  target_compile_options(${name} PUBLIC -O1 -g1 -w -UNDEBUG -fno-omit-frame-pointer -fsanitize=${sanitizers}
+  target_compile_options(${name} PUBLIC -Og -g1 -w -UNDEBUG -fno-omit-frame-pointer -fsanitize=${sanitizers}
                                         -fno-sanitize-recover=all)
   target_link_options(${name} PUBLIC -fsanitize=${sanitizers})
   target_link_libraries(${name} PUBLIC fmt::fmt-header-only OpenMP::OpenMP_CXX ${FFTW_THREADS_LIBRARY} ${FFTW_LIBRARY})

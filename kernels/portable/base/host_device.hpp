@@ -3,6 +3,10 @@
 
 #ifdef __CUDACC__
 #define HEALFFT_HD __host__ __device__ __forceinline__
+#elif defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+// Instrumented code compiles several times slower when all of a kernel is inlined.
+#define HEALFFT_HD inline
+#define HEALFFT_UNFLATTENED
 #else
 #define HEALFFT_HD inline __attribute__((always_inline))
 #endif

@@ -42,7 +42,7 @@ struct SumOverL {
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t matrix) const {
     const Strip& strip = binned.triangles.strip;
-    const Triangle triangle = binned.triangles.of(matrix, binned.side);
+    const MatrixTriangle triangle = binned.triangles.of(matrix, binned.side);
     const int32_t bin = binned.first_bin + spans().row(task);
     const int32_t first = greater(binned.l_bins.edge(bin), strip.first_row);
     const int32_t end = lesser(binned.l_bins.edge(bin + 1), strip.end_row);

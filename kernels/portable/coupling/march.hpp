@@ -125,9 +125,9 @@ struct StartMarches {
 };
 
 // A sum of products whose error is that of double-double in its largest term. It is normalised once, at the end.
-class ProductSum {
+class CompensatedSum {
  public:
-  HEALFFT_HD explicit ProductSum(DoubleDouble start) : sum_(start) {}
+  HEALFFT_HD explicit CompensatedSum(DoubleDouble start) : sum_(start) {}
 
   HEALFFT_HD void add(DoubleDouble a, DoubleDouble b) {
     const double product = std::fma(a.high, b.high, 0.0);
@@ -161,7 +161,7 @@ struct StepFactors {
 
 template <int32_t kPlanes>
 HEALFFT_HD DoubleDouble next_element(const StepFactors& row, const StepFactors& column, const Stencil& values) {
-  ProductSum sum(values.right);
+  CompensatedSum sum(values.right);
   sum.add({-row.down.high, -row.down.low}, values.before);
   if constexpr (kPlanes == 2) sum.add(column.centre - row.centre, values.other);
   sum.add(column.down, values.left);

@@ -69,7 +69,7 @@ struct FindScales {
 };
 
 // One triangle of one matrix, where it crosses a strip. l is the degree that it marches along, and j the other.
-struct Triangle {
+struct MatrixTriangle {
   const double* even;  // the strip's first row, or null
   const double* odd;
   const double* l_scales;
@@ -91,7 +91,7 @@ struct Triangles {
   // The j of a triangle's row l go from l + side, since the upper has the diagonal, to this.
   HEALFFT_HD int32_t end(int32_t side) const { return scales.length(1 - side); }
 
-  HEALFFT_HD Triangle of(int32_t matrix, int32_t side) const {
+  HEALFFT_HD MatrixTriangle of(int32_t matrix, int32_t side) const {
     const MatrixSide& planes = matrices[matrix].sides[side];
     const auto start = [&](int32_t plane) { return plane == kNoPlane ? nullptr : strip.row(plane, strip.first_row); };
     return {start(planes.even_plane),    start(planes.odd_plane), scales.of(matrix, side),
@@ -117,7 +117,7 @@ struct StoreUpper {
 
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t matrix) const {
-    const Triangle triangle = in.of(matrix, kUpper);
+    const MatrixTriangle triangle = in.of(matrix, kUpper);
     const int32_t l = in.strip.first_row + spans().row(task);
     const int32_t start = in.strip.first_row + spans().start(task);
     const int32_t first = greater(start, l);
@@ -147,7 +147,7 @@ struct StoreLower {
 
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t matrix) const {
-    const Triangle triangle = in.of(matrix, kLower);
+    const MatrixTriangle triangle = in.of(matrix, kLower);
     const int32_t first_l = in.strip.first_row + squares().start(task);
     const int32_t first_j = in.strip.first_row + squares().row(task) * kSide;
     if (first_j < first_l) return;
@@ -161,7 +161,7 @@ struct StoreLower {
 
  private:
   template <class Team, class Has>
-  HEALFFT_HD void turn(Team team, const Triangle& triangle, int32_t matrix, int32_t first_l, int32_t first_j,
+  HEALFFT_HD void turn(Team team, const MatrixTriangle& triangle, int32_t matrix, int32_t first_l, int32_t first_j,
                        Has has) const {
     auto* square = reinterpret_cast<Real*>(team.scratch);
     Real* corner = static_cast<Real*>(out) + in.first_element(matrix, first_j) + first_l;
