@@ -1,0 +1,62 @@
+// Mode-coupling matrices.
+#ifndef HEALFFT_CPP_COUPLING_HPP
+#define HEALFFT_CPP_COUPLING_HPP
+
+#include <healfft/cpp/plan_base.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+namespace healfft::inline api {
+
+// The plan of healfft_coupling_plan_create, with the same two forms of its one operation.
+class CouplingPlan {
+ public:
+  explicit CouplingPlan(const healfft_coupling_desc& given)
+      : handle_(detail::result_of<healfft_plan*>(healfft_coupling_plan_create, &given), healfft_plan_destroy) {
+    const healfft_coupling_desc desc = detail::known_fields(given);
+    const auto length = [](int64_t lmax, int64_t bins) { return bins != 0 ? bins : lmax + 1; };
+    spectra_ = {{}, desc.spectrum_count * (desc.spectrum_lmax + 1)};
+    row_factors_ = {{}, desc.form_count * (desc.row_lmax + 1)};
+    column_factors_ = {{}, desc.form_count * (desc.column_lmax + 1)};
+    matrices_ = {
+        {desc.precision == HEALFFT_F32, false},
+        desc.form_count * length(desc.row_lmax, desc.row_bin_count) * length(desc.column_lmax, desc.column_bin_count)};
+  }
+
+  // NULL after a move, and then every call throws.
+  [[nodiscard]] const healfft_plan* get() const noexcept { return handle_.get(); }
+  // Elements in one batch item.
+  [[nodiscard]] size_t spectra_count() const noexcept { return spectra_.size(); }
+  [[nodiscard]] size_t matrices_count() const noexcept { return matrices_.size(); }
+  [[nodiscard]] size_t workspace_size(const Call& call = {}) const {
+    const healfft_call raw = detail::unchecked(call);
+    return detail::result_of<size_t>(healfft_workspace_size, get(), &raw);
+  }
+
+  // Either array of factors may be null or {}.
+  void compute(healfft_stream stream, const double* spectra, const double* row_factors, const double* column_factors,
+               void* matrices, const Call& call = {}) const {
+    const healfft_call raw = detail::unchecked(call);
+    check(healfft_coupling_matrices(stream, get(), spectra, row_factors, column_factors, matrices, &raw));
+  }
+  void compute(std::span<const double> spectra, std::span<const double> row_factors,
+               std::span<const double> column_factors, Array matrices, Call call = {}) const {
+    detail::check_count("spectra", spectra.size(), spectra_, call.batch, call.in_stride);
+    if (row_factors.data()) detail::check_count("row_factors", row_factors.size(), row_factors_);
+    if (column_factors.data()) detail::check_count("column_factors", column_factors.size(), column_factors_);
+    detail::check_array("matrices", matrices, matrices_, call.batch, call.out_stride);
+    call.flags |= HEALFFT_HOST_ARRAYS;
+    compute(nullptr, spectra.data(), row_factors.data(), column_factors.data(), matrices.data, call);
+  }
+
+ private:
+  std::unique_ptr<healfft_plan, decltype(&healfft_plan_destroy)> handle_;
+  detail::Shape spectra_, row_factors_, column_factors_, matrices_;
+};
+
+}  // namespace healfft::inline api
+
+#endif
