@@ -1,4 +1,4 @@
-# fmt::fmt-header-only: the machine's, or with HEALFFT_FETCH_FMT that of a pinned release.
+# healfft_fmt: the headers of the machine's fmt, or with HEALFFT_FETCH_FMT those of a pinned release.
 option(HEALFFT_FETCH_FMT "Download fmt if it is not installed" OFF)
 set(HEALFFT_FMT_URL https://github.com/fmtlib/fmt/archive/refs/tags/12.2.0.tar.gz CACHE STRING
     "Where HEALFFT_FETCH_FMT gets fmt; file:///path names a local copy")
@@ -15,3 +15,7 @@ elseif(NOT TARGET fmt::fmt-header-only)
   message(FATAL_ERROR "fmt 8 or later was not found. Install libfmt-dev on Debian and Ubuntu, fmt-devel on Fedora, or fmt "
                       "on conda-forge, or let CMake download it, with -DHEALFFT_FETCH_FMT=ON.")
 endif()
+
+# Without FMT_HEADER_ONLY, which only src/base/error.cpp sets.
+add_library(healfft_fmt INTERFACE)
+target_include_directories(healfft_fmt SYSTEM INTERFACE $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)

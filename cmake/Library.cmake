@@ -7,7 +7,7 @@ file(GLOB core_sources CONFIGURE_DEPENDS src/base/*.cpp src/grid/*.cpp src/point
      src/transform/*.cpp src/spectra/*.cpp src/pixels/*.cpp src/coupling/*.cpp src/split/*.cpp)
 add_library(healfft_core STATIC ${core_sources})
 target_include_directories(healfft_core PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(healfft_core PUBLIC fmt::fmt-header-only Threads::Threads PRIVATE OpenMP::OpenMP_CXX)
+target_link_libraries(healfft_core PUBLIC healfft_fmt Threads::Threads PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 target_compile_options(healfft_core PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
 set_target_properties(healfft_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                                               CUDA_VISIBILITY_PRESET hidden)
@@ -27,7 +27,7 @@ if(HEALFFT_CUDA)
   target_sources(healfft_core PRIVATE ${cuda_sources})
   target_compile_options(healfft_core PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
   # A private, static runtime keeps its last-error state apart from the caller's.
-  target_link_libraries(healfft_core PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+  target_link_libraries(healfft_core PRIVATE CUDA::cudart_static)
   # cuFFT is loaded at run time. As a link directory, its folder goes into the run path unless the loader knows it.
   get_filename_component(cufft_folder ${CUDA_cufft_LIBRARY} DIRECTORY)
   target_link_directories(healfft_core INTERFACE ${cufft_folder})
@@ -57,7 +57,7 @@ if(HEALFFT_MPI)
   add_library(healfft_mpi SHARED ${mpi_sources})
   add_library(healfft::mpi ALIAS healfft_mpi)
   target_include_directories(healfft_mpi PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(healfft_mpi PUBLIC healfft $<BUILD_INTERFACE:MPI::MPI_C> PRIVATE fmt::fmt-header-only)
+  target_link_libraries(healfft_mpi PUBLIC healfft $<BUILD_INTERFACE:MPI::MPI_C> PRIVATE healfft_fmt)
   # The C library has none of MPI's old C++ bindings.
   target_compile_definitions(healfft_mpi PUBLIC $<BUILD_INTERFACE:OMPI_SKIP_MPICXX> $<BUILD_INTERFACE:MPICH_SKIP_MPICXX>)
   target_link_options(healfft_mpi PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/capi/exports.map)

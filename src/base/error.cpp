@@ -1,4 +1,8 @@
+// The one file that compiles fmt's formatting code.
+#define FMT_HEADER_ONLY
 #include "src/base/error.hpp"
+
+#include <fmt/format.h>
 
 namespace healfft::core {
 

@@ -1,7 +1,7 @@
 // Failures travel as exceptions as far as the C ABI, which turns them into a status and a message.
 #pragma once
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <stdexcept>
 #include <string>

@@ -11,7 +11,7 @@ function(healfft_sanitized_library name sanitizers)
   target_compile_options(${name} PUBLIC -Og -g1 -w -UNDEBUG -fno-omit-frame-pointer -fsanitize=${sanitizers}
                                         -fno-sanitize-recover=all)
   target_link_options(${name} PUBLIC -fsanitize=${sanitizers})
-  target_link_libraries(${name} PUBLIC fmt::fmt-header-only OpenMP::OpenMP_CXX ${FFTW_THREADS_LIBRARY} ${FFTW_LIBRARY})
+  target_link_libraries(${name} PUBLIC healfft_fmt OpenMP::OpenMP_CXX ${FFTW_THREADS_LIBRARY} ${FFTW_LIBRARY})
 endfunction()
 
 # The library's objects come first, so that the linker keeps its instances of templates. Its functions hide those of
