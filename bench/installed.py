@@ -1,16 +1,17 @@
 """Times each function that install() serves against its original, over sizes, precisions and threads.
 
-    python -m bench.installed [--device cpu] [--only REGEX]
+    python -m bench.installed [--device cpu] [--only REGEX] [--nsides N ...] [--threads N ...] [--seconds S]
 
 The table has the time of a served call over the original's, and a star where install() does serve it. After that come
-the worst ratios of plain install(), less an allowance. healpy's threads follow OMP_NUM_THREADS.
+the worst ratios of plain install(), less an allowance, and whether a served call slows the call after it. healpy's
+threads follow OMP_NUM_THREADS.
 """
 
 import argparse
 import functools
-import itertools
 import os
 import re
+import statistics
 import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -25,9 +26,10 @@ import healfft
 from .timing import wall_seconds
 
 ALLOWANCE_SECONDS = 50e-6
-TURNS, CASES_OF_A_TURN = 3, 8  # Installing for each case alone would take longer than the calls.
+WORST_RATIO = 1.3
+FEWEST_TURNS, MOST_TURNS = 3, 10
+CASES_OF_A_TURN = 8  # Installing for each case alone would take longer than the calls.
 SECONDS_OF_A_TURN = 0.002
-SECONDS_OF_A_RUN = 30  # No larger size starts after this.
 LONGEST_SECONDS = 0.012  # A case whose original takes longer is left out at larger sizes.
 ANGLES = {"psi": 0.3, "theta": 1.0, "phi": -2.0}
 RNG = np.random.default_rng(1)
@@ -43,16 +45,18 @@ class Case(NamedTuple):
     def label(self) -> str:
         return f"{self.owner.__name__}.{self.name} {self.variant}"
 
+    def run(self) -> Any:
+        return getattr(self.owner, self.name)(**self.arguments)
+
     def is_served(self) -> bool:
         with healfft.install() as counted:
-            getattr(self.owner, self.name)(**self.arguments)
+            self.run()
         return self.label.split()[0] in counted.calls
 
     def best_seconds(self) -> float:
-        work = functools.partial(getattr(self.owner, self.name), **self.arguments)
-        samples = [wall_seconds(work)]
+        samples = [wall_seconds(self.run)]
         while sum(samples) < SECONDS_OF_A_TURN and len(samples) < 6:
-            samples.append(wall_seconds(work))
+            samples.append(wall_seconds(self.run))
         return min(samples)
 
 
@@ -188,20 +192,63 @@ class Times(NamedTuple):
     is_served: bool
 
 
+def excess(original: Any, installed: Any) -> Any:
+    return (installed - ALLOWANCE_SECONDS) / original
+
+
 def measure(cases: list[Case]) -> Iterator[Times]:
-    """The best of each. They take turns, so that both meet the same load, and the first turn also warms up."""
-    originals, installed, is_served = [], [], []
-    for _ in range(TURNS):
-        originals.append([case.best_seconds() for case in cases])
+    """The best of each. They take turns, so that both meet the same load, and the first turn also warms up.
+
+    While any looks slow, both sides get more turns: noise then goes away, and a real loss stays.
+    """
+    originals, installed = np.full((2, len(cases)), np.inf)
+    for turn in range(MOST_TURNS):
+        originals = np.minimum(originals, [case.best_seconds() for case in cases])
         with healfft.install():
-            installed.append([case.best_seconds() for case in cases])
-            if len(installed) == TURNS:
+            if turn == 0:
                 is_served = [case.is_served() for case in cases]
+            installed = np.minimum(installed, [case.best_seconds() for case in cases])
+        if turn + 1 >= FEWEST_TURNS and excess(originals, installed).max() <= WORST_RATIO:
+            break
     with healfft.install(all_sizes=True):
-        for case, original, best, flag in zip(
-            cases, np.min(originals, 0), np.min(installed, 0), is_served, strict=True
-        ):
+        for case, original, best, flag in zip(cases, originals, installed, is_served, strict=True):
             yield Times(original, best, best if flag else min(case.best_seconds() for _ in range(2)), flag)
+
+
+def sweep(options: argparse.Namespace) -> dict[str, dict[int, Times]]:
+    """By label and nside."""
+    results: dict[str, dict[int, Times]] = {}
+    end = time.perf_counter() + options.seconds
+    for nside in options.nsides:
+        ended = {label for label, row in results.items() if max(row.values()).original > options.longest}
+        cases = [case for case in all_cases(nside, options.threads) if re.search(options.only, case.label)]
+        cases = [case for case in cases if case.label not in ended]
+        for first in range(0, len(cases), CASES_OF_A_TURN):
+            if time.perf_counter() > end:
+                print(f"Out of time at nside {nside}, with {len(cases) - first} of its cases left: raise --seconds.")
+                return results
+            group = cases[first : first + CASES_OF_A_TURN]
+            for case, times in zip(group, measure(group), strict=True):
+                results.setdefault(case.label, {})[nside] = times
+    return results
+
+
+def show_next_calls(threads: int) -> None:
+    """The best of several calls would hide threads that stay busy for a while, so this times the first."""
+    cases = {(case.name, case.variant.partition("f8")[0].strip()): case for case in ducc_cases(256, "f8", 0, threads)}
+    before = cases["leg2map", ""]
+    print(f"\nThe median of ducc0's call right after a served {before.name}, over that after ducc0's own:")
+    with healfft.install(all_sizes=True):
+        served = functools.partial(getattr(before.owner, before.name), **before.arguments)
+        original = functools.partial(served.func.__wrapped__, **before.arguments)  # type: ignore[attr-defined]
+        for case in (cases["synthesis", "4 rings"], cases["lensing_rotate", ""], cases["map2leg", ""]):
+            work = functools.partial(getattr(case.owner, case.name).__wrapped__, **case.arguments)
+            medians = []
+            for first in (original, served):  # In turns, each would meet what the other has left running.
+                time.sleep(0.05)
+                medians.append(statistics.median([(first(), wall_seconds(work))[1] for _ in range(15)]))
+            theirs, ours = medians
+            print(f"{excess(theirs, ours):5.2f} {ours * 1e3:8.3f} ms for {theirs * 1e3:8.3f}  {case.label}, nside 256")
 
 
 def main() -> None:
@@ -211,27 +258,20 @@ def main() -> None:
     parser.add_argument("--nsides", type=int, nargs="+", default=[8, 32, 64, 128, 256, 512, 1024])
     parser.add_argument("--threads", type=int, nargs="+", default=sorted({1, len(os.sched_getaffinity(0))}))
     parser.add_argument("--longest", type=float, default=LONGEST_SECONDS, help="seconds, after which a case ends")
+    parser.add_argument("--seconds", type=float, default=25, help="after which no case starts")
     options = parser.parse_args()
     healfft.set_default_device(options.device)
-    results: dict[str, dict[int, Times]] = {}
-    start = time.perf_counter()
-    for nside in itertools.takewhile(lambda _: time.perf_counter() - start < SECONDS_OF_A_RUN, options.nsides):
-        ended = {label for label, row in results.items() if max(row.values()).original > options.longest}
-        cases = [case for case in all_cases(nside, options.threads) if re.search(options.only, case.label)]
-        cases = [case for case in cases if case.label not in ended]
-        for first in range(0, len(cases), CASES_OF_A_TURN):
-            group = cases[first : first + CASES_OF_A_TURN]
-            for case, times in zip(group, measure(group), strict=True):
-                results.setdefault(case.label, {})[nside] = times
+    results = sweep(options)
     print(f"{f'on {healfft.default_device()}; lmax = 2 nside, nside =':60}", *(f"{n:5} " for n in options.nsides))
     for label, row in results.items():
         print(f"{label:60}", *(f"{t.served / t.original:5.2f}{' *'[t.is_served]}" for t in row.values()))
     cells = [(times, f"{label}, nside {nside}") for label, row in results.items() for nside, times in row.items()]
-    ratios = [((t.installed - ALLOWANCE_SECONDS) / t.original, t, label) for t, label in cells]
+    ratios = [(excess(t.original, t.installed), t, label) for t, label in cells]
     print(f"\nThe worst under install(), less {ALLOWANCE_SECONDS * 1e6:.0f} us:")
     for ratio, times, label in sorted(ratios, reverse=True)[:12]:
         verdict = "served" if times.is_served else "passed on"
         print(f"{ratio:5.2f} {times.installed * 1e3:8.3f} ms for {times.original * 1e3:8.3f}  {label}, {verdict}")
+    show_next_calls(max(options.threads))
 
 
 if __name__ == "__main__":
