@@ -1,4 +1,4 @@
-"""Forks, signals and exits, each in a process of its own."""
+"""Threads, forks, signals and exits, each in a process of its own."""
 
 import os
 import subprocess
@@ -31,6 +31,39 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
 print(np.array_equal(hp.anafast(maps), expected))
 """
     assert run(script, device) == ["cpu" if device == "cpu" else "cuda:0", "True", "True"]
+
+
+def test_threads_rest_after_a_call(device, monkeypatch):
+    """OpenMP's would spin for milliseconds, on the cores that the next library's threads need."""
+    monkeypatch.delenv("OMP_WAIT_POLICY", raising=False)
+    script = """
+import time
+plan, large = healfft.Plan(256, 8, threads=2), np.ones(12 * 256**2)
+def work_while_asleep():
+    plan.forward(large)
+    time.sleep(0.001)
+    before = time.process_time()
+    time.sleep(0.03)
+    return time.process_time() - before
+print(np.median([work_while_asleep() for _ in range(15)]))
+"""
+    assert float(*run(script, device)) < 5e-4
+
+
+@pytest.mark.parametrize("binding", ["false", "true"])
+def test_callers_share_the_threads_and_get_the_same_bits(binding, monkeypatch):
+    monkeypatch.setenv("OMP_PROC_BIND", binding)
+    script = f"""
+import os
+from concurrent.futures import ThreadPoolExecutor
+expected, plan = healfft.Plan(32, threads=1).forward(maps), healfft.Plan(32)
+before = set(os.listdir("/proc/self/task"))
+with ThreadPoolExecutor(4) as pool:
+    print(all(np.array_equal(alm, expected) for alm in pool.map(plan.forward, [maps] * 40)))
+    helpers = set(os.listdir("/proc/self/task")) - before
+    print(any(os.sched_getaffinity(int(each)) == {os.sched_getaffinity(0)} for each in helpers))
+"""
+    assert run(script, "cpu") == ["True", "True"]
 
 
 def test_data_loader_workers_transform(device):

@@ -4,6 +4,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <functional>
 
@@ -14,8 +15,8 @@ inline int32_t usable_threads(int32_t requested) {
   return std::min(requested > 0 ? requested : omp_get_max_threads(), omp_get_num_procs());
 }
 
-// Calls `region`, which starts OpenMP threads, on a thread that can: this one, unless a fork took its threads away.
-void run_parallel_region(const std::function<void()>& region);
+// Calls work(0) on this thread, and work(1) to work(threads - 1) on those others that come in time to help.
+void share_work(int32_t threads, const std::function<void(int32_t)>& work);
 
 // Calls body(task, thread) for each task, with thread < threads. A task's result must not depend on its thread,
 // and body must neither throw nor allocate.
@@ -29,11 +30,13 @@ void parallel_for(int32_t threads, int64_t tasks, Body body) {
   // Runs of tasks keep neighbours on one core, and still leave enough runs to even out the load.
   constexpr int64_t kRunsPerThread = 16;
   const int64_t run = std::max<int64_t>(1, tasks / (kRunsPerThread * used));
-  const auto region = [&] {
-#pragma omp parallel for num_threads(used) schedule(dynamic, run)
-    for (int64_t task = 0; task < tasks; ++task) body(task, omp_get_thread_num());
+  std::atomic<int64_t> taken = 0;
+  const auto work = [&](int32_t thread) {
+    for (int64_t first = taken.fetch_add(run); first < tasks; first = taken.fetch_add(run)) {
+      for (int64_t task = first; task < std::min(first + run, tasks); ++task) body(task, thread);
+    }
   };
-  run_parallel_region(std::cref(region));
+  share_work(used, std::cref(work));
 }
 
 }  // namespace healfft::core
