@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <numbers>
 #include <utility>
+#include <vector>
 
 #include "kernels/portable/legendre/lowpass_sweeps.hpp"
 
@@ -39,14 +40,31 @@ Lowpass::Lowpass(const PlanSpec& spec, const Geometry& geometry, std::unique_ptr
     : spec_(spec),
       geometry_(geometry),
       kernels_(std::move(kernels)),
-      tree_(plan_lowpass_tree(spec, geometry, backend)) {}
+      tree_(plan_lowpass_tree(spec, geometry, backend)),
+      place_count_(spec.mmax + 2) {
+  if (geometry.orders().count <= spec.mmax) place_orders(backend);
+}
+
+void Lowpass::place_orders(Backend& backend) {
+  std::vector<int32_t> of_order(spec_.mmax + 2, -1);
+  std::vector<ColumnOrder> of_column;
+  place_count_ = 0;
+  for (const int32_t m : geometry_.order_list()) {
+    if (of_order[m] < 0) of_order[m] = place_count_++;
+    of_order[m + 1] = place_count_++;
+    of_column.push_back({m, of_order[m]});
+  }
+  of_column.resize(of_column.size() + kTileLines);
+  places_ = {backend.upload(of_column), backend.upload(of_order)};
+}
 
 // The slabs are about equal.
 int32_t Lowpass::slab_columns() const {
   const auto of_modes = static_cast<size_t>(kMomentsOverModes * geometry_.mode_field_reals() * sizeof(double));
-  const size_t bytes = spec_.tuning.slab_bytes.value_or(std::max(kernels_->slab_bytes(), of_modes));
-  const size_t line_bytes = sizeof(PairDouble) * kBoxPoints * tree_.tree.slots;
   const int32_t columns = geometry_.orders().count;
+  const size_t least = kernels_->slab_bytes() * columns / (spec_.mmax + 1);  // a rank gets its share
+  const size_t bytes = spec_.tuning.slab_bytes.value_or(std::max(least, of_modes));
+  const size_t line_bytes = sizeof(PairDouble) * kBoxPoints * tree_.tree.slots;
   const auto most = static_cast<int32_t>(std::clamp<size_t>(bytes / line_bytes, 1, columns));
   return round_up(ceil_div(columns, ceil_div(columns, most)), kTileLines);
 }
@@ -63,11 +81,11 @@ Lowpass::Arrays Lowpass::take_arrays(int32_t items, Carver& carver) const {
 
   const auto take_table = [&](int32_t spin) {
     constexpr int32_t kPitchMultiple = 8;
-    const uint32_t pitch = round_up(spec_.mmax + 2, kPitchMultiple);
+    const uint32_t pitch = round_up(place_count_, kPitchMultiple);
     const int64_t plane_size = pitch * std::ssize(geometry_.pairs());
     auto* values = carver.take<double>(plane_size * (spin == 0 ? 1 : 2));
     const double* couplings = values == nullptr ? nullptr : arrays.couplings + step_margin(spec_);
-    return WignerTable{values, pitch, plane_size, couplings, spec_.lmax, spec_.mmax, spin};
+    return WignerTable{values, pitch, plane_size, couplings, spec_.lmax, spec_.mmax, spin, places_};
   };
   if (spec_.first_spin_field() > 0) arrays.scalar = take_table(0);
   if (spec_.spin != 0) arrays.pair = take_table(spec_.spin);

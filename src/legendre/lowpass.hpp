@@ -24,7 +24,8 @@ class Lowpass {
     PairDouble* moments = nullptr;
   };
 
-  // Whether it can serve an SHT, and takes less time than two Legendre passes of `legendre_multiply_adds` each.
+  // Whether it can serve an SHT, and takes less time than two Legendre passes of `legendre_multiply_adds` each. The
+  // aliasing between its steps needs every order, so ranks ask about the whole SHT, and each makes one for its orders.
   static bool suits(const PlanSpec& spec, const Geometry& geometry, int64_t legendre_multiply_adds);
 
   Lowpass(const PlanSpec& spec, const Geometry& geometry, std::unique_ptr<const LowpassKernels> kernels,
@@ -51,11 +52,14 @@ class Lowpass {
  private:
   void run_slab(healfft_stream stream, const LowpassSlab& slab) const;
   int32_t slab_columns() const;
+  void place_orders(Backend& backend);
 
   const PlanSpec& spec_;
   const Geometry& geometry_;
   std::unique_ptr<const LowpassKernels> kernels_;
   LowpassTreePlan tree_;
+  WignerPlaces places_;
+  int32_t place_count_;
 };
 
 }  // namespace healfft::core

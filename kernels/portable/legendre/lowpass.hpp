@@ -46,14 +46,18 @@ struct LowpassSlab {
 };
 
 struct Line {
-  int32_t index = 0;  // in the slab
+  int32_t index = 0;   // in the slab
+  int32_t column = 0;  // of the ring modes
   int32_t m = 0;
+  int32_t place = 0;           // in a row of the Wigner table
   int32_t plane = 0;           // 0 for Q + iU, 1 for Q - iU
   uint64_t southern_flip = 0;  // a sign bit, if e changes its sign there
 
   static HEALFFT_HD Line of(const LowpassSlab& slab, int32_t index) {
-    const int32_t m = slab.column_of(index);
-    return {index, m, index & (slab.lines_per_column() - 1), static_cast<uint64_t>(slab.table.lmax + m) << 63U};
+    const int32_t column = slab.column_of(index);
+    const ColumnOrder order = slab.table.order_of(column);
+    const uint64_t flip = static_cast<uint64_t>(slab.table.lmax + order.m) << 63U;
+    return {index, column, order.m, order.place, index & (slab.lines_per_column() - 1), flip};
   }
 
   // In integers: on a GPU, any operation on doubles queues behind the tensor cores' work.
@@ -103,7 +107,7 @@ class RingSource {
   HEALFFT_HD Fetched fetch(int32_t source, const Line& line) const {
     const NearRing ring = rings_[source];
     Fetched fetched{};
-    if (line.m >= ring.columns()) return fetched;
+    if (line.column >= ring.columns()) return fetched;
     fetched.modes[0] = *mode(slab_.estimate, ring, line, 0);
     if constexpr (kPair) fetched.modes[1] = *mode(slab_.estimate, ring, line, 1);
     const double* wigner =
@@ -134,11 +138,11 @@ class RingSource {
  protected:
   HEALFFT_HD const double* wigner_of(const NearRing& ring, const Line& line, bool second_plane) const {
     const uint32_t row = ring.pair() * slab_.table.pitch;
-    return wigner_ + (second_plane ? slab_.table.plane_size : 0) + line.m + row;
+    return wigner_ + (second_plane ? slab_.table.plane_size : 0) + line.place + row;
   }
 
   HEALFFT_HD Complex<Real>* mode(const void* modes, const NearRing& ring, const Line& line, int32_t field) const {
-    const int64_t of_line = first_mode_ + (kPair ? field * (slab_.field_stride / 2) : 0) + line.m;
+    const int64_t of_line = first_mode_ + (kPair ? field * (slab_.field_stride / 2) : 0) + line.column;
     return static_cast<Complex<Real>*>(const_cast<void*>(modes)) + of_line + ring.first_mode;
   }
 
@@ -186,7 +190,7 @@ class RingTargets : public RingSource<Real, kPair> {
 
   HEALFFT_HD OfTarget fetch_target(int32_t target, const Line& line) const {
     const NearRing ring = this->rings_[target];
-    const bool is_stored = line.m < ring.columns();
+    const bool is_stored = line.column < ring.columns();
     return {this->fetch(target, line),
             is_stored ? *this->mode(this->slab_.start, ring, line, line.plane) : Complex<Real>{},
             own_rings_[lesser(target, count - 1)].factors};
@@ -220,7 +224,7 @@ class RingTargets : public RingSource<Real, kPair> {
   HEALFFT_HD void update(const OfTarget& at, int32_t target, const Line& line, ComplexDouble own,
                          ComplexDouble partner) const {
     const NearRing ring = this->rings_[target];
-    if (target >= count || line.m >= ring.columns()) return;
+    if (target >= count || line.column >= ring.columns()) return;
     if constexpr (kPair) own = line.plane == 0 ? 0.5 * (own + partner) : 0.5 * over_i(partner - own);
     const Complex<Real> estimate = line.plane == 0 ? at.own.modes[0] : at.own.modes[kPair ? 1 : 0];
     // The bin's lowest mode stands for all of them, and the fold counts that at half the length twice.

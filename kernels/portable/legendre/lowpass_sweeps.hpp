@@ -230,15 +230,13 @@ struct FillWignerTable {
     double* row = table.values + int64_t{ring.pair} * table.pitch;
     double* of_positive = row + (table.spin > 0 ? table.plane_size : 0);
     double* of_negative = row + (table.spin < 0 ? table.plane_size : 0);
-    const int32_t last_stored = table.mmax + 1;
-    if (ring.highest_order < last_stored) of_positive[ring.highest_order + 1] = of_negative[ring.highest_order + 1] = 0;
-    walk(ring, slopes, spin, middle, seed, [&](int32_t m, double value) {
-      if (m <= last_stored) of_positive[m] = value;
-    });
+    table.store(of_positive, ring.highest_order + 1, 0);
+    table.store(of_negative, ring.highest_order + 1, 0);
+    walk(ring, slopes, spin, middle, seed, [&](int32_t m, double value) { table.store(of_positive, m, value); });
     if (spin == 0) return;
     walk(ring, slopes, -spin, middle == 0 ? 0 : 1 - middle, seed * std::sqrt(ratio), [&](int32_t m, double value) {
-      if (m >= 0 && m <= last_stored) of_negative[m] = value;
-      if (m <= 0 && middle > 0 && -m <= last_stored) of_positive[-m] = parity_sign(m + spin) * value;
+      if (m >= 0) table.store(of_negative, m, value);
+      if (m <= 0 && middle > 0) table.store(of_positive, -m, parity_sign(m + spin) * value);
     });
   }
 };

@@ -106,7 +106,19 @@ struct LowpassTree {
   HEALFFT_HD double* link_matrix(int64_t link) const { return link_matrices + link * kLinkSize; }
 };
 
-// e_m = (-1)^(m - n) d^lmax_mn at the northern rings, as [n = -spin, spin][pair][m <= mmax + 1]. Spin 0 has one plane.
+// A column of the ring modes: its order, and the place of e_m in a row of the Wigner table. e_m+1 comes next.
+struct alignas(8) ColumnOrder {
+  int32_t m = 0;
+  int32_t place = 0;
+};
+
+// For a plan with some of the orders. Without these tables, a column, its m and its place are one number.
+struct WignerPlaces {
+  const ColumnOrder* of_column = nullptr;  // padded by a tile
+  const int32_t* of_order = nullptr;       // up to mmax + 1; -1 where no column needs it
+};
+
+// e_m = (-1)^(m - n) d^lmax_mn at the northern rings, as [n = -spin, spin][pair][place of m]. Spin 0 has one plane.
 struct WignerTable {
   double* values = nullptr;
   uint32_t pitch = 0;
@@ -115,6 +127,18 @@ struct WignerTable {
   int32_t lmax = 0;
   int32_t mmax = 0;
   int32_t spin = 0;
+  WignerPlaces places;
+
+  HEALFFT_HD ColumnOrder order_of(int32_t column) const {
+    return places.of_column == nullptr ? ColumnOrder{column, column} : places.of_column[column];
+  }
+
+  // Into one row, if the table has that order.
+  HEALFFT_HD void store(double* row, int32_t m, double value) const {
+    if (m > mmax + 1) return;
+    const int32_t place = places.of_order == nullptr ? m : places.of_order[m];
+    if (place >= 0) row[place] = value;
+  }
 };
 
 }  // namespace healfft::core
