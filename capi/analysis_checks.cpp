@@ -60,6 +60,11 @@ void check_analysis(const core::PlanSpec& spec, const healfft_call& call) {
       call.iterations, spec.lmax, 4 * spec.nside);
 }
 
+void check_solve_call(const healfft_call& call) {
+  core::require((call.flags & HEALFFT_ACCUMULATE) == 0, "flags = {} has ACCUMULATE, which healfft_solve does not take",
+                call.flags);
+}
+
 }  // namespace healfft::capi
 
 using namespace healfft::capi;

@@ -12,5 +12,6 @@ std::string fault_of_analysis(const core::PlanSpec& spec, const core::GridSpec& 
 
 void require_operators(const core::PlanSpec& spec);
 void check_analysis(const core::PlanSpec& spec, const healfft_call& call);
+void check_solve_call(const healfft_call& call);
 
 }  // namespace healfft::capi

@@ -11,7 +11,7 @@
 namespace healfft::capi {
 
 // Raise the suffix with any change to this file or the two above.
-inline constexpr char kSplitInterfaceVersion[] = HEALFFT_VERSION_STRING "/1";
+inline constexpr char kSplitInterfaceVersion[] = HEALFFT_VERSION_STRING "/2";
 
 // Each is the function of healfft_mpi.h with the same arguments, or the family that `function` picks from.
 struct SplitInterface {
@@ -27,6 +27,9 @@ struct SplitInterface {
   healfft_status (*workspace_size)(const healfft_mpi_plan* plan, const healfft_call* call, size_t* bytes);
   healfft_status (*transform)(core::Collective function, healfft_stream stream, const healfft_mpi_plan* plan,
                               const void* in, void* out, const healfft_call* call);
+  decltype(&healfft_mpi_solve_workspace_size) solve_workspace_size;
+  decltype(&healfft_mpi_solve) solve;
+  decltype(&healfft_mpi_alm2cl) alm2cl;
   healfft_status (*scatter_or_gather)(core::Collective function, healfft_stream stream, const healfft_mpi_plan* plan,
                                       int32_t root, const void* in, void* out, const healfft_call* call);
 };

@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "capi/descriptions.hpp"
-#include "capi/grids.hpp"
 #include "capi/options.hpp"
 #include "capi/sized_struct.hpp"
 #include "capi/split_handle.hpp"
@@ -18,7 +17,6 @@ using namespace core;
 PlanSpec read_whole_desc(const healfft_plan_desc* desc) {
   PlanSpec spec = read_plan_desc(desc);
   require(spec.kind == PlanKind::kSht, "transform = {}, but only an SHT can be split", spec.facts().transform);
-  require_healpix("a split transform", spec);
   require(!spec.is_complex(), "field = {} (COMPLEX) cannot be split", spec.field);
   require(spec.is_by_ring(), "ordering = {} ({}), but a split map is in RING order", spec.ordering,
           spec.is_xy() ? "XY" : "NESTED");
@@ -46,8 +44,9 @@ SplitSpec read_split(const healfft_plan_desc* desc, const healfft_mpi_options* g
   if (checked_choice("exchange", options.exchange, HEALFFT_MPI_EXCHANGE_STAGED) != HEALFFT_MPI_EXCHANGE_AUTO) {
     split.staged = options.exchange == HEALFFT_MPI_EXCHANGE_STAGED;
   }
-  split.rings =
-      read_own_list("rings", options.rings, "ring_count", options.ring_count, 1, ring_count(split.whole.nside));
+  const std::optional<GridSpec>& grid = split.whole.grid;
+  split.rings = read_own_list("rings", options.rings, "ring_count", options.ring_count, grid ? 0 : 1,
+                              grid ? grid->ring_count() - 1 : ring_count(split.whole.nside));
   split.orders = read_own_list("orders", options.orders, "order_count", options.order_count, 0, split.whole.mmax);
   return split;
 }
@@ -154,6 +153,9 @@ constexpr SplitInterface kInterface{.record_failure = record_failure,
                                     .orders = list_orders,
                                     .workspace_size = split_workspace_size,
                                     .transform = split_transform,
+                                    .solve_workspace_size = split_solve_workspace_size,
+                                    .solve = split_solve,
+                                    .alm2cl = split_alm2cl,
                                     .scatter_or_gather = split_scatter_or_gather};
 
 }  // namespace

@@ -23,8 +23,7 @@ const TwoStagePlan& plan_to_solve(const healfft_plan* handle) {
 healfft_call read_solve_call(const Plan& plan, const healfft_call* given) {
   const healfft_call call = read_call(given);
   check_points(plan, call);
-  require((call.flags & HEALFFT_ACCUMULATE) == 0, "flags = {} has ACCUMULATE, which healfft_solve does not take",
-          call.flags);
+  check_solve_call(call);
   return call;
 }
 
@@ -94,7 +93,7 @@ HEALFFT_EXPORT healfft_status healfft_solve(healfft_stream stream, const healfft
     const auto work = [&](const PlacedCall& placed) {
       checked.backend().check_can_wait(stream);
       if (placed.call.batch == 0) return;
-      solve(checked, stream, placed.at(from), placed.at(to), placed.call, known_options, placed.first_item, reports);
+      solve(checked, {stream, placed.at(from), placed.at(to), placed.call, known_options, placed.first_item, reports});
     };
     const auto workspace_bytes = [&](const healfft_call& slice) { return solve_workspace_bytes(checked, slice); };
     solving.run(work, {.workspace_bytes = workspace_bytes, .one_item_at_a_time = true});

@@ -114,6 +114,21 @@ healfft_status healfft_mpi_inverse_adjoint(healfft_stream stream, const healfft_
   return transform(Collective::kInverseAdjoint, stream, plan, in, out, call);
 }
 
+healfft_status healfft_mpi_solve_workspace_size(const healfft_mpi_plan* plan, const healfft_call* call, size_t* bytes) {
+  return with_library([&](const auto& library) { return library.solve_workspace_size(plan, call, bytes); });
+}
+
+healfft_status healfft_mpi_solve(healfft_stream stream, const healfft_mpi_plan* plan, const void* map, void* alm,
+                                 const healfft_call* call, const healfft_solve_options* options,
+                                 healfft_solve_report* reports) {
+  return with_mpi([&](const auto& library) { return library.solve(stream, plan, map, alm, call, options, reports); });
+}
+
+healfft_status healfft_mpi_alm2cl(healfft_stream stream, const healfft_mpi_plan* plan, const void* alm,
+                                  const void* other, double* cl, const healfft_call* call) {
+  return with_mpi([&](const auto& library) { return library.alm2cl(stream, plan, alm, other, cl, call); });
+}
+
 healfft_status healfft_mpi_scatter_map(healfft_stream stream, const healfft_mpi_plan* plan, int32_t root,
                                        const void* whole, void* share, const healfft_call* call) {
   return scatter_or_gather(Collective::kScatterMap, stream, plan, root, whole, share, call);

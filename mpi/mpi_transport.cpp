@@ -45,6 +45,11 @@ Fault minimum(const Transport& transport, int64_t* values, int32_t count) {
                   MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MIN, comm_of(transport)));
 }
 
+Fault sum(const Transport& transport, long double* values, int32_t count) {
+  return fault_of("MPI_Allreduce",
+                  MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_LONG_DOUBLE, MPI_SUM, comm_of(transport)));
+}
+
 Fault broadcast(const Transport& transport, void* data, int32_t bytes, int32_t root) {
   return fault_of("MPI_Bcast", MPI_Bcast(data, bytes, MPI_BYTE, root, comm_of(transport)));
 }
@@ -98,6 +103,7 @@ Fault open_transport(MPI_Comm comm, Transport& transport) {
                .takes_device_memory = is_cuda_aware(),
                .handles = {MPI_Comm_c2f(own), MPI_Type_c2f(MPI_DATATYPE_NULL)},
                .minimum = minimum,
+               .sum = sum,
                .broadcast = broadcast,
                .all_to_all = all_to_all,
                .send = send,

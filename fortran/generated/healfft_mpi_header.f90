@@ -115,6 +115,34 @@ module healfft_mpi_header
       type(healfft_call), intent(in) :: call
     end function
 
+    integer(c_int32_t) function healfft_mpi_solve(stream, plan, map, alm, call, options, reports) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      type(c_ptr), value :: map
+      type(c_ptr), value :: alm
+      type(healfft_call), intent(in) :: call
+      type(healfft_solve_options), intent(in), target :: options
+      type(healfft_solve_report), intent(out) :: reports(*)
+    end function
+
+    integer(c_int32_t) function healfft_mpi_solve_workspace_size(plan, call, bytes) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(healfft_call), intent(in) :: call
+      integer(c_size_t), intent(out) :: bytes
+    end function
+
+    integer(c_int32_t) function healfft_mpi_alm2cl(stream, plan, alm, other, cl, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      type(c_ptr), value :: alm
+      type(c_ptr), value :: other
+      type(c_ptr), value :: cl
+      type(healfft_call), intent(in) :: call
+    end function
+
     integer(c_int32_t) function healfft_mpi_scatter_map(stream, plan, root, whole, share, call) bind(c)
       import
       type(c_ptr), value :: stream

@@ -1,7 +1,8 @@
 /* healfft_mpi: one spherical harmonic transform, split over the ranks of an MPI communicator. See docs/mpi.md.
  *
  * A rank holds some rings of each map and some orders m of each set of coefficients. Its map is its whole rings in
- * ascending order, and its coefficients are its whole m columns in ascending order, one component after another.
+ * ascending order, with no gaps, and its coefficients are its whole m columns in ascending order, one component after
+ * another. HEALPix's rings count from 1, and those of any other grid from 0, as in the lists of its healfft_grid.
  *
  * A function marked "collective" is called by every rank of the plan, in the same order, and blocks: when it returns,
  * this rank's work is done, on a GPU too. The others neither communicate nor wait.
@@ -39,7 +40,7 @@ enum {
 typedef struct healfft_mpi_options {
   uint32_t struct_size;
   int32_t exchange;      /* may differ from rank to rank */
-  const int64_t* rings;  /* this rank's, ascending, from 1 ... 4 nside - 1 */
+  const int64_t* rings;  /* this rank's, ascending */
   int64_t ring_count;    /* -1: the library deals out pairs of rings for equal work */
   const int64_t* orders; /* this rank's m, ascending, from 0 ... mmax */
   int64_t order_count;   /* -1: the library deals them out for equal work */
@@ -55,8 +56,8 @@ static inline healfft_mpi_options healfft_mpi_default_options(void) {
 
 /* Collective over `comm`, an intracommunicator. The plan talks on a duplicate of it, so `comm` may then be freed.
  * `desc` describes the whole transform, and is the same on every rank but for `device` and `threads`. It is an SHT
- * of any field but COMPLEX, with RING ordering and M_MAJOR or REAL_PACKED coefficients. `options` may be NULL for
- * the defaults. A plan runs one collective call at a time, from any thread that may call MPI. */
+ * on any grid, of any field but COMPLEX, with RING ordering and M_MAJOR or REAL_PACKED coefficients. `options` may be
+ * NULL for the defaults. A plan runs one collective call at a time, from any thread that may call MPI. */
 #ifndef HEALFFT_MPI_OMIT_MPI_H
 healfft_status healfft_mpi_plan_create(MPI_Comm comm, const healfft_plan_desc* desc, const healfft_mpi_options* options,
                                        healfft_mpi_plan** plan);
@@ -81,20 +82,20 @@ enum {
   HEALFFT_MPI_QUERY_RECEIVED_BYTES = 1005, /* from them; the other way round, the two swap */
   HEALFFT_MPI_QUERY_EXCHANGE = 1006,       /* EXCHANGE_DIRECT or EXCHANGE_STAGED */
   HEALFFT_MPI_QUERY_STAGING_BYTES = 1007,  /* the host memory of EXCHANGE_STAGED, which PLAN_BYTES leaves out */
-  HEALFFT_MPI_QUERY_ITEMS_PER_PASS = 1008  /* the most batch items that share an all-to-all; the same on all ranks */
+  HEALFFT_MPI_QUERY_ITEMS_PER_PASS = 1008  /* the most batch items that share a pass; the same on all ranks */
 };
 healfft_status healfft_mpi_plan_query(const healfft_mpi_plan* plan, int32_t rank, int32_t key, int64_t* value);
 /* Write a rank's list to host memory with room for `capacity` values; too little room is refused. */
 healfft_status healfft_mpi_plan_rings(const healfft_mpi_plan* plan, int32_t rank, int64_t* rings, int64_t capacity);
 healfft_status healfft_mpi_plan_orders(const healfft_mpi_plan* plan, int32_t rank, int64_t* orders, int64_t capacity);
 
-/* Enough on this rank for any of the eight functions below with these call options. */
+/* Enough on this rank for any function below but healfft_mpi_solve, with these call options. */
 healfft_status healfft_mpi_workspace_size(const healfft_mpi_plan* plan, const healfft_call* call, size_t* bytes);
 
 /* Collective. The operators of healfft.h on this rank's share of the arrays; an array of which it holds nothing may be
  * NULL. pixel_factors covers this rank's pixels, and l_factors every l. `batch` and `iterations` are the same on every
  * rank; the rest of `call` is the rank's own. Work is ordered after that already on `stream`, which must not be under
- * capture. Each transform makes one all-to-all for each pass of the batch, and each iteration is two more transforms.
+ * capture. Each transform exchanges its ring modes once, and each iteration twice more.
  * Bits may change with the split, and as healfft.h says; never from run to run. */
 healfft_status healfft_mpi_forward(healfft_stream stream, const healfft_mpi_plan* plan, const void* in, void* out,
                                    const healfft_call* call);
@@ -105,10 +106,24 @@ healfft_status healfft_mpi_forward_adjoint(healfft_stream stream, const healfft_
 healfft_status healfft_mpi_inverse_adjoint(healfft_stream stream, const healfft_mpi_plan* plan, const void* in,
                                            void* out, const healfft_call* call);
 
+/* Collective. healfft_solve on this rank's share of the arrays; every rank gets the same reports. `batch` and the
+ * options are the same on every rank, but for the monitor: any rank may have one, and it stops them all. Either every
+ * rank that holds pixels gives pixel_factors or none does, and likewise l_factors among those that hold orders. */
+healfft_status healfft_mpi_solve(healfft_stream stream, const healfft_mpi_plan* plan, const void* map, void* alm,
+                                 const healfft_call* call, const healfft_solve_options* options,
+                                 healfft_solve_report* reports);
+healfft_status healfft_mpi_solve_workspace_size(const healfft_mpi_plan* plan, const healfft_call* call, size_t* bytes);
+
+/* Collective. healfft_alm2cl of the ranks' shares together: every rank gets the whole spectra in `cl`. `batch` is the
+ * same on every rank, and either every rank that holds orders gives `other` or none does. */
+healfft_status healfft_mpi_alm2cl(healfft_stream stream, const healfft_mpi_plan* plan, const void* alm,
+                                  const void* other, double* cl, const healfft_call* call);
+
 /* Collective. Copy all components between the whole arrays on rank `root` and every rank's share, the root's too.
- * Both are in the plan's memory space, which for CUDA includes pinned and managed memory. Only the root's `whole` is
- * used. They take the call's batch, strides and workspace, and refuse its flags and factors. `root` and `batch` are
- * the same on every rank. */
+ * Both are in the plan's memory space, which for CUDA includes pinned and managed memory; with HOST_ARRAYS, both are
+ * host memory and never reach the GPU. Only the root's `whole` is used, and a gather zeroes the pixels that no ring
+ * has. They take the call's batch, strides and workspace, and refuse its other flags and its factors. `root` and
+ * `batch` are the same on every rank. */
 healfft_status healfft_mpi_scatter_map(healfft_stream stream, const healfft_mpi_plan* plan, int32_t root,
                                        const void* whole, void* share, const healfft_call* call);
 healfft_status healfft_mpi_gather_map(healfft_stream stream, const healfft_mpi_plan* plan, int32_t root,

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <numbers>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "kernels/portable/grid/holes.hpp"
@@ -47,6 +48,9 @@ struct RingGrid {
 
   bool is_belt_length(int32_t length) const;
 };
+
+// The rings with these numbers, which ascend, packed in that order with no holes.
+RingGrid subset_of(const RingGrid& whole, std::span<const int32_t> numbers);
 
 // Indices of rings. One may be kNoRing.
 struct RingPair {

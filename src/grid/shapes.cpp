@@ -13,10 +13,12 @@ struct MapSize {
 
 MapSize map_size(const PlanSpec& spec) {
   if (!spec.has(ArrayKind::kMaps) && !spec.has(ArrayKind::kRingModes)) return {0, 0};
-  if (spec.grid) return {spec.grid->ring_count(), spec.grid->pixels};
+  if (spec.grid && spec.rings.empty()) return {spec.grid->ring_count(), spec.grid->pixels};
   if (spec.rings.empty()) return {ring_count(spec.nside), pixel_count(spec.nside)};
   int64_t pixels = 0;
-  for (const int32_t ring : spec.rings) pixels += int64_t{4} * ring_quarter(spec.nside, ring);
+  for (const int32_t ring : spec.rings) {
+    pixels += spec.grid ? spec.grid->lengths[ring] : 4 * ring_quarter(spec.nside, ring);
+  }
   return {std::ssize(spec.rings), pixels};
 }
 

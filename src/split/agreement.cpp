@@ -33,21 +33,27 @@ void Agreement::take_minimum(std::span<int64_t> values) const {
   check(transport_.minimum(transport_, values.data(), static_cast<int32_t>(values.size())));
 }
 
+void Agreement::take_sum(std::span<long double> values) const {
+  check(transport_.sum(transport_, values.data(), static_cast<int32_t>(values.size())));
+}
+
 void Agreement::settle(std::initializer_list<Term> terms) {
+  has_verdict_ = true;
   // The least of the complements is the complement of the greatest.
   std::array<int64_t, 3 + 2 * kMostTerms> bounds{};
   size_t size = 0;
-  const auto add = [&](int64_t value) {
-    bounds.at(size++) = value;
-    bounds.at(size++) = ~value;
+  const auto add = [&](const Term& term) {
+    bounds.at(size++) = term.applies ? term.value : kNobody;
+    bounds.at(size++) = term.applies ? ~term.value : kNobody;
   };
+  const Term function{"function", static_cast<int64_t>(function_)};
   bounds[size++] = failure_.status == HEALFFT_SUCCESS ? kNobody : transport_.rank;
-  add(static_cast<int64_t>(function_));
-  for (const Term& term : terms) add(term.value);
+  add(function);
+  for (const Term& term : terms) add(term);
   take_minimum(bounds);
 
   if (const int64_t least = bounds[1], most = ~bounds[2]; least != most) {
-    const auto ranks = first_ranks_with(static_cast<int64_t>(function_), least, most);
+    const auto ranks = first_ranks_with(function, least, most);
     fail(HEALFFT_ERROR_INVALID_ARGUMENT, "rank {} called {}, but rank {} called {}", ranks[0],
          name_of(static_cast<Collective>(least)), ranks[1], name_of(static_cast<Collective>(most)));
   }
@@ -56,11 +62,12 @@ void Agreement::settle(std::initializer_list<Term> terms) {
   for (const Term& term : terms) {
     const int64_t least = bounds[next++];
     const int64_t most = ~bounds[next++];
-    if (least == most) continue;
-    const auto ranks = first_ranks_with(term.value, least, most);
+    if (least >= most) continue;  // It is greater if the term applies nowhere.
+    const auto ranks = first_ranks_with(term, least, most);
     fail(HEALFFT_ERROR_INVALID_ARGUMENT, "{} = {} on rank {}, but {} on rank {}", term.name, least, ranks[0], most,
          ranks[1]);
   }
+  has_verdict_ = false;
 }
 
 void Agreement::throw_failure_of(int32_t rank) {
@@ -68,8 +75,9 @@ void Agreement::throw_failure_of(int32_t rank) {
   fail(failure_.status, "rank {}: {}", rank, failure_.message.data());
 }
 
-std::array<int64_t, 2> Agreement::first_ranks_with(int64_t own, int64_t least, int64_t most) const {
-  std::array<int64_t, 2> ranks{own == least ? transport_.rank : kNobody, own == most ? transport_.rank : kNobody};
+std::array<int64_t, 2> Agreement::first_ranks_with(const Term& own, int64_t least, int64_t most) const {
+  const auto rank_with = [&](int64_t value) { return own.applies && own.value == value ? transport_.rank : kNobody; };
+  std::array<int64_t, 2> ranks{rank_with(least), rank_with(most)};
   take_minimum(ranks);
   return ranks;
 }

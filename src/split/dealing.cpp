@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
-
-#include "kernels/portable/grid/healpix.hpp"
+#include <tuple>
 
 namespace healfft::core {
 namespace {
@@ -36,9 +36,8 @@ std::vector<int32_t> deal(const std::vector<double>& costs, int32_t ranks) {
   return owners;
 }
 
-double ring_cost(int32_t nside, int32_t ring) {
-  const int32_t quarter = ring_quarter(nside, ring);
-  return (quarter < nside ? kChirpCost : 1) * quarter * std::log2(4 * quarter);
+double ring_cost(const RingGrid& grid, int32_t length) {
+  return (grid.is_belt_length(length) ? 1 : kChirpCost) * length * std::log2(length);
 }
 
 // A latitude joins the recurrence at the degree m / sin(theta). This is the rest of its degrees, summed over theta.
@@ -49,17 +48,29 @@ double order_cost(int32_t lmax, int32_t m) {
 
 }  // namespace
 
-std::vector<int32_t> deal_rings(const PlanSpec& spec, int32_t ranks, int32_t rank) {
-  const int32_t pairs = 2 * spec.nside;
-  const auto item_of = [&](int32_t ring) { return pairs - pair_number(spec.nside, ring); };
-  std::vector<double> costs(pairs);
-  for (int32_t ring = 1; ring <= ring_count(spec.nside); ++ring) costs[item_of(ring)] += ring_cost(spec.nside, ring);
+std::vector<int32_t> deal_rings(const RingGrid& grid, int32_t ranks, int32_t rank) {
+  std::vector<RingPair> pairs = pair_rings(grid);
+  // Of rings of one length, those nearer the equator have more modes.
+  const auto size = [&](const RingPair& pair) {
+    const GridRing& ring = grid.rings[pair.either()];
+    return std::tuple(ring.length, ring.latitude.versine, -ring.number);
+  };
+  std::ranges::sort(pairs, std::greater(), size);
+  std::vector<double> costs;
+  costs.reserve(pairs.size());
+  for (const RingPair& pair : pairs) {
+    const GridRing& ring = grid.rings[pair.either()];
+    costs.push_back((ring.mirror == kNoRing ? 1 : 2) * ring_cost(grid, ring.length));
+  }
 
   const std::vector<int32_t> owners = deal(costs, ranks);
   std::vector<int32_t> rings;
-  for (int32_t ring = 1; ring <= ring_count(spec.nside); ++ring) {
-    if (owners[item_of(ring)] == rank) rings.push_back(ring);
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    for (const int32_t ring : {pairs[i].north, pairs[i].south}) {
+      if (owners[i] == rank && ring != kNoRing) rings.push_back(grid.rings[ring].number);
+    }
   }
+  std::ranges::sort(rings);
   return rings;
 }
 

@@ -22,10 +22,8 @@ class Holdings {
 
   // Ascending.
   std::span<const int32_t> of(int32_t rank) const {
-    return std::span(lists_).subspan(list_start(rank), list_start(rank + 1) - list_start(rank));
+    return std::span(lists_).subspan(list_starts_[rank], list_starts_[rank + 1] - list_starts_[rank]);
   }
-  // Where a rank's list would start if all lay end to end.
-  int32_t list_start(int32_t rank) const { return list_starts_[rank]; }
 
  private:
   const char* noun_;

@@ -22,6 +22,9 @@ class Link {
   Agreement& agreement() const { return agreement_; }
   healfft_stream stream() const { return stream_; }
 
+  // For arrays that are in host memory already.
+  Link without_staging() const { return {agreement_, backend_, kernels_, stream_, nullptr}; }
+
   void run(const SplitKernel& sweep) const;
   void all_to_all(Blocks sent, Blocks received) const;
   void send(const void* data, int32_t bytes, int32_t to) const;

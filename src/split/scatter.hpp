@@ -17,6 +17,7 @@ struct ScatterJob {
   Batch whole;
   Batch share;
   int64_t items;
+  bool on_host;  // this rank's arrays and workspace, which then never reach a GPU
 };
 
 size_t scatter_workspace_bytes(const SplitPlan& plan, const healfft_call& call);

@@ -15,22 +15,34 @@ class Shares {
   static Shares of_maps(const Geometry& whole, const Holdings& rings, Backend& backend);
   static Shares of_coefficients(const Geometry& whole, const Holdings& orders, Backend& backend);
 
+  // In place of a rank, this gives the pixels that no ring has.
+  int32_t nobody() const { return static_cast<int32_t>(component_elements_.size()) - 1; }
+
   const ItemShape& whole_shape() const { return whole_shape_; }
   ItemShape shape(int32_t rank) const;
   int64_t most_item_reals() const;
 
-  // In the back end's memory.
-  const ShareRun* runs(int32_t rank) const { return runs_ + holdings_->list_start(rank); }
-  int32_t run_count(int32_t rank) const { return static_cast<int32_t>(holdings_->of(rank).size()); }
+  // In host memory, or else in the back end's.
+  const ShareRun* runs(int32_t rank, bool on_host) const {
+    return (on_host ? runs_.data() : device_runs_) + first_runs_[rank];
+  }
+  int32_t run_count(int32_t rank) const { return static_cast<int32_t>(first_runs_[rank + 1] - first_runs_[rank]); }
 
  private:
-  // start_of(number) is the first element of a ring or an order in the whole array, or its size after the last.
-  template <class StartOf>
-  Shares(const ItemShape& whole_shape, const Holdings& holdings, Backend& backend, StartOf start_of);
+  // Elements of one component of the whole array.
+  struct Extent {
+    int64_t first;
+    int64_t end;
+  };
+
+  template <class ExtentOf>
+  Shares(const ItemShape& whole_shape, const Holdings& holdings, const std::vector<Hole>& holes, Backend& backend,
+         ExtentOf extent_of);
 
   ItemShape whole_shape_;
-  const Holdings* holdings_;
-  const ShareRun* runs_ = nullptr;
+  std::vector<ShareRun> runs_;
+  const ShareRun* device_runs_ = nullptr;
+  std::vector<size_t> first_runs_;
   std::vector<int64_t> component_elements_;
 };
 

@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "src/spectra/coefficient_operations.hpp"
 #include "src/transform/order_side.hpp"
 #include "src/transform/ring_side.hpp"
-#include "src/transform/vector_algebra.hpp"
 
 namespace healfft::core {
 
@@ -20,13 +20,13 @@ struct RingSidePlan final : Plan {
 };
 
 struct OrderSidePlan final : Plan {
-  explicit OrderSidePlan(const PlanSpec& spec) : Plan(spec), side(*this), vectors(*this) {}
+  explicit OrderSidePlan(const PlanSpec& spec) : Plan(spec), side(*this), operations(*this) {}
 
   int64_t flops() const override { return side.flops(); }
   size_t scratch_bytes(int32_t items) const { return side.scratch_bytes(items, ModeStorage::kByRing); }
 
   OrderSide side;
-  VectorAlgebra vectors;
+  CoefficientOperations operations;
 };
 
 }  // namespace healfft::core

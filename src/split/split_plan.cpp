@@ -7,9 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "src/grid/healpix_grid.hpp"
 #include "src/split/dealing.hpp"
-#include "src/transform/backend_choice.hpp"
 
 namespace healfft::core {
 namespace {
@@ -17,11 +15,31 @@ namespace {
 constexpr int64_t kUnknown = std::numeric_limits<int64_t>::max();
 constexpr int64_t kMostPieceBytes = int64_t{4} << 20;
 // Staging lasts as long as the plan, so only batch_hint takes it past this.
-constexpr int64_t kStagingAim = int64_t{16} << 20;
+constexpr size_t kStagingAim = 16 * kMebibyte;
 
-Geometry whole_geometry(const PlanSpec& spec, Backend& backend) {
-  const BackendScope scope(backend);
-  return {spec, healpix_grid(spec), backend};
+// They are slow to compute, and only the order side applies them.
+PlanSpec without_ring_weights(PlanSpec spec) {
+  spec.ring_weights = false;
+  return spec;
+}
+
+template <class... T>
+int64_t checksum_of(const std::vector<T>&... lists) {
+  constexpr size_t kMultiplier = 0x9e3779b97f4a7c15;
+  size_t sum = 0;
+  const auto add = [&](const auto& list) {
+    const std::string_view bytes(reinterpret_cast<const char*>(list.data()), std::span(list).size_bytes());
+    sum = sum * kMultiplier + std::hash<std::string_view>{}(bytes);
+  };
+  (add(lists), ...);
+  return static_cast<int64_t>(sum >> 2);
+}
+
+int64_t grid_term(const PlanSpec& spec) {
+  if (!spec.grid) return 0;
+  const GridSpec& grid = *spec.grid;
+  return checksum_of(std::vector<int64_t>{grid.kind, grid.quadrature, grid.pixels}, grid.thetas, grid.lengths,
+                     grid.phi0s, grid.offsets, grid.weights);
 }
 
 int64_t checksum_of_columns(const Geometry& geometry) {
@@ -32,10 +50,8 @@ int64_t checksum_of_columns(const Geometry& geometry) {
 
 // A checksum, where the caller gives the weights.
 int64_t weights_term(const PlanSpec& spec) {
-  const std::vector<double>& weights = spec.given_weights;
-  if (weights.empty()) return spec.ring_weights ? HEALFFT_WEIGHTS_RING : HEALFFT_WEIGHTS_UNIFORM;
-  const std::string_view bytes(reinterpret_cast<const char*>(weights.data()), weights.size() * sizeof(double));
-  return static_cast<int64_t>(std::hash<std::string_view>{}(bytes) >> 2);
+  if (spec.given_weights.empty()) return spec.ring_weights ? HEALFFT_WEIGHTS_RING : HEALFFT_WEIGHTS_UNIFORM;
+  return checksum_of(spec.given_weights);
 }
 
 }  // namespace
@@ -43,16 +59,18 @@ int64_t weights_term(const PlanSpec& spec) {
 SplitPlan::SplitPlan(const Transport& transport, SplitSpec spec)
     : transport_(transport),
       spec_(std::move(spec)),
-      rings_("ring", 1, ring_count(spec_.whole.nside),
-             spec_.rings ? *spec_.rings : deal_rings(spec_.whole, transport.ranks, transport.rank), transport),
+      whole_(without_ring_weights(spec_.whole)),
+      rings_("ring", whole_.geometry().rings().front().number, whole_.geometry().rings().back().number,
+             spec_.rings ? *spec_.rings : deal_rings(whole_.geometry().grid(), transport.ranks, transport.rank),
+             transport),
       orders_("order", 0, spec_.whole.mmax,
               spec_.orders ? *spec_.orders : deal_orders(spec_.whole, transport.ranks, transport.rank), transport),
-      backend_(make_backend(spec_.whole)),
+      kernels_(whole_.load(&KernelLoader::load_split_kernels)),
+      vectors_(whole_),
       staged_(spec_.staged.value_or(spec_.whole.backend != HEALFFT_BACKEND_CPU && !transport.takes_device_memory)),
-      whole_(whole_geometry(spec_.whole, *backend_)),
       facts_(fact_index(transport.ranks, RankFact{}), kUnknown) {}
 
-SplitPlan::~SplitPlan() { backend_->wait_for_device(); }
+SplitPlan::~SplitPlan() { backend().wait_for_device(); }
 
 void SplitPlan::complete(Agreement& agreement) {
   settle_description(agreement);
@@ -60,7 +78,11 @@ void SplitPlan::complete(Agreement& agreement) {
   orders_.pool(agreement);
 
   int64_t items = 1;
-  agreement.attempt([&] { items = plan_stages(); });
+  agreement.attempt([&] {
+    plan_sides();
+    items = plan_exchange();
+  });
+  plan_lowpass(agreement);
   agreement.take_minimum({&items, 1});
   items_per_pass_ = static_cast<int32_t>(items);
   agreement.attempt([&] {
@@ -84,43 +106,61 @@ void SplitPlan::settle_description(Agreement& agreement) const {
                     {"weights", weights_term(spec)},
                     {"arithmetic", spec.asks_for_single}});
   // In two parts, since the longest settlement sets the size of every call's.
-  agreement.settle({{"ring_strategy", spec.ring_strategy},
+  agreement.settle({{"a checksum of the grid", grid_term(spec)},
+                    {"ring_strategy", spec.ring_strategy},
                     {"batch_hint", spec.batch_hint},
                     {"(ring_count >= 0)", spec_.rings.has_value()},
                     {"(order_count >= 0)", spec_.orders.has_value()},
                     // Ranks with different maths libraries could trim a ring differently.
-                    {"a checksum of the rings' mode counts", checksum_of_columns(whole_)}});
-}
-
-int64_t SplitPlan::plan_stages() {
-  // The sides then share this back end's context.
-  const BackendScope scope(*backend_);
-  kernels_ = backend_->kernel_loader(spec())->load_split_kernels();
-  map_shares_ = std::make_unique<Shares>(Shares::of_maps(whole_, rings_, *backend_));
-  alm_shares_ = std::make_unique<Shares>(Shares::of_coefficients(whole_, orders_, *backend_));
-  plan_sides();
-  const ExchangeLayout layout(spec(), whole_, rings_, orders_, transport_.rank);
-  exchange_ = std::make_unique<Exchange>(spec(), layout, ring_side_ ? &ring_side_->geometry() : nullptr,
-                                         order_side_ ? &order_side_->geometry() : nullptr, *backend_);
-  backend_->wait(backend_->planning_stream());
-
-  int64_t items = layout.most_items();
-  if (ring_side_) items = std::min<int64_t>(items, items_that_fit(*ring_side_, ring_side_->side.item_bytes()));
-  if (order_side_) items = std::min<int64_t>(items, items_that_fit(*order_side_, order_side_->side.item_bytes()));
-  const int64_t item_bytes = exchange_->ring_side_bytes() + exchange_->order_side_bytes();
-  if (staged_ && item_bytes > 0) items = std::min(items, std::max(spec().batch_hint, kStagingAim / item_bytes));
-  return items;
+                    {"a checksum of the rings' mode counts", checksum_of_columns(whole_.geometry())}});
 }
 
 void SplitPlan::plan_sides() {
-  PlanSpec of_rings = spec();
-  of_rings.is_split = true;
-  PlanSpec of_orders = of_rings;
-  of_rings.ring_weights = false;  // the order side applies them
+  const BackendScope scope(backend());  // The sides then share this back end's context.
+  PlanSpec of_orders = spec();
+  of_orders.is_split = true;
+  PlanSpec of_rings = without_ring_weights(of_orders);
   std::ranges::copy(rings_.of(transport_.rank), std::back_inserter(of_rings.rings));
   std::ranges::copy(orders_.of(transport_.rank), std::back_inserter(of_orders.orders));
   if (!of_rings.rings.empty()) ring_side_ = std::make_unique<RingSidePlan>(of_rings);
   if (!of_orders.orders.empty()) order_side_ = std::make_unique<OrderSidePlan>(of_orders);
+}
+
+int64_t SplitPlan::plan_exchange() {
+  const Geometry& geometry = whole_.geometry();
+  const ExchangeLayout layout(spec(), geometry, rings_, orders_, transport_.rank, spec_.least_round_bytes);
+  exchange_ = whole_.plan_part([&](const KernelLoader& /*loader*/, Backend& backend) {
+    map_shares_ = std::make_unique<Shares>(Shares::of_maps(geometry, rings_, backend));
+    alm_shares_ = std::make_unique<Shares>(Shares::of_coefficients(geometry, orders_, backend));
+    return std::make_unique<Exchange>(spec(), layout, ring_side_ ? &ring_side_->geometry() : nullptr,
+                                      order_side_ ? &order_side_->geometry() : nullptr, backend);
+  });
+
+  int64_t most = std::min<int64_t>(layout.most_items(), items_that_fit(whole_, 1, 1));
+  if (ring_side_) most = std::min<int64_t>(most, items_that_fit(*ring_side_, ring_side_->side.item_bytes()));
+  if (order_side_) most = std::min<int64_t>(most, items_that_fit(*order_side_, order_side_->side.item_bytes()));
+  auto items = static_cast<int32_t>(most);
+  const size_t staging_aim = std::max(kStagingAim, exchange_->staging_bytes(1));
+  while (staged_ && items / 2 >= spec().batch_hint && exchange_->staging_bytes(items) > staging_aim) items /= 2;
+  return items;
+}
+
+// Collective. The ranks choose as one plan would, unless the GPU of one of them lacks the kernels.
+void SplitPlan::plan_lowpass(Agreement& agreement) {
+  auto multiply_adds = static_cast<long double>(order_side_ ? order_side_->side.multiply_adds() : 0);
+  agreement.take_sum({&multiply_adds, 1});
+  int64_t is_chosen = Lowpass::suits(spec(), whole_.geometry(), static_cast<int64_t>(multiply_adds)) ? 1 : 0;
+  agreement.attempt([&] {
+    if (is_chosen == 0 || !order_side_) return;
+    lowpass_ = order_side_->plan_part([&](const KernelLoader& loader, Backend& backend) {
+      auto kernels = loader.load_lowpass_kernels();
+      if (!kernels) return std::unique_ptr<Lowpass>();
+      return std::make_unique<Lowpass>(order_side_->spec(), order_side_->geometry(), std::move(kernels), backend);
+    });
+    is_chosen = lowpass_ ? 1 : 0;
+  });
+  agreement.take_minimum({&is_chosen, 1});
+  iterates_with_lowpass_ = is_chosen != 0;
 }
 
 int32_t SplitPlan::piece_reals() const {
@@ -130,10 +170,9 @@ int32_t SplitPlan::piece_reals() const {
 
 void SplitPlan::allocate_staging() {
   if (!staged_ || transport_.ranks == 1) return;
-  const BackendScope scope(*backend_);
-  staging_bytes_ = std::max<size_t>(items_per_pass_ * (exchange_->ring_side_bytes() + exchange_->order_side_bytes()),
-                                    piece_reals() * spec().real_bytes());
-  staging_ = backend_->allocate_pinned(staging_bytes_);
+  staging_bytes_ = std::max(exchange_->staging_bytes(items_per_pass_), piece_reals() * spec().real_bytes());
+  staging_ = whole_.plan_part(
+      [&](const KernelLoader& /*loader*/, Backend& backend) { return backend.allocate_pinned(staging_bytes_); });
 }
 
 void SplitPlan::supply_workspace(healfft_call& call, size_t bytes) const {
@@ -141,7 +180,7 @@ void SplitPlan::supply_workspace(healfft_call& call, size_t bytes) const {
   if (bytes > kept_bytes_) {
     kept_bytes_ = 0;
     kept_workspace_.reset();
-    kept_workspace_ = backend_->allocate_owned(bytes);
+    kept_workspace_ = backend().allocate_owned(bytes);
     kept_bytes_ = bytes;
   }
   call.workspace = kept_workspace_.get();
@@ -150,8 +189,8 @@ void SplitPlan::supply_workspace(healfft_call& call, size_t bytes) const {
 
 void SplitPlan::record_own_facts() {
   const auto own = [&](RankFact which) -> int64_t& { return facts_[fact_index(transport_.rank, which)]; };
-  own(RankFact::kDevice) = backend_->device();
-  own(RankFact::kPlanBytes) = static_cast<int64_t>(backend_->plan_bytes());
+  own(RankFact::kDevice) = backend().device();
+  own(RankFact::kPlanBytes) = static_cast<int64_t>(backend().plan_bytes());
   own(RankFact::kFlops) = 0;
   for (const Plan* side : std::array<const Plan*, 2>{ring_side(), order_side()}) {
     if (side == nullptr) continue;

@@ -7,9 +7,11 @@
 #include <optional>
 #include <vector>
 
+#include "src/legendre/lowpass.hpp"
 #include "src/split/exchange.hpp"
 #include "src/split/shares.hpp"
 #include "src/split/side_plans.hpp"
+#include "src/transform/vector_algebra.hpp"
 
 namespace healfft::core {
 
@@ -17,7 +19,8 @@ struct SplitSpec {
   PlanSpec whole;
   std::optional<std::vector<int32_t>> rings;  // this rank's; without a list, they are dealt
   std::optional<std::vector<int32_t>> orders;
-  std::optional<bool> staged;  // without a choice, only where the transport cannot take the plan's memory
+  std::optional<bool> staged;                // without a choice, only where the transport cannot take the plan's memory
+  std::optional<int64_t> least_round_bytes;  // of the exchange; a test forces several rounds with it
 };
 
 // What only a rank itself can work out, and so tells the others.
@@ -36,7 +39,10 @@ class SplitPlan {
 
   const Transport& transport() const { return transport_; }
   const PlanSpec& spec() const { return spec_.whole; }
-  const Backend& backend() const { return *backend_; }
+  // The whole grid and every order, with no stages.
+  const Plan& whole() const { return whole_; }
+  const Backend& backend() const { return whole_.backend(); }
+  const VectorAlgebra& vectors() const { return vectors_; }
 
   const Holdings& rings() const { return rings_; }
   const Holdings& orders() const { return orders_; }
@@ -49,6 +55,10 @@ class SplitPlan {
   const OrderSidePlan* order_side() const { return order_side_.get(); }
   const Exchange& exchange() const { return *exchange_; }
 
+  // The first is the same on every rank. If so, a rank with orders has the second.
+  bool iterates_with_lowpass() const { return iterates_with_lowpass_; }
+  const Lowpass* lowpass() const { return lowpass_.get(); }
+
   // Both are the same on every rank. Scattering and gathering go in pieces of piece_reals().
   int32_t items_per_pass() const { return items_per_pass_; }
   int32_t piece_reals() const;
@@ -58,7 +68,7 @@ class SplitPlan {
   void supply_workspace(healfft_call& call, size_t bytes) const;
 
   Link link(Agreement& agreement, healfft_stream stream) const {
-    return {agreement, *backend_, *kernels_, stream, staging_};
+    return {agreement, backend(), *kernels_, stream, staging_};
   }
 
  private:
@@ -67,25 +77,28 @@ class SplitPlan {
   }
 
   void settle_description(Agreement& agreement) const;
-  // Returns the most items that this rank would have in a pass.
-  int64_t plan_stages();
   void plan_sides();
+  // Returns the most items that this rank would have in a pass.
+  int64_t plan_exchange();
+  void plan_lowpass(Agreement& agreement);
   void allocate_staging();
   void record_own_facts();
 
   Transport transport_;
   SplitSpec spec_;
+  Plan whole_;
   Holdings rings_;
   Holdings orders_;
-  std::unique_ptr<Backend> backend_;
   LoadedKernels<SplitKernel> kernels_;
+  VectorAlgebra vectors_;
   bool staged_;
-  Geometry whole_;
   std::unique_ptr<Shares> map_shares_;
   std::unique_ptr<Shares> alm_shares_;
   std::unique_ptr<RingSidePlan> ring_side_;
   std::unique_ptr<OrderSidePlan> order_side_;
   std::unique_ptr<Exchange> exchange_;
+  bool iterates_with_lowpass_ = false;
+  std::unique_ptr<Lowpass> lowpass_;
   int32_t items_per_pass_ = 1;
   size_t staging_bytes_ = 0;
   std::byte* staging_ = nullptr;

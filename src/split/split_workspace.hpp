@@ -1,13 +1,8 @@
-// Lays out the workspace of one pass of a split plan. Arrays that are never in use together overlap, so that it takes
-// about twice a rank's ring modes:
-//
-//   ring stage       | its modes        | its scratch      ...
-//   packing          | its modes        | its blocks        | own block |
-//   all-to-all       | Legendre blocks  | ring blocks       | own block |
-//   unpacking        | Legendre blocks  | Legendre modes    | own block |
-//   Legendre stage   | its scratch, or  | Legendre modes    | here      |
+// Lays out the workspace of one pass of a split plan. Both stages have their modes in one array, and take turns with
+// the exchange in the scratch. The low-pass lasts through several exchanges, so its part of the scratch follows theirs.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "src/split/split_plan.hpp"
@@ -18,10 +13,11 @@ namespace healfft::core {
 struct SplitWorkspace {
   SplitWorkspace(const SplitPlan& plan, int32_t items, bool iterating, Carver& carver);
 
-  PassArrays ring_side;
-  PassArrays order_side;
-  ExchangeArrays exchange;
-  LegendreIteration iteration;
+  std::byte* modes = nullptr;
+  std::byte* scratch = nullptr;
+  // At most one of them has arrays.
+  LegendreIteration legendre_iteration;
+  LowpassIteration lowpass_iteration;
 };
 
 }  // namespace healfft::core

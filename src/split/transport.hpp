@@ -27,6 +27,7 @@ struct Transport {
 
   // Each blocks, and none throws.
   Fault (*minimum)(const Transport&, int64_t* values, int32_t count);
+  Fault (*sum)(const Transport&, long double* values, int32_t count);  // gives every rank the same bits
   Fault (*broadcast)(const Transport&, void* data, int32_t bytes, int32_t root);
   Fault (*all_to_all)(const Transport&, const Blocks& sent, const Blocks& received);
   Fault (*send)(const Transport&, const void* data, int32_t bytes, int32_t to);

@@ -11,7 +11,8 @@ namespace {
 
 RingGrid grid_of(const PlanSpec& spec) {
   if (spec.nside != 0) return healpix_grid(spec, spec.ring_weights);
-  return spec.grid ? described_grid(*spec.grid) : RingGrid{};
+  if (!spec.grid) return {};
+  return spec.rings.empty() ? described_grid(*spec.grid) : subset_of(described_grid(*spec.grid), spec.rings);
 }
 
 Geometry geometry_of(const PlanSpec& spec, Backend& backend) {

@@ -5,10 +5,11 @@
 #include <limits>
 #include <numeric>
 
+#include "src/grid/described_grid.hpp"
 #include "src/grid/healpix_grid.hpp"
 #include "src/legendre/node_choice.hpp"
 #include "src/split/dealing.hpp"
-#include "src/split/exchange_layout.hpp"
+#include "src/split/exchange.hpp"
 #include "src/transform/backend_choice.hpp"
 
 namespace healfft::core {
@@ -23,6 +24,10 @@ PlanSpec spec_of(int32_t nside, int32_t lmax) {
   spec.lmax = spec.mmax = lmax;
   spec.backend = HEALFFT_BACKEND_CPU;
   return spec;
+}
+
+List deal_healpix_rings(const PlanSpec& spec, int32_t ranks, int32_t rank) {
+  return deal_rings(healpix_grid(spec), ranks, rank);
 }
 
 template <class Deal>
@@ -66,7 +71,7 @@ TEST(Dealing, KeepsArraysAndWorkEven) {
   for (const auto& [nside, lmax, ranks] : {std::array{2048, 4096, 16}, {2048, 6143, 5}, {16384, 32768, 64}}) {
     SCOPED_TRACE(testing::Message() << "nside " << nside << ", " << ranks << " ranks");
     const PlanSpec spec = spec_of(nside, lmax);
-    const Lists rings = dealt(deal_rings, spec, ranks);
+    const Lists rings = dealt(deal_healpix_rings, spec, ranks);
     const Lists orders = dealt(deal_orders, spec, ranks);
     const auto quarter = [&](int32_t ring) { return ring_quarter(spec.nside, ring); };
     const auto degrees = [&](int32_t m) { return spec.lmax + 1.0 - m; };
@@ -80,6 +85,18 @@ TEST(Dealing, KeepsArraysAndWorkEven) {
     for (const List& own : orders) {
       EXPECT_TRUE(std::ranges::all_of(own, [&](int32_t m) { return holds(own, m / 4 * 4); })) << "runs of four";
     }
+  }
+}
+
+TEST(Dealing, KeepsPixelsAndModesEvenOnOtherGrids) {
+  GridSpec reduced = regular_grid(HEALFFT_GRID_FEJER_1, 2560, 1);
+  for (int32_t ring = 0; ring < 2560; ++ring) reduced.lengths[ring] = 20 + 4 * std::min(ring, 2559 - ring);
+  for (const GridSpec& described : {regular_grid(HEALFFT_GRID_CLENSHAW_CURTIS, 4097, 8192), reduced}) {
+    const RingGrid grid = described_grid(described);
+    const Lists rings =
+        dealt([&](const PlanSpec&, int32_t ranks, int32_t rank) { return deal_rings(grid, ranks, rank); }, {}, 16);
+    EXPECT_LE(most_over_mean(rings, [&](int32_t ring) { return grid.rings[ring].length; }), 1.01);
+    EXPECT_LE(most_over_mean(rings, [&](int32_t ring) { return grid.rings[ring].latitude.sine(); }), 1.02);
   }
 }
 
@@ -109,26 +126,60 @@ void expect_countable(const PlanSpec& spec, const Lists& ring_lists, const Lists
   const Holdings orders = pooled(0, spec.mmax, order_lists);
   const ExchangeLayout first(spec, whole, rings, orders, 0);
   const ExchangeLayout second(spec, whole, rings, orders, 1);
-  EXPECT_EQ(first.ring_side.sizes[1], second.order_side.sizes[0]);
-  EXPECT_EQ(first.order_side.sizes[1], second.ring_side.sizes[0]);
-  EXPECT_EQ(first.ring_side.own, first.order_side.own);
-
   int64_t modes = 0;
   for (const Ring& ring : whole.rings()) modes += ring.columns;
-  EXPECT_EQ(first.ring_side.unpadded + second.ring_side.unpadded, modes);
-  const int64_t bytes = first.ring_side.others * first.item_bytes_per_mode;
+  int64_t bytes = 0;
+  ASSERT_EQ(first.bands.size(), second.bands.size());
+  for (size_t i = 0; i < first.bands.size(); ++i) {
+    const auto& [ring_side, order_side] = first.bands[i];
+    EXPECT_EQ(ring_side.sizes[1], second.bands[i].order_side.sizes[0]);
+    EXPECT_EQ(order_side.sizes[1], second.bands[i].ring_side.sizes[0]);
+    EXPECT_EQ(ring_side.own, order_side.own);
+    modes -= ring_side.unpadded + second.bands[i].ring_side.unpadded;
+    bytes += ring_side.others * first.bytes_per_mode * first.item_fields;
+  }
+  EXPECT_EQ(modes, 0);
   EXPECT_GT(bytes / 8, std::numeric_limits<int32_t>::max()) << "too many doubles for an int";
   EXPECT_GE(first.most_items(), 1);
-  EXPECT_LE(first.most_items() * (bytes / kExchangeUnitBytes), std::numeric_limits<int32_t>::max());
+  for (const BandLayout& band : first.bands) {
+    const int64_t units = band.ring_side.others * first.bytes_per_mode * first.item_fields / kExchangeUnitBytes;
+    EXPECT_LE(first.most_items() * units, std::numeric_limits<int32_t>::max());
+  }
+}
+
+TEST(Exchange, TakesLittleMoreThanARanksShareOfTheModes) {
+  constexpr int32_t kRanks = 16;
+  for (const int32_t field : {HEALFFT_FIELD_REAL, HEALFFT_FIELD_TQU}) {
+    PlanSpec spec = spec_of(2048, 4096);
+    spec.field = field;
+    spec.spin = field == HEALFFT_FIELD_TQU ? 2 : 0;
+    const auto backend = make_backend(spec);
+    const Geometry whole(spec, healpix_grid(spec), *backend);
+    const Holdings rings = pooled(1, ring_count(spec.nside), dealt(deal_healpix_rings, spec, kRanks));
+    const Holdings orders = pooled(0, spec.mmax, dealt(deal_orders, spec, kRanks));
+    for (const int32_t rank : {0, kRanks - 1}) {
+      PlanSpec of_rings = spec;
+      PlanSpec of_orders = spec;
+      of_rings.rings.assign(rings.of(rank).begin(), rings.of(rank).end());
+      of_orders.orders.assign(orders.of(rank).begin(), orders.of(rank).end());
+      const Geometry ring_side(of_rings, healpix_grid(of_rings), *backend);
+      const Geometry order_side(of_orders, healpix_grid(of_orders), *backend);
+      const Exchange exchange(spec, {spec, whole, rings, orders, rank}, &ring_side, &order_side, *backend);
+      for (const int32_t items : {1, 16}) {
+        const double share = 8.0 * items * spec.real_fields() * whole.mode_field_reals() / kRanks;
+        EXPECT_LE(exchange.mode_bytes(items) + exchange.block_bytes(items), 1.35 * share);
+      }
+    }
+  }
 }
 
 TEST(ExchangeLayout, CountsOfTheLargestTransformsFitAnInt) {
   for (PlanSpec spec : {spec_of(16384, 49151), spec_of(HEALFFT_MAX_NSIDE, HEALFFT_MAX_LMAX)}) {
     spec.field = HEALFFT_FIELD_TQU;
     spec.spin = 2;
-    expect_countable(spec, dealt(deal_rings, spec, 2), dealt(deal_orders, spec, 2));
+    expect_countable(spec, dealt(deal_healpix_rings, spec, 2), dealt(deal_orders, spec, 2));
     // The worst split sends every mode in one block.
-    expect_countable(spec, {deal_rings(spec, 1, 0), {}}, {{}, deal_orders(spec, 1, 0)});
+    expect_countable(spec, {deal_healpix_rings(spec, 1, 0), {}}, {{}, deal_orders(spec, 1, 0)});
   }
 }
 

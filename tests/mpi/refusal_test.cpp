@@ -64,8 +64,6 @@ TEST_P(BadSplitPlan, Descriptions) {
   expect_blamed([](Request& r) { r.desc_pointer = nullptr; }, {"desc", "NULL"});
   expect_blamed([](Request& r) { r.plan_pointer = nullptr; }, {"plan", "NULL"});
   expect_blamed([](Request& r) { r.desc.nside = 0; }, {"nside", "0"});
-  const healfft_grid gauss = healfft_grid_of(HEALFFT_GRID_GAUSS_LEGENDRE, 15, 24);
-  expect_blamed([&](Request& r) { r.desc.nside = 0, r.desc.grid = &gauss; }, {"needs HEALPix"});
   expect_blamed([](Request& r) { r.desc.ordering = HEALFFT_ORDER_NESTED; }, {"ordering", "NESTED"});
   expect_blamed([](Request& r) { r.desc.ordering = HEALFFT_ORDER_XY_NORTH; }, {"ordering", "XY"});
   expect_blamed([](Request& r) { r.desc.field = HEALFFT_FIELD_COMPLEX; }, {"field", "COMPLEX"});

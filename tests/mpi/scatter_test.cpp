@@ -1,6 +1,7 @@
 // Whole arrays go out to the ranks' shares, and come back, bit for bit.
 #include "mpi/split_plan.h"
 #include "mpi/traffic.h"
+#include "support/sample_grids.h"
 #include "support/suite.h"
 
 namespace healfft_test {
@@ -19,6 +20,7 @@ void expect_round_trip(const SplitPlan& plan, Kind kind, int root, const Call& o
   if (is_root) whole.write(values);
 
   healfft_call call = healfft_default_call();
+  call.flags = options.flags;
   call.batch = options.batch;
   call.in_stride = whole.stride();
   call.out_stride = share.stride();
@@ -32,7 +34,8 @@ void expect_round_trip(const SplitPlan& plan, Kind kind, int root, const Call& o
   std::swap(call.in_stride, call.out_stride);
   const auto gather = kind == Kind::kMap ? healfft_mpi_gather_map : healfft_mpi_gather_alm;
   check(gather(stream.get(), plan.get(), root, share.pointer(), gathered.pointer(), &call));
-  EXPECT_TRUE(!is_root || (gathered.holds(values) && whole.holds(values)));
+  const Values expected = kind == Kind::kMap ? with_holes_set(plan.spec(), values, 1, 0) : values;
+  EXPECT_TRUE(!is_root || (gathered.holds(expected) && whole.holds(values)));
   EXPECT_TRUE(!workspace || workspace->guards_intact());
 }
 
@@ -46,13 +49,23 @@ void expect_round_trips(const SplitPlan& plan) {
 
 HEALFFT_SUITE(
     SmallScatter,
-    on_both({{"idle_ranks", {.nside = 1, .lmax = 1}},
-             {"tqu", {.nside = 20, .lmax = 70, .mmax = 50, .field = HEALFFT_FIELD_TQU, .spin = 2}},
-             {"gradient", {.nside = 3, .lmax = 40, .field = HEALFFT_FIELD_GRADIENT, .spin = 1}},
-             {"f32",
-              {.nside = 9, .lmax = 17, .precision = HEALFFT_F32, .spin = 2, .layout = HEALFFT_ALM_REAL_PACKED}}}));
+    on_both(
+        {{"idle_ranks", {.nside = 1, .lmax = 1}},
+         {"tqu", {.nside = 20, .lmax = 70, .mmax = 50, .field = HEALFFT_FIELD_TQU, .spin = 2}},
+         {"holes", on_grid({.lmax = 9, .spin = 1}, with_shuffled_offsets(scattered_grid({7, 1, 30, 12, 12, 5}), 40))},
+         {"gradient", {.nside = 3, .lmax = 40, .field = HEALFFT_FIELD_GRADIENT, .spin = 1}},
+         {"f32", {.nside = 9, .lmax = 17, .precision = HEALFFT_F32, .spin = 2, .layout = HEALFFT_ALM_REAL_PACKED}}}));
 
 TEST_P(SmallScatter, RoundTrips) { expect_round_trips(SplitPlan(backend(), spec())); }
+
+TEST_P(SmallScatter, RoundTripsWithHostArraysOnSomeRanks) {
+  const SplitPlan plan(backend(), spec());
+  for (const bool root_has_them : {true, false}) {
+    const Call plain = {.batch = 2, .in_gap = 3, .out_gap = 1};
+    const Call call = (world_rank() % 2 == 0) == root_has_them ? from_host(plain) : plain;
+    for (const Kind kind : {Kind::kMap, Kind::kAlm}) expect_round_trip(plan, kind, 0, call, call.placement.memory);
+  }
+}
 
 TEST_P(SmallScatter, RoundTripsOnEitherPathWithARootThatHoldsNothing) {
   const Owner last = [](int64_t) { return last_rank(); };

@@ -15,7 +15,7 @@ healfft_mpi_plan* create(int32_t backend, const Spec& spec, const Split& split, 
   Numbers rings;
   Numbers orders;
   if (split.ring_owner) {
-    rings = held_by(world_rank(), split.ring_owner, 1, spec.ring_count());
+    rings = held_by(world_rank(), split.ring_owner, first_ring(spec), first_ring(spec) + spec.ring_count() - 1);
     options.rings = rings.data();
     options.ring_count = std::ssize(rings);
   }
@@ -30,6 +30,8 @@ healfft_mpi_plan* create(int32_t backend, const Spec& spec, const Split& split, 
   return plan;
 }
 
+}  // namespace
+
 double error_over_ranks(View actual, View expected) {
   double error = 0;
   double norm = 0;
@@ -42,7 +44,21 @@ double error_over_ranks(View actual, View expected) {
   return error == 0 ? 0 : std::sqrt(error / norm);
 }
 
-}  // namespace
+std::vector<Split> awkward_splits(const Spec& spec) {
+  const int ranks = world_size();
+  const int64_t pole_ring = first_ring(spec);
+  const int64_t rings = spec.ring_count();
+  const int64_t orders = spec.max_order() + 1;
+  const Owner scattered = [=](int64_t number) { return static_cast<int>(Random(number).between(0, ranks - 1)); };
+  const Owner bands = [=](int64_t ring) { return static_cast<int>((ring - pole_ring) * ranks / rings); };
+  const Owner blocks = [=](int64_t m) { return static_cast<int>(m * ranks / orders); };
+  const Owner first = [](int64_t) { return 0; };
+  const Owner last = [](int64_t) { return last_rank(); };
+  // The highest order does not reach the polar ring, so the last rank's block with itself is empty.
+  const Owner pole = [=](int64_t ring) { return ring == pole_ring ? last_rank() : 0; };
+  const Owner highest = [=](int64_t m) { return m == orders - 1 ? last_rank() : 0; };
+  return {{scattered, scattered}, {bands, blocks}, {first, last}, {pole, highest}, {bands, {}}, {{}, blocks}};
+}
 
 Numbers held_by(int rank, const Owner& owner, int64_t first, int64_t last) {
   Numbers numbers;
@@ -81,7 +97,7 @@ std::vector<SplitPlan::Run> SplitPlan::runs(Kind kind) const {
   std::vector<Run> runs;
   for (const int64_t number : kind == Kind::kMap ? rings() : orders()) {
     if (kind == Kind::kMap) {
-      const reference::Ring ring = reference::ring_of(spec_.nside, number);
+      const reference::Ring ring = reference::ring_of(spec_, number + 1 - first_ring(spec_));
       runs.push_back({ring.first_pixel, ring.pixel_count});
     } else {
       const bool is_real = number == 0 && spec_.layout == HEALFFT_ALM_REAL_PACKED;
@@ -120,16 +136,19 @@ ShareArray::ShareArray(const SplitPlan& plan, const Shape& shape, const Call& ca
       stride_(gap == 0 ? 0 : shape.elements() + gap) {}
 
 healfft_status invoke(const SplitArguments& arguments) {
-  const auto& [op, stream, plan, in, out, call] = arguments;
+  const auto& [op, stream, plan, in, out, call, options, reports] = arguments;
+  if (op == Op::kSolve) return healfft_mpi_solve(stream, plan, in, out, &call, &options, reports);
   if (op == Op::kForward) return healfft_mpi_forward(stream, plan, in, out, &call);
   if (op == Op::kInverse) return healfft_mpi_inverse(stream, plan, in, out, &call);
   if (op == Op::kForwardAdjoint) return healfft_mpi_forward_adjoint(stream, plan, in, out, &call);
   return healfft_mpi_inverse_adjoint(stream, plan, in, out, &call);
 }
 
-void add_workspace(const SplitPlan& plan, const Call& options, healfft_call& call, std::optional<Buffer>& workspace) {
+void add_workspace(const SplitPlan& plan, const Call& options, healfft_call& call, std::optional<Buffer>& workspace,
+                   Op op) {
   if (options.workspace == Workspace::kNone) return;
-  check(healfft_mpi_workspace_size(plan.get(), &call, &call.workspace_bytes));
+  const auto size_of = op == Op::kSolve ? healfft_mpi_solve_workspace_size : healfft_mpi_workspace_size;
+  check(size_of(plan.get(), &call, &call.workspace_bytes));
   workspace.emplace(plan.backend(), call.workspace_bytes, options.placement);
   workspace->clear();
   call.workspace = workspace->data();
@@ -141,7 +160,9 @@ SplitJob::SplitJob(const SplitPlan& plan, Op op, View input, const Call& call)
       stream_(plan.backend()),
       input_values_(plan.share_of(input_kind(op), input)),
       input_(plan, plan.share_shape(input_kind(op)), call, call.in_gap),
-      output_(plan, plan.share_shape(output_kind(op)), call, call.out_gap) {
+      output_(plan, plan.share_shape(output_kind(op)), call, call.out_gap),
+      options_(call.solve),
+      reports_(op == Op::kSolve ? call.batch : 0) {
   if (!input_values_.empty()) input_.write(input_values_);
   if (const Values initial = plan.share_of(output_kind(op), call.initial_output); !initial.empty()) {
     output_.write(initial);
@@ -161,11 +182,11 @@ SplitJob::SplitJob(const SplitPlan& plan, Op op, View input, const Call& call)
     l_factors_->write(call.l_factors);
     call_.l_factors = reinterpret_cast<const double*>(l_factors_->buffer().data());
   }
-  add_workspace(plan, call, call_, workspace_);
+  add_workspace(plan, call, call_, workspace_, op);
 }
 
 SplitArguments SplitJob::arguments() const {
-  return {op_, stream_.get(), plan_.get(), input_.pointer(), output_.pointer(), call_};
+  return {op_, stream_.get(), plan_.get(), input_.pointer(), output_.pointer(), call_, options_, reports_.data()};
 }
 
 Values SplitJob::run() const {
@@ -178,7 +199,7 @@ Values SplitJob::run() const {
 
 void expect_matches_one_process(const SplitPlan& plan, const Plan& whole, Op op, Call call) {
   const Spec& spec = plan.spec();
-  if ((call.flags & HEALFFT_ACCUMULATE) != 0) {
+  if ((call.flags & HEALFFT_ACCUMULATE) != 0 || call.solve.warm_start != 0) {
     call.initial_output = random_values(call.batch * output_shape(spec, op).scalars(), 99);
   }
   Values input = random_input(spec, op, call.batch);

@@ -26,6 +26,11 @@ struct Split {
 };
 
 Numbers held_by(int rank, const Owner& owner, int64_t first, int64_t last);
+// Rules for rings and for orders that are as uneven as a caller's can be.
+std::vector<Split> awkward_splits(const Spec& spec);
+
+// HEALPix's rings count from 1, and those of other grids from 0.
+inline int64_t first_ring(const Spec& spec) { return spec.grid == nullptr ? 1 : 0; }
 
 enum class Kind { kMap, kAlm };
 inline Kind input_kind(Op op) { return reads_maps(op) ? Kind::kMap : Kind::kAlm; }
@@ -74,7 +79,7 @@ class ShareArray : public Array {
   int64_t stride_;
 };
 
-// The arguments of an operator, for tests to alter.
+// The arguments of an operator or a solve, for tests to alter.
 struct SplitArguments {
   Op op;
   healfft_stream stream;
@@ -82,11 +87,14 @@ struct SplitArguments {
   const void* in;
   void* out;
   healfft_call call;
+  healfft_solve_options options;
+  healfft_solve_report* reports;
 };
 healfft_status invoke(const SplitArguments& arguments);
 
 // Gives `call` a workspace of exactly the size that the library asks for, unless `options` says none.
-void add_workspace(const SplitPlan& plan, const Call& options, healfft_call& call, std::optional<Buffer>& workspace);
+void add_workspace(const SplitPlan& plan, const Call& options, healfft_call& call, std::optional<Buffer>& workspace,
+                   Op op = Op::kForward);
 
 // A call with this rank's shares in place. `input`, and the arrays in `call`, are the whole ones.
 class SplitJob {
@@ -97,6 +105,8 @@ class SplitJob {
   // Runs the call without waiting for its stream; throws if an input or any guard was written.
   Values run() const;
   bool wrote_nothing() const { return output_.buffer().is_clear(); }
+  const ShareArray& output() const { return output_; }
+  const std::vector<healfft_solve_report>& reports() const { return reports_; }
 
  private:
   const SplitPlan& plan_;
@@ -109,7 +119,12 @@ class SplitJob {
   std::optional<Array> l_factors_;
   std::optional<Buffer> workspace_;
   healfft_call call_ = healfft_default_call();
+  healfft_solve_options options_;
+  mutable std::vector<healfft_solve_report> reports_;
 };
+
+// Collective. The relative error of all the ranks' shares together.
+double error_over_ranks(View actual, View expected);
 
 // Collective. On random input, against the library without MPI, over all the ranks' shares together.
 void expect_matches_one_process(const SplitPlan& plan, const Plan& whole, Op op, Call call = {});

@@ -66,27 +66,14 @@ TEST_P(SmallOptions, EveryCallOptionAtOnce) {
 }
 
 TEST_P(SmallOptions, CallersOwnSplits) {
-  const int ranks = world_size();
-  const int64_t rings = spec().ring_count();
-  const int64_t orders = spec().max_order() + 1;
-  const Owner scattered = [&](int64_t number) { return static_cast<int>(Random(number).between(0, ranks - 1)); };
-  const Owner bands = [&](int64_t ring) { return static_cast<int>((ring - 1) * ranks / rings); };
-  const Owner blocks = [&](int64_t m) { return static_cast<int>(m * ranks / orders); };
-  const Owner first = [](int64_t) { return 0; };
-  const Owner last = [](int64_t) { return last_rank(); };
-  // The highest order does not reach the polar ring, so the last rank's block with itself is empty.
-  const Owner pole = [](int64_t ring) { return ring == 1 ? last_rank() : 0; };
-  const Owner highest = [&](int64_t m) { return m == orders - 1 ? last_rank() : 0; };
-
   const Plan whole(backend(), spec());
-  for (const Split& split : {Split{scattered, scattered}, Split{bands, blocks}, Split{first, last},
-                             Split{pole, highest}, Split{bands, {}}, Split{{}, blocks}}) {
+  for (const Split& split : awkward_splits(spec())) {
     const SplitPlan plan(backend(), spec(), split);
     if (split.ring_owner) {
-      EXPECT_EQ(plan.rings(), held_by(world_rank(), split.ring_owner, 1, rings));
+      EXPECT_EQ(plan.rings(), held_by(world_rank(), split.ring_owner, 1, spec().ring_count()));
     }
     if (split.order_owner) {
-      EXPECT_EQ(plan.orders(), held_by(world_rank(), split.order_owner, 0, orders - 1));
+      EXPECT_EQ(plan.orders(), held_by(world_rank(), split.order_owner, 0, spec().max_order()));
     }
     expect_matches_one_process(plan, whole, Op::kForward, {.batch = 2, .iterations = 1});
     expect_matches_one_process(plan, whole, Op::kInverse);
@@ -169,6 +156,18 @@ TEST_P(Large, Matches) {
   const Plan whole(backend(), spec());
   expect_matches_one_process(plan, whole, Op::kInverse);
   expect_matches_one_process(plan, whole, Op::kForward, {.iterations = backend() == HEALFFT_BACKEND_CUDA ? 1 : 0});
+}
+
+// These take the low-pass unasked. With few orders, that is cheap.
+HEALFFT_SUITE(LargeIterations,
+              on_both({{"scalar", {.nside = 300, .lmax = 1100, .mmax = 90}}},
+                      {{"tqu", {.nside = 1024, .lmax = 3071, .field = HEALFFT_FIELD_TQU, .spin = 2}}}));
+
+TEST_P(LargeIterations, Match) {
+  const SplitPlan plan(backend(), spec());
+  const Plan whole(backend(), spec());
+  for (const Op op : {Op::kForward, Op::kForwardAdjoint})
+    expect_matches_one_process(plan, whole, op, {.iterations = 3});
 }
 
 HEALFFT_SUITE(LargeRoundRobin, on_cuda({{"nside2048", {.nside = 2048, .lmax = 6143}}}));

@@ -5,9 +5,14 @@
 
 #include "kernels/portable/base/arrays.hpp"
 #include "kernels/portable/base/sweep.hpp"
-#include "kernels/portable/grid/ring.hpp"
 
 namespace healfft::core {
+
+// Where one ring's modes lie in a field of a stage. Counts modes.
+struct ModeRow {
+  int64_t first = 0;
+  int64_t columns = 0;
+};
 
 // Where one ring's modes lie in the block, [field][ring][column], that this rank shares with one peer. Counts modes.
 struct BlockRow {
@@ -25,7 +30,7 @@ struct OrderHome {
 
 // Copies between a stage's ring modes and the blocks. It walks the modes in order, so each block is a stream too.
 struct PackModes {
-  const Ring* rings;
+  const ModeRow* mode_rows;
   RowTasks<1024> rows;
   Fields modes;
   int32_t fields;
@@ -59,14 +64,14 @@ struct PackModes {
   template <class T, class Team>
   HEALFFT_HD void copy_row(Team team, int32_t task, int32_t field) const {
     const int32_t index = rows.row(task);
-    const Ring ring = rings[index];
+    const auto columns = static_cast<int32_t>(mode_rows[index].columns);
     const BlockRow* destinations = block_rows + int64_t{index} * block_rows_per_ring;
-    Complex<T>* row = static_cast<Complex<T>*>(modes[field].data) + ring.first_mode;
+    Complex<T>* row = static_cast<Complex<T>*>(modes[field].data) + mode_rows[index].first;
     const auto copy = [&](auto packed) {
       if (unpack) {
-        rows.for_each(team, task, ring.columns, [&](int32_t column) { row[column] = *packed(column); });
+        rows.for_each(team, task, columns, [&](int32_t column) { row[column] = *packed(column); });
       } else {
-        rows.for_each(team, task, ring.columns, [&](int32_t column) { *packed(column) = row[column]; });
+        rows.for_each(team, task, columns, [&](int32_t column) { *packed(column) = row[column]; });
       }
     };
     if (homes == nullptr) {
@@ -97,7 +102,7 @@ struct PackShare {
   int64_t component_reals;  // of the share
   int64_t first;            // the piece's place in the share
   int32_t count;
-  RealArray piece;
+  RealArray piece;  // without data, it unpacks zeros
   bool unpack;
 
   Tasks tasks() const { return {ceil_div(count, kSpan)}; }
@@ -112,18 +117,25 @@ struct PackShare {
       const auto length = static_cast<int32_t>(lesser<int64_t>(run.share_end - index, end - done));
       const Fields item = array.from_item(field / array.components);
       const RealArray stored = item[static_cast<int32_t>(field % array.components)] + (index + run.shift);
-      const RealArray from = unpack ? piece + done : stored;
-      const RealArray to = unpack ? stored : piece + done;
-      if (piece.is_float()) {
-        team.for_each(length, [&](int32_t i) { *to.at<float>(i) = *from.at<float>(i); });
+      if (piece.data == nullptr) {
+        team.for_each(length, [&](int32_t i) { stored.store(i, 0.0); });
       } else {
-        team.for_each(length, [&](int32_t i) { *to.at<double>(i) = *from.at<double>(i); });
+        copy(team, unpack ? piece + done : stored, unpack ? stored : piece + done, length);
       }
       done += length;
     }
   }
 
  private:
+  template <class Team>
+  static HEALFFT_HD void copy(Team team, RealArray from, RealArray to, int32_t length) {
+    if (from.is_float()) {
+      team.for_each(length, [&](int32_t i) { *to.at<float>(i) = *from.at<float>(i); });
+    } else {
+      team.for_each(length, [&](int32_t i) { *to.at<double>(i) = *from.at<double>(i); });
+    }
+  }
+
   HEALFFT_HD ShareRun run_at(int64_t index) const {
     if (runs == nullptr) return {component_reals, 0};
     int32_t low = 0;
