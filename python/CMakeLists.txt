@@ -21,13 +21,26 @@ if(HEALFFT_LIBRARY)
   set_target_properties(healfft PROPERTIES IMPORTED_LOCATION ${library_file}
                                            INTERFACE_INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/../include)
   install(PROGRAMS ${library_file} DESTINATION healfft RENAME libhealfft.so.0)
+  get_filename_component(library_folder ${library_file} DIRECTORY)
+  file(REAL_PATH ${library_folder}/libhealfft_mpi.so.0 mpi_library_file)
+  install(PROGRAMS ${mpi_library_file} DESTINATION healfft RENAME libhealfft_mpi.so.0 OPTIONAL)
 else()
   option(HEALFFT_FETCH_FMT "Download fmt if it is not installed" ON)
+  if(DEFINED ENV{MPICC}) # as when pip builds mpi4py
+    set(MPI_C_COMPILER $ENV{MPICC} CACHE FILEPATH "MPI compiler for C")
+  endif()
+  find_package(MPI QUIET COMPONENTS C)
+  option(HEALFFT_MPI "Build libhealfft_mpi, for healfft.mpi" ${MPI_C_FOUND})
   add_subdirectory(.. library EXCLUDE_FROM_ALL)
   # A wheel holds no links, so the file takes the soname. NVIDIA's own wheels put cuFFT in one of these folders.
   set_property(TARGET healfft PROPERTY VERSION)
   set_property(TARGET healfft PROPERTY INSTALL_RPATH $ORIGIN/../nvidia/cu13/lib $ORIGIN/../nvidia/cufft/lib)
   install(TARGETS healfft LIBRARY DESTINATION healfft NAMELINK_SKIP)
+  if(HEALFFT_MPI)
+    set_property(TARGET healfft_mpi PROPERTY VERSION)
+    set_property(TARGET healfft_mpi PROPERTY EXCLUDE_FROM_ALL OFF)
+    install(TARGETS healfft_mpi LIBRARY DESTINATION healfft NAMELINK_SKIP)
+  endif()
 endif()
 
 find_package(Python 3.11 COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
@@ -62,7 +75,7 @@ add_custom_command(
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/..
   DEPENDS ${generator} ../include/healfft/healfft.h)
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS native/module.cpp native/description.cpp native/gil.cpp
-                    native/xla_handlers.cpp definitions.inc xla_functions.inc)
+                    native/split_plans.cpp native/xla_handlers.cpp definitions.inc xla_functions.inc)
 target_include_directories(_native PRIVATE ${PROJECT_BINARY_DIR})
 # Other packages' nanobind modules would otherwise share translators of exceptions with this one, across two runtimes.
 target_compile_definitions(_native PRIVATE NB_DOMAIN=healfft)
@@ -74,7 +87,7 @@ if(NOT XLA_FFI_INCLUDE_DIR)
 endif()
 target_include_directories(_native SYSTEM PRIVATE ${XLA_FFI_INCLUDE_DIR})
 
-target_link_libraries(_native PRIVATE healfft)
+target_link_libraries(_native PRIVATE healfft ${CMAKE_DL_LIBS})
 target_compile_options(_native PRIVATE -Wall -Wextra)
 set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS _native LIBRARY DESTINATION healfft)

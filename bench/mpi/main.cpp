@@ -33,10 +33,11 @@ double resident_bytes() {
 }
 
 struct Arrays {
-  Arrays(const healfft_plan_desc& desc, int64_t map_bytes, int64_t alm_bytes, size_t workspace_bytes)
-      : map(desc.backend, map_bytes),
-        alm(Buffer::random(desc.backend, alm_bytes, desc.precision)),
-        workspace(desc.backend, workspace_bytes) {
+  Arrays(const Settings& settings, int64_t map_bytes, int64_t alm_bytes, size_t workspace_bytes)
+      : map(settings.desc.backend, map_bytes),
+        alm(Buffer::random(settings.desc.backend, alm_bytes, settings.desc.precision)),
+        workspace(settings.desc.backend, workspace_bytes),
+        call(settings.call) {
     call.workspace = workspace.data();
     call.workspace_bytes = workspace.size();
   }
@@ -46,7 +47,7 @@ struct Arrays {
   Buffer map;
   Buffer alm;
   Buffer workspace;
-  healfft_call call = healfft_default_call();
+  healfft_call call;
 };
 
 struct Times {
@@ -89,8 +90,8 @@ void measure_split(const Settings& settings) {
     return value;
   };
   size_t workspace_bytes = 0;
-  check(healfft_mpi_workspace_size(plan, nullptr, &workspace_bytes));
-  const Arrays arrays(desc, query(HEALFFT_QUERY_FORWARD_IN_BYTES), query(HEALFFT_QUERY_FORWARD_OUT_BYTES),
+  check(healfft_mpi_workspace_size(plan, &settings.call, &workspace_bytes));
+  const Arrays arrays(settings, query(HEALFFT_QUERY_FORWARD_IN_BYTES), query(HEALFFT_QUERY_FORWARD_OUT_BYTES),
                       workspace_bytes);
 
   const Times synthesis = time_on_ranks(settings.repeats, [&] {
@@ -134,8 +135,8 @@ void measure_unsplit(const Settings& settings) {
   healfft_stream stream = timed_stream(desc.backend);
   const healfft::Plan plan(desc);
   size_t workspace_bytes = 0;
-  check(healfft_workspace_size(plan.get(), nullptr, &workspace_bytes));
-  const Arrays arrays(desc, plan.query(HEALFFT_QUERY_FORWARD_IN_BYTES), plan.query(HEALFFT_QUERY_FORWARD_OUT_BYTES),
+  check(healfft_workspace_size(plan.get(), &settings.call, &workspace_bytes));
+  const Arrays arrays(settings, plan.query(HEALFFT_QUERY_FORWARD_IN_BYTES), plan.query(HEALFFT_QUERY_FORWARD_OUT_BYTES),
                       workspace_bytes);
   const auto milliseconds = [&](auto transform, const Buffer& in, const Buffer& out) {
     std::vector<double> samples(settings.repeats);

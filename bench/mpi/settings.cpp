@@ -10,6 +10,7 @@ constexpr const char* kUsage = R"(usage: mpirun -n RANKS healfft_mpi_bench [OPTI
   --nside N           2048
   --lmax L            2 nside
   --tqu, --f32        a polarised map; single precision
+  --iterations I      of each analysis; 0
   --threads T         of each CPU rank; 1
   --repeats R         calls in a median; 5
   --direct, --staged  force the exchange's path
@@ -40,6 +41,8 @@ Settings read_settings(const std::vector<std::string>& arguments) {
       desc.spin = 2;
     } else if (option == "--f32") {
       desc.precision = HEALFFT_F32;
+    } else if (option == "--iterations") {
+      settings.call.iterations = number();
     } else if (option == "--threads") {
       desc.threads = number();
     } else if (option == "--repeats") {

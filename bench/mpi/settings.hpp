@@ -11,6 +11,7 @@ namespace bench {
 struct Settings {
   healfft_plan_desc desc = healfft_sht_desc(2048, -1);
   healfft_mpi_options options = healfft_mpi_default_options();
+  healfft_call call = healfft_default_call();
   int repeats = 5;
   bool unsplit = false;
 };

@@ -1,4 +1,4 @@
-"""Generated from healfft.h by ./dev generate. In a Literal, the place of a name is its value."""
+"""Generated from the C headers by ./dev generate. In a Literal, the place of a name is its value."""
 
 from typing import Literal
 
@@ -88,3 +88,14 @@ DEVICE_ARCHITECTURE = 0
 DEVICE_MEMORY_BYTES = 1
 STREAM_IS_CAPTURING = 0
 STREAM_IS_BUSY = 1
+Exchange = Literal["auto", "direct", "staged"]
+MPI_THIS_RANK = -1
+MPI_QUERY_RING_COUNT = 1000
+MPI_QUERY_ORDER_COUNT = 1001
+MPI_QUERY_PIXEL_COUNT = 1002
+MPI_QUERY_ALM_COUNT = 1003
+MPI_QUERY_SENT_BYTES = 1004
+MPI_QUERY_RECEIVED_BYTES = 1005
+MPI_QUERY_EXCHANGE = 1006
+MPI_QUERY_STAGING_BYTES = 1007
+MPI_QUERY_ITEMS_PER_PASS = 1008

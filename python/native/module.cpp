@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "owners.hpp"
+#include "solver.hpp"
+#include "split_plans.hpp"
 #include "xla_handlers.hpp"
 
 namespace nb = nanobind;
@@ -53,28 +55,9 @@ Address address_in(const Owner& owner) {
   return reinterpret_cast<Address>(owner.get());
 }
 
-// Ctrl-C stops it between two iterations.
-std::vector<std::tuple<int64_t, bool, double, double>> solve(Address stream, const Handle& plan, Address maps,
-                                                             Address alm, const healfft_call& call,
-                                                             healfft_solve_options options) {
-  options.monitor = [](void* released, int64_t /*item*/, const healfft_solve_report* /*so_far*/) -> int32_t {
-    return static_cast<WithoutGil*>(released)->is_interrupted() ? 1 : 0;
-  };
-  std::vector<healfft_solve_report> reports(call.batch);
-  healfft_status status = HEALFFT_SUCCESS;
-  {
-    WithoutGil released(plan.is_on_gpu());
-    options.monitor_context = &released;
-    status = healfft_solve(reinterpret_cast<healfft_stream>(stream), plan.get(), reinterpret_cast<const void*>(maps),
-                           reinterpret_cast<void*>(alm), &call, &options, reports.data());
-  }
-  if (status == HEALFFT_ERROR_INTERRUPTED) throw nb::python_error();
-  check(status);
-  std::vector<std::tuple<int64_t, bool, double, double>> result;
-  result.reserve(reports.size());
-  for (const healfft_solve_report& report : reports)
-    result.emplace_back(report.iterations, report.converged != 0, report.residual, report.normal_residual);
-  return result;
+Reports solve(Address stream, const Handle& plan, Address maps, Address alm, const healfft_call& call,
+              const healfft_solve_options& options) {
+  return run_solver(healfft_solve, stream, plan, maps, alm, call, options);
 }
 
 void require_backend(bool cuda) {
@@ -152,6 +135,7 @@ void define(nb::module_& module) {
   module.def("description_values", description_values);
   module.def("address_of", address_of);
   module.def("version", healfft_version);
+  define_split_plans(module);
   define_xla(module);
 }
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from .header import CALLBACK, ROOT, Function, Header, Variable, read
 
-_NOTICE = "Generated from healfft.h by ./dev generate."
+_NOTICE = "Generated from the C headers by ./dev generate."
 # The enums whose values users give by name, by their prefix.
 _CHOICES = {
     "TRANSFORM": "Transform",
@@ -30,6 +30,7 @@ _CHOICES = {
     "COORDINATES": "Coordinates",
     "INTERPOLATION": "Interpolation",
     "MISSING": "Missing",
+    "MPI_EXCHANGE": "Exchange",
 }
 # These own memory or call back, so native/module.cpp binds them.
 _BY_HAND = (
@@ -138,9 +139,9 @@ def _constants(header: Header) -> Iterator[str]:
     yield f'"""{_NOTICE} In a Literal, the place of a name is its value."""\n'
     yield "from typing import Literal\n"
     yield f"UNSEEN = {header.macros['HEALFFT_UNSEEN'].strip('()')}"
-    for enum in header.enums:
+    for enum in header.enums + read("healfft_mpi").enums:
         names = list(map(_short, enum))
-        prefix = names[0].partition("_")[0]
+        prefix = "_".join(names[0].split("_")[: 1 + names[0].startswith("MPI_")])
         if prefix in _CHOICES:
             assert list(enum.values()) == list(range(len(enum)))
             choices = ", ".join(f'"{name.removeprefix(f"{prefix}_").lower()}"' for name in names)

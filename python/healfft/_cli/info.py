@@ -9,10 +9,11 @@ from pathlib import Path
 
 from .. import _constants as c
 from .. import _native
+from .._core.mpi_library import mpi_version
 from .._cuda.devices import default_device, why_unavailable
 from .self_check import TOLERANCE, self_check
 
-_PACKAGES = re.compile(r"numpy|healpy|ducc0|jax|jax[-_]cuda[0-9]+[-_]plugin|torch|cupy([-_]cuda.*)?")
+_PACKAGES = re.compile(r"numpy|healpy|ducc0|mpi4py|jax|jax[-_]cuda[0-9]+[-_]plugin|torch|cupy([-_]cuda.*)?")
 _VARIABLES = ("HEALFFT_DEVICE", "CUDA_VISIBLE_DEVICES", "OMP_NUM_THREADS")
 
 
@@ -29,6 +30,13 @@ def _packages() -> Iterator[str]:
 def _cufft() -> str:
     version = _native.cuda_query(c.CUDA_CUFFT_VERSION)
     return f"{version // 1000}.{version // 100 % 10}.{version % 100}, {_native.cufft_path()}"
+
+
+def _mpi() -> str:
+    try:
+        return mpi_version()
+    except ImportError as error:
+        return f"unavailable: {error}"
 
 
 def _show_driver() -> int:
@@ -78,6 +86,7 @@ def show_info() -> bool:
     no_cpu, no_cuda = why_unavailable("cpu"), why_unavailable("cuda")
     _show("CPU back end", f"unavailable: {no_cpu}" if no_cpu else f"available, on {len(os.sched_getaffinity(0))} cores")
     _show("CUDA back end", f"unavailable: {no_cuda}" if no_cuda else f"available, with cuFFT {_cufft()}")
+    _show("MPI", _mpi())
     gpu_count = _show_driver()
     devices = ([] if no_cpu else ["cpu"]) + ([] if no_cuda else [f"cuda:{ordinal}" for ordinal in range(gpu_count)])
     verdicts = [_show_default_device(), *map(_show_self_check, devices)]

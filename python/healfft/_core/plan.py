@@ -266,7 +266,7 @@ class Plan:
         It waits for the stream.
         """
         source, target = self.arrays_at(points).of(FORWARD)
-        session = Session(space_of(maps), self.handle)
+        session = self._session(space_of(maps))
         maps, alm = session.input("maps", maps, source), session.output(None, target)
         if start is not None:
             alm[...] = session.input("start", start, target)
@@ -372,7 +372,7 @@ class Plan:
 
         With `check`, it waits for the stream and refuses spectra that are no covariance; without, it clips them.
         """
-        spectra, session = self._item(c.ARRAY_SPECTRA), Session(space_of(cl), self.handle)
+        spectra, session = self._item(c.ARRAY_SPECTRA), self._session(space_of(cl))
         cl, sets = session.input("cl", session.up_to_lmax("cl", cl, spectra), spectra), session.batch or ()
         if count is not None:
             if sets:
@@ -453,7 +453,7 @@ class Plan:
     ) -> Array:
         """One of the four operators, in a space that need not be the input's."""
         source, target = self.arrays_at(points).of(which)
-        session = Session(space, self.handle)
+        session = self._session(space)
         x, out = session.input("the input", x, source), session.output(out, target, accumulate)
         session.call.iterations = integer("iterations", iterations)
         self._set_options(session, pixel_factors, l_factors, zero_unseen, points)
@@ -468,9 +468,12 @@ class Plan:
     def _item(self, array: int) -> Item:
         return item_of(self.spec, array)
 
+    def _session(self, space: Space) -> Session:
+        return Session(space, self.handle)
+
     def _begin(self, name: str, given: Any, array: int) -> tuple[Session, Array, Item]:
         """A call whose first input is this one of the plan's arrays."""
-        item, session = self._item(array), Session(space_of(given), self.handle)
+        item, session = self._item(array), self._session(space_of(given))
         return session, session.input(name, given, item), item
 
     def _l_factors(self, session: Session, name: str, array: Any, dtype: np.dtype[Any] = DOUBLE) -> int:

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from .. import _native
-from .._constants import CUDA_CURRENT_DEVICE
+from .._constants import CUDA_CURRENT_DEVICE, CUDA_DEVICE_COUNT
 from .._warn import warn
 
 HOST = -2  # in place of a CUDA ordinal; kHost in native/description.hpp
@@ -57,7 +57,7 @@ def _automatic_backend() -> str:
     return "cpu"
 
 
-def _parse(source: str, name: str) -> int:
+def _parse(source: str, name: str, turn: int | None) -> int:
     if not _NAME.fullmatch(name):
         raise ValueError(f"{source} = {name!r} is not 'auto', 'cpu', 'cuda' or 'cuda:N'")
     if name == "auto":
@@ -65,16 +65,18 @@ def _parse(source: str, name: str) -> int:
     _native.require_backend(name != "cpu")
     if name == "cpu":
         return HOST
-    return _native.cuda_query(CUDA_CURRENT_DEVICE) if name == "cuda" else int(name.removeprefix("cuda:"))
+    if name != "cuda":
+        return int(name.removeprefix("cuda:"))
+    return _native.cuda_query(CUDA_CURRENT_DEVICE) if turn is None else turn % _native.cuda_query(CUDA_DEVICE_COUNT)
 
 
-def resolve(device: str | None) -> int:
-    """A CUDA ordinal, or HOST."""
+def resolve(device: str | None, turn: int | None = None) -> int:
+    """A CUDA ordinal, or HOST. A name without one gives the current GPU, or with `turn` each GPU in turn."""
     if device is not None:
-        return _parse("device", str(device))
+        return _parse("device", str(device), turn)
     if _chosen is not None:
-        return _parse("device", _chosen)
-    return _parse(_ENVIRONMENT_VARIABLE, os.environ.get(_ENVIRONMENT_VARIABLE) or "auto")
+        return _parse("device", _chosen, turn)
+    return _parse(_ENVIRONMENT_VARIABLE, os.environ.get(_ENVIRONMENT_VARIABLE) or "auto", turn)
 
 
 def device_for(holder: int, device: str | None = None) -> int:
