@@ -168,13 +168,13 @@ Measurement measure_points(int32_t backend, const Case& c, Operator op) {
 }
 
 // With random coefficients, these give the size and the scale of the CMB's deflection: 3 arcminutes, over degrees.
-std::vector<double> deflection_factors(int64_t lmax) {
+std::vector<double> potential_factors(int64_t lmax) {
   std::vector<double> factors(lmax + 1);
-  for (int64_t l = 0; l <= lmax; ++l) factors[l] = 1.4e-3 / static_cast<double>(l + 40);
+  for (int64_t l = 1; l <= lmax; ++l) factors[l] = 1.4e-3 / static_cast<double>(l + 40) / std::sqrt(l * (l + 1));
   return factors;
 }
 
-// All four steps, from the coefficients of the potential and of the sky to the lensed HEALPix maps.
+// From the coefficients of the potential and of the sky to the lensed HEALPix maps.
 Measurement measure_lensing(int32_t backend, const Case& c) {
   const TimedPlan& timed = points_plan(backend, c);
   const healfft::Plan& plan = timed.plan;
@@ -183,33 +183,27 @@ Measurement measure_lensing(int32_t backend, const Case& c) {
   const healfft_stream stream = timed_stream(backend);
   const int64_t count = healfft::pixel_count(nside_on(backend));
   const Buffer potential = random_alm(gradient);
-  const Buffer factors = uploaded(backend, deflection_factors(lmax_on(backend)));
-  const Buffer deflection(backend, gradient.query(HEALFFT_QUERY_FORWARD_IN_BYTES));
-  const Buffer positions(backend, 2 * count * sizeof(double));
-  const Buffer rotations(backend, count * sizeof(double));
+  const Buffer factors = uploaded(backend, potential_factors(lmax_on(backend)));
+  gradient.almxfl(stream, potential.data(), doubles(factors), potential.data());
   const Buffer set(backend, plan.points_size(count));
   healfft::Points points = plan.create_points(count, stream, set.span());
   const Buffer alm = random_alm(plan);
   const Buffer maps(backend, value_bytes(plan, points));
-  const Buffer workspace(backend, std::max({gradient.workspace_size(), plan.points_workspace_size(count),
-                                            plan.workspace_size({.points = &points})}));
-  const std::span<const double> l_factors(doubles(factors), lmax_on(backend) + 1);
+  const Buffer workspace(backend,
+                         std::max(gradient.lens_workspace_size(points), plan.workspace_size({.points = &points})));
 
   const double seconds = median_seconds(backend, [&] {
-    gradient.inverse(stream, potential.data(), deflection.data(),
-                     {.workspace = workspace.span(), .l_factors = l_factors});
-    gradient.deflect(stream, deflection.data(), doubles(positions), doubles(rotations));
-    points.set(stream, doubles(positions), doubles(rotations), {.workspace = workspace.span()});
+    gradient.lens_points(stream, potential.data(), points, {.workspace = workspace.span()});
     plan.inverse(stream, alm.data(), maps.data(), {.workspace = workspace.span(), .points = &points});
   });
   points.check(stream);
   maps.require_written(c.precision);
-  const size_t between_steps = workspace.size() + deflection.size() + positions.size() + rotations.size() + set.size();
-  return {.seconds = seconds,
-          .pixels = static_cast<double>(count),
-          .bytes = static_cast<double>(potential.size() + alm.size() + maps.size()),
-          .plan_seconds = timed.seconds,
-          .overhead_bytes = plan_bytes(plan) + plan_bytes(gradient) + static_cast<double>(between_steps)};
+  return {
+      .seconds = seconds,
+      .pixels = static_cast<double>(count),
+      .bytes = static_cast<double>(potential.size() + alm.size() + maps.size()),
+      .plan_seconds = timed.seconds,
+      .overhead_bytes = plan_bytes(plan) + plan_bytes(gradient) + static_cast<double>(workspace.size() + set.size())};
 }
 
 Measurement measure_rotation(int32_t backend, const Case& c) {

@@ -1,6 +1,6 @@
 // Spectra, filters, beams, draws and ring statistics. Names read backend/spectra/function/size[_options].
 // The baseline is the time to stay under on a GPU, so `ratio` should be at most 1: 20 us plus three times the call's
-// bytes at copy speed, or 1 ms for a draw.
+// bytes at copy speed, or 1 ms for a draw, or 5 ms for either function of many fields.
 #include <algorithm>
 #include <string>
 #include <vector>
@@ -14,6 +14,8 @@ namespace {
 
 constexpr double kLaunchSeconds = 20e-6;
 constexpr double kDrawSeconds = 1e-3;
+constexpr double kFieldsSeconds = 5e-3;
+constexpr int64_t kFields = 30;
 
 struct Variant {
   std::string suffix = {};
@@ -21,11 +23,12 @@ struct Variant {
   int32_t field = HEALFFT_FIELD_REAL;
   int32_t layout = HEALFFT_ALM_DEFAULT;
   int32_t ordering = HEALFFT_ORDER_RING;
+  int64_t lmax_over_nside = 2;
 };
 
 healfft_plan_desc describe(int32_t backend, const Variant& variant) {
   const int64_t nside = backend == HEALFFT_BACKEND_CUDA ? 2048 : 512;
-  healfft_plan_desc desc = healfft_sht_desc(nside, 2 * nside);
+  healfft_plan_desc desc = healfft_sht_desc(nside, variant.lmax_over_nside * nside);
   desc.transform = HEALFFT_TRANSFORM_NONE;
   desc.backend = backend;
   desc.precision = variant.precision;
@@ -100,6 +103,30 @@ Measurement measure_synalm(const healfft::Plan& plan) {
   return result;
 }
 
+Measurement measure_fields(const healfft::Plan& plan, bool draws) {
+  const int32_t backend = plan.desc().backend;
+  const int64_t degrees = plan.desc().lmax + 1;
+  std::vector<double> spectra(kFields * kFields * degrees, 0.3);
+  for (int64_t field = 0; field < kFields; ++field)
+    std::fill_n(&spectra[field * (kFields + 1) * degrees], degrees, 1.0);
+  const Buffer covariance(backend, spectra.size() * sizeof(double));
+  copy(backend, covariance.data(), spectra.data(), covariance.size());
+  const Buffer alm(backend, kFields * plan.query(HEALFFT_QUERY_FORWARD_OUT_BYTES));
+  const Buffer workspace(backend, plan.draw_fields_workspace_size(kFields));
+  const Buffer measured(backend, covariance.size());
+  const std::function<void()> draw = [&] {
+    plan.draw_fields(timed_stream(backend), kFields, doubles(covariance), alm.data(), {.workspace = workspace.span()});
+  };
+  const std::function<void()> measure = [&] {
+    plan.cross_spectra(timed_stream(backend), kFields, alm.data(), nullptr, doubles(measured));
+  };
+  draw();
+  Measurement result = timed(backend, covariance.size() + alm.size(), draws ? draw : measure);
+  draws ? alm.require_written(plan.desc().precision) : measured.require_written(HEALFFT_F64);
+  if (backend == HEALFFT_BACKEND_CUDA) result.baseline_seconds = kFieldsSeconds;
+  return result;
+}
+
 Measurement measure_rings(const healfft::Plan& plan, int32_t statistic) {
   const int32_t backend = plan.desc().backend;
   const Buffer map = random_array(plan, HEALFFT_QUERY_FORWARD_IN_BYTES);
@@ -132,6 +159,11 @@ void add_spectra_benchmarks(int32_t backend) {
     add("alm2cl_cross", variant, measure_alm2cl, true);
     add("almxfl", variant, measure_almxfl);
     add("synalm", variant, measure_synalm);
+  }
+  for (Variant variant : {Variant{}, {"_f32", HEALFFT_F32}, {.suffix = "_l_major", .layout = HEALFFT_ALM_L_MAJOR}}) {
+    variant.lmax_over_nside = 1;
+    add("draw_30_fields", variant, measure_fields, true);
+    add("cross_30_spectra", variant, measure_fields, false);
   }
   add("gauss_beam", polarised, measure_beam);
   for (const Variant& variant :

@@ -25,6 +25,12 @@ class CheckedCall {
     plan.backend().check_stream(stream);
   }
 
+  // An input that every batch item reads.
+  ArrayIndex shared_input(const char* name, const void* array, int64_t count, size_t element_bytes = sizeof(double)) {
+    core::require(array != nullptr || call.batch == 0, "{} is NULL", name);
+    return arrays.shared(name, array, count, element_bytes);
+  }
+
   // Calls work(PlacedCall) once, or for each slice of a staged batch.
   template <class Work>
   void run(Work work, const Slicing& slicing = {}) {

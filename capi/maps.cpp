@@ -47,21 +47,6 @@ HEALFFT_EXPORT healfft_status healfft_reorder(healfft_stream stream, const healf
   });
 }
 
-HEALFFT_EXPORT healfft_status healfft_deflect(healfft_stream stream, const healfft_plan* plan, const void* deflection,
-                                              double* positions, double* rotations, const healfft_call* call) {
-  return profiled(__func__, [&] {
-    FamilyCall<MapOperations> checked("healfft_deflect", stream, plan, call);
-    const DeflectionShapes shapes(checked.plan.shapes().map.component_elements);
-    const ArrayIndex from = checked.arrays.input("deflection", deflection, shapes.deflection);
-    const ArrayIndex to = checked.arrays.output("positions", positions, shapes.positions, sizeof(double));
-    const ArrayIndex turns =
-        checked.arrays.packed_output("rotations", rotations, shapes.rotations.elements(), sizeof(double));
-    checked.run([&](const PlacedCall& placed) {
-      checked.operations.deflect(stream, placed.at(from), placed.at<double>(to), placed.at<double>(turns), placed.call);
-    });
-  });
-}
-
 HEALFFT_EXPORT healfft_status healfft_rotate_values(healfft_stream stream, const healfft_plan* plan, int32_t spin,
                                                     int64_t count, const void* angles, const void* in, void* out,
                                                     const healfft_call* call) {

@@ -1,12 +1,11 @@
-// Sets of points, and the rotation that is built on them.
+// Sets of points.
 #include "capi/points.hpp"
 
-#include <cmath>
 #include <memory>
 
 #include "capi/checked_call.hpp"
 #include "src/base/borrowed_workspace.hpp"
-#include "src/transform/rotation_plan.hpp"
+#include "src/transform/points_plan.hpp"
 
 using namespace healfft::capi;
 using namespace healfft::core;
@@ -25,6 +24,9 @@ void healfft::capi::require_set(const healfft_points* points) {
 }
 
 namespace {
+
+// Small enough that a copy of a set has its arrays at the same offsets in any ordinary allocation.
+constexpr size_t kSetAlignment = 16;
 
 const PointsPlan& plan_for(const healfft_plan* handle, int64_t count) {
   const auto& plan = dereference("plan", handle).as<PointsPlan>("a set of points", "a POINTS plan");
@@ -51,6 +53,20 @@ void refuse_bad_points(healfft_stream stream, const healfft_points& points) {
 }
 
 }  // namespace
+
+void healfft::capi::fill_points(CheckedCall& checked, healfft_stream stream, healfft_points& points,
+                                size_t workspace_bytes, const FillPoints& fill) {
+  const bool staged = is_staged(checked.plan.spec(), checked.call);
+  if (!staged) checked.arrays.shared("points", points.memory.data(), std::ssize(points.memory), 1, Access::kWrite);
+  const auto work = [&](const PlacedCall& placed) {
+    const BorrowedWorkspace workspace(checked.plan.backend(), stream, placed.call, workspace_bytes);
+    fill(placed, workspace.memory());
+    points.is_set = true;
+  };
+  checked.run(work, {.workspace_bytes = [&](const healfft_call& /*call*/) { return workspace_bytes; }});
+  const bool has_waited = staged || checked.plan.spec().backend == HEALFFT_BACKEND_CPU;
+  if (has_waited && (checked.call.flags & HEALFFT_UNCHECKED_POINTS) == 0) refuse_bad_points(stream, points);
+}
 
 HEALFFT_EXPORT healfft_status healfft_points_size(const healfft_plan* plan, int64_t count, size_t* bytes,
                                                   size_t* workspace_bytes) {
@@ -80,7 +96,7 @@ HEALFFT_EXPORT healfft_status healfft_points_create(healfft_stream stream, const
     made->owns_memory = memory == nullptr;
     made->memory = {static_cast<std::byte*>(made->owns_memory ? backend.borrow_shared(stream, needed) : memory),
                     needed};
-    Carver carver(made->memory.data());
+    Carver carver(made->memory.data(), kSetAlignment);
     made->sorted = stage.take_points(count, carver);
     result = made.release();
   });
@@ -106,23 +122,17 @@ HEALFFT_EXPORT healfft_status healfft_points_set(healfft_stream stream, healfft_
     const bool is_float = checked_choice("precision", precision, HEALFFT_F32) == HEALFFT_F32;
     const Precision given = is_float ? Precision::kFloat : Precision::kDouble;
     const int64_t count = points->sorted.count;
-    CheckedCall checked(plan, stream, read_plain_call("healfft_points_set", call, HEALFFT_UNCHECKED_POINTS));
+    CheckedCall checked(plan, stream,
+                        read_plain_call("healfft_points_set", call, HEALFFT_UNCHECKED_POINTS | HEALFFT_UNSEEN_HOLES));
     require(checked.call.batch == 1, "batch = {}, but healfft_points_set fills one set", checked.call.batch);
     require(positions != nullptr || count == 0, "positions is NULL");
     const ArrayIndex angles = checked.arrays.shared("positions", positions, 2 * count, real_bytes(given));
     const ArrayIndex turns = checked.arrays.shared("rotations", rotations, count, real_bytes(given));
-    const bool staged = is_staged(plan.spec(), checked.call);
-    if (!staged) checked.arrays.shared("points", points->memory.data(), std::ssize(points->memory), 1, Access::kWrite);
-    const size_t bytes = plan.stage().setting_workspace_bytes(count);
-    const auto work = [&](const PlacedCall& placed) {
-      const BorrowedWorkspace workspace(plan.backend(), stream, placed.call, bytes);
-      plan.stage().set(stream, points->sorted, {placed.at(angles), given}, {placed.at(turns), given},
-                       workspace.memory());
-      points->is_set = true;
-    };
-    checked.run(work, {.workspace_bytes = [&](const healfft_call& /*call*/) { return bytes; }});
-    const bool has_waited = staged || plan.spec().backend == HEALFFT_BACKEND_CPU;
-    if (has_waited && (checked.call.flags & HEALFFT_UNCHECKED_POINTS) == 0) refuse_bad_points(stream, *points);
+    fill_points(checked, stream, *points, plan.stage().setting_workspace_bytes(count),
+                [&](const PlacedCall& placed, void* workspace) {
+                  plan.stage().set(stream, points->sorted, {placed.at(angles), given}, {placed.at(turns), given},
+                                   workspace, (placed.call.flags & HEALFFT_UNSEEN_HOLES) != 0);
+                });
   });
 }
 
@@ -137,21 +147,18 @@ HEALFFT_EXPORT healfft_status healfft_points_check(healfft_stream stream, const 
   });
 }
 
-HEALFFT_EXPORT healfft_status healfft_rotate_alm(healfft_stream stream, const healfft_plan* plan, double psi,
-                                                 double theta, double phi, const void* in, void* out,
-                                                 const healfft_call* call) {
-  return profiled(__func__, [&] {
-    const auto& rotation = dereference("plan", plan).as<RotationPlan>("healfft_rotate_alm", "a ROTATION plan");
-    require(std::isfinite(psi) && std::isfinite(theta) && std::isfinite(phi),
-            "psi = {}, theta = {} and phi = {} are not all finite", psi, theta, phi);
-    CheckedCall checked(rotation, stream, read_plain_call("healfft_rotate_alm", call, HEALFFT_ACCUMULATE));
-    const ItemShape& shape = rotation.shapes().alm;
-    const bool in_place = is_in_place(in, out, shape, checked.call);
-    const ArrayIndex from = in_place ? ArrayIndex{} : checked.arrays.input("in", in, shape);
-    const ArrayIndex to = checked.arrays.output("out", out, shape, 0, in_place ? Access::kUpdate : Access::kWrite);
-    const auto work = [&](const PlacedCall& placed) {
-      rotation.rotate(stream, {psi, theta, phi}, placed.at(in_place ? to : from), placed.at(to), placed.call);
-    };
-    checked.run(work, {.workspace_bytes = [&](const healfft_call& slice) { return rotation.workspace_bytes(slice); }});
+HEALFFT_EXPORT healfft_status healfft_points_format(const healfft_plan* plan, int64_t* format) {
+  return guarded([&] { dereference("format", format) = plan_for(plan, 0).stage().format(); });
+}
+
+HEALFFT_EXPORT healfft_status healfft_points_restore(healfft_points* points, int64_t format) {
+  return guarded([&] {
+    const void* memory = dereference("points", points).memory.data();
+    require(!points->owns_memory, "points lie in the library's memory, so they hold no copy to restore");
+    require(reinterpret_cast<uintptr_t>(memory) % kSetAlignment == 0, "memory = {} is not aligned to {} bytes", memory,
+            kSetAlignment);
+    const int64_t own = points->plan.stage().format();
+    if (format != own) fail(HEALFFT_ERROR_UNSUPPORTED, "format = {}, but this plan's sets have {}", format, own);
+    points->is_set = true;
   });
 }

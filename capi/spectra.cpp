@@ -7,16 +7,6 @@
 using namespace healfft::capi;
 using namespace healfft::core;
 
-namespace {
-
-// An input that every batch item reads.
-ArrayIndex shared_input(CheckedCall& checked, const char* name, const double* array, int64_t count) {
-  require(array != nullptr || checked.call.batch == 0, "{} is NULL", name);
-  return checked.arrays.shared(name, array, count, sizeof(double));
-}
-
-}  // namespace
-
 HEALFFT_EXPORT healfft_status healfft_alm2cl(healfft_stream stream, const healfft_plan* plan, const void* alm,
                                              const void* other, double* cl, const healfft_call* call) {
   return profiled(__func__, [&] {
@@ -47,7 +37,7 @@ HEALFFT_EXPORT healfft_status healfft_almxfl(healfft_stream stream, const healff
     const int64_t count =
         (known.flags & HEALFFT_L_FACTORS_PER_COMPONENT) != 0 ? rows.elements() : rows.component_elements;
     const ArrayIndex filter =
-        shared_input(checked, "fl", fl, (known.flags & HEALFFT_COMPLEX_FILTER) != 0 ? 2 * count : count);
+        checked.shared_input("fl", fl, (known.flags & HEALFFT_COMPLEX_FILTER) != 0 ? 2 * count : count);
     const ArrayIndex to = checked.arrays.output("out", out, shape, 0, in_place ? Access::kUpdate : Access::kWrite);
     checked.run([&](const PlacedCall& placed) {
       checked.operations.filter(stream, placed.at(in_place ? to : from), placed.at<double>(filter), placed.at(to),
@@ -97,7 +87,7 @@ HEALFFT_EXPORT healfft_status healfft_synalm(healfft_stream stream, const healff
     require(per_item || checked.call.in_stride == 0, "in_stride = {}, but with spectra_per_item = 0 all items share cl",
             checked.call.in_stride);
     const ArrayIndex from = per_item ? checked.arrays.input("cl", cl, spectra, sizeof(double))
-                                     : shared_input(checked, "cl", cl, spectra.elements());
+                                     : checked.shared_input("cl", cl, spectra.elements());
     const ArrayIndex to = checked.arrays.output("alm", alm, checked.plan.shapes().alm);
     const ArrayIndex words = per_item ? checked.arrays.packed_output("status", status, 1, sizeof *status)
                                       : checked.arrays.shared("status", status, 1, sizeof *status, Access::kWrite);

@@ -30,6 +30,8 @@ module healfft_header
   integer(c_int32_t), parameter :: HEALFFT_MAX_COUPLING_SPIN = 3
   integer(c_int32_t), parameter :: HEALFFT_MAX_COUPLING_FORMS = 4096
 
+  integer(c_int32_t), parameter :: HEALFFT_MAX_CORRELATED_FIELDS = 4096
+
   integer(c_int32_t), parameter :: HEALFFT_SUCCESS = 0
   integer(c_int32_t), parameter :: HEALFFT_ERROR_INVALID_ARGUMENT = 1
   integer(c_int32_t), parameter :: HEALFFT_ERROR_UNSUPPORTED = 2
@@ -115,6 +117,7 @@ module healfft_header
   integer(c_int32_t), parameter :: HEALFFT_HOST_ARRAYS = 16
   integer(c_int32_t), parameter :: HEALFFT_COMPLEX_FILTER = 32
   integer(c_int32_t), parameter :: HEALFFT_UNCHECKED_POINTS = 64
+  integer(c_int32_t), parameter :: HEALFFT_UNSEEN_HOLES = 128
 
   integer(c_int32_t), parameter :: HEALFFT_QUERY_FORWARD_IN_BYTES = 0
   integer(c_int32_t), parameter :: HEALFFT_QUERY_FORWARD_OUT_BYTES = 1
@@ -529,6 +532,34 @@ module healfft_header
       type(c_ptr), value :: points
     end function
 
+    integer(c_int32_t) function healfft_points_format(plan, format) bind(c)
+      import
+      type(c_ptr), value :: plan
+      integer(c_int64_t), intent(out) :: format
+    end function
+
+    integer(c_int32_t) function healfft_points_restore(points, format) bind(c)
+      import
+      type(c_ptr), value :: points
+      integer(c_int64_t), value :: format
+    end function
+
+    integer(c_int32_t) function healfft_lens_points(stream, plan, potentials, points, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      type(c_ptr), value :: potentials
+      type(c_ptr), value :: points
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_lens_workspace_size(plan, points, bytes) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(c_ptr), value :: points
+      integer(c_size_t), intent(out) :: bytes
+    end function
+
     integer(c_int32_t) function healfft_deflect(stream, plan, deflection, positions, rotations, call) bind(c)
       import
       type(c_ptr), value :: stream
@@ -536,6 +567,37 @@ module healfft_header
       type(c_ptr), value :: deflection
       type(c_ptr), value :: positions
       type(c_ptr), value :: rotations
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_deflect_derivative(stream, plan, deflection, step, motion, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      type(c_ptr), value :: deflection
+      type(c_ptr), value :: step
+      type(c_ptr), value :: motion
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_deflect_derivative_adjoint(stream, plan, deflection, motion, step, call) &
+        bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      type(c_ptr), value :: deflection
+      type(c_ptr), value :: motion
+      type(c_ptr), value :: step
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_shift_spin(stream, plan, shift, in, out, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int32_t), value :: shift
+      type(c_ptr), value :: in
+      type(c_ptr), value :: out
       type(healfft_call), intent(in) :: call
     end function
 
@@ -558,6 +620,43 @@ module healfft_header
       real(c_double), value :: psi
       real(c_double), value :: theta
       real(c_double), value :: phi
+      type(c_ptr), value :: in
+      type(c_ptr), value :: out
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_rotate_alm_indirect(stream, plan, psi, theta, phi, in, out, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      type(c_ptr), value :: psi
+      type(c_ptr), value :: theta
+      type(c_ptr), value :: phi
+      type(c_ptr), value :: in
+      type(c_ptr), value :: out
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_rotate_alm_indirect_adjoint(stream, plan, psi, theta, phi, in, out, call) &
+        bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      type(c_ptr), value :: psi
+      type(c_ptr), value :: theta
+      type(c_ptr), value :: phi
+      type(c_ptr), value :: in
+      type(c_ptr), value :: out
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_rotate_alm_derivative(stream, plan, x, y, z, in, out, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      real(c_double), value :: x
+      real(c_double), value :: y
+      real(c_double), value :: z
       type(c_ptr), value :: in
       type(c_ptr), value :: out
       type(healfft_call), intent(in) :: call
@@ -805,6 +904,94 @@ module healfft_header
       type(healfft_call), intent(in) :: call
       type(healfft_synalm_options), intent(in) :: options
       type(c_ptr), value :: status
+    end function
+
+    integer(c_int32_t) function healfft_cross_spectra(stream, plan, fields, alm, other, spectra, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int64_t), value :: fields
+      type(c_ptr), value :: alm
+      type(c_ptr), value :: other
+      type(c_ptr), value :: spectra
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_cross_spectra_adjoint(stream, plan, fields, spectra, other, alm, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int64_t), value :: fields
+      type(c_ptr), value :: spectra
+      type(c_ptr), value :: other
+      type(c_ptr), value :: alm
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_draw_fields(stream, plan, fields, covariance, alm, call, options, status) &
+        bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int64_t), value :: fields
+      type(c_ptr), value :: covariance
+      type(c_ptr), value :: alm
+      type(healfft_call), intent(in) :: call
+      type(healfft_synalm_options), intent(in) :: options
+      type(c_ptr), value :: status
+    end function
+
+    integer(c_int32_t) function healfft_draw_fields_workspace_size(plan, fields, call, options, bytes) bind(c)
+      import
+      type(c_ptr), value :: plan
+      integer(c_int64_t), value :: fields
+      type(healfft_call), intent(in) :: call
+      type(healfft_synalm_options), intent(in) :: options
+      integer(c_size_t), intent(out) :: bytes
+    end function
+
+    integer(c_int32_t) function healfft_factor_covariance(stream, plan, fields, covariance, factors, status, call) &
+        bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int64_t), value :: fields
+      type(c_ptr), value :: covariance
+      type(c_ptr), value :: factors
+      type(c_ptr), value :: status
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_draw_unit_fields(stream, plan, fields, keys, alm, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int64_t), value :: fields
+      type(c_ptr), value :: keys
+      type(c_ptr), value :: alm
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_mix_fields(stream, plan, fields, matrices, in, out, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int64_t), value :: fields
+      type(c_ptr), value :: matrices
+      type(c_ptr), value :: in
+      type(c_ptr), value :: out
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_mix_fields_adjoint(stream, plan, fields, matrices, in, out, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int64_t), value :: fields
+      type(c_ptr), value :: matrices
+      type(c_ptr), value :: in
+      type(c_ptr), value :: out
+      type(healfft_call), intent(in) :: call
     end function
 
     integer(c_int32_t) function healfft_ring_reduce(stream, plan, statistic, skip_unseen, map, out, call) bind(c)

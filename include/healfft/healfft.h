@@ -22,6 +22,7 @@ enum { HEALFFT_MAX_RINGS = 262144, HEALFFT_MAX_RING_LENGTH = 1048576, HEALFFT_MA
 #define HEALFFT_MAX_POINTS (INT64_C(1) << 31)
 enum { HEALFFT_MAX_POINTS_LMAX = 32768 }; /* of a POINTS or ROTATION plan */
 enum { HEALFFT_MAX_COUPLING_LMAX = 32768, HEALFFT_MAX_COUPLING_SPIN = 3, HEALFFT_MAX_COUPLING_FORMS = 4096 };
+enum { HEALFFT_MAX_CORRELATED_FIELDS = 4096 };
 
 /* The value of a missing pixel; matched to 1e-5 relative. */
 #define HEALFFT_UNSEEN (-1.6375e30)
@@ -181,8 +182,11 @@ enum {
   /* Every array of the call is host memory, of any kind, and the call returns when done; every function with a call
    * takes it. A CUDA plan waits for the stream, moves the batch through the GPU in slices, and ignores `workspace`. */
   HEALFFT_HOST_ARRAYS = 16,
-  HEALFFT_COMPLEX_FILTER = 32,  /* healfft_almxfl alone: `fl` holds complex numbers */
-  HEALFFT_UNCHECKED_POINTS = 64 /* healfft_points_set alone: only healfft_points_check reports a bad point */
+  HEALFFT_COMPLEX_FILTER = 32,   /* healfft_almxfl alone: `fl` holds complex numbers */
+  HEALFFT_UNCHECKED_POINTS = 64, /* where a set is filled: only healfft_points_check reports a bad point */
+  /* healfft_deflect gives a hole the position (UNSEEN, UNSEEN). healfft_points_set makes a hole of a point whose theta
+   * is UNSEEN: its value is never read, and is written as 0. */
+  HEALFFT_UNSEEN_HOLES = 128
 };
 
 /* What may change from call to call. A NULL healfft_call is healfft_default_call(). */
@@ -404,7 +408,8 @@ healfft_status healfft_points_destroy(healfft_stream stream, healfft_points* poi
 
 /* Fills a set, or fills it anew, under the contract of the transforms. `positions` is [count][2], theta then phi.
  * `rotations` is NULL, or an angle psi for each point, where a field of spin s is then multiplied by exp(i s psi). Both
- * are of `precision`, whatever the plan's, and are not needed afterwards. Takes the call's workspace and HOST_ARRAYS.
+ * are of `precision`, whatever the plan's, and are not needed afterwards. Takes the call's workspace, HOST_ARRAYS and
+ * UNSEEN_HOLES.
  *
  * A point is bad if its theta is over 4.8e-7 outside [0, pi], or an angle is not finite. Its value is then NaN, as is
  * the adjoint. healfft_points_check waits for the stream, and names the first bad point in an INVALID_ARGUMENT. With a
@@ -413,12 +418,41 @@ healfft_status healfft_points_set(healfft_stream stream, healfft_points* points,
                                   const void* positions, const void* rotations, const healfft_call* call);
 healfft_status healfft_points_check(healfft_stream stream, const healfft_points* points);
 
-/* Lensing: moves each pixel of any plan with maps along a great circle. `deflection` is [2][pixels], of the plan's
- * precision and ordering: radians along theta, then along phi, which is what a synthesis of spin 1 gives. The results
- * are those that healfft_points_set takes; `rotations`, whose items are packed, may be NULL. A hole's are 0.
- * Takes the call's batch, strides and HOST_ARRAYS. */
+/* The bytes of a filled set may be copied to any other memory that is aligned to 16, if its own is. A new set of as
+ * many points in that memory is then filled by healfft_points_restore, with no work. It needs the format of the plan
+ * that filled the bytes, and gives UNSUPPORTED if its own plan's differs, as it may in another release. */
+healfft_status healfft_points_format(const healfft_plan* plan, int64_t* format);
+healfft_status healfft_points_restore(healfft_points* points, int64_t format);
+
+/* Lensing: fills a set with the pixels of `plan`, each moved by the gradient of a potential and the curl of another.
+ * healfft_inverse at those points then lenses a sky, and holes stay holes. `plan` is an SHT of spin 1, on the set's
+ * device, and `potentials` are its coefficients: the potential with FIELD_GRADIENT, and then the curl with FIELD_REAL.
+ * The set has a point for each pixel. Takes the call's workspace, HOST_ARRAYS and UNCHECKED_POINTS, and treats bad
+ * points as healfft_points_set does. */
+healfft_status healfft_lens_points(healfft_stream stream, const healfft_plan* plan, const void* potentials,
+                                   healfft_points* points, const healfft_call* call);
+healfft_status healfft_lens_workspace_size(const healfft_plan* plan, const healfft_points* points, size_t* bytes);
+
+/* One step of that: moves each pixel of any plan with maps along a great circle. `deflection` is [2][pixels], of the
+ * plan's precision and ordering: radians along theta, then along phi, which is what a synthesis of spin 1 gives. The
+ * results are those that healfft_points_set takes; `rotations`, whose items are packed, may be NULL. A hole's are 0.
+ * Takes the call's batch, strides, HOST_ARRAYS and UNSEEN_HOLES. */
 healfft_status healfft_deflect(healfft_stream stream, const healfft_plan* plan, const void* deflection,
                                double* positions, double* rotations, const healfft_call* call);
+/* Its derivative at one `deflection`, which the batch shares. As that changes by `step`, [2][pixels], each deflected
+ * pixel has a `motion`, [3][pixels]: along the two axes that it has carried with it, then the turn of those axes. No
+ * point is singular, even on a pole. Both take the call's batch, strides and HOST_ARRAYS. */
+healfft_status healfft_deflect_derivative(healfft_stream stream, const healfft_plan* plan, const void* deflection,
+                                          const void* step, void* motion, const healfft_call* call);
+healfft_status healfft_deflect_derivative_adjoint(healfft_stream stream, const healfft_plan* plan,
+                                                  const void* deflection, const void* motion, void* step,
+                                                  const healfft_call* call);
+
+/* The slopes of a field of spin s are fields of spin s + 1 and s - 1, and this gives the coefficients of the one with
+ * s + shift: out_lm = sqrt((l - shift s)(l + shift s + 1)) in_lm, where `shift` is 1 or -1, and s is 0 for T. Any plan
+ * with coefficients serves. It is its own adjoint. Takes the call's batch, strides, ACCUMULATE and HOST_ARRAYS. */
+healfft_status healfft_shift_spin(healfft_stream stream, const healfft_plan* plan, int32_t shift, const void* in,
+                                  void* out, const healfft_call* call);
 
 /* out = in exp(i spin angle), for `count` complex values and as many real angles, all of the plan's precision. Any plan
  * with maps serves. The batch shares the angles, and -spin gives the adjoint. `out` may be `in`, at the same stride.
@@ -431,6 +465,19 @@ healfft_status healfft_rotate_values(healfft_stream stream, const healfft_plan* 
  * `in`, at the same stride. Takes the call's batch, strides, workspace, ACCUMULATE and HOST_ARRAYS. */
 healfft_status healfft_rotate_alm(healfft_stream stream, const healfft_plan* plan, double psi, double theta, double phi,
                                   const void* in, void* out, const healfft_call* call);
+/* The same and its adjoint, where each angle is one of the call's arrays, or NULL for 0. So earlier work on the stream
+ * may compute the angles, and a graph reads them at each replay. One that is not finite gives NaN. */
+healfft_status healfft_rotate_alm_indirect(healfft_stream stream, const healfft_plan* plan, const double* psi,
+                                           const double* theta, const double* phi, const void* in, void* out,
+                                           const healfft_call* call);
+healfft_status healfft_rotate_alm_indirect_adjoint(healfft_stream stream, const healfft_plan* plan, const double* psi,
+                                                   const double* theta, const double* phi, const void* in, void* out,
+                                                   const healfft_call* call);
+/* The rate at which coefficients change as the field turns with the angular velocity (x, y, z). The opposite velocity
+ * gives the adjoint. Any plan that has every order up to lmax serves. Takes the call's batch, strides, ACCUMULATE and
+ * HOST_ARRAYS. */
+healfft_status healfft_rotate_alm_derivative(healfft_stream stream, const healfft_plan* plan, double x, double y,
+                                             double z, const void* in, void* out, const healfft_call* call);
 
 /* Reads the plan's maps (all components) in one ordering and writes them in another, or in the same; the plan's own
  * plays no part. The plan is on all rings of HEALPix. Takes the call's batch and strides, and refuses its factors and
@@ -533,9 +580,9 @@ healfft_status healfft_remove_dipole_adjoint(healfft_stream stream, const healff
 healfft_status healfft_dipole_workspace_size(const healfft_plan* plan, const healfft_call* call, size_t* bytes);
 
 /* Spectra, filters and ring statistics; docs/spectra.md has the formulas. These follow the contract of the transforms
- * and take any plan that has their arrays, such as one with TRANSFORM_NONE. They need no workspace, and allocate only
- * for HOST_ARRAYS. They take the call's batch and strides, and refuse its factors and any flag but that one and those
- * named here.
+ * and take any plan that has their arrays, such as one with TRANSFORM_NONE. But for healfft_draw_fields, they need no
+ * workspace, and allocate only for HOST_ARRAYS. They take the call's batch and strides, and refuse its factors and any
+ * flag but that one and those named here.
  *
  * Spectra, filters and beams are doubles at either precision, in rows of lmax + 1. An item with one, two or three
  * coefficient components has the spectra (TT), (EE, BB, EB) or (TT, EE, BB, TE, EB, TB). */
@@ -581,6 +628,39 @@ static inline healfft_synalm_options healfft_default_synalm_options(void) {
  */
 healfft_status healfft_synalm(healfft_stream stream, const healfft_plan* plan, const double* cl, void* alm,
                               const healfft_call* call, const healfft_synalm_options* options, int32_t* status);
+
+/* Any number of correlated fields, with a plan whose coefficients have one component. An item of coefficients is
+ * [fields] of those, and one of matrices, such as spectra or a covariance, is [fields][fields][lmax + 1] doubles. */
+
+/* spectra_ijl = sum over m of Re(alm_ilm conj(other_jlm)) / (2l + 1). `other` is one item, which the batch shares;
+ * NULL means each item of `alm` itself. The adjoint, for which it is not NULL, is that in `alm`. */
+healfft_status healfft_cross_spectra(healfft_stream stream, const healfft_plan* plan, int64_t fields, const void* alm,
+                                     const void* other, double* spectra, const healfft_call* call);
+healfft_status healfft_cross_spectra_adjoint(healfft_stream stream, const healfft_plan* plan, int64_t fields,
+                                             const double* spectra, const void* other, void* alm,
+                                             const healfft_call* call);
+
+/* Gaussian fields with a covariance, which may be singular. A draw depends only on the seed, item number, field, l and
+ * m. `options` and `status` are those of healfft_synalm, but item numbers are below 2^31. Where a covariance is not
+ * finite, symmetric and positive semi-definite, that degree is NaN. Takes the call's workspace. */
+healfft_status healfft_draw_fields(healfft_stream stream, const healfft_plan* plan, int64_t fields,
+                                   const double* covariance, void* alm, const healfft_call* call,
+                                   const healfft_synalm_options* options, int32_t* status);
+healfft_status healfft_draw_fields_workspace_size(const healfft_plan* plan, int64_t fields, const healfft_call* call,
+                                                  const healfft_synalm_options* options, size_t* bytes);
+
+/* Its three steps. The first gives the lower triangle L of L L^T = covariance, or NaN, and a status for each item. */
+healfft_status healfft_factor_covariance(healfft_stream stream, const healfft_plan* plan, int64_t fields,
+                                         const double* covariance, double* factors, int32_t* status,
+                                         const healfft_call* call);
+/* Independent fields with spectra of 1. An item of `keys` is the low and high halves of a seed, then an item number. */
+healfft_status healfft_draw_unit_fields(healfft_stream stream, const healfft_plan* plan, int64_t fields,
+                                        const uint32_t* keys, void* alm, const healfft_call* call);
+/* out_ilm = sum over j of matrices_ijl in_jlm, with one item of `matrices` for the batch. Both take ACCUMULATE. */
+healfft_status healfft_mix_fields(healfft_stream stream, const healfft_plan* plan, int64_t fields,
+                                  const double* matrices, const void* in, void* out, const healfft_call* call);
+healfft_status healfft_mix_fields_adjoint(healfft_stream stream, const healfft_plan* plan, int64_t fields,
+                                          const double* matrices, const void* in, void* out, const healfft_call* call);
 
 /* The type of each result, and its value for a ring whose pixels are all skipped. */
 enum {

@@ -5,8 +5,8 @@
 #include <healfft/healfft.h>
 
 #include <healfft/cpp/coupling.hpp>
+#include <healfft/cpp/fields.hpp>
 #include <healfft/cpp/geometry.hpp>
-#include <healfft/cpp/pixels.hpp>
 
 #include <cstdint>
 #include <string>
@@ -17,13 +17,13 @@ namespace healfft::inline api {
 inline bool backend_available(int32_t backend) { return healfft_backend_available(backend) != 0; }
 inline std::string_view version() { return healfft_version(); }
 
-// Its operations are those of its bases, each of which adds a family: see plan_base.hpp, transforms.hpp, spectra.hpp
-// and pixels.hpp in cpp/.
+// Its operations are those of its bases, each of which adds a family: see plan_base.hpp, transforms.hpp, spectra.hpp,
+// pixels.hpp, lensing.hpp and fields.hpp in cpp/.
 // Each operation has two forms. With arrays: host data, with types and sizes checked; it returns when done.
 // With a stream and pointers: the C call as it is.
-class Plan : public detail::PixelOperations {
+class Plan : public detail::FieldOperations {
  public:
-  explicit Plan(const healfft_plan_desc& desc) : PixelOperations(desc) {}
+  explicit Plan(const healfft_plan_desc& desc) : FieldOperations(desc) {}
   // On `grid`, which may be a Grid, in place of desc.grid. desc.nside is 0.
   Plan(const healfft_plan_desc& desc, const healfft_grid& grid) : Plan(on_grid(desc, grid)) {}
 

@@ -14,6 +14,7 @@ MAX_POINTS_LMAX = 32768
 MAX_COUPLING_LMAX = 32768
 MAX_COUPLING_SPIN = 3
 MAX_COUPLING_FORMS = 4096
+MAX_CORRELATED_FIELDS = 4096
 Transform = Literal["sht", "ring_fft", "legendre", "none", "points", "rotation"]
 BACKEND_CUDA = 0
 BACKEND_CPU = 1
@@ -22,7 +23,18 @@ F64 = 0
 F32 = 1
 Arithmetic = Literal["double", "single"]
 Field = Literal["real", "complex", "tqu", "gradient"]
-Ordering = Literal["ring", "nested", "xy", "xy_east", "xy_north", "xy_west", "xy_clockwise", "xy_east_clockwise", "xy_north_clockwise", "xy_west_clockwise"]
+Ordering = Literal[
+    "ring",
+    "nested",
+    "xy",
+    "xy_east",
+    "xy_north",
+    "xy_west",
+    "xy_clockwise",
+    "xy_east_clockwise",
+    "xy_north_clockwise",
+    "xy_west_clockwise",
+]
 AlmLayout = Literal["default", "m_major", "l_major", "dense", "real_packed"]
 Weights = Literal["uniform", "ring"]
 RingNorm = Literal["none", "backward", "forward", "ortho"]
@@ -45,6 +57,7 @@ L_FACTORS_PER_COMPONENT = 8
 HOST_ARRAYS = 16
 COMPLEX_FILTER = 32
 UNCHECKED_POINTS = 64
+UNSEEN_HOLES = 128
 QUERY_FORWARD_IN_BYTES = 0
 QUERY_FORWARD_OUT_BYTES = 1
 QUERY_PLAN_BYTES = 2

@@ -13,8 +13,8 @@ constexpr size_t kAlignment = 256;
 class Carver {
  public:
   Carver() = default;
-  explicit Carver(void* memory)
-      : start_(static_cast<std::byte*>(memory) + (-reinterpret_cast<uintptr_t>(memory) & (kAlignment - 1))) {}
+  explicit Carver(void* memory, size_t alignment = kAlignment)
+      : start_(static_cast<std::byte*>(memory) + (-reinterpret_cast<uintptr_t>(memory) & (alignment - 1))) {}
 
   template <class T = std::byte>
   T* take(size_t count) {

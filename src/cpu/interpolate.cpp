@@ -101,7 +101,7 @@ struct Block {
 // Asks for a value of the next block, which then arrives during the arithmetic of this one.
 HEALFFT_HD void prefetch_value(const InterpolationJob& job, int32_t item, const Run& run, int64_t point) {
   if (point + Block::kPoints >= run.end_point) return;
-  const int64_t offset = int64_t{job.points.indices[point + Block::kPoints]} * job.values.pixel_stride;
+  const int64_t offset = job.points.index(point + Block::kPoints) * job.values.pixel_stride;
   for (int32_t i = 0; i < job.components; ++i)
     prefetch_on_cpu((job.values.fields[job.first_field(item) + i] + offset).data);
 }

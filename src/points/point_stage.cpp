@@ -52,15 +52,24 @@ size_t PointStage::setting_workspace_bytes(int64_t count) const {
 }
 
 void PointStage::set(healfft_stream stream, const SortedPoints& points, RealArray angles, RealArray rotations,
-                     void* workspace) const {
+                     void* workspace, bool unseen_holes) const {
   if (points.count > 0) {
     Carver carver(workspace);
     const auto [job, scratch] = take_sorting(points, carver);
-    const Positions positions{angles, rotations, strips_};
+    const Positions positions{angles, rotations, strips_, unseen_holes};
     kernels_->run(stream, FindKeys{positions, {points.count}, points.keys, points.indices});
     kernels_->run(stream, FillSortedPoints{positions, kernels_->sort(stream, job, scratch), points, spec_.spin});
   }
   kernels_->run(stream, FindRuns{points});
+}
+
+int64_t PointStage::format() const {
+  uint64_t hash = 0;
+  for (const int32_t word : {HEALFFT_VERSION, kSortedPointsRevision, strips_.rings, strips_.ring_length, strips_.width,
+                             spec_.spin, static_cast<int32_t>(spec_.precision)}) {
+    hash = (std::rotl(hash, 29) + static_cast<uint32_t>(word)) * 0x9E3779B97F4A7C15U;
+  }
+  return static_cast<int64_t>(hash >> 12U) + 1;
 }
 
 size_t PointStage::fine_map_bytes(int32_t items) const {

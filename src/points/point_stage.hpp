@@ -20,8 +20,10 @@ class PointStage {
   SortedPoints take_points(int64_t count, Carver& carver) const;
   size_t setting_workspace_bytes(int64_t count) const;
   // `rotations` may have no data.
-  void set(healfft_stream stream, const SortedPoints& points, RealArray angles, RealArray rotations,
-           void* workspace) const;
+  void set(healfft_stream stream, const SortedPoints& points, RealArray angles, RealArray rotations, void* workspace,
+           bool unseen_holes = false) const;
+  // A hash of all that the bytes of a set depend on, but its points. A double can hold it, and it is not 0.
+  int64_t format() const;
 
   size_t fine_map_bytes(int32_t items) const;
   // The fine maps in that memory.

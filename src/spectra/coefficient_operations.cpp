@@ -96,4 +96,26 @@ void CoefficientOperations::draw(healfft_stream stream, const double* cl, void* 
   });
 }
 
+void CoefficientOperations::shift_spin(healfft_stream stream, int32_t shift, const void* in, void* out,
+                                       const healfft_call& call) const {
+  const AlmView from = alm_view(plan_, {in, call.in_stride}, {});
+  const AlmView to = alm_view(plan_, {out, call.out_stride, accumulates(call)}, {});
+  for_each_slice(call.batch, [&](int64_t first, int32_t items) {
+    kernels_->run(stream, ShiftSpin{from.from_item(first), to.from_item(first), shift, items * to.fields.components});
+  });
+}
+
+void CoefficientOperations::turn_at_rate(healfft_stream stream, const std::array<double, 3>& velocity, const void* in,
+                                         void* out, const healfft_call& call) const {
+  const AlmView from = alm_view(plan_, {in, call.in_stride}, {});
+  const AlmView to = alm_view(plan_, {out, call.out_stride, accumulates(call)}, {});
+  for_each_slice(call.batch, [&](int64_t first, int32_t items) {
+    kernels_->run(stream, TurnAtRate{from.from_item(first),
+                                     to.from_item(first),
+                                     {velocity[0], velocity[1]},
+                                     velocity[2],
+                                     items * to.fields.components});
+  });
+}
+
 }  // namespace healfft::core

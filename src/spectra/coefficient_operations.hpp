@@ -1,8 +1,10 @@
-// Spectra, filters, beams and Gaussian draws. Arguments have been checked.
+// Spectra, filters, beams, ladders and Gaussian draws. Arguments have been checked.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
+#include "src/spectra/correlated_fields.hpp"
 #include "src/transform/plan.hpp"
 
 namespace healfft::core {
@@ -24,6 +26,12 @@ class CoefficientOperations {
   void fill_gaussian_beam(healfft_stream stream, double fwhm, double* beam, const healfft_call& call) const;
   void draw(healfft_stream stream, const double* cl, void* alm, const healfft_call& call,
             const healfft_synalm_options& options, int32_t* status) const;
+  void shift_spin(healfft_stream stream, int32_t shift, const void* in, void* out, const healfft_call& call) const;
+  void turn_at_rate(healfft_stream stream, const std::array<double, 3>& velocity, const void* in, void* out,
+                    const healfft_call& call) const;
+
+  // The plan's coefficients have one component.
+  CorrelatedFields correlated_fields(int32_t count) const { return {plan_, *kernels_, count}; }
 
  private:
   const Plan& plan_;

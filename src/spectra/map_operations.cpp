@@ -43,6 +43,7 @@ void MapOperations::deflect(healfft_stream stream, const void* deflection, doubl
   const Fields from = batch_fields(plan_, shapes.deflection, {deflection, call.in_stride});
   const Fields places{{positions}, shapes.positions.stride(call.out_stride), 1, 1};
   const Fields turns{{rotations}, rotations == nullptr ? 0 : shapes.rotations.elements()};
+  const double hole = (call.flags & HEALFFT_UNSEEN_HOLES) != 0 ? HEALFFT_UNSEEN : 0;
   constexpr int64_t kMostItems = kMaxFields / 2;
   for (int64_t first = 0; first < call.batch; first += kMostItems) {
     const auto items = static_cast<int32_t>(std::min(call.batch - first, kMostItems));
@@ -55,9 +56,26 @@ void MapOperations::deflect(healfft_stream stream, const void* deflection, doubl
                                   turns.from_item(first),
                                   items});
     const MapView both_angles{.fields = places.from_item(first).select(0, 2), .pixel_stride = 2};
-    kernels_->run(stream, ClearHoles{geometry.holes(), both_angles, 2 * items});
+    kernels_->run(stream, ClearHoles{geometry.holes(), both_angles, 2 * items, hole});
     if (rotations != nullptr) kernels_->run(stream, ClearHoles{geometry.holes(), {turns.from_item(first)}, items});
   }
+}
+
+void MapOperations::deflect_derivative(healfft_stream stream, bool is_adjoint, const void* deflection, const void* in,
+                                       void* out, const healfft_call& call) const {
+  const int64_t pixels = plan_.shapes().map.component_elements;
+  const DeflectionShapes shapes(pixels);
+  const Batch from{in, call.in_stride};
+  const Batch to{out, call.out_stride};
+  const Fields steps = batch_fields(plan_, shapes.deflection, is_adjoint ? to : from);
+  const Fields motions = batch_fields(plan_, shapes.motion, is_adjoint ? from : to);
+  const Fields& result = is_adjoint ? steps : motions;
+  for_each_slice(call.batch, [&](int64_t first, int32_t items) {
+    kernels_->run(stream,
+                  DeflectDerivative{batch_fields(plan_, shapes.deflection, {deflection}), steps.from_item(first),
+                                    motions.from_item(first), pixels, is_adjoint, items});
+    kernels_->run(stream, ClearHoles{plan_.geometry().holes(), {result.from_item(first)}, items * result.components});
+  });
 }
 
 void MapOperations::rotate_values(healfft_stream stream, int32_t spin, const ItemShape& shape, const void* angles,

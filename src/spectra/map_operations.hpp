@@ -8,9 +8,11 @@
 namespace healfft::core {
 
 struct DeflectionShapes {
-  explicit DeflectionShapes(int64_t pixels) : deflection{2, pixels}, positions{1, 2 * pixels}, rotations{1, pixels} {}
+  explicit DeflectionShapes(int64_t pixels)
+      : deflection{2, pixels}, motion{3, pixels}, positions{1, 2 * pixels}, rotations{1, pixels} {}
 
   ItemShape deflection;
+  ItemShape motion;
   ItemShape positions;  // doubles, like the next
   ItemShape rotations;
 };
@@ -30,6 +32,8 @@ class MapOperations {
   void expand_pixel_weights(healfft_stream stream, const double* table, void* factors, const healfft_call& call) const;
   void deflect(healfft_stream stream, const void* deflection, double* positions, double* rotations,
                const healfft_call& call) const;
+  void deflect_derivative(healfft_stream stream, bool is_adjoint, const void* deflection, const void* in, void* out,
+                          const healfft_call& call) const;
   // `shape` is that of an item of complex values.
   void rotate_values(healfft_stream stream, int32_t spin, const ItemShape& shape, const void* angles, const void* in,
                      void* out, const healfft_call& call) const;

@@ -36,14 +36,6 @@ PlanSpec gauss_spec(const Plan& whole) {
   return spec;
 }
 
-ComplexDouble phase_of(double angle) { return {std::cos(angle), std::sin(angle)}; }
-
-// Only an angle that is too large for FillOrderPhases is rounded.
-double within_reach(double angle) {
-  constexpr double kLargest = 1e10;
-  return std::abs(angle) <= kLargest ? angle : std::atan2(std::sin(angle), std::cos(angle));
-}
-
 }  // namespace
 
 // The positions and their sort are over before the transforms start, so they share memory.
@@ -60,6 +52,7 @@ struct RotationPlan::Arrays {
     inner.points = &points;
     to_unit = carver.take<DegreeScale>(items * components * (plan.spec().lmax + 1));
     from_unit = carver.take<DegreeScale>(items * components * (plan.spec().lmax + 1));
+    phases = carver.take<ComplexDouble>(plan.spec().lmax + 1);
     scaled = carver.take(items * plan.shapes().alm.bytes(precision));
     maps = carver.take(inner.batch * plan.on_grid_.shapes().map.bytes(precision));
     Carver setting = carver;
@@ -77,6 +70,7 @@ struct RotationPlan::Arrays {
   healfft_call inner{};
   DegreeScale* to_unit = nullptr;
   DegreeScale* from_unit = nullptr;
+  ComplexDouble* phases = nullptr;
   std::byte* scaled = nullptr;
   std::byte* maps = nullptr;
   double* positions = nullptr;
@@ -99,13 +93,19 @@ void RotationPlan::rotate(healfft_stream stream, const EulerAngles& angles, cons
   if (call.batch == 0) return;
   const AlmView from = alm_view(*this, {in, call.in_stride}, call);
   const AlmView to = alm_view(*this, {out, call.out_stride, (call.flags & HEALFFT_ACCUMULATE) != 0}, call);
-  if (angles.theta == 0) return turn_about_z(stream, angles, from, to, call);
+  const bool is_tilt_known = angles.theta.stored == nullptr;
+  if (is_tilt_known && angles.theta.factor == 0) return turn_about_z(stream, angles, from, to, call);
   const BorrowedWorkspace workspace(backend(), stream, call, workspace_bytes(call));
   const Arrays arrays(*this, call, workspace.memory());
   place_points(stream, angles, arrays);
+  // A stored theta may be 0 too, and the kernels then choose the exact turn.
+  if (!is_tilt_known) kernels_->run(stream, FillOrderPhases{angles.psi, angles.phi, arrays.phases, spec().lmax + 1});
   for (int64_t item = 0; item < call.batch; item += arrays.items) {
     const auto items = static_cast<int32_t>(std::min(arrays.items, call.batch - item));
-    rotate_items(stream, from.from_item(item), to.from_item(item), items, arrays);
+    rotate_items(stream, angles.theta, from.from_item(item), to.from_item(item), items, arrays);
+    if (is_tilt_known) continue;
+    kernels_->run(stream, TurnAboutZ{from.from_item(item), to.from_item(item), arrays.phases,
+                                     items * shapes().alm.components, angles.theta});
   }
 }
 
@@ -116,8 +116,7 @@ void RotationPlan::turn_about_z(healfft_stream stream, const EulerAngles& angles
   sizing.take<ComplexDouble>(orders);
   const BorrowedWorkspace workspace(backend(), stream, call, sizing.bytes());
   auto* phases = Carver(workspace.memory()).take<ComplexDouble>(orders);
-  kernels_->run(stream, FillOrderPhases{DoubleDouble::exact_sum(within_reach(angles.psi), within_reach(angles.phi)),
-                                        phases, orders});
+  kernels_->run(stream, FillOrderPhases{angles.psi, angles.phi, phases, orders});
   const int32_t components = shapes().alm.components;
   const int64_t most = kMaxFields / components;
   for (int64_t item = 0; item < call.batch; item += most) {
@@ -131,16 +130,16 @@ void RotationPlan::place_points(healfft_stream stream, const EulerAngles& angles
   const PointStage& stage = at_points_.stage();
   stage.kernels().run(stream, RotatedPositions{grid.device_angles(),
                                                {grid.ring_total(), grid.longest_ring()},
-                                               phase_of(angles.psi),
-                                               phase_of(angles.theta),
-                                               phase_of(angles.phi),
+                                               angles.psi,
+                                               angles.theta,
+                                               angles.phi,
                                                {arrays.positions}});
   stage.set(stream, arrays.points.sorted, {arrays.positions}, {}, arrays.sorting);
 }
 
 // The transforms spread their errors over all degrees, so each degree goes through them with a norm near 1.
-void RotationPlan::rotate_items(healfft_stream stream, const AlmView& from, const AlmView& to, int32_t items,
-                                const Arrays& arrays) const {
+void RotationPlan::rotate_items(healfft_stream stream, Angle tilt, const AlmView& from, const AlmView& to,
+                                int32_t items, const Arrays& arrays) const {
   const int32_t fields = items * shapes().alm.components;
   AlmView scaled = from;
   scaled.fields = batch_fields(on_grid_, shapes().alm, {arrays.scaled});
@@ -153,7 +152,7 @@ void RotationPlan::rotate_items(healfft_stream stream, const AlmView& from, cons
     at_points_.apply(Operator::kInverse, stream, components, arrays.maps, inner);
     on_grid_.apply(Operator::kForward, stream, arrays.maps, components, inner);
   }
-  kernels_->run(stream, ScaleDegrees{scaled, to, arrays.from_unit, fields});
+  kernels_->run(stream, ScaleDegrees{scaled, to, arrays.from_unit, fields, tilt});
 }
 
 }  // namespace healfft::core

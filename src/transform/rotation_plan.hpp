@@ -4,15 +4,16 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/portable/base/angle.hpp"
 #include "src/transform/points_plan.hpp"
 #include "src/transform/sht_plan.hpp"
 
 namespace healfft::core {
 
 struct EulerAngles {
-  double psi;
-  double theta;
-  double phi;
+  Angle psi;
+  Angle theta;
+  Angle phi;
 };
 
 class RotationPlan final : public Plan {
@@ -32,7 +33,7 @@ class RotationPlan final : public Plan {
   void turn_about_z(healfft_stream stream, const EulerAngles& angles, const AlmView& from, const AlmView& to,
                     const healfft_call& call) const;
   void place_points(healfft_stream stream, const EulerAngles& angles, const Arrays& arrays) const;
-  void rotate_items(healfft_stream stream, const AlmView& from, const AlmView& to, int32_t items,
+  void rotate_items(healfft_stream stream, Angle tilt, const AlmView& from, const AlmView& to, int32_t items,
                     const Arrays& arrays) const;
 
   LoadedKernels<RotationKernel> kernels_;

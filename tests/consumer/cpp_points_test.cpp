@@ -110,6 +110,37 @@ TEST(CppPoints, Deflection) {
   EXPECT_TRUE(refused([&] { plan.deflect(deflection, positions, positions); }, "rotations has 24"));
 }
 
+// A potential of cos(theta) moves a pixel north by sin(theta).
+TEST(CppPoints, LensingAndItsDerivatives) {
+  healfft_plan_desc desc = healfft_sht_desc(1, 1);
+  desc.field = HEALFFT_FIELD_GRADIENT;
+  const healfft::Plan grid = on_cpu(desc, 1);
+  const healfft::Plan sky = on_cpu(healfft_points_desc(1, 1e-12));
+  std::vector<std::byte> memory(sky.points_size(12));
+  healfft::Points original = sky.create_points(12, nullptr, memory);
+  std::vector<std::byte> workspace(grid.lens_workspace_size(original));
+  grid.lens_points(dipole(grid), original, {.workspace = workspace});
+  std::vector<std::byte> copy = memory;
+  healfft::Points points = sky.create_points(12, nullptr, copy);
+  points.restore(sky.points_format());
+  Reals lensed(12);
+  sky.inverse(dipole(sky), lensed, {.points = &points});
+  EXPECT_NEAR(lensed[4], std::cos(pi / 2 - 1), 1e-12);
+  EXPECT_TRUE(refused([&] { grid.lens_points(Complexes(4), points); }, "potentials has 4"));
+
+  Reals motion(36);
+  Reals step(24);
+  grid.deflect_derivative(Reals(24, 0.5), Reals(24, 1), motion);  // along the deflection itself
+  grid.deflect_derivative_adjoint(Reals(24, 0.5), motion, step);
+  EXPECT_EQ(step, Reals(24, 1));
+  EXPECT_TRUE(refused([&] { grid.deflect_derivative(step, step, lensed); }, "motion has 12"));
+  Complexes alm(3);
+  sky.shift_spin(1, Complexes(3, 1), alm);
+  EXPECT_EQ(alm[2], std::numbers::sqrt2);
+  sky.rotate_alm_derivative(0, 0, 2, Complexes(3, 1), alm);
+  EXPECT_EQ(alm[2], std::complex<double>(0, -2));
+}
+
 // cos(theta) is z, which a quarter turn about y makes x, and then one about z makes y.
 TEST(CppPoints, Rotation) {
   const healfft::Plan plan = on_cpu(healfft_rotation_desc(1));
@@ -118,6 +149,11 @@ TEST(CppPoints, Rotation) {
   const Complexes y = {0, 0, {0, std::sqrt(2 * pi / 3)}};
   for (size_t i = 0; i < alm.size(); ++i) EXPECT_NEAR(std::abs(alm[i] - y[i]), 0, 1e-12);
   EXPECT_EQ(plan.forward_in_count(), 3U);
+  const double half_turn = pi;
+  plan.rotate_alm_indirect(nullptr, &half_turn, nullptr, nullptr, y.data(), alm.data());
+  EXPECT_NEAR(std::abs(alm[2] + y[2]), 0, 1e-15);
+  plan.rotate_alm_indirect_adjoint(nullptr, &half_turn, nullptr, nullptr, alm.data(), alm.data());
+  EXPECT_NEAR(std::abs(alm[2] - y[2]), 0, 1e-15);
   EXPECT_TRUE(refused([&] { plan.rotate_alm(0, 0, 0, Complexes(4), alm); }, "needs 1 x 3"));
   EXPECT_TRUE(refused([&] { plan.inverse(y, alm); }, "ROTATION"));
 }

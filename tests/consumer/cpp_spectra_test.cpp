@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <healfft/healfft.hpp>
 
+#include <array>
 #include <numeric>
 
 namespace {
@@ -28,6 +29,33 @@ TEST(CppSpectra, CountsFollowTheField) {
   EXPECT_EQ(counts(make_plan(HEALFFT_FIELD_REAL, 1)), (Counts{15, 10, 6}));
   EXPECT_EQ(counts(make_plan(HEALFFT_FIELD_GRADIENT, 1)), (Counts{5, 5, 6}));
   EXPECT_EQ(counts(make_plan(HEALFFT_FIELD_COMPLEX, 0)), (Counts{5, 5, 6}));
+}
+
+TEST(CppSpectra, ManyFieldsAreDrawnInOneStepOrInThree) {
+  const healfft::Plan plan = make_plan(HEALFFT_FIELD_REAL, 0);
+  Doubles covariance(20, 2.0);  // The second field is twice the first.
+  std::fill_n(covariance.begin(), 5, 1.0);
+  std::fill_n(covariance.begin() + 15, 5, 4.0);
+  Alm alm(2 * plan.forward_out_count());
+  EXPECT_EQ(plan.draw_fields(2, covariance, alm), std::vector<int32_t>{0});
+  Doubles factors(20);
+  Alm units(alm.size());
+  Alm mixed(alm.size());
+  EXPECT_EQ(plan.factor_covariance(2, covariance, factors), std::vector<int32_t>{0});
+  plan.draw_unit_fields(2, std::array<uint32_t, 3>{}, units);
+  plan.mix_fields(2, factors, units, mixed);
+  EXPECT_EQ(mixed, alm);
+  plan.mix_fields_adjoint(2, factors, alm, mixed);
+  EXPECT_EQ(mixed[3], 5.0 * alm[3]);
+  plan.cross_spectra_adjoint(2, factors, alm, mixed);
+  EXPECT_EQ(mixed[15], 2.0 * alm[0]);
+
+  Doubles measured(20);
+  plan.cross_spectra(2, alm, {}, measured);
+  EXPECT_EQ(measured[19], 4 * measured[4]);
+  EXPECT_THROW(plan.cross_spectra(3, alm, {}, measured), healfft::Error);
+  covariance[2] = -1;
+  EXPECT_EQ(plan.draw_fields(2, covariance, alm), std::vector<int32_t>{3});
 }
 
 TEST(CppSpectra, ABeamScalesTheSpectraOfADraw) {

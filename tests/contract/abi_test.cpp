@@ -130,8 +130,8 @@ TEST(Abi, Constants) {
                              HEALFFT_REDUCE_SUM_OF_SQUARES});
   EXPECT_EQ((std::vector<int>{HEALFFT_ACCUMULATE, HEALFFT_ZERO_UNSEEN, HEALFFT_PIXEL_FACTORS_PER_COMPONENT,
                               HEALFFT_L_FACTORS_PER_COMPONENT, HEALFFT_HOST_ARRAYS, HEALFFT_COMPLEX_FILTER,
-                              HEALFFT_UNCHECKED_POINTS}),
-            (std::vector<int>{1, 2, 4, 8, 16, 32, 64}));
+                              HEALFFT_UNCHECKED_POINTS, HEALFFT_UNSEEN_HOLES}),
+            (std::vector<int>{1, 2, 4, 8, 16, 32, 64, 128}));
   expect_counting_from_zero({HEALFFT_ARRAY_FORWARD_IN, HEALFFT_ARRAY_FORWARD_OUT, HEALFFT_ARRAY_SPECTRA,
                              HEALFFT_ARRAY_BEAM, HEALFFT_ARRAY_RING_STATISTICS, HEALFFT_ARRAY_MAPS,
                              HEALFFT_ARRAY_COEFFICIENTS, HEALFFT_ARRAY_WEIGHT_TABLE});

@@ -20,6 +20,7 @@ contains
     call test_solver_and_monitor()
     call test_grid()
     call test_points_and_rotation()
+    call test_correlated_fields()
     call test_indices()
   end subroutine
 
@@ -219,6 +220,24 @@ contains
     call healfft_check(healfft_inverse(c_null_ptr, plan, c_loc(alm), c_loc(values), call))
     call expect_close(values, [1.0_dp, cos(0.7_dp)], 1e-11_dp, "a turned field at two points")
     call healfft_check(healfft_points_destroy(c_null_ptr, points))
+    call healfft_plan_destroy(plan)
+  end subroutine
+
+  subroutine test_correlated_fields()
+    real(dp), target :: covariance(0:lmax, 2, 2), spectra(0:lmax, 2, 2)
+    complex(dp), target :: alm(nalm, 2)
+    integer(c_int32_t), target :: status
+    type(c_ptr) :: plan
+    covariance = 2
+    covariance(:, 1, 1) = 1
+    covariance(:, 2, 2) = 4
+    plan = plan_of(healfft_sht_desc(nside, lmax))
+    call healfft_check(healfft_draw_fields(c_null_ptr, plan, 2_c_int64_t, c_loc(covariance), c_loc(alm), on_host(), &
+                                           healfft_default_synalm_options(), c_loc(status)))
+    call healfft_check(healfft_cross_spectra(c_null_ptr, plan, 2_c_int64_t, c_loc(alm), c_null_ptr, c_loc(spectra), &
+                                             on_host()))
+    call expect(status == 0 .and. all(spectra > 0), "a singular covariance is drawn")
+    call expect_close(spectra(:, 1, 2), 2 * spectra(:, 1, 1), tolerance, "a field that is twice another")
     call healfft_plan_destroy(plan)
   end subroutine
 

@@ -1,11 +1,14 @@
-// Deflection and lensing, against frames that are turned as vectors.
+// Deflection, its derivative and lensing, against frames that are turned as vectors.
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "reference/operators.h"
 #include "reference/rotation.h"
 #include "support/checks.h"
 #include "support/deflection_job.h"
+#include "support/device.h"
+#include "support/plain_call.h"
 #include "support/sample_calls.h"
 #include "support/sample_grids.h"
 #include "support/suite.h"
@@ -116,6 +119,66 @@ TEST_P(SmallDeflection, OntoThePoles) {
   }
 }
 
+// How the carried frame moves and turns, by central differences in long double.
+Values motions_by_frames(const Spec& spec, View deflection, View steps) {
+  constexpr Real kStep = 1e-6L;
+  const std::vector<Frame> pixels = reference::pixel_frames(spec);
+  const size_t count = pixels.size();
+  Values motions(steps.size() / 2 * 3);
+  for (size_t i = 0; i < steps.size() / 2; ++i) {
+    const size_t item = i / count;
+    const size_t pixel = i % count;
+    if (is_hole(pixels[pixel])) continue;
+    const auto at = [&](Real time) {
+      return pixels[pixel].deflected(deflection[pixel] + time * steps[2 * item * count + pixel],
+                                     deflection[count + pixel] + time * steps[(2 * item + 1) * count + pixel]);
+    };
+    const Vector moved = reference::mix(0.5L / kStep, at(kStep).out, -0.5L / kStep, at(-kStep).out);
+    const Vector turned = reference::mix(0.5L / kStep, at(kStep).east, -0.5L / kStep, at(-kStep).east);
+    motions[3 * item * count + pixel] = static_cast<double>(dot(moved, at(0).south));
+    motions[(3 * item + 1) * count + pixel] = static_cast<double>(dot(moved, at(0).east));
+    motions[(3 * item + 2) * count + pixel] = static_cast<double>(dot(turned, at(0).south));
+  }
+  return motions;
+}
+
+void expect_derivative_and_adjoint(const Plan& plan, View deflection, const Call& call) {
+  const Spec& spec = plan.spec();
+  const auto run = [&](auto function, int64_t from, int64_t to, View input) {
+    const PlainCall plain{{spec.precision, from * spec.pixel_count()},
+                          {spec.precision, to * spec.pixel_count()},
+                          [&](const void* in, const void* at, void* out, healfft_call* raw) {
+                            return function(nullptr, plan.get(), at, in, out, raw);
+                          },
+                          spec.precision};
+    return plain.run(plan.backend(), with_holes_set(spec, copy_of(input), 1, NAN), deflection, call);
+  };
+  const Values steps = nearest_floats(random_values(2 * call.batch * spec.pixel_count(), 4));
+  const Values weights = nearest_floats(random_values(3 * call.batch * spec.pixel_count(), 5));
+  const Values motions = run(healfft_deflect_derivative, 2, 3, steps);
+  const Values back = run(healfft_deflect_derivative_adjoint, 3, 2, weights);
+  const bool is_float = spec.precision == HEALFFT_F32;
+  EXPECT_LE(max_difference(motions, motions_by_frames(spec, deflection, steps)), is_float ? 2e-7 : 1e-11);
+  EXPECT_NEAR(std::inner_product(motions.begin(), motions.end(), weights.begin(), 0.0),
+              std::inner_product(back.begin(), back.end(), steps.begin(), 0.0), is_float ? 1e-5 : 1e-12);
+}
+
+TEST_P(SmallDeflection, TheDerivativeMovesAndTurnsTheCarriedFrame) {
+  for (const int32_t precision : kPrecisions) {
+    Spec variant = with_precision(spec(), precision);
+    variant.transform = HEALFFT_TRANSFORM_NONE;
+    const Plan plan(backend(), variant);
+    for (const double size : {0.0, 1e-9, 1e-2, 4.0}) {
+      SCOPED_TRACE(size);
+      expect_derivative_and_adjoint(plan, random_deflection(variant, 1, size), strided_calls().at(size > 1 ? 1 : 0));
+    }
+    const std::vector<Frame> pixels = reference::pixel_frames(variant);
+    Values onto_a_pole(2 * pixels.size());
+    for (size_t i = 0; i < pixels.size(); ++i) onto_a_pole[i] = -static_cast<double>(pixels[i].theta());
+    expect_derivative_and_adjoint(plan, precision == HEALFFT_F32 ? nearest_floats(onto_a_pole) : onto_a_pole, {});
+  }
+}
+
 HEALFFT_SUITE(Deflection, on_both());
 
 TEST_P(Deflection, OneThatIsNotFiniteMakesABadPoint) {
@@ -194,6 +257,70 @@ TEST_P(Lensing, MatchesCarriedTensorsAndHasItsAdjoint) {
       expect_adjoint_pairs(plan, without_holes);
     }
   }
+}
+
+// The set's own positions are never used.
+PointSet unfilled_points(const Plan& sky, int64_t count) { return {sky.get(), sky.backend(), random_points(count)}; }
+
+void lens_points(const Plan& grid, View potentials, const PointSet& set, const Call& call) {
+  Array input(grid.backend(), {grid.spec().precision, std::ssize(potentials)}, call.placement);
+  input.write(potentials);
+  size_t bytes = 0;
+  check(healfft_lens_workspace_size(grid.get(), set.get(), &bytes));
+  const Buffer workspace(grid.backend(), bytes, {.misaligned = true});
+  healfft_call raw = healfft_default_call();
+  raw.flags = call.flags;
+  raw.workspace = workspace.data();
+  raw.workspace_bytes = bytes;
+  check(healfft_lens_points(nullptr, grid.get(), input.buffer().data(), set.get(), &raw));
+  synchronize(grid.backend(), nullptr);
+  EXPECT_TRUE(workspace.guards_intact() && input.holds(potentials));
+}
+
+TEST_P(Lensing, OneCallSetsThePointsAndKeepsTheHoles) {
+  const Spec sky{.lmax = 9, .field = HEALFFT_FIELD_TQU, .spin = 2};
+  const Plan plan(backend(), at_points(sky, random_points(spec().pixel_count())));
+  const PointSet set = unfilled_points(plan, spec().pixel_count());
+  const Values alm = random_alm(sky);
+  const Values maps = random_input(plan.spec(), Op::kInverseAdjoint);
+  for (const int32_t field : {HEALFFT_FIELD_REAL, HEALFFT_FIELD_GRADIENT}) {
+    Spec grid = spec();
+    grid.lmax = 4;
+    grid.spin = 1;
+    grid.field = field;
+    const Values potentials = scaled(random_alm(grid), 0.1);
+    lens_points(Plan(backend(), grid), potentials, set, field == HEALFFT_FIELD_REAL ? Call{} : from_host({}));
+    const Call to_deflection{.l_factors = {0, std::sqrt(2), std::sqrt(6), std::sqrt(12), std::sqrt(20)}};
+    const Values expected =
+        lensed_by_frames(sky, grid, reference::apply(grid, Op::kInverse, potentials, to_deflection), alm);
+    const Values lensed = plan.run(Op::kInverse, alm, {.points = set.get()});
+    EXPECT_LE(relative_error(lensed, expected), error_bound(plan.spec()));
+    const Values back = plan.run(Op::kInverseAdjoint, with_holes_set(grid, maps, 1, NAN), {.points = set.get()});
+    EXPECT_NEAR(coefficient_product(sky, back, alm), map_product(plan.spec(), lensed, maps), 1e-11);
+  }
+}
+
+TEST_P(Deflection, RefusalsNameTheirCause) {
+  const Plan sky(backend(), {.transform = HEALFFT_TRANSFORM_POINTS, .lmax = 2});
+  const Plan grid(backend(), {.nside = 1, .lmax = 1, .field = HEALFFT_FIELD_GRADIENT, .spin = 1});
+  const PointSet set = unfilled_points(sky, 12);
+  Values potential(6, NAN);
+  healfft_call call = healfft_default_call();
+  call.flags = HEALFFT_HOST_ARRAYS;
+  const auto lens = [&](const Plan& plan, const PointSet& points) {
+    return healfft_lens_points(nullptr, plan.get(), potential.data(), points.get(), &call);
+  };
+  EXPECT_TRUE(is_refusal(lens(grid, set), {"point", "0"}));
+  EXPECT_TRUE(is_refusal(lens(sky, set), {"SHT"}));
+  EXPECT_TRUE(is_refusal(lens(Plan(backend(), {.nside = 1, .lmax = 1}), set), {"spin", "0"}));
+  EXPECT_TRUE(is_refusal(lens(grid, unfilled_points(sky, 13)), {"count", "13", "12"}));
+  EXPECT_TRUE(is_refusal(healfft_lens_points(nullptr, grid.get(), nullptr, set.get(), &call), {"potentials"}));
+  EXPECT_TRUE(is_refusal(healfft_lens_points(nullptr, grid.get(), potential.data(), nullptr, &call), {"points"}));
+  EXPECT_TRUE(
+      is_refusal(healfft_deflect_derivative(nullptr, grid.get(), nullptr, &call, &call, &call), {"deflection"}));
+  EXPECT_TRUE(is_refusal(healfft_shift_spin(nullptr, grid.get(), 2, nullptr, nullptr, &call), {"shift", "2"}));
+  call.batch = 2;
+  EXPECT_TRUE(is_refusal(lens(grid, set), {"batch", "2"}));
 }
 
 }  // namespace

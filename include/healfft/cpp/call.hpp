@@ -54,6 +54,8 @@ class Points {
     call.flags |= HEALFFT_HOST_ARRAYS;
     fill(nullptr, positions.type.single, positions.data, rotations.data, call);
   }
+  // For a set whose memory holds a copy of a filled one. `format` is the points_format() of that one's plan.
+  void restore(int64_t format) { healfft::check(healfft_points_restore(get(), format)); }
   // Waits for the stream, and throws if a point is bad.
   void check(healfft_stream stream = nullptr) const { healfft::check(healfft_points_check(stream, get())); }
 

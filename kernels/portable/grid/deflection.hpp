@@ -1,4 +1,4 @@
-// Moves each pixel's centre along a great circle; docs/algorithms.md derives the formulas.
+// Moves each pixel's centre along a great circle, and differentiates that; docs/algorithms.md derives the formulas.
 #pragma once
 
 #include <cmath>
@@ -58,6 +58,56 @@ struct Deflect {
   static constexpr double kTurn = 2 * std::numbers::pi;
 
   static HEALFFT_HD double wrapped(double phi) { return phi < 0 ? phi + kTurn : phi >= kTurn ? phi - kTurn : phi; }
+};
+
+// With a deflection a of length d, and n = (-a_phi, a_theta) across it, a step s gives the motion
+//   (s + n (n . s) (sin(d) / d - 1) / d^2,  (n . s) (1 - cos d) / d^2).
+// A team owns a run of one item's pixels, and a lane a pixel at a time.
+struct DeflectDerivative {
+  static constexpr int64_t kSpan = 256;
+
+  Fields deflection;  // one item
+  Fields steps;       // two components
+  Fields motions;     // three
+  int64_t pixels;
+  bool is_adjoint;
+  int32_t items;
+
+  Tasks tasks() const { return {static_cast<int32_t>(ceil_div(pixels, int64_t{kSpan})), items}; }
+
+  template <class Team>
+  HEALFFT_HD void operator()(Team team, int32_t task, int32_t item) const {
+    const RealArray step = steps.from_item(item).array;
+    const RealArray motion = motions.from_item(item).array;
+    team.for_each(static_cast<int32_t>(lesser(kSpan, pixels - task * kSpan)), [&](int32_t i) {
+      const int64_t pixel = task * kSpan + i;
+      const RealArray from = is_adjoint ? motion : step;
+      const RealArray to = is_adjoint ? step : motion;
+      const double south = from.load(pixel);
+      const double east = from.load(pixels + pixel);
+      const double across_south = -deflection.array.load(pixels + pixel);
+      const double across_east = deflection.array.load(pixel);
+      const auto [shrink, twist] = weights(across_south * across_south + across_east * across_east);
+      const double across = across_south * south + across_east * east;
+      const double sideways = shrink * across + (is_adjoint ? twist * motion.load(2 * pixels + pixel) : 0);
+      to.store(pixel, south + sideways * across_south);
+      to.store(pixels + pixel, east + sideways * across_east);
+      if (!is_adjoint) motion.store(2 * pixels + pixel, twist * across);
+    });
+  }
+
+ private:
+  struct Weights {
+    double shrink;
+    double twist;
+  };
+
+  static HEALFFT_HD Weights weights(double square) {
+    if (square < 1e-4) return {(square / 20 * (1 - square / 42) - 1) / 6, 0.5 - square / 24 * (1 - square / 30)};
+    const double half = std::sqrt(square) / 2;
+    const double half_sinc = std::sin(half) / half;
+    return {(half_sinc * std::cos(half) - 1) / square, half_sinc * half_sinc / 2};
+  }
 };
 
 }  // namespace healfft::core

@@ -38,6 +38,7 @@ struct ClearHoles {
   Holes holes;
   MapView maps;
   int32_t fields;
+  double value = 0;
 
   Tasks tasks() const { return {holes.count, fields}; }
 
@@ -46,7 +47,7 @@ struct ClearHoles {
     const Hole hole = holes.ascending[task];
     const RealArray map = maps.fields[field];
     team.for_each(static_cast<int32_t>(hole.end - hole.first),
-                  [&](int32_t i) { map.store((hole.first + i) * maps.pixel_stride, 0.0); });
+                  [&](int32_t i) { map.store((hole.first + i) * maps.pixel_stride, value); });
   }
 };
 

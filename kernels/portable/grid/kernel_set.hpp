@@ -14,7 +14,7 @@ namespace healfft::core {
 
 struct GridKernel : OneOf<FillRingTables, AliasModes<double>, AliasModes<float>, ConvertComplexModes<double>,
                           ConvertComplexModes<float>, CopyTiles<float>, CopyTiles<double>, ClearHoles, MarkUnseen,
-                          ExpandPixelWeights, Deflect, RotateValues> {
+                          ExpandPixelWeights, Deflect, DeflectDerivative, RotateValues> {
   using OneOf::OneOf;
 };
 

@@ -109,23 +109,27 @@ class PointValues {
 
   template <class T>
   HEALFFT_HD void store(int64_t point, T (&parts)[kComponents]) const {
-    const int64_t index = job_.points.indices[point];
+    const int64_t index = job_.points.index(point);
+    const bool is_hole = job_.points.is_hole(point);
     turn(point, T{1}, parts);
     HEALFFT_UNROLL(2)
     for (int32_t i = 0; i < kComponents; ++i) {
       Stored& value = values_[i][index * job_.values.pixel_stride];
-      const auto result = static_cast<Stored>(scaled(parts[i], i, index));
+      const auto weighted = static_cast<Stored>(scaled(parts[i], i, index));
+      const Stored result = is_hole ? 0 : weighted;
       value = job_.values.fields.array.accumulate ? value + result : result;
     }
   }
 
   template <class T>
   HEALFFT_HD void load(int64_t point, T (&parts)[kComponents]) const {
-    const int64_t index = job_.points.indices[point];
+    const int64_t index = job_.points.index(point);
+    const bool is_hole = job_.points.is_hole(point);
     HEALFFT_UNROLL(2)
     for (int32_t i = 0; i < kComponents; ++i) {
       const Stored value = values_[i][index * job_.values.pixel_stride];
-      parts[i] = scaled<T>(job_.values.zero_unseen && is_unseen(value) ? 0 : value, i, index);
+      const T weighted = scaled<T>(job_.values.zero_unseen && is_unseen(value) ? 0 : value, i, index);
+      parts[i] = is_hole ? 0 : weighted;
     }
     turn(point, T{-1}, parts);
   }

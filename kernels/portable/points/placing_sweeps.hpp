@@ -8,6 +8,7 @@
 
 #include "kernels/portable/base/poles.hpp"
 #include "kernels/portable/base/sweep.hpp"
+#include "kernels/portable/grid/map_view.hpp"
 #include "kernels/portable/points/sorted_points.hpp"
 
 namespace healfft::core {
@@ -31,6 +32,7 @@ struct Placement {
   int32_t key;
   int32_t column;
   ComplexDouble offsets;
+  bool is_hole = false;
 };
 
 // A caller's (theta, phi), and the rotations that may go with them.
@@ -38,6 +40,7 @@ struct Positions {
   RealArray angles;
   RealArray rotations;
   Strips strips;
+  bool unseen_holes;
 
   HEALFFT_HD double rotation(int64_t index) const { return rotations.data == nullptr ? 0 : rotations.load(index); }
 
@@ -50,8 +53,10 @@ struct Positions {
     constexpr double kPi = std::numbers::pi;
     constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
     auto [theta, phi] = angles.load_complex(2 * index);
+    const bool is_hole = unseen_holes && is_unseen(theta);
+    if (is_hole) theta = phi = 0;
     theta = snapped_to_pole(theta);
-    if (!(theta >= 0 && theta <= kPi && std::isfinite(phi) && std::isfinite(rotation(index)))) {
+    if (!(theta >= 0 && theta <= kPi && std::isfinite(phi) && (is_hole || std::isfinite(rotation(index))))) {
       return {kBadPointKey, 0, {kNaN, kNaN}};
     }
     constexpr double kLargestPlainPhi = 1000;  // its cell still fits 32 bits
@@ -63,7 +68,8 @@ struct Positions {
     const int32_t first_row = row.index + 1 - strips.width / 2 + strips.rows_before_pole();
     return {first_column / strips.step() * strips.rows_each() + first_row,
             first_column % strips.step(),
-            {row.offset, column.offset}};
+            {row.offset, column.offset},
+            is_hole};
   }
 
  private:
@@ -118,11 +124,11 @@ struct FillSortedPoints {
       const uint32_t index = order[point];
       const Placement placement = positions.place(index);
       sorted.keys[point] = placement.key;
-      sorted.indices[point] = index;
+      sorted.indices[point] = placement.is_hole ? index | kHoleBit : index;
       sorted.columns[point] = static_cast<uint8_t>(placement.column);
       sorted.offsets.store_complex(2 * point, placement.offsets);
       if (sorted.phases.data == nullptr) return;
-      const double angle = spin * positions.rotation(index);
+      const double angle = placement.is_hole ? 0 : spin * positions.rotation(index);
       sorted.phases.store_complex(2 * point, ComplexDouble{std::cos(angle), std::sin(angle)});
     });
   }

@@ -110,12 +110,19 @@ struct FillBeam {
   }
 };
 
+// A stored coefficient of a field whose spectrum is 1. `label` tells the components of an item apart.
+HEALFFT_HD ComplexDouble unit_draw(const AlmView& alm, uint64_t seed, uint64_t number, int32_t label, int32_t l,
+                                   int32_t m) {
+  constexpr uint32_t kLabelShift = 24;
+  static_assert(HEALFFT_MAX_LMAX < 1U << kLabelShift);
+  const PhiloxWords counter{(static_cast<uint32_t>(label) << kLabelShift) + l, static_cast<uint32_t>(m),
+                            low_word(number), high_word(number)};
+  return (alm.is_real(m) || alm.is_packed() ? 1 : std::numbers::sqrt2 / 2) * normal_pair(philox(counter, seed));
+}
+
 // a_lm = L_l z_lm, where L_l L_l^T is the covariance of the components and z_lm has unit variance.
 // A team owns one tile of every component of one item, and keeps L for the tile's degrees in its scratch.
 struct DrawCoefficients {
-  static constexpr uint32_t kComponentShift = 24;
-  static_assert(HEALFFT_MAX_LMAX < 1U << kComponentShift);
-
   Spectra spectra;
   AlmView alm;
   uint64_t seed;
@@ -141,7 +148,8 @@ struct DrawCoefficients {
   HEALFFT_HD void draw(const Triangle& factor, int32_t item, int32_t l, int32_t m, int64_t at) const {
     const auto exists = [&](int32_t component) { return l >= alm.spin_of(component) && has_order(l, m); };
     const auto unit = [&](int32_t component) {
-      return exists(component) ? unit_draw(item, component, l, m) : ComplexDouble{};
+      return exists(component) ? unit_draw(alm, seed, first_item + item, first_label + component, l, m)
+                               : ComplexDouble{};
     };
     const auto store = [&](int32_t component, ComplexDouble value) {
       alm.store(alm.array(item, component), at, m, exists(component) ? value : ComplexDouble{});
@@ -153,13 +161,6 @@ struct DrawCoefficients {
     store(1, factor.a10 * first + factor.a11 * second);
     if (alm.fields.components == 2) return;
     store(2, factor.a20 * first + factor.a21 * second + factor.a22 * unit(2));
-  }
-
-  HEALFFT_HD ComplexDouble unit_draw(int32_t item, int32_t component, int32_t l, int32_t m) const {
-    const uint64_t number = first_item + item;
-    const uint32_t label = static_cast<uint32_t>(first_label + component) << kComponentShift;
-    const PhiloxWords counter{label + l, static_cast<uint32_t>(m), low_word(number), high_word(number)};
-    return (alm.is_real(m) || alm.is_packed() ? 1 : std::numbers::sqrt2 / 2) * normal_pair(philox(counter, seed));
   }
 };
 

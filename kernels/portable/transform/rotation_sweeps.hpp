@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "kernels/portable/base/angle.hpp"
 #include "kernels/portable/base/double_double.hpp"
 #include "kernels/portable/base/reduction.hpp"
 #include "kernels/portable/transform/alm_run.hpp"
@@ -103,27 +104,30 @@ HEALFFT_HD void change_run(Team team, int32_t task, int32_t field, const AlmView
   });
 }
 
-// to_lm = scale_l from_lm, with a table of FindDegreeScales. A team owns one run of one field.
+// to_lm = scale_l from_lm, with a table of FindDegreeScales, unless `tilt` is 0. A team owns one run of one field.
 struct ScaleDegrees {
   AlmView from;
   AlmView to;
   const DegreeScale* scales;
   int32_t fields;
+  Angle tilt = {1};
 
   Tasks tasks() const { return {AlmRun::count(to.layout), fields}; }
 
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t field) const {
+    if (tilt.radians() == 0) return;
     const DegreeScale* row = scales + int64_t{field} * (to.layout.lmax + 1);
     change_run(team, task, field, from, to,
                [&](int32_t l, int32_t /*m*/, ComplexDouble value) { return row[l].times(value); });
   }
 };
 
-// phases[m] = exp(-i m angle) for m < count. The product is exact as two doubles, so a large m loses no digits.
-// A team owns a run of m. The angle is below about 1e10.
+// phases[m] = exp(-i m (psi + phi)) for m < count. The product is exact as two doubles, so a large m loses no
+// digits. A team owns a run of m.
 struct FillOrderPhases {
-  DoubleDouble angle;
+  Angle psi;
+  Angle phi;
   ComplexDouble* phases;
   int32_t count;
 
@@ -132,26 +136,36 @@ struct FillOrderPhases {
 
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t /*field*/) const {
+    const DoubleDouble angle = DoubleDouble::exact_sum(within_reach(psi.radians()), within_reach(phi.radians()));
     rows().for_each(team, task, count, [&](int32_t m) {
       const DoubleDouble turn = DoubleDouble{static_cast<double>(m)} * angle;
       phases[m] = conj(ComplexDouble{std::cos(turn.high), std::sin(turn.high)} *
                        ComplexDouble{std::cos(turn.low), std::sin(turn.low)});
     });
   }
+
+ private:
+  // Only an angle that is too large for that product is rounded.
+  static HEALFFT_HD double within_reach(double angle) {
+    constexpr double kLargest = 1e10;
+    return std::fabs(angle) <= kLargest ? angle : std::atan2(std::sin(angle), std::cos(angle));
+  }
 };
 
 // to_lm = phases[m] from_lm, or the conjugate phase for -m. A phase of 1 keeps the bits, even those of an infinity.
-// A team owns one run of one field.
+// It does nothing unless `tilt` is 0. A team owns one run of one field.
 struct TurnAboutZ {
   AlmView from;
   AlmView to;
   const ComplexDouble* phases;
   int32_t fields;
+  Angle tilt = {};
 
   Tasks tasks() const { return {AlmRun::count(to.layout), fields}; }
 
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t field) const {
+    if (tilt.radians() != 0) return;
     change_run(team, task, field, from, to, [&](int32_t /*l*/, int32_t m, ComplexDouble value) {
       const ComplexDouble phase = m < 0 ? conj(phases[-m]) : phases[m];
       return phase.re == 1 && phase.im == 0 ? value : phase * value;
