@@ -9,6 +9,7 @@ import sys
 from . import _native
 from ._arrays.spaces import Array
 from ._autodiff.direct import Direct
+from ._autodiff.fixed_points import FixedPoints
 from ._autodiff.layout import AlmLabels, alm_labels
 from ._autodiff.pixels import Pixels
 from ._autodiff.transforms import Transforms
@@ -20,6 +21,7 @@ from ._core.spec import Options
 from ._cuda.devices import backend_available, default_device, set_default_device
 from ._native import BackendUnavailableError
 from ._ops.coupling import CouplingForm, CouplingPlan, apodize
+from ._ops.fields import cross_spectra, draw_fields
 from ._ops.lens import Lens, lens, lensed_points
 from ._ops.pixel_window import pixel_window
 from ._ops.points import Points
@@ -52,6 +54,7 @@ __all__ = [
     "CouplingForm",
     "CouplingPlan",
     "Deflected",
+    "FixedPoints",
     "Grid",
     "Installation",
     "Lens",
@@ -66,7 +69,9 @@ __all__ = [
     "bin_points",
     "cache_info",
     "clear_cache",
+    "cross_spectra",
     "default_device",
+    "draw_fields",
     "find_pixels",
     "fit_dipole",
     "forward",

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstddef>
 #include <map>
 #include <stdexcept>
 #include <string_view>
@@ -61,8 +62,12 @@ class CallReader {
     return value;
   }
 
-  // Numbers between commas are an array in host memory.
+  // Numbers between commas are an array in host memory. A name may end with an offset in bytes, as in "out+16".
   void* array(std::string_view word) {
+    if (word.starts_with("out+") || word.starts_with("constant+")) {
+      auto* start = static_cast<std::byte*>(next_word(word, '+') == "out" ? arguments_.out : arguments_.constant);
+      return start + static_cast<int64_t>(number(word));
+    }
     if (word == "in") return arguments_.in;
     if (word == "out") return arguments_.out;
     if (word == "constant") return arguments_.constant;

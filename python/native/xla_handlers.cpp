@@ -143,6 +143,7 @@ class Job {
     if (!constants.empty())
       arguments.count = constant(0).dimensions().back() / attribute_or<int64_t>(attributes, "width", 2);
     if (role == "sorted_points") return at_sorted_points(arguments, sets);
+    if (role == "packed_points") return at_packed_points(arguments, sets);
     if (role == "batch_of_points") arguments.count = std::exchange(arguments.call.batch, 1);
     if (role == "pixel_factors") arguments.call.pixel_factors = part_of(constant(0));
     take_workspace(arguments);
@@ -180,28 +181,68 @@ class Job {
     check(CallReader(attribute_or<std::string_view>(attributes, "call", numbered), arguments).run());
   }
 
-  // The constants are the positions, the rotations and the bytes of the l factors. The last two may be empty.
-  void at_sorted_points(CallArguments& arguments, int64_t sets) const {
+  auto points_in(const CallArguments& arguments, void* place, size_t bytes) const {
+    healfft_points* points = nullptr;
+    check(healfft_points_create(stream, arguments.plan, arguments.count, place, bytes, &points));
+    const auto destroy = [on = stream](healfft_points* set) { healfft_points_destroy(on, set); };
+    return std::unique_ptr<healfft_points, decltype(destroy)>(points, destroy);
+  }
+
+  // Calls fill(the set of points, its number, the call that fills it) before the work of each set.
+  template <class Fill>
+  void sort_and_apply(CallArguments& arguments, int64_t sets, Fill fill) const {
     size_t bytes = 0;
     size_t setting_bytes = 0;
     check(healfft_points_size(arguments.plan, arguments.count, &bytes, &setting_bytes));
-    healfft_points* points = nullptr;
-    void* const place = memory(*required(further.get<ffi::AnyBuffer>(0)), bytes);
-    check(healfft_points_create(stream, arguments.plan, arguments.count, place, bytes, &points));
-    const auto destroy = [&](healfft_points* set) { healfft_points_destroy(stream, set); };
-    const std::unique_ptr<healfft_points, decltype(destroy)> owner(points, destroy);
-
-    arguments.call.points = points;
-    arguments.call.l_factors = static_cast<const double*>(part_of(constant(2)));
+    const auto points = points_in(arguments, memory(*required(further.get<ffi::AnyBuffer>(0)), bytes), bytes);
+    arguments.call.points = points.get();
     take_workspace(arguments, setting_bytes);
     healfft_call setting = healfft_default_call();
     setting.flags = HEALFFT_UNCHECKED_POINTS;
     setting.workspace = arguments.call.workspace;
     setting.workspace_bytes = arguments.call.workspace_bytes;
-    const int32_t precision = constant(0).element_type() == ffi::F32 ? HEALFFT_F32 : HEALFFT_F64;
     for (int64_t set = 0; set < sets; ++set) {
-      check(healfft_points_set(stream, points, precision, part_of(constant(0), set, sets),
-                               part_of(constant(1), set, sets), &setting));
+      check(fill(points.get(), set, setting));
+      apply(arguments, set, sets);
+    }
+  }
+
+  // The constants are the positions and the rotations, which may be empty. Programs of 0.2.0 add the bytes of l
+  // factors.
+  void at_sorted_points(CallArguments& arguments, int64_t sets) const {
+    if (constants.size() > 2) arguments.call.l_factors = static_cast<const double*>(part_of(constant(2)));
+    const int32_t precision = constant(0).element_type() == ffi::F32 ? HEALFFT_F32 : HEALFFT_F64;
+    sort_and_apply(arguments, sets, [&](healfft_points* points, int64_t set, const healfft_call& setting) {
+      return healfft_points_set(stream, points, precision, part_of(constant(0), set, sets),
+                                part_of(constant(1), set, sets), &setting);
+    });
+  }
+
+  // The constant is the packed points of healfft/_ops/points.py. A set that another release sorted may not serve.
+  void at_packed_points(CallArguments& arguments, int64_t sets) const {
+    constexpr int64_t kPositionBytes = 16;
+    constexpr int64_t kPackedBytes = 24;
+    constexpr uintptr_t kSetAlignment = 16;
+    arguments.count = required(attributes.get<int64_t>("count"));
+    const int64_t bytes = constant(0).dimensions().back() * static_cast<int64_t>(sizeof(int32_t));
+    const int64_t set_bytes = bytes - kPackedBytes * arguments.count;
+    if (set_bytes < 0) throw std::invalid_argument("the words of the points are too few for their shape");
+    int64_t format = 0;
+    check(healfft_points_format(arguments.plan, &format));
+    if (format != required(attributes.get<int64_t>("set_format")) ||
+        reinterpret_cast<uintptr_t>(part_of(constant(0))) % kSetAlignment != 0) {
+      return sort_and_apply(arguments, sets, [&](healfft_points* points, int64_t set, healfft_call setting) {
+        const auto* positions = static_cast<const std::byte*>(part_of(constant(0), set, sets)) + set_bytes;
+        setting.flags |= HEALFFT_UNSEEN_HOLES;
+        return healfft_points_set(stream, points, HEALFFT_F64, positions, positions + kPositionBytes * arguments.count,
+                                  &setting);
+      });
+    }
+    for (int64_t set = 0; set < sets; ++set) {
+      const auto points = points_in(arguments, part_of(constant(0), set, sets), set_bytes);
+      check(healfft_points_restore(points.get(), format));
+      arguments.call.points = points.get();
+      if (set == 0) take_workspace(arguments);
       apply(arguments, set, sets);
     }
   }

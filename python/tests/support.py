@@ -52,8 +52,9 @@ FIELDS = {
     "complex_scalar": {"lmax": 3, "field": "complex"},
     "complex_spin": {"lmax": 3, "field": "complex", "spin": -1},
     "without_m_0": {"lmax": 5, "orders": [1, 4]},
+    "gradient": {"lmax": 3, "spin": 1, "field": "gradient"},
+    "spin_at_lmax": {"lmax": 2, "spin": 2},
 }
-SCALAR_FIELDS = [name for name, options in FIELDS.items() if "spin" not in options and name != "tqu"]
 
 
 def assert_close(actual, expected, tolerance=1e-12):

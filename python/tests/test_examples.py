@@ -51,3 +51,12 @@ def test_the_neural_operator_beats_any_linear_filter(tmp_path, monkeypatch, caps
     learnt, linear = (float(value) for value in re.findall(r"error ([\d.]+)", output))
     assert learnt < 0.7 * linear
     assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_gradient_descent_recovers_the_lensing_potential(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["", "--lmax", "32", "--steps", "40", "--out", str(tmp_path / "potential.png")])
+    runpy.run_path(str(EXAMPLES / "recover_lensing_potential.py"))
+    output, progress = capsys.readouterr()
+    assert "40/40" in progress
+    assert float(re.search(r"true potential: (\S+)", output)[1]) > 0.95
+    assert (tmp_path / "potential.png").read_bytes().startswith(b"\x89PNG")

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from support import (
     FIELDS,
-    SCALAR_FIELDS,
     assert_close,
     differences_at,
     gpu_library,
@@ -62,7 +61,7 @@ def test_values_and_transposes(jax_device, rng, name):
     assert_transposes(transposed[1][0], values, alm, adjoint)
 
 
-@pytest.mark.parametrize("name", SCALAR_FIELDS)
+@pytest.mark.parametrize("name", ["scalar", "complex_scalar"])
 def test_derivatives_in_the_positions(rng, name):
     options, alm, values, positions = points_case(rng, name, 6, (2,))
     positions[:2], steps = POLES, normal(rng, (6, 2))
@@ -90,22 +89,13 @@ def test_derivatives_in_the_positions(rng, name):
 
 
 @pytest.mark.versions
-def test_mixed_derivatives_work_and_others_are_refused(rng):
+def test_mixed_derivatives(rng):
     alm, positions = normal(rng, 16), random_positions(rng, 3)
     function = partial(hj.inverse_at, lmax=3, alm_layout="real_packed")
     mixed = jax.jacrev(jax.grad(lambda *arguments: function(*arguments).sum(), 1))(alm, positions)
     assert_close(
         mixed, np.moveaxis(differences_at(positions, np.eye(16), lmax=3, alm_layout="real_packed"), 0, -1), 1e-9
     )
-    spin = partial(function, np.stack([alm, alm]), spin=2)
-    for refused in (
-        lambda: jax.hessian(partial(function, alm))(positions),
-        lambda: jax.jacrev(spin)(positions),
-        lambda: jax.jit(jax.jacfwd(spin))(positions),
-        lambda: jax.jacrev(lambda psi: spin(positions, rotations=psi))(np.ones(3)),
-    ):
-        with pytest.raises(NotImplementedError, match="only for a scalar field and only once"):
-            refused()
     assert not jax.grad(lambda at: hj.inverse_at(np.ones(1), at, 0).sum())(positions).any()
 
 
@@ -166,19 +156,9 @@ def test_bad_points_give_nan_and_bad_arrays_an_error(rng):
         (ValueError, r"needs \(\.\.\., 5\)", lambda: hj.inverse_adjoint_at(np.ones(4), positions, 3)),
         (TypeError, "positions is complex", lambda: hj.inverse_at(alm, positions + 0j, 3)),
         (TypeError, "positions has masked", lambda: hj.inverse_at(alm, np.ma.masked_greater(positions, 3), 3)),
-        (TypeError, "cannot be traced", lambda: jax.grad(lambda psi: hj.rotate_alm(alm, psi, 0, 0, 3)[1].real)(0.5)),
     ]:
         with pytest.raises(error, match=message):
             call()
-
-
-def test_lensing_is_differentiable_in_the_sky(rng):
-    potential, alm, maps = 0.02 * random_alm(rng, 4), random_alm(rng, 4, axes=(3,)), normal(rng, (3, 48))
-    positions, rotations = healfft.lensed_points(potential, 2, 4)
-    synthesis = partial(hj.inverse_at, positions=positions, lmax=4, rotations=rotations, field="tqu")
-    result, (gradient,) = synthesis(alm), jax.vjp(synthesis, alm)[1](maps)
-    assert_close(result, healfft.lens(alm, potential, 2, 4, field="tqu"))
-    assert_transposes(gradient, alm, maps, result)
 
 
 def test_rotation_and_its_transpose(rng):

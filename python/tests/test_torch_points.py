@@ -6,7 +6,6 @@ import pytest
 import torch
 from support import (
     FIELDS,
-    SCALAR_FIELDS,
     assert_close,
     differences_at,
     gpu_library,
@@ -18,13 +17,12 @@ from support import (
     torch_capture,
 )
 from torch.autograd import forward_ad
-from torch.func import grad, hessian, jacfwd, jacrev, jvp, vmap
+from torch.func import grad, jacfwd, jacrev, jvp, vmap
 
 import healfft
 import healfft.torch as ht
 
 PACKED = {"lmax": 3, "alm_layout": "real_packed"}
-REFUSED = partial(pytest.raises, NotImplementedError, match="only for a scalar field and only once")
 gradcheck = partial(torch.autograd.gradcheck, check_forward_ad=True, fast_mode=True)
 
 
@@ -42,7 +40,7 @@ def host(x):
 @pytest.mark.parametrize("name", FIELDS)
 def test_values_and_gradients(tensor, rng, name):
     options, alm, values, positions = points_case(rng, name, 7, (2,))
-    direct, at = plan_through(positions, **options), tensor(positions, requires_grad=name in SCALAR_FIELDS)
+    direct, at = plan_through(positions, **options), tensor(positions, requires_grad=True)
     for function, x, expected in [
         (partial(ht.inverse_at, **options), alm, direct.inverse(alm)),
         (partial(ht.inverse_adjoint_at, **options), values, direct.inverse_adjoint(values)),
@@ -104,24 +102,8 @@ def test_mixed_derivatives(tensor, rng):
     assert_close(host(torch.autograd.grad(gradient, alm, tensor(steps))[0]), np.sum(expected * steps, (1, 2)), 1e-9)
 
 
-@pytest.mark.versions
-def test_other_derivatives_are_refused(tensor, rng):
-    alm, at, psi = tensor(normal(rng, (2, 16))), tensor(random_positions(rng, 3)), tensor(normal(rng, 3))
-    spin = partial(ht.inverse_at, alm, spin=2, **PACKED)
-    torch.compiler.reset()
-    for refused in (
-        lambda: hessian(partial(ht.inverse_at, alm, **PACKED))(at),
-        lambda: jacrev(jacrev(partial(ht.inverse_at, alm, **PACKED)))(at),
-        lambda: spin(at.clone().requires_grad_()).sum().backward(),
-        lambda: jacfwd(spin)(at),
-        lambda: jacfwd(jacrev(lambda alm, at: ht.inverse_at(alm, at, spin=2, **PACKED)), 1)(alm, at),
-        lambda: jacrev(lambda psi: spin(at, rotations=psi))(psi),
-    ):
-        with REFUSED():
-            refused()
-    with pytest.raises(Exception, match="only for a scalar field"):
-        torch.compile(spin, fullgraph=True, backend="aot_eager")(at.clone().requires_grad_()).sum().backward()
-    assert not grad(lambda at: ht.inverse_at(alm[0, :1], at, 0).sum())(at).any()
+def test_a_monopole_has_no_slope(tensor, rng):
+    assert not grad(lambda at: ht.inverse_at(tensor([1.0]), at, 0).sum())(tensor(random_positions(rng, 3))).any()
 
 
 @pytest.mark.parametrize("axes", [(1, None, None), (None, 1, None), (None, None, 1), (1, 1, 1)])
@@ -199,14 +181,11 @@ def test_bad_points_give_nan_and_bad_arguments_an_error(tensor, rng):
     alm, at = tensor(random_alm(rng, 3)), tensor(random_positions(rng, 5))
     at[3, 0] = 4
     assert np.flatnonzero(host(ht.inverse_at(alm, at, 3).isnan())).tolist() == [3]
-    psi = tensor(0.5, dtype=torch.float64)
     for error, message, call in [
         (ValueError, r"positions has shape \(2, 5\)", lambda: ht.inverse_at(alm, at.T, 3)),
         (ValueError, r"positions has shape \(2,\)", lambda: vmap(partial(ht.inverse_at, alm, lmax=3))(at)),
         (TypeError, "positions is a ndarray", lambda: ht.inverse_at(alm, host(at), 3)),
         (TypeError, "check=True would wait", lambda: ht.inverse_at(alm, at, 3, check=True)),
-        (TypeError, "psi is a tensor", lambda: ht.rotate_alm(alm, psi.clone().requires_grad_(), 0, 0, 3)),
-        (TypeError, "psi is a tensor", lambda: jvp(lambda psi: ht.rotate_alm(alm, psi, 0, 0, 3), (psi,), (psi,))),
         (ValueError, "positions requires grad", lambda: healfft.inverse_at(alm, at.clone().requires_grad_(), 3)),
     ]:
         with pytest.raises(error, match=message):

@@ -13,22 +13,15 @@ from .._arrays.spaces import NUMPY, Array, Space, dtype_name, shape_of, space_of
 from .._core.cache import cached_plan
 from .._core.spec import precision_for, precision_of
 from .._cuda.devices import HOST, device_for
-from .._ops.points import points_in
+from .._ops.points import points_in, unpacked_points
+from .fixed_points import FixedPoints
 from .library import Library
 from .operators import CONSTANT, COUNT, FIRST_BAD, IN, NULL, NUMBERS, OUT, Call, checked
 
 _INDEX = np.dtype(np.int64)
 
 
-def run(
-    call: Call,
-    space: Space,
-    device: int,
-    x: Any,
-    constants: Sequence[Any] = (),
-    check: bool = False,
-    l_factors: Array = None,
-) -> Array:
+def run(call: Call, space: Space, device: int, x: Any, constants: Sequence[Any] = (), check: bool = False) -> Array:
     """The call has no mapped axes."""
     operator, _ = checked(call, shape_of(x), constants and [shape_of(each) for each in constants])
     spec, (function, *words), workspace, iterations, flags, numbers = operator.run
@@ -41,7 +34,10 @@ def run(
     if operator.role == "sorted_points":
         points = points_in(space, plan, constants[0], constants[1] if constants[1:] else None, check)
         session.share(points.memory)
-        session.call.points, session.call.l_factors = points.handle.address, session.address(l_factors)
+        session.call.points = points.handle.address
+    elif operator.role == "packed_points":
+        unpacked = unpacked_points(session, plan, constants[-1], math.prod(operator.points), operator.set_format)
+        session.call.points = unpacked.address
     elif operator.role == "batch_of_points":
         meanings[COUNT], session.call.batch = session.call.batch, 1
     elif constants:
@@ -58,6 +54,10 @@ def run(
     if numbers:  # in host memory, whatever the space
         on_host = np.array(numbers, DOUBLE)
         meanings[NUMBERS] = NUMPY.address(on_host)
+    for word in words:
+        if type(word) is str and word not in meanings:
+            array, _, offset = word.partition("+")
+            meanings[word] = session.address(meanings[array]) + int(offset)
     session.run(getattr(_native, function), *map(meanings.get, words, words))
     if check and first_bad is not None and (index := first_bad.tolist()[0]) >= 0:
         raise ValueError(f"point {index} is beyond a pole, not finite, a vector of length 0 or a pixel that maps lack")
@@ -69,6 +69,9 @@ class Direct(Library[Array]):
 
     def take(self, name: str, x: Any) -> Array:
         return x
+
+    def take_fixed(self, points: FixedPoints) -> Array:
+        raise TypeError("fixed points are for healfft.jax and healfft.torch; a Plan takes healfft.Points")
 
     def precision(self, x: Array) -> int:
         return precision_for(x)

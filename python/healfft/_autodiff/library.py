@@ -6,6 +6,7 @@ from typing import Any, Protocol, TypeVar
 from .._arrays.item import Shape
 from .._arrays.spaces import Array
 from .._core.spec import Options, Pixelisation, Spec, describe_quickly
+from .fixed_points import FixedPoints
 from .operators import Call
 
 In = TypeVar("In")  # what a function takes as an array
@@ -42,6 +43,9 @@ class Library(Protocol[Out]):
     ) -> Spec:
         return describe_quickly(nside, lmax, mmax, precision, options)
 
+    def take_fixed(self, points: FixedPoints) -> Array:
+        return self.take("the words of the points", points.words)
+
     def observer_of(self, *arrays: Array) -> "Framework[Out] | None":
         """Itself, if anything may differentiate with respect to these, now or in a stored program."""
         return None
@@ -57,6 +61,9 @@ class Framework(Library[Out], Protocol):
     xp: Any  # its functions that are spelt as in NumPy
     complex: Callable[[Array, Array], Array]  # from its two parts
     stop_gradient: str  # how a user holds an array fixed
+    held: Callable[[Array], Array]  # does that
+    matmul: Callable[[Array, Array], Array]  # in the full precision of its arrays
+    solve_lower: Callable[[Array, Array], Array]  # a lower triangle's inverse times a matrix
 
     def bind(self, call: Call, *arrays: Array) -> Array:
         """Its primitive or op, for an input and constants that `apply` has been through."""
@@ -72,3 +79,32 @@ class Framework(Library[Out], Protocol):
 
     def through_floats(self, move: Callable[[Array], Array], integers: Array) -> Array:
         """The library moves floats, so integers go as floats that hold them exactly: a long one as its two halves."""
+
+    def run_as(self, precision: int) -> int:
+        """The precision that it gives to an array of this one."""
+        return precision
+
+    def is_array(self, value: Any) -> bool:
+        """Whether a parameter is to be an operand, and not a number."""
+
+    def as_operand(self, numbers: Sequence[float]) -> Array:
+        """The words of these doubles, if a program would otherwise be compiled for each call; else None."""
+        return None
+
+    def arange(self, count: int, beside: Array) -> Array:
+        """Integers, on the device of `beside`."""
+
+    def seed_words(self, seed: Array) -> tuple[Array, Array]:
+        """The low and high halves of a seed that is an array."""
+
+    def inspect(self, function: Callable[[int], None], number: Array, *, always: bool) -> None:
+        """Calls a function of an integer's value: where that is known now, or always, as the program runs."""
+
+    def on_host(self, name: str, x: Any) -> Any:
+        """As something that NumPy reads. It refuses an array that may have a derivative."""
+
+    def device_of(self, x: Any) -> int:
+        """The CUDA ordinal where a call with it would run, or HOST."""
+
+    def from_host(self, array: Any, beside: Any) -> Array:
+        """On that device."""

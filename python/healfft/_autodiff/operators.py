@@ -12,17 +12,20 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from .._arrays.item import DOUBLE, Item, Shape
-from .._constants import ARRAY_MAPS, F32, PIXEL_FACTORS_PER_COMPONENT, UNSEEN
-from .._core.shapes import arrays_of, check_analysis, item_of
+from .._constants import ARRAY_COEFFICIENTS, ARRAY_MAPS, F32, PIXEL_FACTORS_PER_COMPONENT, UNSEEN, UNSEEN_HOLES
+from .._core.shapes import arrays_of, check_analysis, coefficients_of, item_of
 from .._core.spec import Spec, choice
+from .._ops.fields import matrices_of
+from .._ops.points import PACKED_BYTES, POSITION_BYTES, WORD
 
 # What stands for an argument that is known only as the call runs. native/xla_calls.hpp reads the same words.
+# An array's word may end with an offset in bytes, as in "out+16".
 IN, OUT, NULL, CONSTANT, COUNT, FIRST_BAD = "in", "out", "null", "constant", "count", "first_bad"
 NUMBERS = "numbers"  # A program's text has the numbers themselves in its place.
 
-# How the constants reach the library: as CONSTANT, as a healfft_points, or as the call's pixel_factors. With the last
-# role there are none, and COUNT is the size of the batch.
-Role = Literal["constant", "sorted_points", "pixel_factors", "batch_of_points"]
+# How the constants reach the library: as CONSTANT; as a healfft_points, from angles or from the packed points that are
+# the last of them; or as the call's pixel_factors. With the last role there are none, and COUNT is the batch's size.
+Role = Literal["constant", "sorted_points", "packed_points", "pixel_factors", "batch_of_points"]
 Shapes = Sequence[Shape]
 
 _PIXEL = Item((), np.dtype(np.int64), 0)
@@ -62,12 +65,14 @@ class Operator(NamedTuple):
     source: Item
     target: Item
     run: CCall
-    adjoint: CCall | None = None  # None if it is not linear, and then it has no derivative
+    adjoint: CCall | None = None  # None if it is not linear
     constants: tuple[tuple[str, Item], ...] = ()  # by name; a call may leave out the last ones
     role: Role = "constant"
     points: Shape = ()  # the shape of those in the constants, whose size is COUNT
     width: int = 1  # the numbers that give one of them
     reads_at_points: bool = False  # The target ends with their axes, and each value depends on one point.
+    set_format: int = 0  # of the sorted set in packed points, if they have one
+    takes_batch: bool = True  # If not, it needs a mapped axis for each axis of its batch.
 
 
 def _angle_type(precision: float) -> np.dtype[Any]:
@@ -77,6 +82,10 @@ def _angle_type(precision: float) -> np.dtype[Any]:
 def _transform(spec: Spec, name: str, iterations: float = 0) -> tuple[CCall, CCall]:
     run = CCall(spec, (name, IN, OUT), ("workspace_size",), int(iterations))
     return run, run._replace(words=(f"{name}_adjoint", IN, OUT))
+
+
+def _with_adjoint(spec: Spec, name: str, *words: Any) -> tuple[CCall, CCall]:
+    return CCall(spec, (name, *words)), CCall(spec, (f"{name}_adjoint", *words))
 
 
 def _forward(spec: Spec, _: Shapes, iterations: float) -> Operator:
@@ -90,8 +99,7 @@ def _inverse(spec: Spec, _: Shapes) -> Operator:
     return Operator(arrays.forward_out, arrays.forward_in, *_transform(spec, "inverse"))
 
 
-def _inverse_at(spec: Spec, constants: Shapes, precision: float, _as_slopes: float) -> Operator:
-    """As slopes, it applies gradient_factors."""
+def _inverse_at(spec: Spec, constants: Shapes, precision: float) -> Operator:
     points, dtype = constants[0][:-1], _angle_type(precision)
     arrays = arrays_of(spec).at_points(points)
     angles = ("positions", Item((*points, 2), dtype)), ("rotations", Item(points, dtype))
@@ -99,10 +107,106 @@ def _inverse_at(spec: Spec, constants: Shapes, precision: float, _as_slopes: flo
     return Operator(arrays.forward_out, arrays.forward_in, *calls, angles, "sorted_points", points, 2, True)
 
 
+def _at_packed_points(spec: Spec, points: Shape, constants: tuple[tuple[str, Item], ...]) -> Operator:
+    arrays = arrays_of(spec).at_points(points)
+    calls = _transform(spec, "inverse")
+    return Operator(arrays.forward_out, arrays.forward_in, *calls, constants, "packed_points", points)
+
+
+def _inverse_at_fixed(spec: Spec, constants: Shapes, set_format: float, *shape: float) -> Operator:
+    operator = _at_packed_points(spec, tuple(map(int, shape)), (("points", Item(constants[0], WORD)),))
+    return operator._replace(set_format=int(set_format))
+
+
+def sky_of_lens(spec: Spec) -> Spec:
+    """The spec of a lens is that of its sky, with the pixels of its maps."""
+    return spec._replace(nside=0, grid=None, ordering=0, rings=())
+
+
+def pixels_of_lens(spec: Spec) -> Spec:
+    plain = spec._replace(lmax=0, mmax=0, field=0, spin=0, orders=(), tolerance=0, arithmetic=0)
+    return plain._replace(transform=choice("transform", "none"))
+
+
+def _deflection_items(spec: Spec) -> tuple[Item, Item, Item]:
+    """A deflection, a motion, and the packed points."""
+    one = item_of(spec, ARRAY_MAPS)
+    packed = Item((one.size * PACKED_BYTES // WORD.itemsize,), WORD)
+    return one._replace(shape=(2, *one.shape)), one._replace(shape=(3, *one.shape)), packed
+
+
+def _deflect(spec: Spec, _: Shapes) -> Operator:
+    deflection, _motion, packed = _deflection_items(spec)
+    rotations = f"{OUT}+{deflection.size // 2 * POSITION_BYTES}"
+    run = CCall(spec, ("deflect", IN, OUT, rotations), flags=UNSEEN_HOLES)
+    return Operator(deflection, packed, run, takes_batch=False)
+
+
+def _deflect_derivative(spec: Spec, _: Shapes) -> Operator:
+    deflection, motion, _packed = _deflection_items(spec)
+    calls = _with_adjoint(spec, "deflect_derivative", CONSTANT, IN, OUT)
+    return Operator(deflection, motion, *calls, (("deflection", deflection),))
+
+
+def _lens(spec: Spec, _: Shapes) -> Operator:
+    """The points are those of the deflection, which only derivatives read."""
+    deflection, _motion, packed = _deflection_items(pixels_of_lens(spec))
+    return _at_packed_points(sky_of_lens(spec), deflection.component, (("deflection", deflection), ("points", packed)))
+
+
+def _shift_spin(spec: Spec, _: Shapes, shift: float) -> Operator:
+    alm, run = item_of(spec, ARRAY_COEFFICIENTS), CCall(spec, ("shift_spin", int(shift), IN, OUT))
+    return Operator(alm, alm, run, run)
+
+
 def _rotate_alm(spec: Spec, _: Shapes, psi: float, theta: float, phi: float) -> Operator:
     alm = arrays_of(spec).forward_out
     run = CCall(spec, ("rotate_alm", psi, theta, phi, IN, OUT), ("workspace_size",))
     return Operator(alm, alm, run, run._replace(words=("rotate_alm", -phi, -theta, -psi, IN, OUT)))
+
+
+def _rotate_alm_indirect(spec: Spec, _: Shapes, has_theta: float, as_words: float) -> Operator:
+    """As words, the angles keep their digits where JAX has no doubles."""
+    alm, angles = coefficients_of(spec), Item((6,), WORD) if as_words else Item((3,), DOUBLE)
+    words = CONSTANT, f"{CONSTANT}+8" if has_theta else NULL, f"{CONSTANT}+16", IN, OUT
+    run, adjoint = (
+        each._replace(workspace=("workspace_size",)) for each in _with_adjoint(spec, "rotate_alm_indirect", *words)
+    )
+    return Operator(alm, alm, run, adjoint, (("angles", angles),))
+
+
+def _rotate_alm_derivative(spec: Spec, _: Shapes, x: float, y: float, z: float) -> Operator:
+    alm, name = coefficients_of(spec), "rotate_alm_derivative"
+    return Operator(alm, alm, CCall(spec, (name, x, y, z, IN, OUT)), CCall(spec, (name, -x, -y, -z, IN, OUT)))
+
+
+def _field_items(spec: Spec, fields: float) -> tuple[Item, Item]:
+    """Coefficients and matrices."""
+    one = coefficients_of(spec)
+    return one._replace(shape=(int(fields), *one.shape)), matrices_of(spec, int(fields))
+
+
+def _cross_spectra(spec: Spec, constants: Shapes, fields: float) -> Operator:
+    """Without `other`, it is not linear."""
+    alm, spectra = _field_items(spec, fields)
+    run, adjoint = _with_adjoint(spec, "cross_spectra", int(fields), IN, CONSTANT if constants else NULL, OUT)
+    return Operator(alm, spectra, run, adjoint if constants else None, (("other", alm),))
+
+
+def _mix_fields(spec: Spec, _: Shapes, fields: float) -> Operator:
+    alm, matrices = _field_items(spec, fields)
+    calls = _with_adjoint(spec, "mix_fields", int(fields), CONSTANT, IN, OUT)
+    return Operator(alm, alm, *calls, (("matrices", matrices),))
+
+
+def _factor_covariance(spec: Spec, _: Shapes, fields: float) -> Operator:
+    matrices = _field_items(spec, fields)[1]
+    return Operator(matrices, matrices, CCall(spec, ("factor_covariance", int(fields), IN, OUT, NULL)))
+
+
+def _draw_unit_fields(spec: Spec, _: Shapes, fields: float) -> Operator:
+    run = CCall(spec, ("draw_unit_fields", int(fields), IN, OUT))
+    return Operator(Item((3,), WORD), _field_items(spec, fields)[0], run)
 
 
 def _reorder(spec: Spec, _: Shapes, source: float, to: float) -> Operator:
@@ -173,7 +277,18 @@ OPERATORS: dict[str, Callable[..., Operator]] = {
     "forward": _forward,
     "inverse": _inverse,
     "inverse_at": _inverse_at,
+    "inverse_at_fixed": _inverse_at_fixed,
+    "lens": _lens,
+    "deflect": _deflect,
+    "deflect_derivative": _deflect_derivative,
+    "shift_spin": _shift_spin,
     "rotate_alm": _rotate_alm,
+    "rotate_alm_indirect": _rotate_alm_indirect,
+    "rotate_alm_derivative": _rotate_alm_derivative,
+    "cross_spectra": _cross_spectra,
+    "mix_fields": _mix_fields,
+    "factor_covariance": _factor_covariance,
+    "draw_unit_fields": _draw_unit_fields,
     "reorder": _reorder,
     "find_pixels": _find_pixels,
     "pixel_positions": _pixel_positions,

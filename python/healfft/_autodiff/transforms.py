@@ -9,6 +9,7 @@ from .._arrays.arguments import euler_angles, integer, require_radians
 from .._arrays.spaces import Array
 from .._core.shapes import points_shape
 from .._core.spec import Options, Pixelisation, Spec, fixed_as
+from .fixed_points import FixedPoints
 from .library import In, Library, Out
 from .operators import Call
 
@@ -79,7 +80,7 @@ class Transforms(Generic[In, Out]):
         self,
         x: In,
         /,
-        positions: In,
+        positions: In | FixedPoints,
         lmax: int,
         mmax: int | None = None,
         *,
@@ -90,6 +91,7 @@ class Transforms(Generic[In, Out]):
         """Coefficients to values at points: synthesis. `positions`, `rotations` and `check` are those of Points.
 
         By default the points are checked, except in healfft.jax and healfft.torch, where a bad one gives NaN.
+        Those two also take the result of sort_points as `positions`.
         """
         x, spec = self._take(x, None, lmax, mmax, fixed_as("points", options))
         return self._at_points(Call("inverse_at", spec), x, positions, rotations, check)
@@ -98,7 +100,7 @@ class Transforms(Generic[In, Out]):
         self,
         x: In,
         /,
-        positions: In,
+        positions: In | FixedPoints,
         lmax: int,
         mmax: int | None = None,
         *,
@@ -111,9 +113,7 @@ class Transforms(Generic[In, Out]):
         return self._at_points(Call("inverse_at", spec, is_adjoint=True), x, positions, rotations, check)
 
     def rotate_alm(self, x: In, /, psi: float, theta: float, phi: float, lmax: int, **options: Unpack[Options]) -> Out:
-        """Turns a field about the fixed z axis by psi, then about y by theta, then about z by phi: three constants."""
-        for name, angle in (("psi", psi), ("theta", theta), ("phi", phi)):
-            self.library.require_constant(name, angle)
+        """Turns a field about the fixed z axis by psi, then about y by theta, then about z by phi."""
         x, spec = self._take(x, None, lmax, None, fixed_as("rotation", options))
         return self.library.apply(Call("rotate_alm", spec, euler_angles(psi, theta, phi)), x)
 
@@ -131,10 +131,13 @@ class Transforms(Generic[In, Out]):
         return angles
 
     def _at_points(self, call: Call, x: Array, positions: Any, rotations: Any, check: bool | None) -> Out:
+        if isinstance(positions, FixedPoints):
+            if rotations is not None:
+                raise TypeError("fixed points have their own rotations: give those to sort_points")
+            call = call._replace(name="inverse_at_fixed", parameters=positions.parameters(call.spec))
+            return self.library.apply(call, x, [self.library.take_fixed(positions)])
         angles = [self._angles("positions", positions)]
         if rotations is not None:
             angles.append(self._angles("rotations", rotations))
         points_shape(self.library.shape(angles[0]), None)
-        return self.library.apply(
-            call._replace(parameters=(self.library.precision(angles[0]), False)), x, angles, check
-        )
+        return self.library.apply(call._replace(parameters=(self.library.precision(angles[0]),)), x, angles, check)

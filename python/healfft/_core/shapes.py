@@ -74,6 +74,13 @@ def _zero_order(spec: Spec, is_modes: bool) -> slice | NDArray[np.int64]:
     return slice(spec.lmax + 1)
 
 
+def coefficients_of(spec: Spec) -> Item:
+    """With the weights of their inner product, for any plan that has them."""
+    item = item_of(spec, ARRAY_COEFFICIENTS)
+    is_plain = item.dtype.kind != "c" or name_of(spec, "field") == "complex"
+    return item if is_plain else item._replace(zero_order=_zero_order(spec, False))
+
+
 @functools.lru_cache(maxsize=256)
 def arrays_of(spec: Spec) -> Arrays:
     real = real_dtype(spec)

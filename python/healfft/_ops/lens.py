@@ -1,17 +1,18 @@
 """Lensing: synthesis at the points to which a potential has moved the pixels of a map."""
 
+import sys
+from collections.abc import Callable
 from typing import Any, NoReturn, Unpack, cast
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from .. import _native
 from .._arrays.arguments import integer
 from .._arrays.library import LibraryArray, LibrarySpace
 from .._arrays.session import Session
-from .._arrays.spaces import Array, Space, shape_of, space_of
+from .._arrays.spaces import Array, shape_of, space_of
 from .._core.cache import cached_plan
-from .._core.grid import Grid
 from .._core.plan import CallOptions, Deflected, Plan
 from .._core.shapes import arrays_of, gradient_factors
 from .._core.spec import (
@@ -27,28 +28,47 @@ from .._core.spec import (
 )
 from .._cuda.captures import is_capturing
 from .._cuda.devices import HOST, device_for, device_name
-from .points import Points
+from .points import Points, unfilled_points
+
+Describe = Callable[[Pixelisation, int | None, int | None, int, Options], Spec]
+Limits = tuple[int | None, int | None]  # lmax and mmax
 
 _OF_THE_MAPS = ("grid", "ordering", "rings")
 _OF_BOTH_PLANS = ("alm_layout", "ring_strategy", "threads", "arithmetic")
 
 
-def _deflection_spec(
-    nside: Pixelisation, lmax: int | None, mmax: int | None, precision: int, has_curl: bool, options: Options
-) -> Spec:
+def _deflection_options(has_curl: bool, options: Options) -> Options:
     shared = cast(Options, {name: value for name, value in options.items() if name in _OF_THE_MAPS + _OF_BOTH_PLANS})
-    return describe_quickly(
-        nside, lmax, mmax, precision, shared | {"spin": 1, "field": "real" if has_curl else "gradient"}
-    )
+    return shared | {"spin": 1, "field": "real" if has_curl else "gradient"}
 
 
-def _sky_spec(maps: Spec, options: Options) -> Spec:
+def lens_specs(
+    describe: Describe,
+    nside: Pixelisation,
+    limits: Limits,
+    potential_limits: Limits,
+    precision: int,
+    has_curl: bool,
+    options: Options,
+) -> tuple[Spec, Spec]:
+    """Of the deflection's plan and of the sky's. Plain Python, so that torch.compile can trace it."""
+    of_the_maps, (potential_lmax, potential_mmax) = _deflection_options(has_curl, options), potential_limits
+    maps = describe(nside, *limits, precision, of_the_maps)
+    if potential_lmax is None:
+        potential_lmax, potential_mmax = maps.lmax, maps.mmax if potential_mmax is None else potential_mmax
+    deflection = describe(nside, integer("potential_lmax", potential_lmax, 1), potential_mmax, precision, of_the_maps)
     of_the_sky = cast(Options, {name: value for name, value in options.items() if name not in _OF_THE_MAPS})
-    return describe_quickly(None, maps.lmax, maps.mmax, maps.precision, fixed_as("points", of_the_sky))
+    return deflection, describe(None, maps.lmax, maps.mmax, precision, fixed_as("points", of_the_sky))
 
 
-def _deflected(spec: Spec, device: int, potential: Any, curl: Any) -> Deflected:
-    """In the memory of the device, wherever the potentials are."""
+def _refuse_tracer(name: str, array: Any) -> None:
+    if (jax := sys.modules.get("jax")) and isinstance(array, jax.core.Tracer):
+        raise TypeError(f"{name} is traced by JAX, so use healfft.jax.lens, which compiles and has derivatives")
+
+
+def _with_potentials(spec: Spec, device: int, potential: Any, curl: Any) -> tuple[Plan, Session, Array]:
+    """In the memory of the device, wherever they are."""
+    _refuse_tracer("curl", curl)
     space, both = space_of(potential), arrays_of(spec).forward_out
     if is_capturing(space.stream()):
         raise RuntimeError("healfft cannot deflect by a potential during a graph capture: make a Lens before capturing")
@@ -62,18 +82,7 @@ def _deflected(spec: Spec, device: int, potential: Any, curl: Any) -> Deflected:
     if curl is not None:
         parts, alm = (alm, session.input("curl", curl, one)), session.output(None, both)
         alm[0], alm[1] = parts
-    moved = plan.deflect(plan.inverse(alm, l_factors=gradient_factors(spec.lmax)))
-    session.finish()
-    return moved
-
-
-def _holes_of(grid: Grid | None) -> NDArray[np.int64] | None:
-    if grid is None or grid.nphi.sum() == grid.npix:
-        return None
-    is_hole = np.ones(grid.npix, bool)
-    for offset, length in zip(grid.offsets, grid.nphi, strict=True):
-        is_hole[offset : offset + length] = False
-    return np.flatnonzero(is_hole)
+    return plan, session, alm
 
 
 class Lens:
@@ -99,18 +108,17 @@ class Lens:
         device: str | None = None,
         **options: Unpack[Options],
     ) -> None:
-        precision = precision_of(dtype)
-        maps = _deflection_spec(nside, lmax, mmax, precision, False, options)
-        if potential_lmax is None:
-            potential_lmax, potential_mmax = maps.lmax, maps.mmax if potential_mmax is None else potential_mmax
-        potential_lmax = integer("potential_lmax", potential_lmax, 1)
-        deflection = _deflection_spec(nside, potential_lmax, potential_mmax, precision, curl is not None, options)
-        sky, ordinal = _sky_spec(maps, options), device_for(space_of(potential).device, device)
+        limits = (lmax, mmax), (potential_lmax, potential_mmax)
+        deflection, sky = lens_specs(describe_quickly, nside, *limits, precision_of(dtype), curl is not None, options)
         arrays_of(sky)  # The library judges the options before anything is planned.
-        positions, rotations = _deflected(deflection, ordinal, potential, curl)
-        self._points = Points(cached_plan(sky, ordinal), positions, rotations if sky.spin else None)
-        self._holes = _holes_of(maps.grid)
-        self._holes_and_ones: dict[Space, tuple[Array, Array]] = {}
+        _refuse_tracer("potential", potential)
+        ordinal = device_for(space_of(potential).device, device)
+        plan, session, potentials = _with_potentials(deflection, ordinal, potential, curl)
+        self._points = unfilled_points(session, cached_plan(sky, ordinal), arrays_of(deflection).forward_in.component)
+        session.set_workspace(None, lambda *_: _native.lens_workspace_size(plan.handle, self._points.handle))
+        _native.lens_points(session.stream, plan.handle, session.address(potentials), self._points.handle, session.call)
+        session.finish()
+        _native.points_check(session.stream, self._points.handle)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Lens cannot be pickled or copied: keep its potential instead")
@@ -122,7 +130,7 @@ class Lens:
 
     @property
     def points(self) -> Points:
-        """The deflected pixels. A grid's holes are among them, at the north pole."""
+        """The deflected pixels. A grid's holes are holes among them."""
         return self._points
 
     def inverse(self, x: Array, /, **options: Unpack[CallOptions]) -> Array:
@@ -136,34 +144,7 @@ class Lens:
     def _transform(self, which: int, x: Any, options: CallOptions) -> Array:
         if "points" in options:
             raise TypeError("a Lens has its own points, so it takes no `points`")
-        space = space_of(x)
-        if self._holes is not None:
-            factors = options.get("pixel_factors")
-            options["pixel_factors"] = self._cleared(space, "pixel_factors", factors, self.plan.dtype)
-            if which == INVERSE_ADJOINT:
-                x = self._cleared(space, "the input", x, arrays_of(self.plan.spec).forward_in.dtype)
-        return self.plan.apply(which, space, x, **options | {"points": self._points})
-
-    def _cleared(self, space: Space, name: str, maps: Any, dtype: np.dtype[Any]) -> Array:
-        """A copy with zeros in the holes, which may hold anything. None stands for ones."""
-        session = Session(space, self.plan.handle)
-        if space not in self._holes_and_ones:
-            ones = np.ones(self._points.shape, self.plan.dtype)
-            ones[self._holes] = 0
-            holes = space.take("holes", self._holes, np.dtype(np.int64))
-            self._holes_and_ones[space] = holes, space.take("ones", ones, ones.dtype)
-            _native.wait(session.stream, self.plan.handle)  # Other streams will read them.
-        holes, ones = self._holes_and_ones[space]
-        if maps is None:
-            return ones
-        maps = session.take(name, maps, dtype)
-        if tuple(maps.shape[-1:]) != self._points.shape:
-            return maps  # for the plan to refuse
-        cleared = space.empty(tuple(maps.shape), dtype)
-        cleared[...] = maps
-        cleared[..., holes] = 0
-        session.finish()
-        return cleared
+        return self.plan.apply(which, space_of(x), x, **options | {"points": self._points})
 
 
 def lens(
@@ -180,7 +161,10 @@ def lens(
     **options: Unpack[Options],
 ) -> Array:
     """Unlensed coefficients to lensed maps, through a Lens with the precision and device of `x`."""
-    sky = arrays_of(_sky_spec(_deflection_spec(nside, lmax, mmax, precision_for(x), False, options), options))
+    for name, array in (("the input", x), ("potential", potential)):
+        _refuse_tracer(name, array)
+    _, spec = lens_specs(describe_quickly, nside, (lmax, mmax), (1, None), precision_for(x), False, options)
+    sky = arrays_of(spec)
     sky.forward_out.batch_of("the input", shape_of(x))
     space = space_of(x)
     if space.device != HOST:  # The lens then works on the stream of `x`.
@@ -204,9 +188,12 @@ def lensed_points(
     for name in options:
         if name not in _OF_THE_MAPS + _OF_BOTH_PLANS:
             raise TypeError(f"lensed_points has no option {name!r}, only {', '.join(_OF_THE_MAPS + _OF_BOTH_PLANS)}")
-    space = space_of(potential)
-    spec = _deflection_spec(nside, lmax, mmax, precision_for(potential), curl is not None, options)
-    moved = _deflected(spec, device_for(space.device), potential, curl)
+    _refuse_tracer("potential", potential)
+    space, of_the_maps = space_of(potential), _deflection_options(curl is not None, options)
+    spec = describe_quickly(nside, lmax, mmax, precision_for(potential), of_the_maps)
+    plan, session, potentials = _with_potentials(spec, device_for(space.device), potential, curl)
+    moved = plan.deflect(plan.inverse(potentials, l_factors=gradient_factors(spec.lmax)))
+    session.finish()
     if not isinstance(moved.positions, LibraryArray):
         return moved
     return Deflected(*(space.take("points", array.to_host(), array.dtype) for array in moved))

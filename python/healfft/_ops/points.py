@@ -4,17 +4,25 @@ import math
 from typing import Any, NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _native
 from .._arrays.arguments import require_radians
 from .._arrays.item import BYTE, DOUBLE, Shape
 from .._arrays.library import LibrarySpace
 from .._arrays.session import Session
-from .._arrays.spaces import Array, Space, is_complex, is_narrow, space_of
-from .._constants import UNCHECKED_POINTS
+from .._arrays.spaces import NUMPY, Array, Space, is_complex, is_narrow, space_of
+from .._constants import F64, UNCHECKED_POINTS, UNSEEN_HOLES
 from .._core.plan import Plan, SortedPoints
 from .._core.shapes import points_shape
 from .._core.spec import precision_for
+from .._cuda.devices import HOST
+
+# Packed points are one array of words, since JAX may have no doubles. It ends with the positions and then the
+# rotations, as doubles. Their sorted set may come first. native/xla_handlers.cpp reads the same.
+WORD = np.dtype(np.int32)
+POSITION_BYTES, PACKED_BYTES = 16, 24  # of a point
+_SET_ALIGNMENT = 16
 
 
 def _take_angles(session: Session, name: str, angles: Any, dtype: np.dtype[Any]) -> Array:
@@ -35,13 +43,13 @@ def _take(session: Session, positions: Any, rotations: Any) -> tuple[Shape, Arra
     )
 
 
-def memory_sizes(plan: Plan, count: int, batch: int, has_l_factors: bool) -> tuple[int, int]:
+def memory_sizes(plan: Plan, count: int, batch: int) -> tuple[int, int]:
     """The bytes of a workspace for setting `count` points and transforming at them, and those of their set."""
     size, setting_bytes = _native.points_size(plan.handle, count)
     # The library sizes a workspace from a set, and touches no array while it does.
     stand_in = _native.Memory(plan.handle, 1)
     points = _native.PointSet(plan.handle, count, stand_in.address, size)
-    call = _native.Call(batch=batch, points=points.address, l_factors=stand_in.address if has_l_factors else 0)
+    call = _native.Call(batch=batch, points=points.address)
     return max(_native.workspace_size(plan.handle, call), setting_bytes), size
 
 
@@ -64,14 +72,18 @@ class Points(SortedPoints):
     def _create(self, space: Space, plan: Plan, positions: Any, rotations: Any, check: bool) -> None:
         plan.require_transform("Points", "points")
         session = Session(space, plan.handle)
-        self._plan, (self._shape, *angles) = plan, _take(session, positions, rotations)
+        shape, *angles = _take(session, positions, rotations)
+        self._allocate(session, plan, shape)
+        self._fill(session, angles, check)
+
+    def _allocate(self, session: Session, plan: Plan, shape: Shape) -> None:
+        self._plan, self._shape = plan, shape
         size, self._setting_bytes = _native.points_size(plan.handle, self.size)
         # A LibrarySpace keeps a plan alive, which should not be another one.
         can_hold = session.space.device == plan.handle.device and not isinstance(session.space, LibrarySpace)
         self._home = session.space if can_hold else LibrarySpace(plan.handle)
         self.memory = self._home.empty((size,), BYTE)
         self.handle = _native.PointSet(plan.handle, self.size, self._home.address(self.memory), size)
-        self._fill(session, angles, check)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("Points cannot be pickled or copied: keep their plan and positions instead")
@@ -114,3 +126,51 @@ def points_in(space: Space, plan: Plan, positions: Any, rotations: Any, check: b
     points = Points.__new__(Points)
     points._create(space, plan, positions, rotations, check)  # noqa: SLF001
     return points
+
+
+def unfilled_points(session: Session, plan: Plan, shape: Shape) -> Points:
+    """For that session to fill."""
+    points = Points.__new__(Points)
+    points._allocate(session, plan, shape)  # noqa: SLF001
+    session.share(points.memory)
+    session.call.flags |= UNCHECKED_POINTS
+    return points
+
+
+def _sort_packed(session: Session, words: Array, count: int, points: _native.PointSet) -> None:
+    positions = session.address(words) + words.nbytes - PACKED_BYTES * count
+    session.set_workspace(None, lambda handle, _: _native.points_size(handle, count)[1])
+    session.run(_native.points_set, F64, positions, positions + POSITION_BYTES * count, on=points)
+
+
+def packed_points(plan: Plan, positions: Any, rotations: Any) -> tuple[Shape, NDArray[np.int32]]:
+    """Checked and sorted, from host memory and into it."""
+    shape, positions, rotations = _take(Session(NUMPY, plan.handle), positions, rotations)
+    count = math.prod(shape)
+    size = _native.points_size(plan.handle, count)[0]
+    doubles = np.zeros(size // DOUBLE.itemsize + count % 2 + 3 * count)  # An even number keeps a stack of them aligned.
+    angles = doubles[len(doubles) - 3 * count :]
+    angles[: 2 * count], angles[2 * count :] = positions.ravel(), 0 if rotations is None else rotations.ravel()
+    session = Session(NUMPY if plan.handle.device == HOST else LibrarySpace(plan.handle), plan.handle)
+    words = session.take("points", doubles.view(WORD), WORD)
+    points = _native.PointSet(plan.handle, count, session.address(words), size)
+    _sort_packed(session, words, count, points)
+    _native.points_check(session.stream, points)
+    return shape, words if session.space is NUMPY else words.to_host()
+
+
+def unpacked_points(session: Session, plan: Plan, words: Array, count: int, set_format: int) -> _native.PointSet:
+    """The set that packed points hold, if it suits the plan, and else a new one. It lasts as long as the session."""
+    words = session.take("points", words, WORD)
+    if (set_bytes := words.nbytes - PACKED_BYTES * count) < 0:
+        raise ValueError(f"points has {words.nbytes} bytes, which is too few for {count} points")
+    if set_format == _native.points_format(plan.handle) and session.address(words) % _SET_ALIGNMENT == 0:
+        points = _native.PointSet(plan.handle, count, session.address(words), set_bytes)
+        _native.points_restore(points, set_format)
+        return points
+    setting = Session(session.space, plan.handle)
+    sorted_anew = unfilled_points(setting, plan, (count,))
+    setting.call.flags |= UNSEEN_HOLES
+    _sort_packed(setting, words, count, sorted_anew.handle)
+    session.share(sorted_anew.memory)
+    return sorted_anew.handle

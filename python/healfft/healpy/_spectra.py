@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._adapters.job import Job
+from .._arrays.session import Session
 from .._arrays.spaces import Array, dtype_name, is_complex
 from .._constants import F32, F64
+from .._ops import fields
 from ._arguments import Limits, check_verbose, limits_of
 from ._arrays import Given, Values, read_array, rows_of
 from ._filters import Beam, apply_filter, gaussian, read_beam, read_filter
@@ -55,14 +57,14 @@ def gauss_beam(fwhm: float, lmax: int = 512, pol: bool = False) -> Values:
     return columns
 
 
-def spectra_of(job: Job, left: list[Array], right: list[Array], limits: Limits) -> Array:
-    """Of all pairs of sets, by diagonal, as the caller's kind of array."""
-    plan = job.coefficient_plan(*limits)
-    pairs = [(first, first + shift) for shift in range(len(left)) for first in range(len(left) - shift)]
-    spectra = job.empty((len(pairs), limits.lmax + 1), float)
-    for index, (first, second) in enumerate(pairs):
-        plan.alm2cl(left[first], right[second], out=spectra[index])
-    return job.result(spectra)
+def spectra_of(job: Job, left: Array, right: Array, limits: Limits) -> Array:
+    """Of all pairs of sets, by diagonal, as the caller's kind of array. Each side is one set, or an array of them."""
+    plan, count = job.coefficient_plan(*limits), 1 if left.ndim == 1 else len(left)
+    if count == 1:
+        return job.result(plan.alm2cl(left.reshape((1, limits.size)), right.reshape((1, limits.size))))
+    spectra = fields.measure(plan, Session(job.space, plan.handle), count, left, None if right is left else right)
+    pairs = [first * (count + 1) + shift for shift in range(count) for first in range(count - shift)]
+    return job.result(spectra).reshape(count * count, -1)[pairs]
 
 
 def first_spectra(spectra: Array, lonely: bool, nspec: int | None) -> Array:
@@ -74,9 +76,8 @@ def _cross_spectra(first: Given, second: Given, limits: Limits) -> Array:
     if (len(sets), first.shape[-1]) != (len(others), second.shape[-1]):
         raise ValueError(f"alms1 has shape {first.shape}, but alms2 has {second.shape}")
     job = Job(first.arrays + second.arrays, light=True)
-    left = [one.load(job, complex) for one in sets]
-    right = left if second is first else [one.load(job, complex) for one in others]
-    return spectra_of(job, left, right, limits)
+    left = first.load(job, complex)
+    return spectra_of(job, left, left if second is first else second.load(job, complex), limits)
 
 
 def alm2cl(

@@ -7,7 +7,9 @@ import numpy as np
 
 from .._adapters.job import Job
 from .._arrays.item import DOUBLE
+from .._arrays.session import Session
 from .._arrays.spaces import Array
+from .._ops import fields
 from .._warn import warn
 from ._arguments import Limits, check_verbose
 from ._arrays import Values, read_optional_rows
@@ -68,20 +70,16 @@ def _indefinite_degrees(covariance: Values) -> Values:
     return np.empty(0, int)
 
 
-def _mixed_draws(job: Job, covariance: Values, limits: Limits, seed: int) -> Array:
-    """Any number of scalar fields: unit draws, mixed by the Cholesky factor at each l."""
-    count, plan = len(covariance), job.coefficient_plan(*limits)
-    ones = job.space.take("cls", np.ones(limits.lmax + 1), DOUBLE)
-    alms = job.empty((count, limits.size), complex)
-    rest = covariance.copy()
-    for j in range(count):
+def _clipped(covariance: Values) -> Values:
+    """What remains when its Cholesky factor leaves out each column whose pivot is not positive."""
+    rest, kept = covariance.copy(), np.zeros_like(covariance)
+    for j in range(len(covariance)):
         usable = rest[j, j] > _ROUNDING * np.abs(covariance[j, j])
         column = np.where(usable, rest[:, j] / np.sqrt(np.where(usable, rest[j, j], 1)), 0)
+        column[:j] = 0
         rest -= column[:, None] * column[None, :]
-        unit = plan.synalm(ones, seed=seed, first_item=j, check=False)
-        for i in range(j, count):
-            plan.almxfl(unit, column[i], out=alms[i], accumulate=j > 0)
-    return alms
+        kept += column[:, None] * column[None, :]
+    return kept
 
 
 def draw(job: Job, spectra: Spectra, lmax: int | None, mmax: int | None, new: bool) -> tuple[Array, Limits]:
@@ -100,7 +98,9 @@ def draw(job: Job, spectra: Spectra, lmax: int | None, mmax: int | None, new: bo
     elif len(covariance) == 3 and lmax >= 2 and not covariance[1:, :, :2].any():
         plan, rows = job.coefficient_plan(*limits, field="tqu"), covariance[[0, 1, 2, 0, 1, 0], [0, 1, 2, 1, 2, 2]]
     else:
-        return _mixed_draws(job, covariance, limits, seed), limits
+        covariance[..., degrees] = _clipped(covariance[..., degrees])
+        plan = job.coefficient_plan(*limits)
+        return fields.draw(plan, Session(job.space, plan.handle), covariance, seed, None, 0, check=False), limits
     return plan.synalm(job.space.take("cls", rows, DOUBLE), seed=seed, check=False), limits
 
 

@@ -14,7 +14,6 @@ from .. import _native
 from .._autodiff.operators import COUNT, FIRST_BAD, NUMBERS, Call, Operator, checked
 from .._core.description import encode
 from .._core.plan import Plan
-from .._core.shapes import gradient_factors
 from .._core.spec import Spec
 from .._cuda.devices import HOST
 from .._ops.points import memory_sizes
@@ -56,11 +55,14 @@ def _text(words: tuple[Any, ...], numbers: tuple[float, ...] = ()) -> str:
     return " ".join(",".join(map(str, numbers)) if word == NUMBERS else str(word) for word in words)
 
 
-def _buffer_sizes(plan: Plan | None, operator: Operator, batch: int, count: int, has_l_factors: bool) -> Sequence[int]:
+def _buffer_sizes(plan: Plan | None, operator: Operator, batch: int, count: int) -> Sequence[int]:
     """Of the workspace, and of any memory for sorted points or `first_bad`. With no plan, the handler finds its own."""
     run = operator.run
-    if operator.role == "sorted_points":
-        return (0, 0) if plan is None else memory_sizes(plan, count, batch, has_l_factors)
+    if operator.role in ("sorted_points", "packed_points"):
+        if plan is None:
+            return 0, 0
+        workspace, points = memory_sizes(plan, count, batch)
+        return workspace, 0 if operator.set_format == _native.points_format(plan.handle) else points
     size = 0
     if plan is not None and run.workspace:
         function, words = run.workspace[0], [count if word == COUNT else word for word in run.workspace[1:]]
@@ -107,12 +109,12 @@ class Program:
             "mapped_axes": call.mapped_axes,
             "width": operator.width,
         }
-        as_slopes = operator.role == "sorted_points" and bool(call.parameters[1])
-        if operator.role == "sorted_points":  # The factors go as pairs of words, since JAX may have no doubles.
-            flat += [np.empty(0, items[1].dtype)] * (2 - len(flat))
-            flat.append(gradient_factors(run.spec.lmax).view(np.uint32) if as_slopes else np.empty(0, np.uint32))
         plan, count = self._plan(run.spec), math.prod(operator.points)
-        sizes = _buffer_sizes(plan, operator, items_on_a_device(x, len(sets)) if plan else 0, count, as_slopes)
+        if operator.role == "sorted_points":
+            flat += [np.empty(0, items[1].dtype)] * (2 - len(flat))
+        elif operator.role == "packed_points":
+            flat, attributes = flat[-1:], attributes | {"count": count, "set_format": operator.set_format}
+        sizes = _buffer_sizes(plan, operator, items_on_a_device(x, len(sets)) if plan else 0, count)
         result = with_items(jax.typeof(x), len(batch), (operator.target.size,), operator.target.dtype)
         return self._custom_call(x, flat, result, sizes, attributes).reshape(batch + operator.target.shape)
 

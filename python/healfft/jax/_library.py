@@ -1,6 +1,7 @@
 """JAX's arrays, for the functions that all libraries share."""
 
 import functools
+import json
 from collections.abc import Callable, Sequence
 from typing import Any, Unpack
 
@@ -10,6 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from .._arrays.masks import without_mask
+from .._autodiff.fixed_points import FixedPoints
 from .._autodiff.layout import AlmLabels, ArrayOps, Layout, coefficients_spec
 from .._autodiff.library import NO_CHECK, Framework, Operand
 from .._autodiff.operators import Call
@@ -17,6 +19,7 @@ from .._autodiff.transforms import Transforms
 from .._constants import F32, F64
 from .._core.grid import Grid, grid_of_words
 from .._core.spec import Options, Spec, name_of, precision_of
+from .._cuda.devices import HOST
 from ._primitive import apply, as_type, primitive, register
 from ._sharding import gathered
 
@@ -27,6 +30,13 @@ jax.export.register_pytree_node_serialization(
     serialized_name="healfft.Grid",
     serialize_auxdata=lambda grid: np.array(grid.words, "<i8").tobytes(),
     deserialize_auxdata=lambda data: grid_of_words(np.frombuffer(data, "<i8").tolist()),
+)
+jax.tree_util.register_dataclass(FixedPoints, ["words"], ["shape", "options", "set_format"])
+jax.export.register_pytree_node_serialization(
+    FixedPoints,
+    serialized_name="healfft.FixedPoints",
+    serialize_auxdata=lambda fields: json.dumps(fields).encode(),
+    deserialize_auxdata=lambda data: tuple(tuple(each) if type(each) is list else each for each in json.loads(data)),
 )
 
 _OPS = ArrayOps(
@@ -64,6 +74,9 @@ class Jax(Framework[jax.Array]):
 
     xp, stop_gradient = jnp, "jax.lax.stop_gradient"
     complex = staticmethod(jax.lax.complex)
+    held = staticmethod(jax.lax.stop_gradient)
+    matmul = staticmethod(functools.partial(jnp.matmul, precision="highest"))
+    solve_lower = staticmethod(functools.partial(jax.lax.linalg.triangular_solve, left_side=True, lower=True))
 
     def bind(self, call: Call, *arrays: jax.Array) -> jax.Array:
         return primitive.bind(*arrays, call=call)
@@ -109,6 +122,49 @@ class Jax(Framework[jax.Array]):
         bits, floats = 4 * dtype.itemsize, f"f{dtype.itemsize}"
         halves = move(jax.lax.complex((integers >> bits).astype(floats), (integers & 2**bits - 1).astype(floats)))
         return halves.real.astype(dtype) << bits | halves.imag.astype(dtype)
+
+    def run_as(self, precision: int) -> int:
+        return precision if jax.config.jax_enable_x64 else F32
+
+    def is_array(self, value: Any) -> bool:
+        return isinstance(value, (jax.Array, list, tuple)) or getattr(value, "ndim", 0) > 0
+
+    def as_operand(self, numbers: Sequence[float]) -> Any:
+        return np.array(numbers, np.float64).view(np.int32)
+
+    def arange(self, count: int, beside: jax.Array) -> jax.Array:
+        return jnp.arange(count, dtype=jnp.int32)
+
+    def seed_words(self, seed: Any) -> tuple[jax.Array, jax.Array]:
+        seed = self.take("seed", seed)
+        if jax.dtypes.issubdtype(seed.dtype, jax.dtypes.prng_key):
+            seed = jax.random.key_data(seed)
+        if seed.shape == (2,) and seed.dtype == jnp.uint32:  # so that key(n) is the seed n
+            return seed[1].astype(jnp.int32), seed[0].astype(jnp.int32)
+        if seed.shape or self.kind(seed) != "i":
+            raise TypeError(f"seed is {seed.dtype}{list(seed.shape)}, but must be one integer, or one key of two words")
+        high = seed >> 32 if seed.dtype.itemsize == 8 else jnp.zeros_like(seed)
+        return seed.astype(jnp.int32), high.astype(jnp.int32)
+
+    def inspect(self, function: Callable[[int], None], number: jax.Array, *, always: bool) -> None:
+        if not isinstance(number, jax.core.Tracer):
+            function(int(number))
+        elif always:
+            jax.debug.callback(lambda value: function(int(value)), number)
+
+    def on_host(self, name: str, x: Any) -> Any:
+        if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(x)):
+            raise TypeError(f"{name} is traced, but fixed points are sorted outside jit: give it to inverse_at instead")
+        return np.asarray(x) if isinstance(x, jax.Array) else x
+
+    def device_of(self, x: Any) -> int:
+        with jax.ensure_compile_time_eval():
+            device = next(iter((x if isinstance(x, jax.Array) else jnp.zeros(())).sharding.addressable_devices))
+        return HOST if device.platform == "cpu" else int(device.local_hardware_id)
+
+    def from_host(self, array: Any, beside: Any) -> jax.Array:
+        is_placed = isinstance(beside, jax.Array) and beside.committed and len(beside.devices()) == 1
+        return jax.device_put(array, next(iter(beside.devices())) if is_placed else None)
 
 
 JAX = Jax()

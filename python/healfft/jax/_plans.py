@@ -21,7 +21,7 @@ from .._core.description import Description, encode
 from .._core.plan import Plan
 from .._core.spec import Spec
 
-_EAGER_CALLS_FOR_A_PLAN = 16  # Those that differ in a parameter, such as an angle, are programs of their own.
+_EAGER_CALLS_FOR_A_PLAN = 16  # Those that differ in a parameter, such as a matrix, are programs of their own.
 
 _lock = threading.RLock()
 _lent: dict[Spec, dict[int, Plan]] = {}  # by device

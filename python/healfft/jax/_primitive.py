@@ -78,7 +78,7 @@ def apply(call: Call, *operands: jax.Array) -> jax.Array:
 
 def _batched(operands: Sequence[jax.Array], axes: Sequence[int | None], *, call: Call) -> tuple[jax.Array, int]:
     mapped = call.mapped_axes
-    if all(axis is None for axis in axes[1:]):
+    if all(axis is None for axis in axes[1:]) and _operator(call, operands[1:]).takes_batch:
         return primitive.bind(jnp.moveaxis(operands[0], axes[0], mapped), *operands[1:], call=call), mapped
     pairs = list(zip(operands, axes, strict=True))
     size, on_mesh = next((each.shape[axis], mesh_axes(each)[axis]) for each, axis in pairs if axis is not None)
@@ -96,8 +96,8 @@ def _batched(operands: Sequence[jax.Array], axes: Sequence[int | None], *, call:
 
 def _jvp(framework: Framework[Any], primals: Sequence[Any], tangents: Sequence[Any], *, call: Call) -> tuple[Any, Any]:
     given = [None if type(each) is ad.Zero else each for each in tangents]
-    change = tangent(framework, call, _operator(call, primals[1:]), primals, given)
     result = primitive.bind(*primals, call=call)
+    change = tangent(framework, call, _operator(call, primals[1:]), primals, given, result)
     return result, ad.Zero(jax.typeof(result).to_tangent_aval()) if change is None else change
 
 

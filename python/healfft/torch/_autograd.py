@@ -7,7 +7,7 @@ import torch
 from torch.autograd import forward_ad
 
 from .._arrays.item import Item
-from .._autodiff.derivatives import Slopes, refusal, tangent
+from .._autodiff.derivatives import RULES, refusal, rule_applies, tangent
 from .._autodiff.library import Framework
 from .._autodiff.operators import Call, Operator, operator_of
 from .._core.spec import Spec
@@ -29,7 +29,7 @@ class _Node(NamedTuple):
         return internals.redispatch_below_autograd(op, self.keys, x, first, second, *self.fields)
 
     def refusal(self) -> str | None:
-        return refusal(self.framework, self.call, self.operator) if self.operator.constants else None
+        return refusal(self.framework, self.call, self.operator)
 
 
 def _weighted(x: torch.Tensor, spec: Spec, item: Item, factor: float) -> torch.Tensor:
@@ -45,48 +45,46 @@ def _weighted(x: torch.Tensor, spec: Spec, item: Item, factor: float) -> torch.T
     return x * weights
 
 
-def _position_gradient(node: _Node, gradient: torch.Tensor, x: torch.Tensor, positions: torch.Tensor) -> torch.Tensor:
-    """Of the real inner product of values and a scalar field."""
-    call, shape = node.call, positions.shape[:-1]
-    if call.spec.lmax == 0:
-        return torch.zeros_like(positions)
-    alm, values = (gradient, x) if call.is_adjoint else (x, gradient)
-    summed = (*shape[: call.mapped_axes], *[1] * (values.ndim - len(shape)), *shape[call.mapped_axes :])
-    south, east = (
-        torch.real(values.conj() * slope).sum_to_size(summed).reshape(shape).to(positions.dtype)
-        for slope in Slopes(node.framework, call, positions).of(alm)
-    )
-    return torch.stack([south, east * positions[..., 0].sin()], -1)
+def _rule_gradients(ctx: Any, gradient: torch.Tensor, plain: torch.Tensor) -> list[torch.Tensor | None]:
+    """For the input and each constant."""
+    (framework, _, _, call, operator, _), (result, *arrays) = ctx.node, ctx.saved_tensors
+    rule = RULES[call.name](framework, call, arrays, lambda: bind(call, *arrays) if result is None else result)
+    of_input, *of_constants = rule.gradients(gradient, plain, ctx.needs)
+    results = [of_input]
+    for found, constant, (_, item), is_needed in zip(
+        of_constants, arrays[1:], operator.constants, ctx.needs[1:], strict=False
+    ):
+        whole = torch.zeros_like(constant) if found is None and is_needed else found
+        results.append(_weighted(whole, call.spec, item, 2) if is_needed else None)
+    return results
 
 
 class _Recorded(internals.SingleLevelFunction):
     """Reverse mode for one level of torch.func. As with a built-in op, the dispatcher visits the other levels."""
 
     @staticmethod
-    def forward(ctx: Any, node: _Node, duals: Tensors, *tensors: torch.Tensor) -> torch.Tensor:
+    def forward(ctx: Any, node: _Node, duals: Tensors, keeps_result: bool, *tensors: torch.Tensor) -> torch.Tensor:
         """`duals` are the tensors with any tangents, which a gradient's own tangent needs."""
-        ctx.node, ctx.real_input, needs = node, not tensors[0].is_complex(), ctx.needs_input_grad[2:]
+        ctx.node, ctx.real_input, needs = node, not tensors[0].is_complex(), ctx.needs_input_grad[3:]
         ctx.needs = needs if node.refusal() is None else (needs[0], *[False] * len(needs[1:]))
-        if len(tensors) > 1:
-            ctx.save_for_backward(duals[0] if any(ctx.needs[1:]) else None, *duals[1:])
+        ctx.has_rule = rule_applies(node.call, node.operator, ctx.needs)
         # apply() turns both modes off, which would hide the call from the outer levels.
         with torch.enable_grad(), internals.forward_mode(node.forward_mode):
-            return node.below_autograd(*tensors)
+            result = node.below_autograd(*tensors)
+        if ctx.has_rule or len(tensors) > 1:
+            ctx.save_for_backward(result if keeps_result else None, duals[0] if ctx.has_rule else None, *duals[1:])
+        return result
 
     @staticmethod
     def backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        call, (x, *constants) = ctx.node.call, ctx.saved_tensors or [None]
-        source, target, *_ = ctx.node.operator
-        gradient = _weighted(gradient.to_dense() if gradient.is_sparse else gradient, call.spec, target, 0.5)
-        results = [None] * len(ctx.needs)
-        if ctx.needs[0]:
-            result = _weighted(bind(call.adjoint(), gradient, *constants), call.spec, source, 2)
+        call, (source, target, _, adjoint, *_) = ctx.node.call, ctx.node.operator
+        plain = gradient.to_dense() if gradient.is_sparse else gradient
+        gradient = _weighted(plain, call.spec, target, 0.5)
+        results = _rule_gradients(ctx, gradient, plain) if ctx.has_rule else [None] * len(ctx.needs)
+        if ctx.needs[0] and not (ctx.has_rule and adjoint is None):
+            result = _weighted(bind(call.adjoint(), gradient, *ctx.saved_tensors[2:]), call.spec, source, 2)
             results[0] = result.real if ctx.real_input else result
-        if any(ctx.needs[1:2]):
-            results[1] = _position_gradient(ctx.node, gradient, x, constants[0])
-        if any(ctx.needs[2:]):  # Rotations do nothing to a scalar field.
-            results[2] = torch.zeros_like(constants[1])
-        return None, None, *results
+        return None, None, None, *results
 
 
 class _Refused(internals.SingleLevelFunction):
@@ -103,7 +101,9 @@ class _Refused(internals.SingleLevelFunction):
         raise NotImplementedError(ctx.reason)
 
 
-def _with_gradient(node: _Node, duals: Tensors, x: torch.Tensor, *constants: torch.Tensor) -> torch.Tensor:
+def _with_gradient(
+    node: _Node, duals: Tensors, has_tangents: bool, x: torch.Tensor, *constants: torch.Tensor
+) -> torch.Tensor:
     if not (torch.is_grad_enabled() and (x.requires_grad or any(each.requires_grad for each in constants))):
         return node.below_autograd(x, *constants)
     if torch.jit.is_tracing():  # The tracer pauses inside an op, unless torch.func comes before it.
@@ -111,16 +111,23 @@ def _with_gradient(node: _Node, duals: Tensors, x: torch.Tensor, *constants: tor
     with internals.single_level():
         if reason := node.refusal():
             constants = tuple(_Refused.apply(reason, node.forward_mode, c) if c.requires_grad else c for c in constants)
-        return _Recorded.apply(node, duals, x, *constants)
+        # A result gains its tangent only later, so a rule then has to compute it again.
+        keeps_result = (
+            not has_tangents
+            and rule_applies(node.call, node.operator, [each.requires_grad for each in (x, *constants)])
+            and RULES[node.call.name].reads_result(node.call)
+        )
+        result = _Recorded.apply(node, duals, keeps_result, x, *constants)
+    return result.clone() if keeps_result else result  # The caller may change it in place.
 
 
 def _differentiate(node: _Node, duals: Tensors) -> torch.Tensor:
     # PyTorch has one dual level, which compiled graphs open without telling forward_ad.
     primals, tangents = zip(*[forward_ad.unpack_dual(dual, level=0) for dual in duals], strict=True)
     if all(each is None for each in tangents):
-        return _with_gradient(node, duals, *duals)
-    change = tangent(node.framework, node.call, node.operator, primals, tangents)
-    result = _with_gradient(node, duals, *primals)
+        return _with_gradient(node, duals, False, *duals)
+    result = _with_gradient(node, duals, True, *primals)
+    change = tangent(node.framework, node.call, node.operator, primals, tangents, result)
     return result if change is None else forward_ad.make_dual(result, change, level=0)
 
 

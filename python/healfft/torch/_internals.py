@@ -15,7 +15,7 @@ from torch.autograd.function import _SingleLevelFunction
 Function = TypeVar("Function", bound=Callable[..., object])
 
 # Raise it whenever an op's derivatives or its shapes trace differently.
-_REVISION = "2"
+_REVISION = "3"
 # These run a graph through the dispatcher op by op, so tangents pass through it.
 _BACKENDS_WITH_TANGENTS = ("eager", "aot_eager")
 

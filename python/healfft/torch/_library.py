@@ -1,5 +1,6 @@
 """PyTorch's tensors, for the functions that all libraries share. Plain Python, so that torch.compile can trace it."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, Unpack
 
@@ -7,12 +8,15 @@ import torch
 from torch.compiler import is_dynamo_compiling
 
 from .._arrays.masks import without_mask
+from .._arrays.spaces import space_of
 from .._autodiff.layout import AlmLabels, ArrayOps, Layout, coefficients_spec, stored_shape
 from .._autodiff.library import NO_CHECK, Framework, Operand
 from .._autodiff.operators import Call
 from .._autodiff.transforms import Transforms
 from .._constants import F32, F64
 from .._core.spec import Options, Pixelisation, Spec, describe, describe_quickly
+from .._cuda.captures import is_capturing
+from .._cuda.devices import HOST
 from ._autograd import register
 from ._internals import constant_to_compiler, is_unobserved
 from ._op import bind, compute, item_axes
@@ -42,6 +46,9 @@ def layout_on(device: Any, spec: Spec) -> Layout:
 class Torch(Framework[torch.Tensor]):
     xp, stop_gradient = torch, ".detach()"
     complex = staticmethod(torch.complex)
+    held = staticmethod(torch.detach)
+    matmul = staticmethod(torch.matmul)
+    solve_lower = staticmethod(functools.partial(torch.linalg.solve_triangular, upper=False))
 
     def bind(self, call: Call, *arrays: torch.Tensor) -> torch.Tensor:
         return bind(call, *arrays)
@@ -106,6 +113,36 @@ class Torch(Framework[torch.Tensor]):
         signed = integers.view(torch.int64)
         halves = move(torch.complex((signed >> 32).double(), (signed & 2**32 - 1).double()))
         return (halves.real.long() << 32 | halves.imag.long()).view(dtype)
+
+    def is_array(self, value: Any) -> bool:
+        return isinstance(value, torch.Tensor)
+
+    def arange(self, count: int, beside: torch.Tensor) -> torch.Tensor:
+        return torch.arange(count, device=beside.device)
+
+    def seed_words(self, seed: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        if seed.ndim or self.kind(seed) != "i":
+            raise TypeError(f"seed is {seed.dtype}{list(seed.shape)}, but must be one integer")
+        return seed.long(), seed.long() >> 32
+
+    def inspect(self, function: Callable[[int], None], number: torch.Tensor, *, always: bool) -> None:
+        if always or (is_unobserved(number) and not is_capturing(space_of(number).stream())):
+            function(int(number))
+
+    def on_host(self, name: str, x: Any) -> Any:
+        if not isinstance(x, torch.Tensor):
+            return x
+        if not is_unobserved(self.take(name, x)):
+            raise TypeError(
+                f"{name} is traced or requires grad, but fixed points are not: give it to inverse_at instead"
+            )
+        return x.cpu()
+
+    def device_of(self, x: Any) -> int:
+        return space_of(x).device if isinstance(x, torch.Tensor) else HOST
+
+    def from_host(self, array: Any, beside: Any) -> torch.Tensor:
+        return torch.from_numpy(array).to(beside.device if isinstance(beside, torch.Tensor) else "cpu")
 
 
 TORCH = Torch()

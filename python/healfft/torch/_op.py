@@ -81,12 +81,8 @@ def compute(call: Call, x: torch.Tensor, constants: Tensors) -> torch.Tensor:
         for place in itertools.product(*map(range, x.shape[: call.mapped_axes])):
             result[place] = compute(single, x[place], [each[place] for each in constants])
         return result
-    space, factors = space_of(x), None
-    # Computed on the device, since a CUDA graph cannot capture a copy from pageable memory.
-    if call.name == "inverse_at" and call.parameters[1]:
-        l = torch.arange(call.spec.lmax + 1, dtype=torch.float64, device=x.device)
-        factors = (l * (l + 1)).sqrt()
-    return run(call, space, space.device, x, constants, l_factors=factors)
+    space = space_of(x)
+    return run(call, space, space.device, x, constants)
 
 
 def _kernel(*arguments: Any) -> torch.Tensor:
@@ -112,7 +108,7 @@ def _batched(info: Any, axes: Sequence[Any], *arguments: Any) -> tuple[torch.Ten
     ]
     # Without this check, an item with too few axes could borrow the mapped one.
     operator, _ = checked(call, tuple(x.shape[1:]), shapes(constants, 1))
-    if all(axis is None for axis in axes[1:]):
+    if all(axis is None for axis in axes[1:]) and operator.takes_batch:
         return bind(call, x.movedim(0, mapped), *tensors[1:]), mapped
     if axes[0] is not None or not operator.reads_at_points:
         return bind(call._replace(mapped_axes=mapped + 1), x, *constants), 0

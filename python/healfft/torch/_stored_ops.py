@@ -7,6 +7,8 @@ import torch
 
 from .._autodiff.operators import Call
 from .._autodiff.pixels import maps_spec
+from .._autodiff.slopes import shift_spin
+from .._core.description import decode
 from ._internals import never_compile
 from ._library import TORCH
 from ._op import bind, library, op
@@ -18,8 +20,12 @@ def _transform(x: torch.Tensor, which: int, description: Sequence[int], iteratio
 
 
 def _transform_at(x: torch.Tensor, positions: torch.Tensor, rotations: Any, which: int, *rest: Any) -> torch.Tensor:
-    description, as_slopes = rest
-    return op(x, positions, rotations, "inverse_at", description, [TORCH.precision(positions), as_slopes], which > 1, 0)
+    (description, as_slopes), is_adjoint = rest, which > 1
+    spec = decode(tuple(description))
+    slopes = shift_spin(spec, -spec.spin)  # Their spin is 1 or -1.
+    x = bind(slopes, x) if as_slopes and not is_adjoint else x
+    x = op(x, positions, rotations, "inverse_at", description, [TORCH.precision(positions)], is_adjoint, 0)
+    return bind(slopes, x) if as_slopes and is_adjoint else x
 
 
 def _rotate_alm(x: torch.Tensor, description: Sequence[int], *angles: float) -> torch.Tensor:

@@ -1,0 +1,189 @@
+"""Many correlated fields for JAX and PyTorch, and the derivatives of their steps, which docs/algorithms.md derives."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Generic, Unpack
+
+from .._arrays.arguments import integer
+from .._arrays.spaces import Array
+from .._constants import ARRAY_COEFFICIENTS, F64
+from .._core.spec import Options, Spec, fixed_as
+from .._ops.fields import NO_COVARIANCE, count_fields, covariance_sizes, draws_of, require_one_component
+from .layout import item_shape
+from .library import Framework, In, Out
+from .operators import Call
+from .rule import Rule
+from .spectra import coefficients
+
+
+def _refuse_degree(lmax: int, lowest: int) -> None:
+    if lowest <= lmax:
+        raise ValueError(NO_COVARIANCE.format(lowest))
+
+
+class Fields(Generic[In, Out]):
+    """healfft.jax and healfft.torch each export the methods of one. Plain Python, for torch.compile to trace."""
+
+    def __init__(self, framework: Framework[Out]) -> None:
+        self.framework = framework
+
+    def cross_spectra(
+        self, alm: In, /, lmax: int, mmax: int | None = None, *, other: In | None = None, **options: Unpack[Options]
+    ) -> Out:
+        """The spectra of all pairs of fields: (..., N, coefficients) to (..., N, N, lmax + 1), in the same precision.
+
+        Element [i, j] pairs field i of `alm` with field j of `other`, which is one set of N fields, or else of `alm`.
+        """
+        framework, given = self.framework, self.framework.take("alm", alm)
+        spec = self._spec(given, lmax, mmax, options)
+        fields = count_fields("alm", tuple(given.shape), item_shape(spec, ARRAY_COEFFICIENTS))
+        call, (first, batch) = (
+            Call("cross_spectra", spec, (fields,)),
+            coefficients(framework, spec, "alm", given, given),
+        )
+        constants = []
+        if other is not None:
+            constants = [coefficients(framework, spec, "other", framework.take("other", other), first)[0]]
+        elif framework.observer_of(first):  # It is linear in each of two arguments.
+            call, constants = call._replace(mapped_axes=len(batch) - 1), [first]
+        spectra: Out = framework.cast(
+            framework.apply(call, first, constants), spec.precision, is_complex=False, beside=first
+        )
+        return spectra
+
+    def draw_fields(
+        self,
+        covariance: In,
+        /,
+        lmax: int | None = None,
+        mmax: int | None = None,
+        *,
+        seed: In | int,
+        count: int | None = None,
+        first_item: int = 0,
+        check: bool | None = None,
+        **options: Unpack[Options],
+    ) -> Out:
+        """The Gaussian fields of healfft.draw_fields, with derivatives in a covariance that is positive definite.
+
+        `seed` may be an array of one integer, or a key of JAX's. Where the covariance is none at some l, that degree is
+        NaN, and the l is named in a ValueError: by default outside compiled code, always with check=True, or never.
+        """
+        framework, matrices = self.framework, self.framework.take("covariance", covariance)
+        if framework.kind(matrices) == "c":
+            raise TypeError("covariance is complex, but spectra are real")
+        shape = tuple(matrices.shape)
+        (fields, lmax), (batch, first_item) = covariance_sizes(shape, lmax), draws_of(shape, count, first_item)
+        spec = self._spec(matrices, lmax, mmax, options)
+        matrices = framework.cast(matrices[..., : lmax + 1], F64, is_complex=False, beside=matrices)
+        factors: Array = framework.apply(Call("factor_covariance", spec, (fields,)), matrices)
+        if check is not False and math.prod(shape[:-3]):
+            is_bad = framework.xp.isnan(framework.held(factors)[..., 0, 0, :]).reshape(-1, lmax + 1).any(0)
+            lowest = framework.xp.where(is_bad, framework.arange(lmax + 1, factors), lmax + 1).min()
+            framework.inspect(partial(_refuse_degree, lmax), lowest, always=bool(check))
+        numbers = framework.arange(math.prod(batch), factors).reshape(batch)
+        halves = [numbers * 0 + half for half in self._halves(seed)]
+        keys = framework.xp.stack([*halves, numbers + first_item], -1)
+        units = framework.apply(Call("draw_unit_fields", spec, (fields,)), keys)
+        return framework.apply(Call("mix_fields", spec, (fields,), mapped_axes=len(shape) - 3), units, [factors])
+
+    def _halves(self, seed: Any) -> Sequence[Any]:
+        if self.framework.is_array(seed):
+            return self.framework.seed_words(seed)
+        seed = integer("seed", seed, 0, 2**64 - 1)
+        return [(half + 2**31) % 2**32 - 2**31 for half in (seed, seed >> 32)]
+
+    def _spec(self, first: Array, lmax: int, mmax: int | None, options: Options) -> Spec:
+        spec = self.framework.describe(None, lmax, mmax, self.framework.precision(first), fixed_as("none", options))
+        require_one_component(spec)
+        return spec
+
+
+class _BilinearRule(Rule):
+    """As a function of its constant, a call is its *partner*, whose constant comes from the call's input."""
+
+    @staticmethod
+    def reads_result(call: Call) -> bool:
+        return False
+
+    @abstractmethod
+    def _partner(self, x: Array, is_adjoint: bool) -> Array:
+        """For an array with the whole batch."""
+
+    def _batch(self) -> tuple[int, ...]:
+        is_matrices = self.call.name == "cross_spectra" and self.call.is_adjoint
+        item_axes = 3 if is_matrices else 1 + len(item_shape(self.call.spec, ARRAY_COEFFICIENTS))
+        return tuple(self.x.shape[:-item_axes])
+
+    def _each(self, name: str, is_adjoint: bool, x: Array, constant: Array) -> Array:
+        call = self.call._replace(name=name, is_adjoint=is_adjoint, mapped_axes=len(self._batch()))
+        return self.framework.apply(call, x, [constant])
+
+    def _orders(self, matrices: Array) -> Array:
+        """2 l + 1"""
+        counts = self.framework.arange(matrices.shape[-1], matrices) * 2 + 1
+        counts = self.framework.cast(counts, self.framework.precision(matrices), is_complex=False, beside=matrices)
+        return counts[(None,) * (matrices.ndim - 1)]
+
+    def _transposed(self, matrices: Array) -> Array:
+        return self.xp.swapaxes(matrices, -3, -2)
+
+    def tangent(self, changes: Sequence[Array]) -> Array:
+        shape = self._batch() + tuple(changes[1].shape[self.call.mapped_axes :])
+        return self._partner(self.xp.broadcast_to(self.spread(changes[1], len(shape)), shape), False)
+
+    def gradients(self, gradient: Array, plain: Array, needs: Sequence[bool]) -> Sequence[Array]:
+        return None, self.summed(self._partner(gradient, True), self.constants[0].ndim)
+
+
+class SpectraRule(_BilinearRule):
+    """In the other fields."""
+
+    def _partner(self, x: Array, is_adjoint: bool) -> Array:
+        if self.call.is_adjoint:
+            return self._each("mix_fields", is_adjoint, x, self.x / self._orders(self.x))
+        if is_adjoint:
+            return self._each("cross_spectra", True, self._transposed(x), self.x)
+        return self._transposed(self._each("cross_spectra", False, x, self.x))
+
+
+class MixtureRule(_BilinearRule):
+    """In the matrices."""
+
+    def _partner(self, x: Array, is_adjoint: bool) -> Array:
+        def scaled(matrices: Array) -> Array:
+            return (self._transposed(matrices) if self.call.is_adjoint else matrices) * self._orders(matrices)
+
+        if is_adjoint:
+            return scaled(self._each("cross_spectra", False, x, self.x))
+        return self._each("cross_spectra", True, scaled(x), self.x)
+
+
+class FactorRule(Rule):
+    """dL = L lower(L^-1 dC L^-T), where `lower` halves the diagonal. A column that is zero stays zero."""
+
+    def _parts(self) -> tuple[Array, Array, Array, Array]:
+        """With l first: the factor with ones in place of its zero pivots, its inverse, which columns are not zero, and
+        the weights of `lower`."""
+        xp, factor = self.xp, self.xp.moveaxis(self.result(), -1, -3)
+        columns = self.framework.arange(factor.shape[-1], factor)[(None,) * (factor.ndim - 1)]
+        rows, zeros = columns.mT, xp.zeros_like(factor)
+        is_kept = xp.where(rows == columns, factor, 0).sum(-2)[..., None, :] != 0
+        identity = xp.where(rows == columns, 1, zeros)
+        whole = xp.where(is_kept, factor, identity)
+        lower = xp.where(rows > columns, 1, identity / 2)
+        return whole, self.framework.solve_lower(whole, identity), is_kept, lower
+
+    def tangent(self, changes: Sequence[Array]) -> Array:
+        (factor, inverse, is_kept, lower), product = self._parts(), self.framework.matmul
+        change = self.xp.moveaxis(changes[0], -1, -3)
+        whitened = product(product(inverse, (change + change.mT) / 2), inverse.mT)
+        return self.xp.moveaxis(self.xp.where(is_kept, product(factor, lower * whitened), 0), -3, -1)
+
+    def gradients(self, gradient: Array, plain: Array, needs: Sequence[bool]) -> Sequence[Array]:
+        (factor, inverse, is_kept, lower), product = self._parts(), self.framework.matmul
+        whitened = lower * product(factor.mT, self.xp.where(is_kept, self.xp.moveaxis(gradient, -1, -3), 0))
+        change = product(product(inverse.mT, whitened), inverse)
+        return [self.xp.moveaxis((change + change.mT) / 2, -3, -1)]
