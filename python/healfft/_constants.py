@@ -23,18 +23,7 @@ F64 = 0
 F32 = 1
 Arithmetic = Literal["double", "single"]
 Field = Literal["real", "complex", "tqu", "gradient"]
-Ordering = Literal[
-    "ring",
-    "nested",
-    "xy",
-    "xy_east",
-    "xy_north",
-    "xy_west",
-    "xy_clockwise",
-    "xy_east_clockwise",
-    "xy_north_clockwise",
-    "xy_west_clockwise",
-]
+Ordering = Literal["ring", "nested", "xy", "xy_east", "xy_north", "xy_west", "xy_clockwise", "xy_east_clockwise", "xy_north_clockwise", "xy_west_clockwise"]
 AlmLayout = Literal["default", "m_major", "l_major", "dense", "real_packed"]
 Weights = Literal["uniform", "ring"]
 RingNorm = Literal["none", "backward", "forward", "ortho"]
