@@ -22,10 +22,11 @@ double over_ranks(double value, MPI_Op op) {
   return value;
 }
 
+// Without the pages that ranks share: code, and the buffers of MPI.
 double resident_bytes() {
   std::ifstream status("/proc/self/status");
   std::string word;
-  while (status >> word && word != "VmRSS:") {
+  while (status >> word && word != "RssAnon:") {
   }
   double kibibytes = 0;
   status >> kibibytes;

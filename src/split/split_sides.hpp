@@ -59,7 +59,7 @@ struct SplitSides {
   }
 
   void cross(bool to_orders, std::byte* memory) const {
-    plan.exchange().cross(link, to_orders, {memory, workspace.scratch, counts}, items);
+    plan.exchange().cross(link, to_orders, {memory, workspace.blocks_for(memory), counts}, items);
   }
 };
 

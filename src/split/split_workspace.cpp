@@ -27,14 +27,14 @@ SplitWorkspace::SplitWorkspace(const SplitPlan& plan, int32_t items, bool iterat
     return;
   }
 
+  const size_t estimate_bytes = std::max(mode_bytes, block_bytes);
   const auto take_from_scratch = [&](Carver meanwhile) {
-    meanwhile.take(block_bytes);
-    lowpass_iteration.spare_modes = meanwhile.take(mode_bytes);
+    lowpass_iteration.spare_modes = meanwhile.take(estimate_bytes);
     if (plan.lowpass() != nullptr) lowpass_iteration.tables = plan.lowpass()->take_arrays(items, meanwhile);
     return meanwhile.bytes();
   };
   lowpass_iteration.lowpass = plan.lowpass();
-  lowpass_iteration.refined_modes = carver.take(mode_bytes);
+  lowpass_iteration.refined_modes = carver.take(estimate_bytes);
   scratch = carver.take(std::max(scratch_bytes, take_from_scratch(Carver())));
   take_from_scratch(Carver(scratch));
 }

@@ -1,5 +1,5 @@
 // Lays out the workspace of one pass of a split plan. Both stages have their modes in one array, and take turns with
-// the exchange in the scratch. The low-pass lasts through several exchanges, so its part of the scratch follows theirs.
+// the exchange in the scratch. The low-pass has two more arrays of modes, of which the spare one starts the scratch.
 #pragma once
 
 #include <cstddef>
@@ -12,6 +12,11 @@ namespace healfft::core {
 
 struct SplitWorkspace {
   SplitWorkspace(const SplitPlan& plan, int32_t items, bool iterating, Carver& carver);
+
+  // Where an exchange of these modes packs its blocks. While one estimate is exchanged, the other is of no more use.
+  std::byte* blocks_for(const std::byte* exchanged) const {
+    return exchanged == lowpass_iteration.spare_modes ? lowpass_iteration.refined_modes : scratch;
+  }
 
   std::byte* modes = nullptr;
   std::byte* scratch = nullptr;

@@ -5,6 +5,7 @@
 #include "mpi/traffic.h"
 #include "support/checks.h"
 #include "support/newer.h"
+#include "support/sample_grids.h"
 #include "support/suite.h"
 
 namespace healfft_test {
@@ -69,6 +70,31 @@ TEST_P(SmallPlan, BadQueriesAreRefusedLocally) {
   EXPECT_TRUE(is_refusal(healfft_mpi_scatter_map(nullptr, nullptr, 0, nullptr, nullptr, nullptr), {"plan"}));
   EXPECT_EQ(value, -7);
   EXPECT_EQ(traffic->other_calls, 0);
+}
+
+HEALFFT_SUITE(SixteenRanks,
+              on_both({{"nside2048", {.nside = 2048, .lmax = 4096, .threads = 1}}},
+                      {{"gauss", on_grid({.lmax = 4095}, named_grid(HEALFFT_GRID_GAUSS_LEGENDRE, 4096, 8192))}}));
+
+// Arrays, tables and workspace, against those of a plan without MPI.
+TEST_P(SixteenRanks, EachTakesLittleMoreThanItsShareOfMemory) {
+  if (world_size() != 16) GTEST_SKIP() << "needs 16 ranks";
+  const SplitPlan plan(backend(), spec());
+  const std::optional<Plan> whole = world_rank() == 0 ? std::optional(Plan(backend(), spec())) : std::nullopt;
+  for (const int64_t iterations : {0, 3}) {
+    healfft_call call = healfft_default_call();
+    call.iterations = iterations;
+    size_t own = 0;
+    size_t unsplit = 0;
+    check(healfft_mpi_workspace_size(plan.get(), &call, &own));
+    if (whole) check(healfft_workspace_size(whole->get(), &call, &unsplit));
+    for (const int32_t key :
+         {HEALFFT_QUERY_FORWARD_IN_BYTES, HEALFFT_QUERY_FORWARD_OUT_BYTES, HEALFFT_QUERY_PLAN_BYTES}) {
+      own += plan.query(key);
+      unsplit += whole ? whole->query(key) : 0;
+    }
+    EXPECT_LE(own / (sum_over_ranks(unsplit) / 16), 1.3) << iterations << " iterations";
+  }
 }
 
 HEALFFT_SUITE(SmallCommunicators, on_both({{"scalar", {.nside = 4, .lmax = 9}}}));
