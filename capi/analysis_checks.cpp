@@ -13,6 +13,7 @@ using core::GridSpec;
 // The table of docs/grids.md.
 int32_t fewest_exact_rings(const GridSpec& grid, int32_t lmax) {
   if (grid.kind == HEALFFT_GRID_GAUSS_LEGENDRE) return lmax + 1;
+  if (grid.kind == HEALFFT_GRID_GAUSS_LOBATTO) return lmax + 2;
   if (grid.kind == HEALFFT_GRID_OCTAHEDRAL) return lmax + 2 - lmax % 2;
   if (grid.kind == HEALFFT_GRID_DRISCOLL_HEALY) return 2 * lmax + 2;
   if (!core::meridian_of(grid) || !grid.has_one_length()) return 2 * lmax + 1;
@@ -32,7 +33,8 @@ std::string fault_of_analysis(const core::PlanSpec& spec, const GridSpec& grid) 
     needs = core::formatted("{} rings for lmax = {}, not {}", rings, spec.lmax, grid.ring_count());
   }
   const int32_t order = spec.orders.empty() ? spec.mmax : spec.orders.back();
-  if (spec.has(core::ArrayKind::kMaps) && grid.has_one_length() && grid.lengths.front() <= 2 * order) {
+  const bool folds_aliases = spec.has(core::ArrayKind::kMaps) && !grid.drops_aliases;
+  if (folds_aliases && grid.has_one_length() && grid.lengths.front() <= 2 * order) {
     needs += core::formatted("{}{} pixels a ring for mmax = {}, not {}", needs.empty() ? "" : ", and ", 2 * order + 1,
                              order, grid.lengths.front());
   }

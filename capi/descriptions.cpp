@@ -59,7 +59,7 @@ void read_degrees(const healfft_plan_desc& desc, PlanSpec& spec) {
 }
 
 void read_field_and_layout(const healfft_plan_desc& desc, PlanSpec& spec) {
-  spec.field = checked_choice("field", desc.field, HEALFFT_FIELD_GRADIENT);
+  spec.field = checked_choice("field", desc.field, HEALFFT_FIELD_SCALAR_GRADIENT);
   spec.alm_layout = checked_choice("alm_layout", desc.alm_layout, HEALFFT_ALM_REAL_PACKED);
   if (spec.alm_layout == HEALFFT_ALM_DEFAULT)
     spec.alm_layout = spec.is_complex() ? HEALFFT_ALM_DENSE : HEALFFT_ALM_M_MAJOR;
@@ -99,16 +99,29 @@ void read_ring_fft_options(const healfft_plan_desc& desc, PlanSpec& spec) {
   require(desc.alm_layout == HEALFFT_ALM_DEFAULT, "alm_layout = {}, but a RING_FFT has no coefficients",
           desc.alm_layout);
   require(!spec.ring_weights, "weights = {}, but a RING_FFT has none", desc.weights);
+  require(desc.radius == 0, "radius = {}, but a RING_FFT has none", desc.radius);
+}
+
+// Within these limits, a wind's factors are normal floats.
+void read_radius(const healfft_plan_desc& desc, PlanSpec& spec) {
+  constexpr double kLeast = 1e-30;
+  constexpr double kGreatest = 1e30;
+  if (desc.radius == 0) return;
+  require(desc.radius >= kLeast && desc.radius <= kGreatest, "radius = {} is outside {} ... {}", desc.radius, kLeast,
+          kGreatest);
+  spec.radius = desc.radius;
 }
 
 void read_harmonic_options(const healfft_plan_desc& desc, PlanSpec& spec) {
   read_degrees(desc, spec);
+  read_radius(desc, spec);
   spec.spin = desc.spin;
   require(spec.spin >= 0 || spec.is_complex(), "spin = {} is negative, which needs a COMPLEX field", spec.spin);
   require(spec.spin >= -spec.lmax && spec.spin <= spec.lmax, "spin = {} exceeds lmax = {}", spec.spin, spec.lmax);
   require(spec.field != HEALFFT_FIELD_TQU || spec.spin == 2, "spin = {}, but a TQU field has spin 2", spec.spin);
   require(spec.field != HEALFFT_FIELD_GRADIENT || spec.spin > 0, "spin = {}, but a GRADIENT field needs spin > 0",
           spec.spin);
+  require(!spec.is_wind() || spec.spin == 1, "spin = {}, but a WIND or SCALAR_GRADIENT field has spin 1", spec.spin);
   require(spec.ring_norm == HEALFFT_NORM_NONE, "ring_norm = {}, but only a RING_FFT takes one", spec.ring_norm);
   require(spec.ring_phase == HEALFFT_PHASE_MERIDIAN, "ring_phase = {}, but only a RING_FFT takes one", spec.ring_phase);
 }

@@ -20,7 +20,7 @@ using core::GridSpec;
 using core::require;
 
 int32_t read_ring_count(const healfft_grid& grid) {
-  const int32_t fewest = grid.kind == HEALFFT_GRID_CLENSHAW_CURTIS ? 2 : 1;
+  const int32_t fewest = grid.kind == HEALFFT_GRID_CLENSHAW_CURTIS || grid.kind == HEALFFT_GRID_GAUSS_LOBATTO ? 2 : 1;
   const int32_t count = checked_range("grid->ring_count", grid.ring_count, fewest, HEALFFT_MAX_RINGS);
   require(grid.kind != HEALFFT_GRID_OCTAHEDRAL || count % 2 == 0,
           "grid->ring_count = {}, but an OCTAHEDRAL grid has an even number", count);
@@ -100,6 +100,17 @@ void read_weights(const healfft_grid& grid, GridSpec& spec) {
   }
 }
 
+void read_order_limits(const healfft_grid& grid, GridSpec& spec) {
+  spec.drops_aliases =
+      checked_choice("grid->aliases", grid.aliases, HEALFFT_ALIASES_DROPPED) == HEALFFT_ALIASES_DROPPED;
+  for (int32_t i = 0; grid.mmaxes != nullptr && i < spec.ring_count(); ++i) {
+    const int64_t mmax = grid.mmaxes[i];
+    require(mmax >= 0 && mmax <= HEALFFT_MAX_MMAX, "ring {} has mmax = {}, outside 0 ... {}", i, mmax,
+            int{HEALFFT_MAX_MMAX});
+    spec.mmaxes.push_back(static_cast<int32_t>(mmax));
+  }
+}
+
 // The first ring whose length is not that of ring 0, or the number of rings.
 int32_t first_other_length(const GridSpec& spec) {
   const auto other = std::ranges::find_if(spec.lengths, [&](int32_t length) { return length != spec.lengths[0]; });
@@ -132,13 +143,14 @@ int32_t choose_quadrature(const GridSpec& grid, int32_t lmax) {
 GridSpec read_grid(const healfft_grid* given) {
   const healfft_grid grid = read_struct("grid", given);
   GridSpec spec;
-  spec.kind = checked_choice("grid->kind", grid.kind, HEALFFT_GRID_OCTAHEDRAL);
+  spec.kind = checked_choice("grid->kind", grid.kind, HEALFFT_GRID_GAUSS_LOBATTO);
   spec.quadrature = checked_range("grid->quadrature", grid.quadrature, 0, HEALFFT_QUADRATURE_INTERPOLATED);
   read_lengths(grid, read_ring_count(grid), spec);
   read_thetas(grid, spec);
   read_phi0s(grid, spec);
   read_offsets(grid, spec);
   read_weights(grid, spec);
+  read_order_limits(grid, spec);
   if (spec.quadrature == HEALFFT_QUADRATURE_INTERPOLATED) require_interpolable(spec);
   return spec;
 }

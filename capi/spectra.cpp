@@ -46,6 +46,21 @@ HEALFFT_EXPORT healfft_status healfft_almxfl(healfft_stream stream, const healff
   });
 }
 
+HEALFFT_EXPORT healfft_status healfft_laplacian(healfft_stream stream, const healfft_plan* plan, int32_t power,
+                                                const void* in, void* out, const healfft_call* call) {
+  return profiled(__func__, [&] {
+    FamilyCall<CoefficientOperations> checked("healfft_laplacian", stream, plan, call, HEALFFT_ACCUMULATE);
+    checked_range("power", power, -HEALFFT_MAX_LAPLACIAN_POWER, HEALFFT_MAX_LAPLACIAN_POWER);
+    const ItemShape& shape = checked.plan.shapes().alm;
+    const bool in_place = is_in_place(in, out, shape, checked.call);
+    const ArrayIndex from = in_place ? ArrayIndex{} : checked.arrays.input("in", in, shape);
+    const ArrayIndex to = checked.arrays.output("out", out, shape, 0, in_place ? Access::kUpdate : Access::kWrite);
+    checked.run([&](const PlacedCall& placed) {
+      checked.operations.apply_laplacian(stream, power, placed.at(in_place ? to : from), placed.at(to), placed.call);
+    });
+  });
+}
+
 HEALFFT_EXPORT healfft_status healfft_resize_alm(healfft_stream stream, const healfft_plan* plan, int64_t in_lmax,
                                                  int64_t in_mmax, const void* in, void* out, const healfft_call* call) {
   return profiled(__func__, [&] {

@@ -7,6 +7,7 @@ endfunction()
 healfft_example(healfft_demo demo.cpp)
 healfft_example(power_spectrum power_spectrum.cpp)
 healfft_example(masked_skies masked_skies.cpp)
+healfft_example(shallow_water shallow_water.cpp)
 
 if(HEALFFT_CUDA)
   target_link_libraries(healfft_demo PRIVATE CUDA::cudart_static)

@@ -26,6 +26,8 @@ module healfft_header
 
   integer(c_int32_t), parameter :: HEALFFT_MAX_POINTS_LMAX = 32768
 
+  integer(c_int32_t), parameter :: HEALFFT_MAX_LAPLACIAN_POWER = 16
+
   integer(c_int32_t), parameter :: HEALFFT_MAX_COUPLING_LMAX = 32768
   integer(c_int32_t), parameter :: HEALFFT_MAX_COUPLING_SPIN = 3
   integer(c_int32_t), parameter :: HEALFFT_MAX_COUPLING_FORMS = 4096
@@ -63,6 +65,8 @@ module healfft_header
   integer(c_int32_t), parameter :: HEALFFT_FIELD_COMPLEX = 1
   integer(c_int32_t), parameter :: HEALFFT_FIELD_TQU = 2
   integer(c_int32_t), parameter :: HEALFFT_FIELD_GRADIENT = 3
+  integer(c_int32_t), parameter :: HEALFFT_FIELD_WIND = 4
+  integer(c_int32_t), parameter :: HEALFFT_FIELD_SCALAR_GRADIENT = 5
 
   integer(c_int32_t), parameter :: HEALFFT_ORDER_RING = 0
   integer(c_int32_t), parameter :: HEALFFT_ORDER_NESTED = 1
@@ -105,10 +109,14 @@ module healfft_header
   integer(c_int32_t), parameter :: HEALFFT_GRID_MCEWEN_WIAUX_FLIPPED = 6
   integer(c_int32_t), parameter :: HEALFFT_GRID_DRISCOLL_HEALY = 7
   integer(c_int32_t), parameter :: HEALFFT_GRID_OCTAHEDRAL = 8
+  integer(c_int32_t), parameter :: HEALFFT_GRID_GAUSS_LOBATTO = 9
 
   integer(c_int32_t), parameter :: HEALFFT_QUADRATURE_AUTO = 0
   integer(c_int32_t), parameter :: HEALFFT_QUADRATURE_WEIGHTS = 1
   integer(c_int32_t), parameter :: HEALFFT_QUADRATURE_INTERPOLATED = 2
+
+  integer(c_int32_t), parameter :: HEALFFT_ALIASES_FOLDED = 0
+  integer(c_int32_t), parameter :: HEALFFT_ALIASES_DROPPED = 1
 
   integer(c_int32_t), parameter :: HEALFFT_ACCUMULATE = 1
   integer(c_int32_t), parameter :: HEALFFT_ZERO_UNSEEN = 2
@@ -207,6 +215,8 @@ module healfft_header
     type(c_ptr) :: weights
     integer(c_int64_t) :: pixel_count
     integer(c_int64_t) :: quadrature
+    integer(c_int64_t) :: aliases
+    type(c_ptr) :: mmaxes
   end type
 
   type, bind(c) :: healfft_plan_desc
@@ -237,6 +247,7 @@ module healfft_header
     real(c_double) :: tolerance
     integer(c_int64_t) :: arithmetic
     integer(c_int64_t) :: unchecked_analysis
+    real(c_double) :: radius
   end type
 
   type, bind(c) :: healfft_call
@@ -865,6 +876,16 @@ module healfft_header
       type(c_ptr), value :: plan
       type(c_ptr), value :: in
       type(c_ptr), value :: fl
+      type(c_ptr), value :: out
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_laplacian(stream, plan, power, in, out, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int32_t), value :: power
+      type(c_ptr), value :: in
       type(c_ptr), value :: out
       type(healfft_call), intent(in) :: call
     end function

@@ -21,6 +21,7 @@ enum { HEALFFT_MAX_RINGS = 262144, HEALFFT_MAX_RING_LENGTH = 1048576, HEALFFT_MA
 #define HEALFFT_MAX_PIXELS (INT64_C(1) << 36)
 #define HEALFFT_MAX_POINTS (INT64_C(1) << 31)
 enum { HEALFFT_MAX_POINTS_LMAX = 32768 }; /* of a POINTS or ROTATION plan */
+enum { HEALFFT_MAX_LAPLACIAN_POWER = 16 };
 enum { HEALFFT_MAX_COUPLING_LMAX = 32768, HEALFFT_MAX_COUPLING_SPIN = 3, HEALFFT_MAX_COUPLING_FORMS = 4096 };
 enum { HEALFFT_MAX_CORRELATED_FIELDS = 4096 };
 
@@ -59,10 +60,13 @@ enum {
   HEALFFT_ARITHMETIC_SINGLE = 1  /* a GPU's transforms use no FP64, for errors up to max(4e-6, 1e-8 lmax) */
 };
 enum {
-  HEALFFT_FIELD_REAL = 0,    /* spin 0: one real map; spin > 0: (Q, U) <-> (E, B); m >= 0 */
-  HEALFFT_FIELD_COMPLEX = 1, /* one complex map; both signs of m */
-  HEALFFT_FIELD_TQU = 2,     /* (T, Q, U) <-> (T, E, B); spin must be 2 */
-  HEALFFT_FIELD_GRADIENT = 3 /* spin > 0: (Q, U) <-> E alone */
+  HEALFFT_FIELD_REAL = 0,     /* spin 0: one real map; spin > 0: (Q, U) <-> (E, B); m >= 0 */
+  HEALFFT_FIELD_COMPLEX = 1,  /* one complex map; both signs of m */
+  HEALFFT_FIELD_TQU = 2,      /* (T, Q, U) <-> (T, E, B); spin must be 2 */
+  HEALFFT_FIELD_GRADIENT = 3, /* spin > 0: (Q, U) <-> E alone */
+  /* These two have spin 1, and maps that point east and north. docs/winds.md has the formulas. */
+  HEALFFT_FIELD_WIND = 4,           /* (u, v) <-> (divergence, vorticity) */
+  HEALFFT_FIELD_SCALAR_GRADIENT = 5 /* the gradient of a scalar field <-> that field's a_lm */
 };
 /* XY, for any nside, is [face][y][x]: pixel (face nside + y) nside + x. Its forms name the corner of a face where
  * x = y = 0. Seen from outside the sphere, the y axis is a quarter turn anticlockwise from the x axis, or CLOCKWISE. */
@@ -108,7 +112,8 @@ enum {
   HEALFFT_GRID_MCEWEN_WIAUX = 5,         /* pi (2 j + 1) / (2 n - 1) */
   HEALFFT_GRID_MCEWEN_WIAUX_FLIPPED = 6, /* pi 2 j / (2 n - 1) */
   HEALFFT_GRID_DRISCOLL_HEALY = 7,       /* pi j / n */
-  HEALFFT_GRID_OCTAHEDRAL = 8            /* as Gauss-Legendre, n even, with 20, 24, 28 ... pixels from each pole */
+  HEALFFT_GRID_OCTAHEDRAL = 8,           /* as Gauss-Legendre, n even, with 20, 24, 28 ... pixels from each pole */
+  HEALFFT_GRID_GAUSS_LOBATTO = 9         /* both poles, and the extrema of P_(n-1)(cos theta) */
 };
 /* How healfft_forward and its adjoint integrate over theta. */
 enum {
@@ -117,6 +122,11 @@ enum {
   /* Interpolates each m in theta first, which is exact from half as many rings. For CLENSHAW_CURTIS from lmax + 2
    * rings, and FEJER_1 and both MCEWEN_WIAUX grids from lmax + 1, of one length and with no `weights`. */
   HEALFFT_QUADRATURE_INTERPOLATED = 2
+};
+/* What a ring of n pixels does with the orders that it cannot tell apart, from n / 2 up. */
+enum {
+  HEALFFT_ALIASES_FOLDED = 0, /* the exact sums at its pixels */
+  HEALFFT_ALIASES_DROPPED = 1 /* as a real FFT: those above n / 2 are 0, and synthesis counts n / 2 once, not twice */
 };
 
 /* Rings in place of HEALPix's; docs/grids.md has the rules. Pixel k of ring j lies at longitude
@@ -135,6 +145,8 @@ typedef struct healfft_grid {
   const double* weights;  /* of each pixel of a ring; NULL: the kind's own, of which LISTED has none */
   int64_t pixel_count;    /* of a map; 0 means that it ends with its last ring */
   int64_t quadrature;
+  int64_t aliases;
+  const int64_t* mmaxes; /* from 0: a ring drops the orders above its own */
 } healfft_grid;
 
 typedef struct healfft_plan_desc {
@@ -172,6 +184,8 @@ typedef struct healfft_plan_desc {
   /* 1: healfft_forward and its adjoint run even where their result is far from the coefficients, which is on a named
    * grid that is too coarse for QUADRATURE_AUTO, and with iterations on HEALPix above lmax = 4 nside. */
   int64_t unchecked_analysis;
+  /* Of the sphere, for WIND, SCALAR_GRADIENT and healfft_laplacian: from 1e-30 to 1e30, or 0, which means 1. */
+  double radius;
 } healfft_plan_desc;
 
 enum {
@@ -359,7 +373,7 @@ typedef struct healfft_solve_report {
 } healfft_solve_report;
 
 enum {
-  HEALFFT_PRECONDITIONER_AUTO = 0,    /* DIAGONAL with damping, which makes the minimum unique; else NONE */
+  HEALFFT_PRECONDITIONER_AUTO = 0,    /* DIAGONAL with damping, and for WIND and SCALAR_GRADIENT; else NONE */
   HEALFFT_PRECONDITIONER_NONE = 1,    /* D = 1 */
   HEALFFT_PRECONDITIONER_DIAGONAL = 2 /* D_l = 1 / sqrt(B_l^2 sum(P^2) / 4 pi + d^2) */
 };
@@ -596,6 +610,11 @@ healfft_status healfft_alm2cl(healfft_stream stream, const healfft_plan* plan, c
  * Takes ACCUMULATE, COMPLEX_FILTER, and L_FACTORS_PER_COMPONENT for a row of `fl` for each component. */
 healfft_status healfft_almxfl(healfft_stream stream, const healfft_plan* plan, const void* in, const double* fl,
                               void* out, const healfft_call* call);
+
+/* out_lm = (-l (l + 1) / radius^2)^power in_lm in each component, with the plan's radius. A power of -1 solves
+ * Poisson's equation; any below 0 gives 0 at l = 0. `out` may be `in`, at the same stride. Takes ACCUMULATE. */
+healfft_status healfft_laplacian(healfft_stream stream, const healfft_plan* plan, int32_t power, const void* in,
+                                 void* out, const healfft_call* call);
 
 /* Copies coefficients of the plan's field and layout, but with other limits, and puts zeros where `in` has none.
  * in_mmax = -1 means in_lmax. The plan lists no orders. */

@@ -38,7 +38,7 @@ _transforms: Transforms[Array, Array] = Transforms(Direct())
 forward, forward_adjoint = _transforms.forward, _transforms.forward_adjoint
 inverse, inverse_adjoint = _transforms.inverse, _transforms.inverse_adjoint
 inverse_at, inverse_adjoint_at = _transforms.inverse_at, _transforms.inverse_adjoint_at
-rotate_alm = _transforms.rotate_alm
+rotate_alm, laplacian = _transforms.rotate_alm, _transforms.laplacian
 _pixels: Pixels[Array, Array] = Pixels(Direct())
 find_pixels, pixel_positions, bin_points = _pixels.find_pixels, _pixels.pixel_positions, _pixels.bin_points
 interpolate, interpolate_adjoint = _pixels.interpolate, _pixels.interpolate_adjoint
@@ -84,6 +84,7 @@ __all__ = [
     "inverse_adjoint",
     "inverse_adjoint_at",
     "inverse_at",
+    "laplacian",
     "lens",
     "lensed_points",
     "pixel_positions",

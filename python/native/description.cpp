@@ -113,7 +113,8 @@ GridDescription::GridDescription(std::span<const int64_t> words)
   read_integer(*this, kPhi0, phi0_bits);
   read_integer(*this, kPixelCount, grid_.pixel_count);
   read_integer(*this, kQuadrature, grid_.quadrature);
-  for (const Key key : {kThetas, kLengths, kPhi0s, kOffsets, kWeights})
+  read_integer(*this, kAliases, grid_.aliases);
+  for (const Key key : {kThetas, kLengths, kPhi0s, kOffsets, kWeights, kMmaxes})
     if (!values_[key].empty() && std::ssize(values_[key]) != grid_.ring_count)
       refuse_key<GridDescription>(key, "whose value is not one number for each ring");
   grid_.phi0 = std::bit_cast<double>(phi0_bits);
@@ -122,6 +123,7 @@ GridDescription::GridDescription(std::span<const int64_t> words)
   grid_.phi0s = data_or_null(phi0s_);
   grid_.offsets = data_or_null(values_[kOffsets]);
   grid_.weights = data_or_null(weights_);
+  grid_.mmaxes = data_or_null(values_[kMmaxes]);
 }
 
 Description::Description(std::span<const int64_t> words, int32_t device)
@@ -152,6 +154,9 @@ Description::Description(std::span<const int64_t> words, int32_t device)
   int64_t tolerance_bits = 0;
   read_integer(*this, kTolerance, tolerance_bits);
   desc_.tolerance = std::bit_cast<double>(tolerance_bits);
+  int64_t radius_bits = 0;
+  read_integer(*this, kRadius, radius_bits);
+  desc_.radius = std::bit_cast<double>(radius_bits);
   desc_.rings = data_or_null(rings_);
   desc_.ring_count = std::ssize(rings_);
   desc_.orders = data_or_null(orders_);

@@ -32,6 +32,8 @@ class GridDescription {
     kWeights,
     kPixelCount,
     kQuadrature,
+    kAliases,
+    kMmaxes,
     kKeyCount
   };
   using Values = std::array<Words, kKeyCount>;
@@ -80,6 +82,7 @@ class Description {
     kTolerance,
     kArithmetic,
     kUncheckedAnalysis,
+    kRadius,
     kKeyCount
   };
   using Values = std::array<Words, kKeyCount>;

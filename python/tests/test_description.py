@@ -47,6 +47,12 @@ STORED = [
         {"lmax": 9, "transform": "points", "spin": 2, "tolerance": 2.0**-20},
         (-2, 0, 1, 4, 2, 1, 9, 3, 1, 9, 6, 1, 2, 8, 1, 1, 14, 1, 1, 19, 1, (0x3FF - 20) << 52),
     ),
+    (
+        {"grid": healfft.Grid.gauss_lobatto(3, 4, aliases="dropped", mmax=[0, 1, 0]), "lmax": 1, "field": "wind"}
+        | {"radius": 2},
+        (-2, 2, 1, 1, 3, 1, 1, 5, 1, 4, 6, 1, 1, 8, 1, 1, 14, 1, 1,
+         18, 17, 0, 1, 9, 1, 1, 3, 2, 1, 4, 11, 1, 1, 12, 3, 0, 1, 0, 22, 1, TWO),
+    ),
     ({"lmax": 9, "transform": "rotation"}, (-2, 0, 1, 5, 2, 1, 9, 3, 1, 9, 8, 1, 1, 14, 1, 1)),
 ]  # fmt: skip
 

@@ -23,6 +23,7 @@ _CHOICES = {
     "RINGS": "RingStrategy",
     "ARITHMETIC": "Arithmetic",
     "QUADRATURE": "Quadrature",
+    "ALIASES": "Aliases",
     "PRECONDITIONER": "Preconditioner",
     "REDUCE": "Statistic",
     "TAPER": "Taper",

@@ -18,6 +18,8 @@ struct GridSpec {
   std::vector<double> weights;  // empty: those of its kind, if any
   int64_t pixels = 0;
   int32_t quadrature = HEALFFT_QUADRATURE_AUTO;
+  bool drops_aliases = false;
+  std::vector<int32_t> mmaxes;  // empty: no ring has a limit of its own
 
   int32_t ring_count() const { return static_cast<int32_t>(lengths.size()); }
   bool has_one_length() const { return std::ranges::count(lengths, lengths.front()) == ring_count(); }

@@ -66,6 +66,7 @@ struct PlanSpec {
   // The field and its coefficients.
   int32_t field = HEALFFT_FIELD_REAL;
   int32_t spin = 0;
+  double radius = 1;
   int32_t lmax = 0;
   int32_t mmax = 0;
   int32_t alm_layout = HEALFFT_ALM_M_MAJOR;
@@ -99,6 +100,10 @@ struct PlanSpec {
   bool is_by_ring() const { return ordering == HEALFFT_ORDER_RING; }
   bool is_xy() const { return ordering >= HEALFFT_ORDER_XY; }
   bool is_complex() const { return field == HEALFFT_FIELD_COMPLEX; }
+  // A gradient is the wind that has that potential.
+  bool is_wind() const { return field == HEALFFT_FIELD_WIND || field == HEALFFT_FIELD_SCALAR_GRADIENT; }
+  // Whether two maps have one component of coefficients.
+  bool is_gradient() const { return field == HEALFFT_FIELD_GRADIENT || field == HEALFFT_FIELD_SCALAR_GRADIENT; }
   // Of the Legendre and point stages. The CPU back end has only double.
   Precision arithmetic() const {
     return asks_for_single && backend == HEALFFT_BACKEND_CUDA ? Precision::kFloat : Precision::kDouble;
@@ -111,7 +116,7 @@ struct PlanSpec {
     return is_complex() || spin != 0 ? 2 : 1;
   }
   int32_t map_components() const { return is_complex() ? 1 : real_fields(); }
-  int32_t alm_components() const { return field == HEALFFT_FIELD_GRADIENT ? 1 : map_components(); }
+  int32_t alm_components() const { return is_gradient() ? 1 : map_components(); }
 
   KernelNeeds kernel_needs() const {
     return {precision, real_fields(), alm_components(), std::abs(spin), is_xy(), arithmetic()};

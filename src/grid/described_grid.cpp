@@ -27,6 +27,7 @@ std::vector<RulePoint> rule_of(const GridSpec& spec) {
   if (spec.kind == HEALFFT_GRID_GAUSS_LEGENDRE || spec.kind == HEALFFT_GRID_OCTAHEDRAL) {
     return gauss_legendre_rule(spec.ring_count());
   }
+  if (spec.kind == HEALFFT_GRID_GAUSS_LOBATTO) return gauss_lobatto_rule(spec.ring_count());
   if (spec.kind != HEALFFT_GRID_LISTED) return equiangular_rule(spec);
   std::vector<RulePoint> points(spec.thetas.size());
   std::ranges::transform(spec.thetas, points.begin(), listed_point);

@@ -11,6 +11,7 @@ namespace {
 constexpr long double kPi = std::numbers::pi_v<long double>;
 constexpr long double kNegligible = 1e-21L;
 constexpr long double kLeastSeriesPhase = 30;  // n sin(theta): the terms fall to about exp(-2 times it)
+constexpr int32_t kNewtonSteps = 4;            // each doubles the digits of a guess that has three
 
 struct Evaluation {
   long double value;
@@ -61,7 +62,6 @@ class LegendrePolynomial {
 }  // namespace
 
 std::vector<RulePoint> gauss_legendre_rule(int32_t count) {
-  constexpr int32_t kNewtonSteps = 4;  // each doubles the digits of a guess that has three
   const LegendrePolynomial polynomial(count);
   const long double order = count + 0.5L;
   std::vector<RulePoint> rule(count);
@@ -76,6 +76,31 @@ std::vector<RulePoint> gauss_legendre_rule(int32_t count) {
     const Latitude latitude = 2 * j + 1 == count ? Latitude{} : Latitude::of_colatitude(theta);
     rule[count - 1 - j] = {latitude, true, 2 / (slope * slope)};
     rule[j] = {latitude, false, 2 / (slope * slope)};
+  }
+  return rule;
+}
+
+std::vector<RulePoint> gauss_lobatto_rule(int32_t count) {
+  const LegendrePolynomial polynomial(count - 1);
+  const long double order = count - 0.5L;
+  const long double eigenvalue = count * (count - 1.0L);
+  std::vector<RulePoint> rule(count);
+  for (int32_t j = 0; 2 * j < count; ++j) {
+    long double theta = 0;
+    long double extremum = 1;
+    if (j > 0) {
+      theta = (j + 0.25L) * kPi / order;
+      theta -= 3 / (8 * order * order * std::tan(theta));
+      // On sin(theta) times the slope, whose own slope Legendre's equation gives.
+      for (int32_t step = 0; step < kNewtonSteps; ++step) {
+        const auto [value, slope] = polynomial.at(theta);
+        theta += slope / (eigenvalue * value);
+      }
+      extremum = polynomial.at(theta).value;
+    }
+    const Latitude latitude = 2 * j + 1 == count ? Latitude{} : Latitude::of_colatitude(theta);
+    rule[count - 1 - j] = {latitude, true, 2 / (eigenvalue * extremum * extremum)};
+    rule[j] = {latitude, false, 2 / (eigenvalue * extremum * extremum)};
   }
   return rule;
 }

@@ -1,4 +1,4 @@
-// The Gauss-Legendre rule, in time that grows only like its size.
+// The Gauss-Legendre and Gauss-Lobatto rules, in time that grows only like their size.
 #pragma once
 
 #include <cstdint>
@@ -10,5 +10,7 @@ namespace healfft::core {
 
 // From north to south.
 std::vector<RulePoint> gauss_legendre_rule(int32_t count);
+// Likewise, for a count of 2 or more.
+std::vector<RulePoint> gauss_lobatto_rule(int32_t count);
 
 }  // namespace healfft::core

@@ -24,7 +24,7 @@ int32_t step_margin(const PlanSpec& spec) { return std::abs(spec.spin) + FillWig
 
 bool Lowpass::suits(const PlanSpec& spec, const Geometry& geometry, int64_t legendre_multiply_adds) {
   const RingGrid& grid = geometry.grid();
-  const bool has_every_degree = spec.field != HEALFFT_FIELD_GRADIENT;
+  const bool has_every_degree = !spec.is_gradient();
   const int32_t spin = std::abs(spec.spin);
   if (!has_every_degree || spec.arithmetic() != Precision::kDouble || !spec.orders.empty() || !grid.is_spread ||
       spin > kGreatestSpin || spec.lmax < spin + 2 ||

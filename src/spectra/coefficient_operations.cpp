@@ -53,6 +53,16 @@ void CoefficientOperations::filter(healfft_stream stream, const void* in, const 
   });
 }
 
+void CoefficientOperations::apply_laplacian(healfft_stream stream, int32_t power, const void* in, void* out,
+                                            const healfft_call& call) const {
+  const AlmView from = alm_view(plan_, {in, call.in_stride}, {});
+  const AlmView to = alm_view(plan_, {out, call.out_stride, accumulates(call)}, {});
+  const double curvature = 1 / (plan_.spec().radius * plan_.spec().radius);
+  for_each_slice(call.batch, [&](int64_t first, int32_t items) {
+    kernels_->run(stream, ApplyLaplacian{from.from_item(first), to.from_item(first), curvature, power, items});
+  });
+}
+
 ItemShape CoefficientOperations::shape_in(const AlmLayout& layout) const {
   return {plan_.spec().alm_components(), layout.size(), layout.reals_per_element()};
 }

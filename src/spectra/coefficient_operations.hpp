@@ -19,6 +19,7 @@ class CoefficientOperations {
   void measure_spectra(healfft_stream stream, const void* alm, const void* other, double* cl,
                        const healfft_call& call) const;
   void filter(healfft_stream stream, const void* in, const double* fl, void* out, const healfft_call& call) const;
+  void apply_laplacian(healfft_stream stream, int32_t power, const void* in, void* out, const healfft_call& call) const;
   // Of the plan's coefficients, had they this layout.
   ItemShape shape_in(const AlmLayout& layout) const;
   void resize(healfft_stream stream, const AlmLayout& in_layout, const void* in, void* out,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <iterator>
 #include <limits>
 #include <string_view>
@@ -38,8 +39,8 @@ int64_t checksum_of(const std::vector<T>&... lists) {
 int64_t grid_term(const PlanSpec& spec) {
   if (!spec.grid) return 0;
   const GridSpec& grid = *spec.grid;
-  return checksum_of(std::vector<int64_t>{grid.kind, grid.quadrature, grid.pixels}, grid.thetas, grid.lengths,
-                     grid.phi0s, grid.offsets, grid.weights);
+  return checksum_of(std::vector<int64_t>{grid.kind, grid.quadrature, grid.pixels, grid.drops_aliases ? 1 : 0},
+                     grid.thetas, grid.lengths, grid.phi0s, grid.offsets, grid.weights, grid.mmaxes);
 }
 
 int64_t checksum_of_columns(const Geometry& geometry) {
@@ -109,6 +110,7 @@ void SplitPlan::settle_description(Agreement& agreement) const {
   agreement.settle({{"a checksum of the grid", grid_term(spec)},
                     {"ring_strategy", spec.ring_strategy},
                     {"batch_hint", spec.batch_hint},
+                    {"the bits of radius", std::bit_cast<int64_t>(spec.radius)},
                     {"(ring_count >= 0)", spec_.rings.has_value()},
                     {"(order_count >= 0)", spec_.orders.has_value()},
                     // Ranks with different maths libraries could trim a ring differently.

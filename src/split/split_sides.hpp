@@ -24,11 +24,11 @@ struct SplitSides {
   }
   std::byte* modes() const { return workspace.modes; }
 
-  // `source` and `sink` give the view of this rank's maps, as an Operation does.
+  // `source` and `sink` give the view of this rank's maps and the operator's weighting, as an Operation does.
   template <class Source>
   void read_maps(const Source& source) const {
     on_rings(modes(), [&](const RingSide& rings, const Pass& pass) {
-      rings.to_modes(pass, source.maps(pass.plan), pass.modes());
+      rings.to_modes(pass, source.maps(pass.plan), pass.modes(), source.weighting());
     });
     cross(true, modes());
   }
@@ -36,8 +36,9 @@ struct SplitSides {
   template <class Sink>
   void write_maps(std::byte* from, const Sink& sink) const {
     cross(false, from);
-    on_rings(from,
-             [&](const RingSide& rings, const Pass& pass) { rings.to_maps(pass, pass.modes(), sink.maps(pass.plan)); });
+    on_rings(from, [&](const RingSide& rings, const Pass& pass) {
+      rings.to_maps(pass, pass.modes(), sink.maps(pass.plan), sink.weighting());
+    });
   }
 
   void alias(std::byte* memory) const {

@@ -37,6 +37,7 @@ class SplitSynthesis final : public Synthesis {
 
  private:
   struct ViewedMaps {
+    static Weighting weighting() { return Weighting::kNone; }
     const MapView& view;
 
     const MapView& maps(const Plan& /*plan*/) const { return view; }

@@ -41,7 +41,8 @@ Paths RingFftPlan::paths(int32_t /*items*/) const {
 }
 
 PassArrays RingFftPlan::take_arrays(const healfft_call& /*call*/, int32_t items, Carver& carver) const {
-  return {spec().is_complex() ? carver.take(mode_bytes(*this, items, ModeStorage::kByRing)) : nullptr,
+  return {spec().is_complex() || rings_.drops_orders() ? carver.take(mode_bytes(*this, items, ModeStorage::kByRing))
+                                                       : nullptr,
           carver.take(rings_.scratch_bytes(items))};
 }
 
@@ -51,7 +52,8 @@ void RingFftPlan::run_pass(healfft_stream stream, const Operation& operation, in
   const MapView maps = operation.maps(*this);
   const RingScale scale = ring_scale_of(spec().ring_norm, operation.op);
   with_real_modes(pass, operation.alm_side, operation.first_item, forward, [&](const Fields& modes) {
-    forward ? rings_.to_modes(pass, maps, modes, scale) : rings_.to_maps(pass, modes, maps, scale);
+    forward ? rings_.to_modes(pass, maps, modes, operation.weighting(), scale)
+            : rings_.to_maps(pass, modes, maps, operation.weighting(), scale);
   });
 }
 

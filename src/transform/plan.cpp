@@ -23,6 +23,10 @@ Geometry geometry_of(const PlanSpec& spec, Backend& backend) {
 }  // namespace
 
 Plan::Plan(PlanSpec spec)
-    : spec_(std::move(spec)), backend_(make_backend(spec_)), geometry_(geometry_of(spec_, *backend_)) {}
+    : spec_(std::move(spec)), backend_(make_backend(spec_)), geometry_(geometry_of(spec_, *backend_)) {
+  if (!spec_.is_wind()) return;
+  const BackendScope scope(*backend_);
+  wind_factors_ = backend_->upload(wind_factor_table(spec_));
+}
 
 }  // namespace healfft::core

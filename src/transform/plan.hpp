@@ -8,6 +8,7 @@
 
 #include "src/base/backend.hpp"
 #include "src/grid/geometry.hpp"
+#include "src/transform/wind_factors.hpp"
 
 namespace healfft::core {
 
@@ -22,6 +23,10 @@ class Plan {
   const Backend& backend() const { return *backend_; }
   const Geometry& geometry() const { return geometry_; }
   const Shapes& shapes() const { return geometry_.shapes(); }
+  // Null unless the field is a wind.
+  const double* wind_factors(WindScale scale) const {
+    return wind_factors_ == nullptr ? nullptr : wind_factors_ + static_cast<int64_t>(scale) * (spec_.lmax + 1);
+  }
 
   virtual Shapes call_shapes(const healfft_call& /*call*/) const { return shapes(); }
   // Enough for any of the operators of this kind of plan.
@@ -49,6 +54,7 @@ class Plan {
   PlanSpec spec_;
   std::unique_ptr<Backend> backend_;
   Geometry geometry_;
+  const double* wind_factors_ = nullptr;
 };
 
 }  // namespace healfft::core

@@ -18,9 +18,11 @@ struct UnsplitSides {
     work(plan.orders(), pass);
   }
   std::byte* modes() const { return pass.arrays.modes; }
-  void read_maps(const Operation& operation) const { plan.rings().to_modes(pass, operation.maps(plan), pass.modes()); }
+  void read_maps(const Operation& operation) const {
+    plan.rings().to_modes(pass, operation.maps(plan), pass.modes(), operation.weighting());
+  }
   void write_maps(std::byte* from, const Operation& operation) const {
-    plan.rings().to_maps(pass, pass.modes_at(from), operation.maps(plan));
+    plan.rings().to_maps(pass, pass.modes_at(from), operation.maps(plan), operation.weighting());
   }
   void alias(std::byte* memory) const { plan.rings().alias(pass, pass.modes_at(memory)); }
 };

@@ -5,6 +5,8 @@
 #include <limits>
 #include <numbers>
 
+#include "src/transform/wind_factors.hpp"
+
 namespace healfft::core {
 namespace {
 
@@ -39,8 +41,10 @@ void SolverScales::set_operator(std::span<const double> beam, std::span<const lo
   const auto gain = [&](int64_t i) -> long double {
     const auto component = static_cast<int32_t>(i / (spec_.lmax + 1));
     const bool is_t = spec_.field == HEALFFT_FIELD_TQU && component == 0;
+    const auto l = static_cast<int32_t>(i % (spec_.lmax + 1));
     // A factor below the spin multiplies nothing, so it may hold anything.
-    return i % (spec_.lmax + 1) < (is_t ? 0 : std::abs(spec_.spin)) ? 0 : beam[i % beam.size()];
+    if (l < (is_t ? 0 : std::abs(spec_.spin))) return 0;
+    return beam[i % beam.size()] * static_cast<long double>(spec_.is_wind() ? wind_synthesis_factor(spec_, l) : 1);
   };
   const auto diagonal = [&](int64_t i) {
     const long double weight = mean_weight(spec_, weight_squares, static_cast<int32_t>(i / (spec_.lmax + 1)));
@@ -51,8 +55,9 @@ void SolverScales::set_operator(std::span<const double> beam, std::span<const lo
   const long double uniform = std::isnormal(largest) ? std::ldexp(1.0L, -std::ilogb(largest)) : 1;
 
   if (has_weights) weight_factor_ = normalising_factor(std::sqrt(*std::ranges::max_element(weight_squares)));
-  const bool preconditions = options.preconditioner == HEALFFT_PRECONDITIONER_DIAGONAL ||
-                             (options.preconditioner == HEALFFT_PRECONDITIONER_AUTO && damping > 0);
+  const bool preconditions =
+      options.preconditioner == HEALFFT_PRECONDITIONER_DIAGONAL ||
+      (options.preconditioner == HEALFFT_PRECONDITIONER_AUTO && (damping > 0 || spec_.is_wind()));
   for (int64_t i = 0; i < table_size(spec_); ++i) {
     preconditioner_[i] = preconditions && diagonal(i) > 0 ? 1 / diagonal(i) : uniform;
     const auto damped = static_cast<double>(damping * preconditioner_[i]);

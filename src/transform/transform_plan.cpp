@@ -22,7 +22,8 @@ MapView Operation::maps(const Plan& plan) const {
 }
 
 AlmViews Operation::alm(const Plan& plan) const {
-  return AlmViews::of(alm_view(plan, alm_side, call)).from_item(first_item);
+  const WindScale scale = is_analysis(op) ? WindScale::kAnalysis : WindScale::kSynthesis;
+  return AlmViews::of(alm_view(plan, alm_side, call, scale)).from_item(first_item);
 }
 
 size_t TransformPlan::pass_workspace_bytes(const healfft_call& call, int32_t items) const {

@@ -25,6 +25,7 @@ struct Operation {
 
   MapView maps(const Plan& plan) const;
   AlmViews alm(const Plan& plan) const;
+  Weighting weighting() const { return weighting_of(op); }
   bool iterates() const { return is_analysis(op) && call.iterations > 0; }
 
   Operator op;

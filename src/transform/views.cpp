@@ -6,8 +6,9 @@ namespace healfft::core {
 namespace {
 
 // A complex field is one stored component in a caller's array, and a pair in the library's own.
-AlmView view_of(const PlanSpec& spec, const Fields& fields, const AlmLayout& layout) {
-  Packing packing = spec.field == HEALFFT_FIELD_GRADIENT ? Packing::kGradient : Packing::kPair;
+AlmView view_of(const Plan& plan, const Fields& fields, const AlmLayout& layout, WindScale scale) {
+  const PlanSpec& spec = plan.spec();
+  Packing packing = spec.is_gradient() ? Packing::kGradient : Packing::kPair;
   if (spec.real_fields() == 1) packing = Packing::kScalar;
   if (layout.both_signs) packing = Packing::kComplex;
   return {.fields = fields,
@@ -15,7 +16,8 @@ AlmView view_of(const PlanSpec& spec, const Fields& fields, const AlmLayout& lay
           .packing = packing,
           .spin = spec.spin,
           .abs_spin = std::abs(spec.spin),
-          .first_spin_component = spec.field == HEALFFT_FIELD_TQU ? 1 : 0};
+          .first_spin_component = spec.field == HEALFFT_FIELD_TQU ? 1 : 0,
+          .wind_factors = plan.wind_factors(scale)};
 }
 
 AlmLayout vector_layout(const Plan& plan) {
@@ -54,8 +56,8 @@ MapView map_view(const Plan& plan, const Batch& batch, const healfft_call& call)
   return view;
 }
 
-AlmView alm_view(const Plan& plan, const Batch& batch, const healfft_call& call) {
-  const AlmView view = view_of(plan.spec(), batch_fields(plan, plan.shapes().alm, batch), plan.geometry().alm_layout());
+AlmView alm_view(const Plan& plan, const Batch& batch, const healfft_call& call, WindScale scale) {
+  const AlmView view = view_of(plan, batch_fields(plan, plan.shapes().alm, batch), plan.geometry().alm_layout(), scale);
   return with_l_factors(plan, view, call.l_factors, call.flags);
 }
 
@@ -69,7 +71,7 @@ AlmView coefficient_vector_view(const Plan& plan, void* vector, bool accumulate)
                       coefficient_vector_size(plan),
                       layout.size(),
                       vector_components(plan.spec())};
-  return view_of(plan.spec(), fields, layout);
+  return view_of(plan, fields, layout, WindScale::kUnit);
 }
 
 AlmView with_l_factors(const Plan& plan, AlmView view, const double* factors, uint32_t flags) {

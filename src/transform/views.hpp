@@ -23,7 +23,7 @@ inline Fields batch_fields(const Plan& plan, const ItemShape& shape, const Batch
 
 // Both apply the call's factors.
 MapView map_view(const Plan& plan, const Batch& batch, const healfft_call& call);
-AlmView alm_view(const Plan& plan, const Batch& batch, const healfft_call& call);
+AlmView alm_view(const Plan& plan, const Batch& batch, const healfft_call& call, WindScale scale = WindScale::kUnit);
 
 // The library's own coefficients are REAL_PACKED, in its arithmetic, so that vector algebra on them is the plain one.
 int64_t coefficient_vector_size(const Plan& plan);

@@ -18,7 +18,7 @@ void expect_counting_from_zero(const std::vector<int>& constants) {
 
 TEST(Abi, PlanDescLayout) {
   using T = healfft_plan_desc;
-  EXPECT_EQ(sizeof(T), 160U);
+  EXPECT_EQ(sizeof(T), 168U);
   EXPECT_EQ((Offsets{offsetof(T, struct_size),   offsetof(T, transform),    offsetof(T, nside),
                      offsetof(T, lmax),          offsetof(T, mmax),         offsetof(T, backend),
                      offsetof(T, device),        offsetof(T, precision),    offsetof(T, field),
@@ -27,18 +27,20 @@ TEST(Abi, PlanDescLayout) {
                      offsetof(T, ring_strategy), offsetof(T, threads),      offsetof(T, batch_hint),
                      offsetof(T, rings),         offsetof(T, ring_count),   offsetof(T, orders),
                      offsetof(T, order_count),   offsetof(T, ring_weights), offsetof(T, grid),
-                     offsetof(T, tolerance),     offsetof(T, arithmetic),   offsetof(T, unchecked_analysis)}),
-            (Offsets{0,  4,  8,  16, 24, 32, 36,  40,  44,  48,  52,  56,  60, 64,
-                     68, 72, 76, 80, 88, 96, 104, 112, 120, 128, 136, 144, 152}));
+                     offsetof(T, tolerance),     offsetof(T, arithmetic),   offsetof(T, unchecked_analysis),
+                     offsetof(T, radius)}),
+            (Offsets{0,  4,  8,  16, 24, 32, 36,  40,  44,  48,  52,  56,  60,  64,
+                     68, 72, 76, 80, 88, 96, 104, 112, 120, 128, 136, 144, 152, 160}));
 }
 
 TEST(Abi, GridLayout) {
   using T = healfft_grid;
-  EXPECT_EQ(sizeof(T), 88U);
+  EXPECT_EQ(sizeof(T), 104U);
   EXPECT_EQ((Offsets{offsetof(T, struct_size), offsetof(T, kind), offsetof(T, ring_count), offsetof(T, ring_length),
                      offsetof(T, phi0), offsetof(T, thetas), offsetof(T, lengths), offsetof(T, phi0s),
-                     offsetof(T, offsets), offsetof(T, weights), offsetof(T, pixel_count), offsetof(T, quadrature)}),
-            (Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80}));
+                     offsetof(T, offsets), offsetof(T, weights), offsetof(T, pixel_count), offsetof(T, quadrature),
+                     offsetof(T, aliases), offsetof(T, mmaxes)}),
+            (Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96}));
 }
 
 TEST(Abi, CallLayout) {
@@ -108,7 +110,8 @@ TEST(Abi, Constants) {
                              HEALFFT_NUMBER_I16, HEALFFT_NUMBER_U16, HEALFFT_NUMBER_I32, HEALFFT_NUMBER_U32,
                              HEALFFT_NUMBER_I64, HEALFFT_NUMBER_U64});
   expect_counting_from_zero({HEALFFT_F64, HEALFFT_F32});
-  expect_counting_from_zero({HEALFFT_FIELD_REAL, HEALFFT_FIELD_COMPLEX, HEALFFT_FIELD_TQU, HEALFFT_FIELD_GRADIENT});
+  expect_counting_from_zero({HEALFFT_FIELD_REAL, HEALFFT_FIELD_COMPLEX, HEALFFT_FIELD_TQU, HEALFFT_FIELD_GRADIENT,
+                             HEALFFT_FIELD_WIND, HEALFFT_FIELD_SCALAR_GRADIENT});
   expect_counting_from_zero({HEALFFT_ORDER_RING, HEALFFT_ORDER_NESTED, HEALFFT_ORDER_XY, HEALFFT_ORDER_XY_EAST,
                              HEALFFT_ORDER_XY_NORTH, HEALFFT_ORDER_XY_WEST, HEALFFT_ORDER_XY_CLOCKWISE,
                              HEALFFT_ORDER_XY_EAST_CLOCKWISE, HEALFFT_ORDER_XY_NORTH_CLOCKWISE,
@@ -121,7 +124,9 @@ TEST(Abi, Constants) {
   expect_counting_from_zero({HEALFFT_RINGS_AUTO, HEALFFT_RINGS_PER_LENGTH, HEALFFT_RINGS_BATCHED});
   expect_counting_from_zero({HEALFFT_GRID_LISTED, HEALFFT_GRID_GAUSS_LEGENDRE, HEALFFT_GRID_CLENSHAW_CURTIS,
                              HEALFFT_GRID_FEJER_1, HEALFFT_GRID_FEJER_2, HEALFFT_GRID_MCEWEN_WIAUX,
-                             HEALFFT_GRID_MCEWEN_WIAUX_FLIPPED, HEALFFT_GRID_DRISCOLL_HEALY, HEALFFT_GRID_OCTAHEDRAL});
+                             HEALFFT_GRID_MCEWEN_WIAUX_FLIPPED, HEALFFT_GRID_DRISCOLL_HEALY, HEALFFT_GRID_OCTAHEDRAL,
+                             HEALFFT_GRID_GAUSS_LOBATTO});
+  expect_counting_from_zero({HEALFFT_ALIASES_FOLDED, HEALFFT_ALIASES_DROPPED});
   expect_counting_from_zero({HEALFFT_QUADRATURE_AUTO, HEALFFT_QUADRATURE_WEIGHTS, HEALFFT_QUADRATURE_INTERPOLATED});
   expect_counting_from_zero({HEALFFT_QUERY_FORWARD_IN_BYTES, HEALFFT_QUERY_FORWARD_OUT_BYTES, HEALFFT_QUERY_PLAN_BYTES,
                              HEALFFT_QUERY_DEVICE, HEALFFT_QUERY_FLOPS, HEALFFT_QUERY_BACKEND});
@@ -150,12 +155,13 @@ TEST(Abi, Constants) {
   EXPECT_GE(HEALFFT_MAX_PIXELS, INT64_C(1) << 36);
   EXPECT_GE(HEALFFT_MAX_POINTS, INT64_C(1) << 31);
   EXPECT_GE(HEALFFT_MAX_POINTS_LMAX, 32768);
+  EXPECT_GE(HEALFFT_MAX_LAPLACIAN_POWER, 16);
 }
 
 TEST(Abi, Defaults) {
   const healfft_plan_desc desc = healfft_sht_desc(4, 8);
-  const healfft_plan_desc expected_desc = {160, 0, 4, 8, -1,      0, -1,      0, 0,       0,       0, 0, 0, 0,
-                                           0,   0, 0, 1, nullptr, 0, nullptr, 0, nullptr, nullptr, 0, 0, 0};
+  const healfft_plan_desc expected_desc = {168, 0, 4, 8, -1,      0, -1,      0, 0,       0,       0, 0, 0, 0,
+                                           0,   0, 0, 1, nullptr, 0, nullptr, 0, nullptr, nullptr, 0, 0, 0, 0};
   // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the bits are the point
   EXPECT_EQ(std::memcmp(&desc, &expected_desc, sizeof desc), 0);
   const healfft_call call = healfft_default_call();
@@ -166,7 +172,7 @@ TEST(Abi, Defaults) {
   // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): likewise
   EXPECT_EQ(std::memcmp(&options, &expected_options, sizeof options), 0);
   const healfft_grid grid = healfft_grid_of(HEALFFT_GRID_FEJER_1, 5, 7);
-  const healfft_grid expected_grid = {88, 3, 5, 7, 0, nullptr, nullptr, nullptr, nullptr, nullptr, 0, 0};
+  const healfft_grid expected_grid = {104, 3, 5, 7, 0, nullptr, nullptr, nullptr, nullptr, nullptr, 0, 0, 0, nullptr};
   // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): likewise
   EXPECT_EQ(std::memcmp(&grid, &expected_grid, sizeof grid), 0);
 }

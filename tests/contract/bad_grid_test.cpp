@@ -101,7 +101,7 @@ TEST_P(BadGrid, RingsThatOverlapOrPassTheEnd) {
 
 TEST_P(BadGrid, FieldsOutOfRange) {
   const Grid gauss = named_grid(HEALFFT_GRID_GAUSS_LEGENDRE, 4, 8);
-  for (const int32_t kind : {INT32_MIN, -1, 9, INT32_MAX}) {
+  for (const int32_t kind : {INT32_MIN, -1, 10, INT32_MAX}) {
     expect_refused(gauss, [&](Grid& g) { g.kind = kind; }, {"kind", std::to_string(kind)});
   }
   for (const int64_t bad : {INT64_MIN, -1L, (1L << 40) + 1, INT64_MAX}) {

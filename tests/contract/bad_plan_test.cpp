@@ -64,7 +64,7 @@ TEST_P(BadPlan, UnknownConstants) {
   for (const auto& [name, member, last] : {Field{"transform", &Desc::transform, HEALFFT_TRANSFORM_ROTATION},
                                            {"backend", &Desc::backend, HEALFFT_BACKEND_AUTO},
                                            {"precision", &Desc::precision, HEALFFT_F32},
-                                           {"field", &Desc::field, HEALFFT_FIELD_GRADIENT},
+                                           {"field", &Desc::field, HEALFFT_FIELD_SCALAR_GRADIENT},
                                            {"ordering", &Desc::ordering, HEALFFT_ORDER_XY_WEST_CLOCKWISE},
                                            {"alm_layout", &Desc::alm_layout, HEALFFT_ALM_REAL_PACKED},
                                            {"weights", &Desc::weights, HEALFFT_WEIGHTS_RING},

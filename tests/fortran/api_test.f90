@@ -19,6 +19,7 @@ contains
     call test_plan_memory()
     call test_solver_and_monitor()
     call test_grid()
+    call test_winds()
     call test_points_and_rotation()
     call test_correlated_fields()
     call test_indices()
@@ -197,6 +198,30 @@ contains
     map = spread(cos(rings%theta), 1, 3)
     call healfft_check(healfft_forward(c_null_ptr, plan, c_loc(map), c_loc(alm), on_host()))
     call expect_close(alm, cmplx([0, 1, 0] * sqrt(4 * pi / 3), kind=dp), tolerance, "z on two rings")
+    call healfft_plan_destroy(plan)
+  end subroutine
+
+  ! A solid-body rotation, u = cos(latitude), has the vorticity 2 z / radius and the stream function -radius z.
+  subroutine test_winds()
+    type(healfft_grid), target :: grid
+    type(healfft_plan_desc) :: desc
+    real(dp), target :: wind(3, 2, 2)
+    complex(dp), target :: alm(3, 2)
+    complex(dp) :: z(3)
+    type(c_ptr) :: plan
+    grid = healfft_grid_of(HEALFFT_GRID_GAUSS_LEGENDRE, 2, 3)
+    desc = healfft_grid_sht_desc(grid, 1)
+    desc%field = HEALFFT_FIELD_WIND
+    desc%spin = 1
+    desc%radius = 4
+    plan = plan_of(desc)
+    wind(:, :, 1) = sqrt(2 / 3.0_dp)
+    wind(:, :, 2) = 0
+    z = [0, 1, 0] * sqrt(4 * pi / 3)
+    call healfft_check(healfft_forward(c_null_ptr, plan, c_loc(wind), c_loc(alm), on_host()))
+    call expect_close([alm], [0 * z, z / 2], tolerance, "divergence and vorticity")
+    call healfft_check(healfft_laplacian(c_null_ptr, plan, -1, c_loc(alm), c_loc(alm), on_host()))
+    call expect_close([alm], [0 * z, -4 * z], tolerance, "potential and stream function")
     call healfft_plan_destroy(plan)
   end subroutine
 

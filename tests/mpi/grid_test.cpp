@@ -33,6 +33,7 @@ HEALFFT_SUITE(
     SmallOtherGrids,
     on_both({{"holes", on_grid({.lmax = 14, .field = HEALFFT_FIELD_TQU, .spin = 2}, with_shuffled_offsets(kListed, 9))},
              {"poles", on_grid({.lmax = 11, .precision = HEALFFT_F32}, listed_grid(awkward_thetas(), {5, 24}))},
+             {"dropped_aliases", on_grid({.lmax = 14}, dropping_aliases(kListed))},
              {"one_ring", on_grid({.lmax = 6}, scattered_grid({9}))},
              {"interpolated", on_grid({.lmax = 24, .mmax = 17, .spin = 2, .layout = HEALFFT_ALM_REAL_PACKED},
                                       with_any_phi0s(named_grid(HEALFFT_GRID_MCEWEN_WIAUX, 27, 35)))}}));
@@ -73,7 +74,7 @@ TEST_P(BadSplitGrid, GridsThatDiffer) {
   const Grid& same = spec().grid->fields;
   for (const Grid& other :
        {named_grid(HEALFFT_GRID_FEJER_1, 8, 16), named_grid(same.kind, 9, 16), named_grid(same.kind, 8, 17),
-        with_any_phi0s(same), with_random_weights(same), with_shuffled_offsets(same, 0)}) {
+        with_any_phi0s(same), with_random_weights(same), with_shuffled_offsets(same, 0), dropping_aliases(same)}) {
     const healfft_plan_desc desc = to_desc(world_rank() == last_rank() ? on_grid(spec(), other) : spec(), backend());
     healfft_mpi_plan* plan = nullptr;
     EXPECT_TRUE(is_refusal_everywhere(healfft_mpi_plan_create(MPI_COMM_WORLD, &desc, nullptr, &plan),

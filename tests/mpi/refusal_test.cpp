@@ -119,6 +119,7 @@ TEST_P(BadSplitPlan, DescriptionsThatDiffer) {
   expect_blamed([](Request& r) { r.desc.weights = HEALFFT_WEIGHTS_RING; }, {"weights"});
   expect_blamed([](Request& r) { r.desc.ring_strategy = HEALFFT_RINGS_BATCHED; }, {"ring_strategy"});
   expect_blamed([](Request& r) { r.desc.batch_hint = 2; }, {"batch_hint"});
+  expect_blamed([](Request& r) { r.desc.radius = 2; }, {"radius"});
   expect_blamed([](Request& r) { r.options.rings = nullptr, r.options.ring_count = -1; }, {"ring_count"});
   expect_blamed([](Request& r) { r.options.orders = nullptr, r.options.order_count = -1; }, {"order_count"});
 }

@@ -41,6 +41,7 @@ TEST_P(SmallSizes, Match) {
 
 HEALFFT_SUITE(SmallOptions,
               on_both({{"scalar", {.nside = 6, .lmax = 14, .layout = HEALFFT_ALM_REAL_PACKED}},
+                       {"wind", {.nside = 6, .lmax = 14, .field = HEALFFT_FIELD_WIND, .spin = 1, .radius = 3}},
                        {"tqu_f32",
                         {.nside = 24, .lmax = 60, .precision = HEALFFT_F32, .field = HEALFFT_FIELD_TQU, .spin = 2}},
                        {"tqu", {.nside = 24, .lmax = 60, .field = HEALFFT_FIELD_TQU, .spin = 2, .batch_hint = 3}}}));

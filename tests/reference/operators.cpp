@@ -48,6 +48,21 @@ void scale_rings(const Spec& spec, Op op, Modes& modes) {
   }
 }
 
+void drop_orders(const Spec& spec, Op op, Modes& modes) {
+  if (spec.grid == nullptr || spec.transform == HEALFFT_TRANSFORM_LEGENDRE) return;
+  const Grid& grid = spec.grid->fields;
+  for (size_t r = 0; r < modes.rings.size(); ++r) {
+    const int64_t length = grid.length_of(modes.rings[r] - 1);
+    for (size_t k = 0; k < modes.orders.size(); ++k) {
+      const int64_t m = std::abs(modes.orders[k]);
+      Real factor = grid.mmaxes.empty() || m <= grid.mmaxes[modes.rings[r] - 1] ? 1 : 0;
+      if (grid.aliases == HEALFFT_ALIASES_DROPPED && 2 * m > length) factor = 0;
+      if (grid.aliases == HEALFFT_ALIASES_DROPPED && 2 * m == length && !is_forward(op)) factor /= 2;
+      for (int64_t component = 0; component < modes.components; ++component) modes.at(component, r, k) *= factor;
+    }
+  }
+}
+
 // Q + iU, or a complex field, times exp(i s psi) at each point; towards the coefficients, its inverse.
 void turn_bases(const Spec& spec, Op op, Modes& modes) {
   if (!spec.is_at_points() || spec.points->rotations.empty() || spec.spin == 0) return;
@@ -89,8 +104,35 @@ Values whole_transform(const Spec& spec, Op op, View input, const Sample& sample
   return output;
 }
 
+Values transform(const Spec& spec, Op op, View input);
+
+// The wind with the potential chi and the stream function psi has the parts (Q, U) = (-v, u) along theta and phi, whose
+// (E, B) are sqrt(l (l + 1)) (chi, psi) / radius. Divergence and vorticity are their Laplacians.
+Values wind_transform(const Spec& spec, Op op, View input) {
+  Spec plain = spec;
+  plain.field = spec.field == HEALFFT_FIELD_WIND ? HEALFFT_FIELD_REAL : HEALFFT_FIELD_GRADIENT;
+  const auto turned = [](View maps, double sign) {
+    Values result = scaled(piece(maps, 1, 2), -sign);
+    for (const double value : piece(maps, 0, 2)) result.push_back(sign * value);
+    return result;
+  };
+  const auto rescaled = [&](Values alm) {
+    const std::vector<int64_t> degrees = degrees_of_scalars(spec);
+    const Real radius = spec.radius == 0 ? 1 : spec.radius;
+    for (size_t i = 0; i < alm.size(); ++i) {
+      const Real eigenvalue = degrees[i] * (degrees[i] + 1) / (radius * radius);
+      const Real factor = std::sqrt(eigenvalue) / (spec.field == HEALFFT_FIELD_WIND ? -eigenvalue : 1);
+      if (degrees[i] > 0) alm[i] = static_cast<double>(is_forward(op) ? alm[i] / factor : alm[i] * factor);
+    }
+    return alm;
+  };
+  if (reads_maps(op)) return rescaled(transform(plain, op, turned(input, 1)));
+  return turned(transform(plain, op, rescaled(copy_of(input))), -1);
+}
+
 // A subset's operator is the whole one, with zeros for the input that it lacks.
 Values transform(const Spec& spec, Op op, View input) {
+  if (spec.is_wind()) return wind_transform(spec, op, input);
   if (!spec.has_subset()) return whole_transform(spec, op, input, {});
   Sample sample = {.rings = spec.own_rings()};
   if (reads_maps(op)) sample.orders.assign(spec.orders.begin(), spec.orders.end());
@@ -147,6 +189,7 @@ Entries evaluate(const Spec& spec, Op op, View input, const Sample& sample) {
   const bool is_interpolated = is_forward(op) && interpolates(spec);
   if (reads_maps(op)) {
     (has_pixels ? modes_from_map : modes_from_array)(spec, input, modes);
+    drop_orders(spec, op, modes);
     if (is_interpolated) return interpolated_analysis(spec, modes);
     scale_rings(spec, op, modes);
     turn_bases(spec, op, modes);
@@ -159,6 +202,7 @@ Entries evaluate(const Spec& spec, Op op, View input, const Sample& sample) {
     scale_rings(spec, op, modes);
     turn_bases(spec, op, modes);
   }
+  drop_orders(spec, op, modes);
   return has_pixels ? map_from_modes(spec, modes, sample.pixels_per_ring) : array_from_modes(spec, modes);
 }
 

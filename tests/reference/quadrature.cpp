@@ -39,6 +39,25 @@ Node gauss_node(int64_t count, int64_t ring) {
   throw std::logic_error("Newton's method did not find a Gauss node");
 }
 
+// By bisection, since an extremum of P lies between each two of its zeros.
+Node lobatto_node(int64_t count, int64_t ring) {
+  if (2 * ring >= count) {
+    const Node mirror = lobatto_node(count, count - 1 - ring);
+    return {kPi - mirror.theta, mirror.weight};
+  }
+  const Real end_weight = Real(2) / (count * (count - 1));
+  if (ring == 0) return {0, end_weight};
+  Real low = gauss_node(count - 1, ring - 1).theta;
+  Real high = gauss_node(count - 1, ring).theta;
+  for (int step = 0; step < 66; ++step) {
+    const Real middle = (low + high) / 2;
+    const auto [value, slope] = legendre_polynomial(count - 1, middle);
+    (value * slope > 0 ? low : high) = middle;
+  }
+  const Real extremum = legendre_polynomial(count - 1, low).value;
+  return {low, end_weight / (extremum * extremum)};
+}
+
 // Integrates the cosine series through the rings and their images: cos(k theta) gives 2 / (1 - k^2) for even k.
 Real cosine_series_weight(const Circle& circle, int64_t ring) {
   const std::complex<Real> step = std::polar(Real(1), 2 * circle.theta(ring));
@@ -84,6 +103,7 @@ Circle circle_of(int32_t kind, int64_t count) {
 
 Node node_of(int32_t kind, int64_t count, int64_t ring) {
   if (kind == HEALFFT_GRID_GAUSS_LEGENDRE || kind == HEALFFT_GRID_OCTAHEDRAL) return gauss_node(count, ring);
+  if (kind == HEALFFT_GRID_GAUSS_LOBATTO) return lobatto_node(count, ring);
   const Circle circle = circle_of(kind, count);
   const bool lacks_poles = kind == HEALFFT_GRID_FEJER_2 || kind == HEALFFT_GRID_DRISCOLL_HEALY;
   return {circle.theta(ring), (lacks_poles ? sine_series_weight : cosine_series_weight)(circle, ring)};

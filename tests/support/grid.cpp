@@ -36,7 +36,10 @@ std::ostream& operator<<(std::ostream& out, const Grid& grid) {
   print_array(out, "phi0s", grid.phi0s);
   print_array(out, "offsets", grid.offsets);
   print_array(out, "weights", grid.weights);
-  return out << ", .pixel_count = " << grid.pixel_count << ", .quadrature = " << grid.quadrature << "}";
+  out << ", .pixel_count = " << grid.pixel_count << ", .quadrature = " << grid.quadrature
+      << ", .aliases = " << grid.aliases;
+  print_array(out, "mmaxes", grid.mmaxes);
+  return out << "}";
 }
 
 const KeptGrid* kept(const Grid& grid) {
@@ -55,6 +58,8 @@ const KeptGrid* kept(const Grid& grid) {
   made.weights = data_or_null(made.fields.weights);
   made.pixel_count = grid.pixel_count;
   made.quadrature = grid.quadrature;
+  made.aliases = grid.aliases;
+  made.mmaxes = data_or_null(made.fields.mmaxes);
   return &made;
 }
 

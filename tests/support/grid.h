@@ -22,6 +22,8 @@ struct Grid {
   std::vector<double> weights = {};
   int64_t pixel_count = 0;
   int64_t quadrature = HEALFFT_QUADRATURE_AUTO;
+  int64_t aliases = HEALFFT_ALIASES_FOLDED;
+  std::vector<int64_t> mmaxes = {};
 
   // Rings count from 0 here, as in the library's messages.
   int64_t length_of(int64_t ring) const;

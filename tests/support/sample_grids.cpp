@@ -63,6 +63,11 @@ Grid with_any_phi0s(Grid grid, uint64_t seed) {
   return grid;
 }
 
+Grid dropping_aliases(Grid grid) {
+  grid.aliases = HEALFFT_ALIASES_DROPPED;
+  return grid;
+}
+
 Grid with_random_weights(Grid grid, uint64_t seed) {
   grid.weights = random_values(grid.ring_count, seed + 60, 2 * kPi, 6 * kPi);
   for (int64_t ring = 0; ring < grid.ring_count; ++ring) {

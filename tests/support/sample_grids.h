@@ -29,6 +29,7 @@ Grid scattered_grid(const std::vector<int64_t>& lengths, uint64_t seed = 1);
 Grid with_mirror_images(Grid grid);
 // 0, half a pixel of either sign, and any angle of up to several turns.
 Grid with_any_phi0s(Grid grid, uint64_t seed = 1);
+Grid dropping_aliases(Grid grid);
 // No two are equal.
 Grid with_random_weights(Grid grid, uint64_t seed = 1);
 // The rings lie in memory in a random order, with up to `widest_hole` pixels before each and after the last.

@@ -67,6 +67,7 @@ std::ostream& operator<<(std::ostream& out, const Spec& spec) {
   if (spec.tolerance != 0) out << ", .tolerance = " << spec.tolerance;
   if (spec.is_single()) out << ", .arithmetic = " << spec.arithmetic;
   if (spec.unchecked_analysis != 0) out << ", .unchecked_analysis = " << spec.unchecked_analysis;
+  if (spec.radius != 0) out << ", .radius = " << spec.radius;
   if (spec.points != nullptr) out << ", " << spec.points->size() << " points";
   return out << "}";
 }
@@ -96,6 +97,7 @@ healfft_plan_desc to_desc(const Spec& spec, int32_t backend) {
   desc.tolerance = spec.tolerance;
   desc.arithmetic = spec.arithmetic;
   desc.unchecked_analysis = spec.unchecked_analysis;
+  desc.radius = spec.radius;
   return desc;
 }
 
@@ -109,6 +111,7 @@ Spec to_spec(const healfft_plan_desc& desc) {
   spec.tolerance = desc.tolerance;
   spec.arithmetic = desc.arithmetic;
   spec.unchecked_analysis = desc.unchecked_analysis;
+  spec.radius = desc.radius;
   return spec;
 }
 
@@ -165,7 +168,8 @@ Shape map_shape(const Spec& spec) {
 
 Shape coefficient_shape(const Spec& spec) {
   if (spec.transform == HEALFFT_TRANSFORM_RING_FFT) return mode_shape(spec);
-  const int64_t components = spec.field == HEALFFT_FIELD_GRADIENT ? 1 : map_components(spec);
+  const bool is_gradient = spec.field == HEALFFT_FIELD_GRADIENT || spec.field == HEALFFT_FIELD_SCALAR_GRADIENT;
+  const int64_t components = is_gradient ? 1 : map_components(spec);
   const int64_t last_order = spec.orders.empty() ? spec.max_order() : spec.orders.back();
   const int64_t last = alm_index(spec, spec.lmax, last_order);
   if (spec.layout == HEALFFT_ALM_REAL_PACKED) return {components, last + (last_order > 0 ? 2 : 1), 1};

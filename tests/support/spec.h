@@ -41,6 +41,7 @@ struct Spec {
   double tolerance = 0;
   int64_t arithmetic = HEALFFT_ARITHMETIC_DOUBLE;
   int64_t unchecked_analysis = 0;
+  double radius = 0;
   const PointList* points = nullptr;  // of a POINTS plan, to which each is a ring of one pixel
 
   // Counts, shapes and indices are those of the subsets.
@@ -54,6 +55,7 @@ struct Spec {
   bool is_rotation() const { return transform == HEALFFT_TRANSFORM_ROTATION; }
   bool is_single() const { return arithmetic == HEALFFT_ARITHMETIC_SINGLE; }
   bool is_complex() const { return field == HEALFFT_FIELD_COMPLEX; }
+  bool is_wind() const { return field == HEALFFT_FIELD_WIND || field == HEALFFT_FIELD_SCALAR_GRADIENT; }
   bool has_order_zero() const { return orders.empty() || orders.front() == 0; }
   int64_t modes_per_ring() const;
   int32_t resolved_layout() const;

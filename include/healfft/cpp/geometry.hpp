@@ -27,6 +27,8 @@ struct Grid {
   std::vector<double> weights = {};
   int64_t pixel_count = 0;
   int64_t quadrature = HEALFFT_QUADRATURE_AUTO;
+  int64_t aliases = HEALFFT_ALIASES_FOLDED;
+  std::vector<int64_t> mmaxes = {};
 
   // Checks the arrays' sizes. Like a std::string_view, the result points into this object.
   operator healfft_grid() const {
@@ -46,6 +48,8 @@ struct Grid {
     grid.weights = checked("weights", weights);
     grid.pixel_count = pixel_count;
     grid.quadrature = quadrature;
+    grid.aliases = aliases;
+    grid.mmaxes = checked("mmaxes", mmaxes);
     return grid;
   }
 };

@@ -56,7 +56,7 @@ class OwnedDesc : public healfft_plan_desc {
     if (grid == nullptr) return;
     healfft_grid own = known_fields(*grid);
     for (const double** array : {&own.thetas, &own.phi0s, &own.weights}) take_over(*array, own.ring_count);
-    for (const int64_t** array : {&own.lengths, &own.offsets}) take_over(*array, own.ring_count);
+    for (const int64_t** array : {&own.lengths, &own.offsets, &own.mmaxes}) take_over(*array, own.ring_count);
     grid = &own;
     take_over(grid, 1);
   }

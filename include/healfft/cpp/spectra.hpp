@@ -36,6 +36,10 @@ class SpectraOperations : public Transforms {
     const healfft_call raw = to_c(call);
     check(healfft_almxfl(stream, get(), in, fl, out, &raw));
   }
+  void laplacian(healfft_stream stream, int32_t power, const void* in, void* out, const Call& call = {}) const {
+    const healfft_call raw = to_c(call);
+    check(healfft_laplacian(stream, get(), power, in, out, &raw));
+  }
   void gauss_beam(healfft_stream stream, double fwhm, double* beam, const Call& call = {}) const {
     const healfft_call raw = to_c(call);
     check(healfft_gauss_beam(stream, get(), fwhm, beam, &raw));
@@ -94,6 +98,10 @@ class SpectraOperations : public Transforms {
     check_host_arrays(in, shapes().alm, out, shapes().alm, call);
     check_count("fl", fl.size(), degree_factors(call).times((call.flags & HEALFFT_COMPLEX_FILTER) != 0 ? 2 : 1));
     almxfl(nullptr, in.data, fl.data(), out.data, on_host(call));
+  }
+  void laplacian(int32_t power, ConstArray in, Array out, const Call& call = {}) const {
+    check_host_arrays(in, shapes().alm, out, shapes().alm, call);
+    laplacian(nullptr, power, in.data, out.data, on_host(call));
   }
   void gauss_beam(double fwhm, std::span<double> beam, const Call& call = {}) const {
     check_count("beam", beam.size(), shapes().beam, call.batch, call.out_stride);

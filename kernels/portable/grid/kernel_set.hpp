@@ -4,6 +4,7 @@
 #include "kernels/portable/base/kernel_set.hpp"
 #include "kernels/portable/grid/copy_tiles.hpp"
 #include "kernels/portable/grid/deflection.hpp"
+#include "kernels/portable/grid/drop_orders.hpp"
 #include "kernels/portable/grid/holes.hpp"
 #include "kernels/portable/grid/meridians.hpp"
 #include "kernels/portable/grid/pixel_sweeps.hpp"
@@ -12,9 +13,9 @@
 
 namespace healfft::core {
 
-struct GridKernel : OneOf<FillRingTables, AliasModes<double>, AliasModes<float>, ConvertComplexModes<double>,
-                          ConvertComplexModes<float>, CopyTiles<float>, CopyTiles<double>, ClearHoles, MarkUnseen,
-                          ExpandPixelWeights, Deflect, DeflectDerivative, RotateValues> {
+struct GridKernel : OneOf<FillRingTables, AliasModes<double>, AliasModes<float>, DropOrders<double>, DropOrders<float>,
+                          ConvertComplexModes<double>, ConvertComplexModes<float>, CopyTiles<float>, CopyTiles<double>,
+                          ClearHoles, MarkUnseen, ExpandPixelWeights, Deflect, DeflectDerivative, RotateValues> {
   using OneOf::OneOf;
 };
 

@@ -28,6 +28,8 @@ struct AlmView {
   const double* factors = nullptr;   // by l
   int32_t factor_stride = 0;         // from one component's factors to the next's
   int32_t first_spin_component = 0;  // 1 where T comes first
+  // By l, or null. With these f_l, a stored pair (a, b) stands for E = -f b and B = f a.
+  const double* wind_factors = nullptr;
 
   HEALFFT_HD int32_t real_fields() const { return first_spin_component + (packing == Packing::kScalar ? 1 : 2); }
 
@@ -108,12 +110,12 @@ class AlmColumn {
       const Real half = complex_sign() / 2;
       pair = {half * (pair.first + mirrored), half * over_i(pair.first - mirrored)};
     }
-    return filtered(pair, l);
+    return turned(filtered(pair, l), l, 1);
   }
 
   // m <= l <= lmax
   HEALFFT_HD void store(int32_t l, ComplexPair<Real> pair) const {
-    write_pair(l, l < view_.abs_spin ? ComplexPair<Real>{} : filtered(pair, l));
+    write_pair(l, l < view_.abs_spin ? ComplexPair<Real>{} : filtered(turned(pair, l, -1), l));
   }
 
   // Zeroes the entries l < m, which only a dense layout has.
@@ -142,6 +144,13 @@ class AlmColumn {
     }
     if (m_ == 0) pair.first.im = pair.second.im = 0;
     return pair;
+  }
+
+  // A sign of -1 gives the transpose.
+  HEALFFT_HD ComplexPair<Real> turned(ComplexPair<Real> pair, int32_t l, Real sign) const {
+    if (view_.wind_factors == nullptr) return pair;
+    const Real factor = sign * narrowed<Real>(view_.wind_factors[l]);
+    return {-factor * pair.second, factor * pair.first};
   }
 
   HEALFFT_HD void write_pair(int32_t l, ComplexPair<Real> pair) const {

@@ -4,6 +4,7 @@
 #include "kernels/portable/base/kernel_set.hpp"
 #include "kernels/portable/spectra/field_sweeps.hpp"
 #include "kernels/portable/spectra/ladder_sweeps.hpp"
+#include "kernels/portable/spectra/laplacian.hpp"
 #include "kernels/portable/spectra/ring_reductions.hpp"
 #include "kernels/portable/spectra/spectrum_reductions.hpp"
 #include "kernels/portable/spectra/spectrum_sweeps.hpp"
@@ -11,12 +12,13 @@
 namespace healfft::core {
 
 struct SpectrumKernel
-    : OneOf<FilterCoefficients, ResizeCoefficients, FillBeam, DrawCoefficients, FindBadDegree, ShiftSpin, TurnAtRate,
-            FactorCovariance, FindUnfactoredDegree, DrawUnitFields, MixFields<double>, MixFields<float>,
-            SumFieldProducts<double>, SumFieldProducts<float>, SumProducts<double, 1>, SumProducts<double, 2>,
-            SumProducts<double, 3>, SumProducts<float, 1>, SumProducts<float, 2>, SumProducts<float, 3>,
-            SumProducts<double, 1, true>, SumProducts<double, 2, true>, SumProducts<double, 3, true>,
-            SumProducts<float, 1, true>, SumProducts<float, 2, true>, SumProducts<float, 3, true>> {
+    : OneOf<FilterCoefficients, ApplyLaplacian, ResizeCoefficients, FillBeam, DrawCoefficients, FindBadDegree,
+            ShiftSpin, TurnAtRate, FactorCovariance, FindUnfactoredDegree, DrawUnitFields, MixFields<double>,
+            MixFields<float>, SumFieldProducts<double>, SumFieldProducts<float>, SumProducts<double, 1>,
+            SumProducts<double, 2>, SumProducts<double, 3>, SumProducts<float, 1>, SumProducts<float, 2>,
+            SumProducts<float, 3>, SumProducts<double, 1, true>, SumProducts<double, 2, true>,
+            SumProducts<double, 3, true>, SumProducts<float, 1, true>, SumProducts<float, 2, true>,
+            SumProducts<float, 3, true>> {
   using OneOf::OneOf;
 };
 

@@ -15,7 +15,7 @@ from .._arrays.spaces import Array
 from .._constants import ARRAY_COEFFICIENTS, F64
 from .._core.description import Description, decode, encode
 from .._core.shapes import item_of
-from .._core.spec import Options, Spec, describe, name_of
+from .._core.spec import Options, Spec, describe, fixed_as, name_of
 
 _OF_COEFFICIENTS = ("field", "spin", "alm_layout", "orders")
 _OF_TRANSFORMS = tuple(name for name in Options.__annotations__ if name not in _OF_COEFFICIENTS)
@@ -61,14 +61,18 @@ def item_shape(spec: Spec, array: int) -> Shape:
     return tuple(map(index, stored_shape(tuple(map(index, encode(spec))), array)))
 
 
-def coefficients_spec(lmax: int, mmax: int | None, options: Options) -> Spec:
+def options_of_coefficients(lmax: int, options: Options) -> Options:
     """Takes the options of any transform with coefficients, and keeps those that describe them."""
     if options.get("transform") == "ring_fft":
         raise ValueError("transform='ring_fft' has no coefficients")
     if lmax is None:
         raise TypeError("lmax = None is not an integer")
     kept: Any = {name: value for name, value in options.items() if name not in _OF_TRANSFORMS}
-    return describe(None, lmax, mmax, F64, kept | {"transform": "none"})
+    return fixed_as("none", kept)
+
+
+def coefficients_spec(lmax: int, mmax: int | None, options: Options) -> Spec:
+    return describe(None, lmax, mmax, F64, options_of_coefficients(lmax, options))
 
 
 def item_shapes(spec: Spec) -> tuple[Shape, Shape]:

@@ -209,6 +209,11 @@ def _draw_unit_fields(spec: Spec, _: Shapes, fields: float) -> Operator:
     return Operator(Item((3,), WORD), _field_items(spec, fields)[0], run)
 
 
+def _laplacian(spec: Spec, _: Shapes, power: float) -> Operator:
+    alm, run = item_of(spec, ARRAY_COEFFICIENTS), CCall(spec, ("laplacian", int(power), IN, OUT))
+    return Operator(alm, alm, run, run)
+
+
 def _reorder(spec: Spec, _: Shapes, source: float, to: float) -> Operator:
     """One plan serves all orderings, but the library judges whether this nside has them."""
     orderings = int(source), int(to)
@@ -289,6 +294,7 @@ OPERATORS: dict[str, Callable[..., Operator]] = {
     "mix_fields": _mix_fields,
     "factor_covariance": _factor_covariance,
     "draw_unit_fields": _draw_unit_fields,
+    "laplacian": _laplacian,
     "reorder": _reorder,
     "find_pixels": _find_pixels,
     "pixel_positions": _pixel_positions,

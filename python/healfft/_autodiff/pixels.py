@@ -10,7 +10,7 @@ from .._arrays.arguments import integer, real, require_unit
 from .._arrays.item import DOUBLE, Item, Shape
 from .._arrays.spaces import Array
 from .._constants import ARRAY_MAPS, Coordinates, Field, Interpolation, Missing, Ordering
-from .._core.spec import Spec, choice, fixed_as, name_of
+from .._core.spec import Spec, choice, fixed_as, name_of, spin_of
 from . import missing as _missing
 from .layout import item_shape
 from .library import Framework, In, Library, Out
@@ -28,7 +28,7 @@ class MapOptions(TypedDict, total=False):
 
 def _spec(library: Library[Any], nside: int, precision: int, options: Any) -> Spec:
     """A plan of maps alone still has degrees, which must reach its spin."""
-    lmax = abs(integer("spin", options.get("spin", 2 if options.get("field") == "tqu" else 0), -(2**31)))
+    lmax = abs(spin_of(options))
     return library.describe(integer("nside", nside, 1), lmax, 0, precision, fixed_as("none", options))
 
 

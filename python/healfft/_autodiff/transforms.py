@@ -8,8 +8,9 @@ from typing import Any, Generic, Unpack
 from .._arrays.arguments import euler_angles, integer, require_radians
 from .._arrays.spaces import Array
 from .._core.shapes import points_shape
-from .._core.spec import Options, Pixelisation, Spec, fixed_as
+from .._core.spec import Options, Pixelisation, Spec, fixed_as, laplacian_power
 from .fixed_points import FixedPoints
+from .layout import options_of_coefficients
 from .library import In, Library, Out
 from .operators import Call
 
@@ -116,6 +117,17 @@ class Transforms(Generic[In, Out]):
         """Turns a field about the fixed z axis by psi, then about y by theta, then about z by phi."""
         x, spec = self._take(x, None, lmax, None, fixed_as("rotation", options))
         return self.library.apply(Call("rotate_alm", spec, euler_angles(psi, theta, phi)), x)
+
+    def laplacian(
+        self, x: In, /, lmax: int, mmax: int | None = None, *, power: int = 1, **options: Unpack[Options]
+    ) -> Out:
+        """Coefficients times (-l (l + 1) / radius^2)^power, which is 0 at l = 0 for a negative power.
+
+        It takes the options of any transform that has these coefficients.
+        """
+        kept: Any = options_of_coefficients(lmax, options) | {"radius": options.get("radius", 1)}
+        x, spec = self._take(x, None, lmax, mmax, kept)
+        return self.library.apply(Call("laplacian", spec, (laplacian_power(power),)), x)
 
     def _take(
         self, x: Any, nside: Pixelisation, lmax: int | None, mmax: int | None, options: Options

@@ -11,10 +11,19 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _native
 from .._arrays.arguments import integer, one_of, require_unit
 from .._arrays.masks import without_mask
-from .._constants import GRID_CLENSHAW_CURTIS, GRID_GAUSS_LEGENDRE, GRID_LISTED, GRID_OCTAHEDRAL, Quadrature
+from .._constants import (
+    GRID_CLENSHAW_CURTIS,
+    GRID_GAUSS_LEGENDRE,
+    GRID_GAUSS_LOBATTO,
+    GRID_LISTED,
+    GRID_OCTAHEDRAL,
+    Aliases,
+    Quadrature,
+)
 
 EquiangularKind = Literal["CC", "F1", "F2", "MW", "MWflip", "DH"]  # in healfft.h's order, from GRID_CLENSHAW_CURTIS
 
+_MAKERS = {GRID_GAUSS_LEGENDRE: "gauss_legendre", GRID_GAUSS_LOBATTO: "gauss_lobatto", GRID_OCTAHEDRAL: "octahedral"}
 _LARGEST = 2**63 - 1
 
 Words = tuple[int, ...]
@@ -34,9 +43,11 @@ class _Fields(NamedTuple):
     weights: Words
     pixel_count: Words
     quadrature: Words
+    aliases: Words
+    mmaxes: Words
 
 
-_LISTS = ("thetas", "lengths", "phi0s", "offsets", "weights")
+_LISTS = ("thetas", "lengths", "phi0s", "offsets", "weights", "mmaxes")
 
 
 class _Rings(NamedTuple):
@@ -103,6 +114,8 @@ class _NamedOptions(TypedDict, total=False):
     weights: ArrayLike | None  # in place of the kind's own
     npix: int | None
     quadrature: Quadrature
+    aliases: Aliases
+    mmax: ArrayLike | None
 
 
 def _grid(
@@ -117,6 +130,8 @@ def _grid(
     weights: Any = None,
     npix: Any = None,
     quadrature: Quadrature = "auto",
+    aliases: Aliases = "folded",
+    mmax: Any = None,
 ) -> "Grid":
     nrings = integer("nrings", nrings, 1)
     ring_length, lengths = _shared_or_listed("nphi", _integers("nphi", nphi), nrings)
@@ -133,6 +148,8 @@ def _grid(
         weights=() if weights is None else _for_each_ring("weights", _reals("weights", weights), nrings),
         pixel_count=() if npix is None else (integer("npix", npix, 1, _LARGEST),),
         quadrature=(one_of("quadrature", quadrature, get_args(Quadrature)),),
+        aliases=(one_of("aliases", aliases, get_args(Aliases)),),
+        mmaxes=() if mmax is None else _for_each_ring("mmax", _integers("mmax", mmax), nrings),
     )
     return grid_of_words(_encode(fields))
 
@@ -145,7 +162,10 @@ class Grid:
     `nphi` and `phi0` may each be one number for all rings. By default each ring follows the one before it, and a map
     ends with its last ring. Two grids are equal if they were made in the same way from the same numbers.
 
-    The named grids take the last four arguments by name, and `quadrature`. They refuse an analysis that they are too
+    With aliases="dropped", a ring leaves out the orders above nphi[j] / 2, as a real FFT does. It also leaves out
+    those above mmax[j], if that is given.
+
+    The named grids take the last six arguments by name, and `quadrature`. They refuse an analysis that they are too
     coarse for, unless that is "weights".
     """
 
@@ -163,17 +183,25 @@ class Grid:
         offsets: ArrayLike | None = None,
         weights: ArrayLike | None = None,
         npix: int | None = None,
+        *,
+        aliases: Aliases = "folded",
+        mmax: ArrayLike | None = None,
     ) -> "Grid":
         thetas = _reals("theta", theta)
         if thetas.ndim != 1 or not thetas.size:
             raise ValueError(f"theta has shape {thetas.shape}, but must list one or more rings")
-        options = _NamedOptions(phi0=phi0, offsets=offsets, weights=weights, npix=npix)
+        options = _NamedOptions(phi0=phi0, offsets=offsets, weights=weights, npix=npix, aliases=aliases, mmax=mmax)
         return _grid(GRID_LISTED, thetas.size, nphi, tuple(thetas.tolist()), **options)
 
     @staticmethod
     def gauss_legendre(nrings: int, nphi: ArrayLike, **options: Unpack[_NamedOptions]) -> "Grid":
         """Rings at the zeros of P_nrings(cos theta), from north to south."""
         return _grid(GRID_GAUSS_LEGENDRE, nrings, nphi, **options)
+
+    @staticmethod
+    def gauss_lobatto(nrings: int, nphi: ArrayLike, **options: Unpack[_NamedOptions]) -> "Grid":
+        """Rings on both poles, and at the extrema of P_(nrings - 1)(cos theta), from north to south."""
+        return _grid(GRID_GAUSS_LOBATTO, nrings, nphi, **options)
 
     @staticmethod
     def equiangular(kind: EquiangularKind, nrings: int, nphi: ArrayLike, **options: Unpack[_NamedOptions]) -> "Grid":
@@ -212,8 +240,8 @@ class Grid:
         (kind,) = fields.kind or (GRID_LISTED,)
         if kind == GRID_LISTED:
             start = f"Grid(<{self.nrings} rings>"
-        elif kind in (GRID_GAUSS_LEGENDRE, GRID_OCTAHEDRAL):
-            start = f"Grid.{'octahedral' if kind == GRID_OCTAHEDRAL else 'gauss_legendre'}({self.nrings}"
+        elif kind in _MAKERS:
+            start = f"Grid.{_MAKERS[kind]}({self.nrings}"
         else:
             start = f"Grid.equiangular({get_args(EquiangularKind)[kind - GRID_CLENSHAW_CURTIS]!r}, {self.nrings}"
         lists = {"nphi": fields.lengths, "phi0": fields.phi0s, "offsets": fields.offsets, "weights": fields.weights}
@@ -221,6 +249,8 @@ class Grid:
         parts += [f"phi0={np.int64(bits).view(np.float64)}" for bits in fields.phi0]
         parts += [f"npix={count}" for count in fields.pixel_count]
         parts += [f"quadrature={get_args(Quadrature)[method]!r}" for method in fields.quadrature]
+        parts += [f"aliases={get_args(Aliases)[rule]!r}" for rule in fields.aliases]
+        parts += ["mmax=..."] * bool(fields.mmaxes)
         return ", ".join(parts) + ")"
 
     def flattened(self) -> "Grid":

@@ -33,8 +33,10 @@ from .spec import (
     choice,
     coefficients_alone,
     describe,
+    laplacian_power,
     name_of,
     precision_of,
+    radius_of,
     reordering,
     tolerance_of,
 )
@@ -147,6 +149,7 @@ class Plan:
         names += "".join(f", {o}={subsets.shown(getattr(spec, o))}" for o in ("rings", "orders") if getattr(spec, o))
         names += ", ring_weights=..." if spec.ring_weights else ""
         names += f", tolerance={self.tolerance}" if spec.tolerance else ""
+        names += f", radius={self.radius}" if spec.radius else ""
         names += ", unchecked_analysis=True" if spec.unchecked_analysis else ""
         pixels = f"grid={spec.grid}, " if spec.grid else f"nside={spec.nside}, " if spec.nside else ""
         sizes = f"{pixels}{degrees}mmax={spec.mmax}, spin={spec.spin}"
@@ -178,6 +181,11 @@ class Plan:
     def tolerance(self) -> float | None:
         """Of a points plan, or None if it was given none."""
         return tolerance_of(self.spec)
+
+    @property
+    def radius(self) -> float:
+        """Of the sphere, for winds, gradients and Laplacians."""
+        return radius_of(self.spec)
 
     @property
     def rings(self) -> tuple[int, ...] | None:
@@ -339,6 +347,13 @@ class Plan:
         factors = self._l_factors(session, "fl", fl, np.dtype(complex) if is_complex(fl) else DOUBLE)
         out = session.output(out, item, accumulate)
         session.run(_native.almxfl, alm, factors, out)
+        return out
+
+    def laplacian(self, alm: Array, /, power: int = 1, *, out: Array = None, accumulate: bool = False) -> Array:
+        """`alm` times (-l (l + 1) / radius^2)^power, which is 0 at l = 0 for a negative power. `out` may be `alm`."""
+        session, alm, item = self._begin("alm", alm, c.ARRAY_COEFFICIENTS)
+        out = session.output(out, item, accumulate)
+        session.run(_native.laplacian, laplacian_power(power), alm, out)
         return out
 
     def resize_alm(self, alm: Array, /, lmax: int, mmax: int | None = None, *, out: Array = None) -> Array:

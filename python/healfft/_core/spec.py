@@ -14,6 +14,7 @@ from .._arrays.spaces import is_narrow
 from .._constants import (
     F32,
     F64,
+    MAX_LAPLACIAN_POWER,
     AlmLayout,
     Arithmetic,
     Coordinates,
@@ -75,9 +76,11 @@ class Options(TypedDict, total=False):
     tolerance: float | None
     arithmetic: Arithmetic
     unchecked_analysis: bool
+    radius: float
 
 
 _OPTION_NAMES = tuple(Options.__annotations__)
+_SPINS = {"tqu": 2, "wind": 1, "scalar_gradient": 1}
 
 
 class Spec(NamedTuple):
@@ -108,6 +111,7 @@ class Spec(NamedTuple):
     tolerance: int = 0  # the bits of a double
     arithmetic: int = 0
     unchecked_analysis: int = 0
+    radius: int = 0  # the bits of a double, or 0 for 1
 
 
 def name_of(spec: Spec, option: str) -> str:
@@ -177,8 +181,32 @@ def _arithmetic(name: object, precision: int) -> int:
     return index
 
 
+def _radius_bits(given: Any) -> int:
+    radius = real("radius", given)
+    if radius == 0:  # The library would read 1.
+        raise ValueError("radius = 0 is not positive")
+    return 0 if radius == 1 else _bits([radius])[0]
+
+
+def _double(bits: int) -> float:
+    return float(struct.unpack("d", struct.pack("q", bits))[0])
+
+
 def tolerance_of(spec: Spec) -> float | None:
-    return struct.unpack("d", struct.pack("q", spec.tolerance))[0] if spec.tolerance else None
+    return _double(spec.tolerance) if spec.tolerance else None
+
+
+def radius_of(spec: Spec) -> float:
+    return _double(spec.radius) if spec.radius else 1.0
+
+
+def spin_of(options: Options) -> int:
+    """Some fields have only one."""
+    return integer("spin", options.get("spin", _SPINS.get(str(options.get("field")), 0)), -(2**31))
+
+
+def laplacian_power(power: Any) -> int:
+    return integer("power", power, -MAX_LAPLACIAN_POWER, MAX_LAPLACIAN_POWER)
 
 
 def _nside_and_grid(transform: str, nside: Pixelisation, grid: Grid | None) -> tuple[int, Grid | None]:
@@ -227,7 +255,7 @@ def describe(nside: Pixelisation, lmax: int | None, mmax: int | None, precision:
         lmax if mmax is None else integer("mmax", mmax),
         precision,
         choice("field", field),
-        integer("spin", options.get("spin", 2 if field == "tqu" else 0), -(2**31)),
+        spin_of(options),
         choice("ordering", options.get("ordering", "ring")),
         choice("alm_layout", layout),
         choice("weights", options.get("weights", "ring" if ring_weights else "uniform")),
@@ -243,6 +271,7 @@ def describe(nside: Pixelisation, lmax: int | None, mmax: int | None, precision:
         _tolerance_bits(options.get("tolerance")),
         _arithmetic(options.get("arithmetic", "double"), precision),
         int(bool(options.get("unchecked_analysis"))),
+        _radius_bits(options.get("radius", 1)),
     )
 
 

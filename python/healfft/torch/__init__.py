@@ -30,6 +30,7 @@ alm2cl, almxfl = _spectra.alm2cl, _spectra.almxfl
 forward, forward_adjoint = transforms.forward, transforms.forward_adjoint
 inverse, inverse_adjoint = transforms.inverse, transforms.inverse_adjoint
 inverse_at, inverse_adjoint_at = transforms.inverse_at, transforms.inverse_adjoint_at
+laplacian = transforms.laplacian
 rotate_alm = _rotations.rotate_alm
 lens, sort_points = _lensing.lens, _lensing.sort_points
 cross_spectra, draw_fields = _fields.cross_spectra, _fields.draw_fields
@@ -59,6 +60,7 @@ __all__ = [
     "inverse_adjoint",
     "inverse_adjoint_at",
     "inverse_at",
+    "laplacian",
     "lens",
     "pixel_positions",
     "remove_dipole",

@@ -8,14 +8,12 @@ from typing import Any, Unpack
 import torch
 
 from .._arrays.arguments import integer
-from .._autodiff.layout import AlmLabels, Layout, coefficients_spec
-from .._autodiff.spectra import coefficients
+from .._autodiff.layout import AlmLabels, coefficients_spec
 from .._constants import F32
 from .._core.grid import Grid
 from .._core.shapes import arrays_of, check_analysis
 from .._core.spec import Options, Pixelisation, describe
-from ._library import TORCH, layout_on, transforms
-from ._shards import on_local_shards
+from ._library import layout_on, transforms
 
 
 def _constant(value: Any) -> Any:
@@ -51,7 +49,8 @@ class _Transform(torch.nn.Module):  # type: ignore[misc]
 
     def alm_labels(self) -> AlmLabels:
         """The l, m and multiplicity of each stored number of one component, on the module's device."""
-        return self._layout(self._place.device).labels()
+        spec = coefficients_spec(self.lmax, self.mmax, self.options | self._FIXED)
+        return layout_on(self._place.device, spec).labels()
 
     def extra_repr(self) -> str:
         options = [f"{name}={'...' if type(value) is tuple else repr(value)}" for name, value in self.options.items()]
@@ -62,13 +61,6 @@ class _Transform(torch.nn.Module):  # type: ignore[misc]
         if metadata.get("assign_to_params_buffers") and self._place.is_meta:
             self._place = torch.zeros_like(self._place, device="cpu")
         super()._load_from_state_dict(state, prefix, metadata, *rest)
-
-    def _layout(self, device: torch.device) -> Layout:
-        return layout_on(device, coefficients_spec(self.lmax, self.mmax, self.options | self._FIXED))
-
-    def _synthesise(self, alm: torch.Tensor) -> torch.Tensor:
-        options = self.options | self._FIXED
-        return self._rounded(transforms.inverse(alm, self.grid or self.nside, self.lmax, self.mmax, **options))
 
     def _rounded(self, result: torch.Tensor) -> torch.Tensor:
         """In a model that was cast to a narrow type, such as bfloat16, the next layer needs that."""
@@ -105,60 +97,36 @@ class _Analysis(_Transform):
         spec = describe(self.grid or self.nside, self.lmax, self.mmax, F32, self.options | self._FIXED)
         check_analysis(spec, self.iterations)
 
-    def _analyse(self, maps: torch.Tensor) -> torch.Tensor:
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
         pixels, options = self.grid or self.nside, self.options | self._FIXED
-        return transforms.forward(maps, pixels, self.lmax, self.mmax, iterations=self.iterations, **options)
+        alm = transforms.forward(maps, pixels, self.lmax, self.mmax, iterations=self.iterations, **options)
+        return self._rounded(alm)
+
+
+class _Synthesis(_Transform):
+    def forward(self, alm: torch.Tensor) -> torch.Tensor:
+        options = self.options | self._FIXED
+        return self._rounded(transforms.inverse(alm, self.grid or self.nside, self.lmax, self.mmax, **options))
 
 
 class SHT(_Analysis):
     """Maps to coefficients, with the arguments of healfft.torch.forward."""
 
-    def forward(self, maps: torch.Tensor) -> torch.Tensor:
-        return self._rounded(self._analyse(maps))
 
-
-class InverseSHT(_Transform):
+class InverseSHT(_Synthesis):
     """Coefficients to maps, with the arguments of healfft.torch.inverse."""
 
-    def forward(self, alm: torch.Tensor) -> torch.Tensor:
-        return self._synthesise(alm)
 
-
-_WINDS: Options = {"transform": "sht", "field": "real", "spin": 1}
-
-
-def _exchanged(layout: Layout, alm: torch.Tensor, *, to_winds: bool) -> torch.Tensor:
-    """(divergence, vorticity) = sqrt(l (l + 1)) (B, -E), where E and B are those of (u, v): see docs/algorithms.md."""
-    alm, batch = coefficients(TORCH, layout.spec, "the input", alm, alm)
-    degrees = layout.labels().l if layout.name == "real_packed" else layout.l
-    l = TORCH.cast(degrees, TORCH.precision(alm), is_complex=False, beside=alm)
-    root = (l * (l + 1)).sqrt()
-    factors = torch.where(l > 0, -1 / root, 0) if to_winds else root
-    signed = torch.stack([factors, -factors])
-
-    def exchange(local: torch.Tensor) -> torch.Tensor:
-        local = local.flip(len(batch))
-        # A complex product would carry a NaN from the ignored imaginary part at m = 0 into the real part.
-        return torch.complex(local.real * signed, local.imag * signed) if local.is_complex() else local * signed
-
-    return on_local_shards(exchange, [(alm, batch)])
+_WINDS: Options = {"transform": "sht", "field": "wind", "spin": 1}
 
 
 class VectorSHT(_Analysis):
-    """Winds (u, v), eastward and northward, to the coefficients of (divergence, vorticity) on the unit sphere."""
+    """Winds (u, v), eastward and northward, to the coefficients of (divergence, vorticity)."""
 
     _FIXED = _WINDS
 
-    def forward(self, winds: torch.Tensor) -> torch.Tensor:
-        alm = self._analyse(winds)
-        return self._rounded(_exchanged(self._layout(alm.device), alm, to_winds=False))
 
-
-class InverseVectorSHT(_Transform):
-    """The coefficients of (divergence, vorticity) on the unit sphere to winds (u, v), eastward and northward."""
+class InverseVectorSHT(_Synthesis):
+    """The coefficients of (divergence, vorticity) to winds (u, v), eastward and northward."""
 
     _FIXED = _WINDS
-
-    def forward(self, alm: torch.Tensor) -> torch.Tensor:
-        alm = TORCH.take("the input", alm)
-        return self._synthesise(_exchanged(self._layout(alm.device), alm, to_winds=True))
