@@ -9,9 +9,11 @@ import pkgutil
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable
+from types import ModuleType
 
 from .._warn import warn
 from . import records
+from .on_import import call_on_import
 from .rebind import rebind
 from .record import Replacement
 from .substitute import Settings, Substitute, counts, lock
@@ -26,8 +28,12 @@ def _packages() -> list[str]:
     return [module.name for module in pkgutil.iter_modules(records.__path__)]
 
 
+def _record_module(package: str) -> ModuleType:
+    return importlib.import_module(f"{records.__name__}.{package}")
+
+
 def _record(package: str) -> list[Replacement]:
-    return list(importlib.import_module(f"{records.__name__}.{package}").REPLACEMENTS)
+    return list(_record_module(package).REPLACEMENTS)
 
 
 def _last(name: str) -> str:
@@ -52,6 +58,9 @@ def _load_packages(keep: frozenset[str]) -> None:
     if not installed:
         raise ImportError(f"install() needs one of {', '.join(_packages())}, but none is installed")
     for package in sorted({*installed} - keep - _substitutes.keys()):
+        if getattr(_record_module(package), "WAITS_FOR_IMPORT", False) and package not in sys.modules:
+            call_on_import(package, functools.partial(_load_late, package))
+            continue
         try:
             _substitutes.setdefault(package, _find_substitutes(package))
         except ImportError as error:
@@ -59,6 +68,20 @@ def _load_packages(keep: frozenset[str]) -> None:
                 raise
             # A program that does not use this package still has to run.
             warn(f"{package} is installed, but is not served, since importing it raises {error!r}")
+
+
+def _load_late(package: str) -> None:
+    settings = _settings_in_force()
+    if settings is None or package in settings.keep:
+        return
+    try:
+        found = _find_substitutes(package)
+    except ImportError as error:
+        warn(f"{package} is not served, since healfft's side of it raises {error!r}")
+        return
+    with lock:
+        _substitutes.setdefault(package, found)
+        _update_names()
 
 
 def _settings_in_force() -> Settings | None:

@@ -34,6 +34,7 @@ class Replacement(NamedTuple):
     prepare: Callable[[Call], None] | None = None  # Changes or refuses a call, so that it gets the original's result.
     differs_in: str | None = None  # such as "draws": only install(own=...) with this word serves it
     also_in: tuple[str, ...] = ()  # modules with a function object of their own for it
+    derives_class: bool = False  # `ours` takes the Substitute, and returns a class that serves or passes on by itself
 
 
 def length(values: Any) -> int:

@@ -58,13 +58,19 @@ class Substitute:
     def __init__(self, replacement: Replacement, owner: object, original: Callable[..., Any]) -> None:
         self.replacement, self.owner, self.original = replacement, owner, original
         self.settings: Settings | None = None  # None unless it is in place
-        if isinstance(replacement.ours, type):  # A subclass, so that undoing cannot touch the names of healfft's own.
-            self.function: Any = type(original.__name__, (replacement.ours,), {"__module__": original.__module__})
+        if replacement.derives_class:
+            self.function: Any = replacement.ours(self)
+        elif isinstance(replacement.ours, type):  # A subclass, so that undoing cannot touch the names of healfft's own.
+            self.function = type(original.__name__, (replacement.ours,), {"__module__": original.__module__})
         else:
             self.function = self._wrap()
 
+    def count(self, was_served: bool, detail: str) -> None:
+        with lock:
+            counts[self.replacement.name, was_served, detail] += 1
+
     def _wrap(self) -> Callable[..., Any]:
-        original, name = self.original, self.replacement.name
+        original = self.original
         self._signature, known = _signature(original), inspect.signature(self.replacement.ours).parameters
         theirs = self._signature.parameters
         defaults = {
@@ -88,8 +94,7 @@ class Substitute:
                     detail = str(error)
             if not was_served:
                 result = original(*arguments, **options)
-            with lock:
-                counts[name, was_served, detail] += 1
+            self.count(was_served, detail)
             return result
 
         if not isinstance(self.owner, type):

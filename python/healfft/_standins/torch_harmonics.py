@@ -1,0 +1,189 @@
+"""The classes that stand under torch-harmonics' names. Each call goes to healfft, or else to the original's code.
+
+They are subclasses of both, and make the original's table only once a call needs it.
+"""
+
+import copy
+import copyreg
+import math
+import re
+import sys
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
+
+import torch
+
+from .. import torch_harmonics as ours
+from .._cuda.devices import backend_available
+from ..torch._internals import constant_to_compiler
+from ..torch_harmonics import _installed
+from ..torch_harmonics._transforms import Transform
+from .substitute import Substitute
+
+# On a CPU, matrix products in floats overtake healfft's doubles as a batch grows. bench/torch_harmonics.py measures it.
+_DEGREES_FOR_EACH_MAP_ON_A_CPU = 16
+
+
+class _WithTable(NamedTuple):
+    """All that an original's forward reads of itself."""
+
+    nlat: int
+    nlon: int
+    lmax: int
+    mmax: int
+    weights: torch.Tensor
+    pct: torch.Tensor
+    dpct: torch.Tensor
+
+
+class _Tables:
+    """Those for calls that are passed on, as attributes. Modules on one grid share them, and the program sees none."""
+
+    def __init__(self, key: str) -> None:
+        self.key = key
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "_Tables":
+        return self
+
+
+_tables_in_use: WeakValueDictionary[str, _Tables] = WeakValueDictionary()
+
+
+@constant_to_compiler
+def _attribute_with_table(key: str, recipe: tuple[Any, ...]) -> str:
+    """torch.compile calls this as it traces, and then takes that attribute as an input of its graph."""
+    tables, attribute = _tables_in_use[key], re.sub(r"\W+", "_", f"table{recipe}")
+    if not hasattr(tables, attribute):
+        setattr(tables, attribute, _installed.new_table(*recipe))
+    return attribute
+
+
+@constant_to_compiler
+def _is_exporting() -> bool:
+    """PyTorch 2.11 traces its own function as True."""
+    return bool(torch.compiler.is_exporting())
+
+
+@constant_to_compiler
+def _runs_on(device_type: str) -> bool:
+    return device_type in ("cpu", "cuda") and backend_available(device_type)
+
+
+class _StandIn(Transform):
+    _substitute: Substitute
+
+    @staticmethod
+    def _limits(nlat: int, nlon: int, lmax: int | None, mmax: int | None, grid: str) -> tuple[int, int]:
+        """The package's own function also warns."""
+        rule = getattr(sys.modules["torch_harmonics"], "truncate_sht", _installed.limits)
+        return rule(nlat, nlon, lmax, mmax, grid)
+
+    def _set_up(self, place: torch.Tensor) -> None:
+        super()._set_up(place)
+        key = f"{self.grid} {self.nlat} {self.nlon}"
+        self._tables = _tables_in_use.setdefault(key, _Tables(key))
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        reason = self._reason_to_pass_on(x)
+        result = self._pass_on(x) if reason else super().forward(x)
+        if not torch.compiler.is_compiling():
+            self._substitute.count(not reason, reason or str(x.device))
+        return result
+
+    def _reason_to_pass_on(self, x: torch.Tensor) -> str | None:
+        settings = self._substitute.settings
+        types = (torch.complex64, torch.complex128) if self._IS_INVERSE else (torch.float32, torch.float64)
+        if settings is None:
+            return "healfft is not installed"
+        if self._has_table:
+            return "the program has the table, and may change it"
+        if torch.jit.is_tracing() or _is_exporting():
+            return "a stored program would need healfft"
+        if type(x) not in (torch.Tensor, torch.nn.Parameter) or not _runs_on(x.device.type):
+            return "healfft does not run on this device or class of tensor"
+        if x.dtype not in types or not self._takes_shape(x) or self._rings.shape != (self.nlat, self.nlon):
+            return "the input has an unusual type or shape"
+        if self._place.dtype.itemsize < 4 or torch.is_autocast_enabled(x.device.type):
+            return "the original rounds to a narrow type"
+        if self._SPIN and self.norm == "schmidt" and _installed.VERSION < (0, 9):
+            return "this version's Schmidt norm of vectors is wrong"
+        if x.device.type == "cpu" and not settings.all_sizes:
+            maps = math.prod(x.shape[:-2])
+            if maps * _DEGREES_FOR_EACH_MAP_ON_A_CPU > min(self.lmax, self.mmax):
+                return "the original is as quick"
+        return None
+
+    def _pass_on(self, x: torch.Tensor) -> torch.Tensor:
+        original: Any = self._substitute.original
+        if self._has_table:
+            return original.forward(self, x)
+        is_single = x.dtype in (torch.float32, torch.complex64)  # The original would cast its table in every call.
+        dtypes = self._place.dtype, torch.float32 if is_single else self._place.dtype
+        recipe = self._NAME, self._arguments(), dtypes, x.device
+        table = getattr(self._tables, _attribute_with_table(self._tables.key, recipe))
+        return original.forward(_WithTable(self.nlat, self.nlon, self.lmax, self.mmax, table, table, table), x)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The original's, so that a saved model opens without healfft."""
+        own = "_rings", "_tables", "_has_table"
+        state = {name: value for name, value in super().__getstate__().items() if name not in own}
+        table = {} if self._has_table else {self._TABLE: self._new_table()}
+        state["_buffers"] = {name: value for name, value in self._buffers.items() if name != "_place"} | table
+        state["_non_persistent_buffers_set"] = self._non_persistent_buffers_set - {"_place"} | table.keys()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A saved table stays in use if the program had changed it."""
+        super().__setstate__(state | {"_has_table": True})
+        saved = getattr(self, self._TABLE)
+        self._set_up(saved.new_zeros(()))
+        if self._TABLE in self._non_persistent_buffers_set and _runs_on(saved.device.type) and self._agrees_with(saved):
+            delattr(self, self._TABLE)
+            self._has_table = False
+
+    def _agrees_with(self, table: torch.Tensor) -> bool:
+        """On one random input, which is much quicker than to make the table again."""
+        dtype = torch.complex128 if self._IS_INVERSE else torch.float64
+        generator = torch.Generator(table.device).manual_seed(0)
+        probe = torch.randn(self._item_shape(), generator=generator, dtype=dtype, device=table.device)
+        try:
+            expected = self._pass_on(probe)
+        except RuntimeError:  # Another version laid it out.
+            return False
+        tolerance = 1e-10 if table.dtype == torch.float64 else 1e-7
+        return bool((super().forward(probe) - expected).norm() <= tolerance * expected.norm())
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "_StandIn":
+        """__getstate__ would make the table."""
+        twin: _StandIn = object.__new__(type(self))
+        memo[id(self)] = twin
+        twin.__dict__.update(copy.deepcopy(torch.nn.Module.__getstate__(self), memo))
+        return twin
+
+    def __prepare_scriptable__(self) -> Any:
+        """torch.jit.script compiles the original."""
+        original: Any = self._substitute.original
+        if type(self) is not self._substitute.function:  # The program's own subclass has code of its own.
+            return self
+        twin = object.__new__(original)
+        twin.__setstate__(self.__getstate__())
+        return twin
+
+
+def _reduce_by_name(module: torch.nn.Module) -> Any:
+    """pickle refuses a class that is not the one under its name, as after install() or uninstall()."""
+    named = getattr(sys.modules[type(module).__module__], type(module).__name__)
+    if named is type(module):
+        return module.__reduce_ex__(2)
+    return copyreg._reconstructor, (named, object, None), module.__getstate__()  # type: ignore[attr-defined]  # noqa: SLF001
+
+
+def stand_in_class(substitute: Substitute) -> Any:
+    original: Any = substitute.original
+    if not (0, 6) <= _installed.VERSION < (0, 10):
+        return original
+    members = {"__module__": original.__module__, "__doc__": original.__doc__, "_substitute": substitute}
+    made = type(original.__name__, (_StandIn, getattr(ours, original.__name__), original), members)
+    for each in (original, made):
+        copyreg.pickle(each, _reduce_by_name)
+    return made
