@@ -1,4 +1,4 @@
-"""Prints a CMake list with a unity group for each source file that is named, or nothing for one that must stay alone.
+"""Prints a CMake list with a unity group for each source file that is named.
 
 Files share a group only if none of them uses a name that another keeps private. clang-format starts each declaration of
 a namespace in the first column, which is all that this knows of C++.
@@ -19,8 +19,7 @@ DECLARATION = re.compile(
 )
 # These reach the files that follow, so only files that have the same ones may share a group.
 DIRECTIVE = re.compile(r"^(?:#define|#undef|#pragma GCC|using namespace).*", re.MULTILINE)
-# clang-tidy reports unused ones only in a file that is compiled by itself.
-USING_OR_ALIAS = re.compile(r"^ *(using [\w:]+;|namespace \w+ =)", re.MULTILINE)
+BORROWED_NAME = re.compile(r"^(?:using [\w:]+::(?=\w+;)|namespace (?=\w+ =))(\w+)", re.MULTILINE)
 
 
 class Source(NamedTuple):
@@ -57,15 +56,13 @@ def read_source(file: Path) -> Source:
     text = code(file)
     private = re.findall(r"^namespace \{$.*?^\}  $|^(?:static|using) [^\n]*", text, re.MULTILINE | re.DOTALL)
     words = re.findall(r"(?<![\w.])(?<!->)(?<!std::)\w+", text)
-    return Source(set(DIRECTIVE.findall(text)), declared("\n".join(private)), {*words, *names_in_headers(file)})
+    private_names = declared("\n".join(private)) | set(BORROWED_NAME.findall(text))
+    return Source(set(DIRECTIVE.findall(text)), private_names, {*words, *names_in_headers(file)})
 
 
 def group_names(files: list[Path]) -> Iterator[str]:
     groups: list[list[Source]] = []
     for file in files:
-        if USING_OR_ALIAS.search(code(file)):
-            yield ""
-            continue
         source = read_source(file)
         groups.append([])
         for number, group in enumerate(groups):

@@ -57,7 +57,11 @@ HEALFFT_SUITE(SharedPlan, on_both(shared_plans()));
 // Arrays are made beforehand: allocating and freeing them would make the streams take turns.
 TEST_P(SharedPlan, EightThreadsGetTheBitsOfASerialRun) {
   constexpr int kTasks = 5;
+#ifdef __SANITIZE_THREAD__
+  constexpr int kRounds = 3;  // TSan sees a race without waiting for it to do damage.
+#else
   constexpr int kRounds = 1000 / kThreads / kTasks;
+#endif
   const Plan plan(backend(), spec());
   const std::vector<Op> operators = operators_of(spec());
   std::array<std::list<Task>, kThreads> tasks;
