@@ -1,13 +1,16 @@
 """Reads numbers and lists of numbers. As in ducc0, the wrong kind of thing is a TypeError, and else a RuntimeError."""
 
 import contextlib
+import functools
+import inspect
 import numbers
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._adapters.calls import Call
 from .._arrays.arguments import integer, require_radians
 from .._arrays.masks import without_mask
 from .._arrays.spaces import Array, dtype_name, is_gpu_array
@@ -18,6 +21,31 @@ Reals = NDArray[np.float64]
 
 class ArgumentError(RuntimeError, ValueError):
     """ducc0's type, and the one by which install() tells it from a fault of the device."""
+
+
+def with_arguments_of(
+    model: Callable[..., Array], *, swapping: tuple[str, ...] = (), **fixed: Any
+) -> Callable[[Callable[[Call], Array]], Callable[..., Array]]:
+    """Gives a function of a Call the keyword arguments of `model`, less those that are `fixed`.
+
+    For an adjoint, the input and the output trade places: `swapping` names them.
+    """
+    signature, renamed = inspect.signature(model), dict(zip(swapping, reversed(swapping), strict=True))
+    kept = [each.replace(name=renamed.get(key, key)) for key, each in signature.parameters.items() if key not in fixed]
+    signature = signature.replace(parameters=kept)
+    defaults = {each.name: each.default for each in kept if each.default is not each.empty}
+
+    def decorate(function: Callable[[Call], Array]) -> Callable[..., Array]:
+        @functools.wraps(function)
+        def public(**given: Any) -> Array:
+            if (call := defaults | given).keys() != signature.parameters.keys():
+                signature.bind(**given)  # It names what is missing or unknown.
+            return function(call | fixed)
+
+        vars(public)["__signature__"] = signature
+        return public
+
+    return decorate
 
 
 def size(name: str, value: Any, lowest: int = 0) -> int:

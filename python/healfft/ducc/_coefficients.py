@@ -1,10 +1,11 @@
 """Which a_lm a call has, and where: lmax, mmax, mval, mstart, lstride, spin and mode."""
 
 import functools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from .._adapters.calls import Call
 from .._constants import MAX_LMAX
 from .._core.shapes import gradient_factors
 from .._core.spec import Options
@@ -62,11 +63,12 @@ def _orders(lmax: int, mmax: int | None, lstride: int, mval: bytes | None, mstar
 
 
 class Coefficients:
-    def __init__(
-        self, lmax: Any, mmax: Any, mstart: Any, lstride: Any, spin: Any, mode: Any = "STANDARD", mval: Any = None
-    ) -> None:
-        self.lmax, spin = size("lmax", lmax), size("spin", spin)
-        mode = one_of("mode", mode, ("STANDARD", "GRAD_ONLY", "DERIV1"))
+    def __init__(self, call: Call) -> None:
+        mmax, mval, mstart = map(call.get, ("mmax", "mval", "mstart"))
+        if "mval" in call and (mval is None) != (mstart is None):
+            raise ArgumentError("mval and mstart go together: pass both or neither")
+        self.lmax, spin = size("lmax", call["lmax"]), size("spin", call["spin"])
+        mode = one_of("mode", call.get("mode", "STANDARD"), ("STANDARD", "GRAD_ONLY", "DERIV1"))
         if mode != "STANDARD" and spin == 0:
             raise ArgumentError(f"mode = {mode!r} needs a spin above 0")
         spin = 1 if mode == "DERIV1" else spin
@@ -77,7 +79,7 @@ class Coefficients:
         self.orders = _orders(
             self.lmax,
             None if mmax is None else size("mmax", mmax),
-            stride("lstride", lstride),
+            stride("lstride", call["lstride"]),
             None if mval is None else integer_bytes("mval", mval),
             None if mstart is None else integer_bytes("mstart", mstart),
         )

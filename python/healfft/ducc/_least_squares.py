@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._adapters.calls import Call
 from .._arrays.spaces import Array
 from .._core.plan import Plan
-from ._arguments import ArgumentError, real, real_bytes, size
+from ._arguments import ArgumentError, real, size
 from ._arrays import Operand
 from ._coefficients import Coefficients
 from ._layout import whole_axis
@@ -40,9 +41,10 @@ class _Settings(NamedTuple):
     has_guess: bool
 
 
-def _read_settings(maxiter: Any, epsilon: Any, alm: Array, has_guess: Any) -> _Settings:
-    settings = _Settings(size("maxiter", maxiter), max(0.0, real("epsilon", epsilon)), bool(has_guess))
-    if has_guess and alm is None:
+def _read_settings(call: Call) -> _Settings:
+    has_guess = bool(call["alm_contains_initial_guess"])
+    settings = _Settings(size("maxiter", call["maxiter"]), max(0.0, real("epsilon", call["epsilon"])), has_guess)
+    if has_guess and call["alm"] is None:
         raise ArgumentError("alm_contains_initial_guess needs an `alm`")
     return settings
 
@@ -111,13 +113,10 @@ def pseudo_analysis(
     With a batch, the last four are lists. The reason is 1 if the relative residual reached `epsilon`, 2 at the
     least-squares solution, and 7 after `maxiter` iterations.
     """
-    coefficients = Coefficients(lmax, mmax, mstart, lstride, spin)
-    rings = read_rings(real_bytes("theta", theta), nphi, phi0, ringstart, pixstride)
-    ring_factors = packed_ringfactor(rings, ringfactor)
-    settings = _read_settings(maxiter, epsilon, alm, alm_contains_initial_guess)
-    with Operands(
-        map_form(rings, coefficients), map, coefficients.form, alm, nthreads, OPTIONAL_BATCH, in_double=True
-    ) as operands:
+    call = dict(locals())
+    coefficients, rings = Coefficients(call), read_rings(call)
+    ring_factors, settings = packed_ringfactor(rings, ringfactor), _read_settings(call)
+    with Operands(call, map_form(rings, coefficients), coefficients.form, OPTIONAL_BATCH, in_double=True) as operands:
         source, factors = operands.source, None
         if 0 in source.batch:
             return operands.result, [], [], [], []
@@ -151,11 +150,9 @@ def pseudo_analysis_general(
     alm_contains_initial_guess: bool = False,
 ) -> tuple[Any, ...]:
     """pseudo_analysis of values (components, points) at `loc`. Its transforms are accurate to a tenth of `epsilon`."""
-    coefficients, positions = Coefficients(lmax, mmax, mstart, lstride, spin), read_loc(loc)
-    settings = _read_settings(maxiter, epsilon, alm, alm_contains_initial_guess)
-    with Operands(
-        values_form(positions, coefficients), map, coefficients.form, alm, nthreads, NO_BATCH, in_double=True
-    ) as operands:
+    call = dict(locals())
+    coefficients, positions, settings = Coefficients(call), read_loc(loc), _read_settings(call)
+    with Operands(call, values_form(positions, coefficients), coefficients.form, NO_BATCH, in_double=True) as operands:
         tolerance = max(settings.epsilon / 10, TIGHTEST_TOLERANCES[operands.source.precision])
         plan, points = plan_with_points(operands, coefficients, positions, tolerance)
         return _solve_each(operands, plan, operands.source, settings, points=points)

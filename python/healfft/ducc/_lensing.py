@@ -5,7 +5,7 @@ import math
 from .. import _native
 from .._arrays.session import Session
 from .._arrays.spaces import Array
-from ._arguments import ArgumentError, real_bytes, stride
+from ._arguments import ArgumentError, stride
 from ._arrays import Form, adopt
 from ._layout import whole_axis
 from ._operands import NO_BATCH, Operands
@@ -26,13 +26,14 @@ def get_deflected_angles(
     dphi: Array = None,
 ) -> Array:
     """Where `deflect`, which is (pixels, 2), moves each pixel: theta, phi and with `calc_rotation` gamma."""
-    rings = read_rings(real_bytes("theta", theta), nphi, phi0, ringstart, 1)
+    call = dict(locals())
+    rings = read_rings(call)
     pixels = rings.layout.size
     if dphi is not None or rings.layout.extent != pixels or rings.layout.overlaps:
         raise NotImplementedError("the rings must be whole circles, with no dphi, and fill the map")
     source = Form("deflect", float, (pixels,), whole_axis(2), may_be_longer=False)
     target = Form("res", float, (pixels,), whole_axis(3 if calc_rotation else 2), may_be_longer=False)
-    with Operands(source, deflect, target, res, nthreads, NO_BATCH, in_double=True) as operands:
+    with Operands(call, source, target, NO_BATCH, in_double=True) as operands:
         job, res = operands.job, operands.target.array
         moved = operands.plan(rings.pixels, 0, 0, transform="none").deflect(
             job.load("deflect", operands.source.array.T, float)
@@ -48,11 +49,8 @@ def lensing_rotate(values: Array, gamma: Array, spin: int, nthreads: int = 1) ->
     spin, shape = stride("spin", spin), tuple(adopt("values", values)[0].shape)
     if not shape or 0 in shape:
         raise ArgumentError(f"values has shape {shape}, but must have an axis and an element")
-    forms = [
-        Form(name, kind, shape[:-1], whole_axis(shape[-1]), False)
-        for name, kind in (("gamma", float), ("values", complex))
-    ]
-    with Operands(forms[0], gamma, forms[1], values, nthreads, NO_BATCH) as operands:
+    form = Form("gamma", float, shape[:-1], whole_axis(shape[-1]), may_be_longer=False)
+    with Operands(locals(), form, form._replace(name="values", kind=complex), NO_BATCH) as operands:
         job = operands.job
         angles, turned = operands.source.load(job), operands.target.load(job)
         session = Session(job.space, job.plan(1, 0, 0, transform="none").handle)

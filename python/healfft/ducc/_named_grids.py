@@ -5,11 +5,12 @@ from typing import Any, cast
 
 import numpy as np
 
+from .._adapters.calls import Call
 from .._arrays.spaces import Array
 from .._constants import Quadrature
 from .._core.grid import EquiangularKind, Grid
 from .._core.spec import FORWARD, FORWARD_ADJOINT, INVERSE, INVERSE_ADJOINT
-from ._arguments import ArgumentError, Reals, one_of, real, reals, size, within_limits
+from ._arguments import ArgumentError, Reals, one_of, real, reals, size, with_arguments_of, within_limits
 from ._arrays import Form, adopt
 from ._coefficients import Coefficients
 from ._layout import whole_axis
@@ -64,38 +65,27 @@ def _map_shape(map: Any, ntheta: Any, nphi: Any) -> tuple[int, int]:
     return rings, length
 
 
-def _transform(
-    operator: int,
-    coefficients: Coefficients,
-    alm: Array,
-    map: Array,
-    geometry: Any,
-    phi0: Any,
-    ringfactor: Any,
-    nthreads: Any,
-    ntheta: Any = None,
-    nphi: Any = None,
-) -> Array:
-    geometry, phi0 = one_of("geometry", geometry, tuple(_RINGS_FOR_ANALYSIS)), real("phi0", phi0)
-    ntheta, nphi = _map_shape(map, ntheta, nphi)
-    factors, (slope, least) = read_ringfactor(ringfactor, ntheta), _RINGS_FOR_ANALYSIS[geometry]
+def _transform(call: Call, operator: int) -> Array:
+    coefficients = Coefficients(call)
+    geometry, phi0 = one_of("geometry", call["geometry"], tuple(_RINGS_FOR_ANALYSIS)), real("phi0", call["phi0"])
+    ntheta, nphi = _map_shape(call["map"], call["ntheta"], call["nphi"])
+    factors, (slope, least) = read_ringfactor(call["ringfactor"], ntheta), _RINGS_FOR_ANALYSIS[geometry]
     needed = slope * coefficients.lmax + least
-    is_analysis, is_to_map = operator in (FORWARD, FORWARD_ADJOINT), operator in (INVERSE, FORWARD_ADJOINT)
+    is_analysis = operator in (FORWARD, FORWARD_ADJOINT)
     if is_analysis and ntheta < needed:
         raise ArgumentError(f"analysis up to lmax = {coefficients.lmax} needs {needed} {geometry} rings, not {ntheta}")
     if factors and not is_analysis:  # As the grid's weights, they cost nothing.
         grid = _grid(geometry, ntheta, nphi, phi0, "weights", factors)
-        operator, factors = FORWARD_ADJOINT if is_to_map else FORWARD, None
+        operator, factors = FORWARD_ADJOINT if operator == INVERSE else FORWARD, None
     else:  # Synthesis shares the plan of analysis.
         interpolates = geometry in _ALWAYS_INTERPOLATED and ntheta >= needed
         grid = _grid(geometry, ntheta, nphi, phi0, "interpolated" if interpolates else "auto", None)
     maps = Form("map", float, (coefficients.map_components, ntheta), whole_axis(nphi), may_be_longer=False)
-    arrays = (coefficients.form, alm, maps, map) if is_to_map else (maps, map, coefficients.form, alm)
-    with Operands(*arrays, nthreads, NO_BATCH) as operands:
+    with Operands(call, coefficients.form, maps, NO_BATCH, operator) as operands:
         pixel_factors = operands.for_each_pixel(reals(factors), grid.nphi).reshape(grid.shape) if factors else None
         if is_analysis and nphi <= 2 * coefficients.mmax:  # ducc0 lets the orders alias.
             coefficients.options["unchecked_analysis"] = True
-        return operands.transform(grid, coefficients, operator, pixel_factors=pixel_factors)
+        return operands.transform(grid, coefficients, pixel_factors=pixel_factors)
 
 
 def synthesis_2d(
@@ -116,87 +106,31 @@ def synthesis_2d(
     lstride: int = 1,
 ) -> Array:
     """Maps from coefficients (components, a_lm). `geometry` is CC, F1, F2, MW, MWflip, DH or GL."""
-    coefficients = Coefficients(lmax, mmax, mstart, lstride, spin, mode)
-    return _transform(INVERSE, coefficients, alm, map, geometry, phi0, ringfactor, nthreads, ntheta, nphi)
+    return _transform(locals(), INVERSE)
 
 
-def synthesis_2d_deriv1(
-    *,
-    alm: Array,
-    lmax: int,
-    geometry: str,
-    ntheta: int | None = None,
-    nphi: int | None = None,
-    mmax: int | None = None,
-    nthreads: int = 1,
-    map: Array = None,
-    phi0: float = 0.0,
-    ringfactor: Array = None,
-    mstart: Array = None,
-    lstride: int = 1,
-) -> Array:
+@with_arguments_of(synthesis_2d, spin=1, mode="DERIV1")
+def synthesis_2d_deriv1(call: Call) -> Array:
     """The maps df/dtheta and df/dphi / sin(theta) of a scalar field f."""
-    return synthesis_2d(**locals(), spin=1, mode="DERIV1")
+    return _transform(call, INVERSE)
 
 
-def adjoint_synthesis_2d(
-    *,
-    map: Array,
-    spin: int,
-    lmax: int,
-    geometry: str,
-    mmax: int | None = None,
-    nthreads: int = 1,
-    alm: Array = None,
-    mode: str = "STANDARD",
-    phi0: float = 0.0,
-    ringfactor: Array = None,
-    mstart: Array = None,
-    lstride: int = 1,
-) -> Array:
+@with_arguments_of(synthesis_2d, swapping=("alm", "map"), ntheta=None, nphi=None)
+def adjoint_synthesis_2d(call: Call) -> Array:
     """The adjoint of synthesis_2d."""
-    coefficients = Coefficients(lmax, mmax, mstart, lstride, spin, mode)
-    return _transform(INVERSE_ADJOINT, coefficients, alm, map, geometry, phi0, ringfactor, nthreads)
+    return _transform(call, INVERSE_ADJOINT)
 
 
-def analysis_2d(
-    *,
-    map: Array,
-    spin: int,
-    lmax: int,
-    geometry: str,
-    mmax: int | None = None,
-    nthreads: int = 1,
-    alm: Array = None,
-    phi0: float = 0.0,
-    ringfactor: Array = None,
-    mstart: Array = None,
-    lstride: int = 1,
-) -> Array:
+@with_arguments_of(synthesis_2d, swapping=("alm", "map"), ntheta=None, nphi=None, mode="STANDARD")
+def analysis_2d(call: Call) -> Array:
     """Undoes synthesis_2d, given nphi > 2 mmax. It refuses a grid with too few rings for that."""
-    coefficients = Coefficients(lmax, mmax, mstart, lstride, spin)
-    return _transform(FORWARD, coefficients, alm, map, geometry, phi0, ringfactor, nthreads)
+    return _transform(call, FORWARD)
 
 
-def adjoint_analysis_2d(
-    *,
-    alm: Array,
-    spin: int,
-    lmax: int,
-    geometry: str,
-    ntheta: int | None = None,
-    nphi: int | None = None,
-    mmax: int | None = None,
-    nthreads: int = 1,
-    map: Array = None,
-    phi0: float = 0.0,
-    ringfactor: Array = None,
-    mstart: Array = None,
-    lstride: int = 1,
-) -> Array:
+@with_arguments_of(synthesis_2d, mode="STANDARD")
+def adjoint_analysis_2d(call: Call) -> Array:
     """The adjoint of analysis_2d."""
-    coefficients = Coefficients(lmax, mmax, mstart, lstride, spin)
-    return _transform(FORWARD_ADJOINT, coefficients, alm, map, geometry, phi0, ringfactor, nthreads, ntheta, nphi)
+    return _transform(call, FORWARD_ADJOINT)
 
 
 def get_gridweights(geometry: str, ntheta: int) -> Reals:

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from .._adapters.calls import Call
 from .._arrays.arguments import require_radians
 from .._arrays.spaces import NUMPY, Array, is_narrow
 from .._core.plan import Plan
 from .._core.spec import INVERSE, INVERSE_ADJOINT
 from .._ops.points import Points, points_in
-from ._arguments import ArgumentError, real, size, type_name
+from ._arguments import ArgumentError, real, size, type_name, with_arguments_of
 from ._arrays import Form, adopt
 from ._coefficients import Coefficients
 from ._layout import whole_axis
@@ -49,26 +50,18 @@ def plan_with_points(
         raise ArgumentError(f"loc: {error}") from None
 
 
-def _coefficients(lmax: Any, mmax: Any, mstart: Any, lstride: Any, spin: Any, mode: Any) -> Coefficients:
-    coefficients = Coefficients(lmax, mmax, mstart, lstride, spin, mode)
-    if mode == "DERIV1" and size("spin", spin) != 1:  # On rings ducc0 ignores this spin, but at points it does not.
+def _transform(call: Call, operator: int) -> Array:
+    coefficients, spin = Coefficients(call), size("spin", call["spin"])
+    if call["mode"] == "DERIV1" and spin != 1:  # On rings ducc0 ignores this spin, but at points it does not.
         raise NotImplementedError(f"mode = 'DERIV1' at points has spin = {spin}, not 1")
-    return coefficients
-
-
-def _transform(
-    operator: int, coefficients: Coefficients, alm: Array, map: Array, loc: Any, epsilon: Any, nthreads: Any
-) -> Array:
-    positions, epsilon = read_loc(loc), real("epsilon", epsilon)
+    positions, epsilon = read_loc(call["loc"]), real("epsilon", call["epsilon"])
     if not epsilon > 0:
         raise ArgumentError(f"epsilon = {epsilon}, but must be above 0")
-    values = values_form(positions, coefficients)
-    arrays = (coefficients.form, alm, values, map) if operator == INVERSE else (values, map, coefficients.form, alm)
-    with Operands(*arrays, nthreads, NO_BATCH) as operands:
+    with Operands(call, coefficients.form, values_form(positions, coefficients), NO_BATCH, operator) as operands:
         if epsilon < (tightest := TIGHTEST_TOLERANCES[operands.source.precision]):
             raise NotImplementedError(f"epsilon is below {tightest}, the least for {operands.source.dtype}")
         plan, points = plan_with_points(operands, coefficients, positions, epsilon)
-        return operands.run(plan, operator, l_factors=coefficients.l_factors, points=points)
+        return operands.run(plan, l_factors=coefficients.l_factors, points=points)
 
 
 def synthesis_general(
@@ -89,27 +82,10 @@ def synthesis_general(
     verbose: bool = False,
 ) -> Array:
     """Values (components, points) at `loc`, which is (points, 2), theta then phi, to the relative error `epsilon`."""
-    coefficients = _coefficients(lmax, mmax, mstart, lstride, spin, mode)
-    return _transform(INVERSE, coefficients, alm, map, loc, epsilon, nthreads)
+    return _transform(locals(), INVERSE)
 
 
-def adjoint_synthesis_general(
-    *,
-    map: Array,
-    spin: int,
-    lmax: int,
-    loc: Array,
-    epsilon: float,
-    mstart: Array = None,
-    lstride: int = 1,
-    mmax: int | None = None,
-    nthreads: int = 1,
-    alm: Array = None,
-    sigma_min: float = 1.1,
-    sigma_max: float = 2.6,
-    mode: str = "STANDARD",
-    verbose: bool = False,
-) -> Array:
+@with_arguments_of(synthesis_general, swapping=("alm", "map"))
+def adjoint_synthesis_general(call: Call) -> Array:
     """The adjoint of synthesis_general."""
-    coefficients = _coefficients(lmax, mmax, mstart, lstride, spin, mode)
-    return _transform(INVERSE_ADJOINT, coefficients, alm, map, loc, epsilon, nthreads)
+    return _transform(call, INVERSE_ADJOINT)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _native
+from .._adapters.calls import Call
 from .._core.grid import Grid
 from ._arguments import (
     ArgumentError,
@@ -76,11 +77,13 @@ def _rings(
     return Rings(pixels, layout, lengths, order)
 
 
-def read_rings(theta: bytes | None, nphi: Any, phi0: Any, ringstart: Any, pixstride: Any, weights: Any = None) -> Rings:
-    """`theta` is None for a ring FFT. `weights` is a ringfactor that the grid should hold."""
-    lengths = integer_bytes("nphi", nphi)
-    lists = lengths, real_bytes("phi0", phi0), integer_bytes("ringstart", ringstart)
-    return _rings(stride("pixstride", pixstride), theta, *lists, read_ringfactor(weights, len(integers(lengths))))
+def read_rings(call: Call, weights: Any = None) -> Rings:
+    """A ring FFT has no theta. `weights` is a ringfactor that the grid should hold."""
+    theta = real_bytes("theta", call["theta"]) if "theta" in call else None
+    lengths = integer_bytes("nphi", call["nphi"])
+    lists = theta, lengths, real_bytes("phi0", call["phi0"]), integer_bytes("ringstart", call["ringstart"])
+    pixstride = stride("pixstride", call.get("pixstride", 1))
+    return _rings(pixstride, *lists, read_ringfactor(weights, len(integers(lengths))))
 
 
 @functools.lru_cache(maxsize=16)

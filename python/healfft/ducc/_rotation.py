@@ -48,9 +48,9 @@ def rotate_alm(
     """
     lmax, angles = size("lmax", lmax), (_angle("psi", psi), _angle("theta", theta), _angle("phi", phi))
     mmax_in, mmax_out = _mmax("mmax_in", mmax_in, lmax), _mmax("mmax_out", mmax_out, lmax)
-    arrays = _form("alm", lmax, mmax_in), alm, _form("out", lmax, mmax_out), out
+    forms = _form("alm", lmax, mmax_in), _form("out", lmax, mmax_out)
     # ducc0 rounds only the result to floats.
-    with Operands(*arrays, nthreads, OPTIONAL_BATCH, in_double=True) as operands:
+    with Operands(locals(), *forms, OPTIONAL_BATCH, in_double=True) as operands:
         if 0 in operands.source.batch:
             return operands.result
         plan = operands.plan(None, lmax, lmax, transform="rotation")
