@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from .. import _native
 from .._arrays.item import Shape
 from .._arrays.library import LibraryArray, LibrarySpace
+from .._arrays.session import Session
 from .._arrays.spaces import NUMPY, Array, Space, check_cast, space_of
 from .._constants import F64
 from .._core.cache import cached_plan
@@ -73,6 +74,12 @@ class Job:
     def coefficient_plan(self, lmax: int, mmax: int | None = None, **options: Unpack[Options]) -> Plan:
         options["transform"] = "none"
         return self.plan(None, lmax, mmax, **options)
+
+    def session(self, plan: Plan, batch: Shape = ()) -> Session:
+        """For a call of the library on the job's arrays."""
+        session = Session(self.space, plan.handle)
+        session.set_batch(batch)
+        return session
 
     def dtype(self, kind: Kind) -> np.dtype[Any]:
         return kind if isinstance(kind, np.dtype) else _DTYPES[kind][self.precision]

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypedDict, Unpack
 
@@ -16,7 +15,7 @@ from .._arrays.item import BYTE, DOUBLE, Item, Shape
 from .._arrays.session import Session
 from .._arrays.spaces import NUMPY, Array, Space, is_complex, space_of
 from .._cuda import captures
-from .._cuda.devices import HOST, device_name, resolve
+from .._cuda.devices import HOST, resolve
 from . import subsets
 from .description import decode, encode, encode_quickly
 from .grid import Grid
@@ -97,7 +96,7 @@ class Deflected(NamedTuple):
     rotations: Array
 
 
-class Plan:
+class Plan(captures.HandleOwner):
     """A transform, ready to run on one device. It never changes, so threads and streams can share it.
 
     Methods take NumPy, CuPy or PyTorch arrays, whose leading axes are a batch, and return arrays of the same library.
@@ -120,14 +119,8 @@ class Plan:
         self._create(describe(nside, lmax, mmax, precision_of(dtype), options), resolve(device))
 
     def _create(self, spec: Spec, device: int) -> None:
-        if device != HOST:
-            captures.release_held()
-        self.spec, self.handle = spec, _native.Handle(encode(spec), device)
-
-    def __del__(self) -> None:
-        is_on_gpu = hasattr(self, "handle") and self.handle.device != HOST  # Planning may have failed.
-        if is_on_gpu and not sys.is_finalizing() and captures.is_thread_capturing():
-            captures.hold(self.handle)
+        self.spec = spec
+        self._open(encode(spec), device)
 
     @classmethod
     def _from_description(cls, description: Sequence[int], device: int) -> "Plan":
@@ -145,7 +138,7 @@ class Plan:
     def __repr__(self) -> str:
         spec = self.spec
         degrees = f"lmax={spec.lmax}, " if name_of(spec, "transform") != "ring_fft" else ""
-        names = "".join(f", {o}={name_of(spec, o)!r}" for o in CHOICES if getattr(spec, o, 0))
+        names = "".join(f", {o}={name_of(spec, o)!r}" for o in spec._fields if o in CHOICES and getattr(spec, o))
         names += "".join(f", {o}={subsets.shown(getattr(spec, o))}" for o in ("rings", "orders") if getattr(spec, o))
         names += ", ring_weights=..." if spec.ring_weights else ""
         names += f", tolerance={self.tolerance}" if spec.tolerance else ""
@@ -201,10 +194,6 @@ class Plan:
     def dtype(self) -> np.dtype[Any]:
         """The precision, as a real type."""
         return real_dtype(self.spec)
-
-    @property
-    def device(self) -> str:
-        return device_name(self.handle.device)
 
     @property
     def forward_in_shape(self) -> tuple[int, ...]:

@@ -1,6 +1,7 @@
 """What a plan computes, apart from where: its options as the C API's integers."""
 
 import functools
+import re
 import struct
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypedDict, Unpack, get_args
@@ -8,47 +9,18 @@ from typing import Any, NamedTuple, TypedDict, Unpack, get_args
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from .. import _constants as c
 from .._arrays.arguments import integer, one_of, real
 from .._arrays.masks import without_mask
 from .._arrays.spaces import is_narrow
-from .._constants import (
-    F32,
-    F64,
-    MAX_LAPLACIAN_POWER,
-    AlmLayout,
-    Arithmetic,
-    Coordinates,
-    Field,
-    Interpolation,
-    Missing,
-    Ordering,
-    Preconditioner,
-    RingNorm,
-    RingPhase,
-    RingStrategy,
-    Statistic,
-    Transform,
-    Weights,
-)
+from .._constants import F32, F64, MAX_LAPLACIAN_POWER, Ordering, Transform
 from .grid import Grid
 from .subsets import Runs, Subset, runs_of
 
+# The names of each enum of healfft.h, by option: RingNorm is "ring_norm".
 CHOICES: dict[str, tuple[str, ...]] = {
-    "transform": get_args(Transform),
-    "field": get_args(Field),
-    "ordering": get_args(Ordering),
-    "alm_layout": get_args(AlmLayout),
-    "weights": get_args(Weights),
-    "ring_norm": get_args(RingNorm),
-    "ring_phase": get_args(RingPhase),
-    "ring_strategy": get_args(RingStrategy),
-    "arithmetic": get_args(Arithmetic),
-    "preconditioner": get_args(Preconditioner),
-    "statistic": get_args(Statistic),
-    "coordinates": get_args(Coordinates),
-    "method": get_args(Interpolation),
-    "missing": get_args(Missing),
-}
+    re.sub(r"\B(?=[A-Z])", "_", name).lower(): names for name, value in vars(c).items() if (names := get_args(value))
+} | {"method": get_args(c.Interpolation)}
 
 Pixelisation = int | Grid | None  # an nside or a grid; None where the option `grid` gives it
 
@@ -59,14 +31,14 @@ class Options(TypedDict, total=False):
     """The keyword arguments that describe a transform."""
 
     transform: Transform
-    field: Field
+    field: c.Field
     spin: int
     ordering: Ordering
-    alm_layout: AlmLayout
-    weights: Weights
-    ring_norm: RingNorm
-    ring_phase: RingPhase
-    ring_strategy: RingStrategy
+    alm_layout: c.AlmLayout
+    weights: c.Weights
+    ring_norm: c.RingNorm
+    ring_phase: c.RingPhase
+    ring_strategy: c.RingStrategy
     threads: int
     batch_hint: int
     rings: Subset
@@ -74,7 +46,7 @@ class Options(TypedDict, total=False):
     ring_weights: Sequence[float] | NDArray[np.floating[Any]] | None
     grid: Grid | None
     tolerance: float | None
-    arithmetic: Arithmetic
+    arithmetic: c.Arithmetic
     unchecked_analysis: bool
     radius: float
 

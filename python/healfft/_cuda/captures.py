@@ -5,9 +5,11 @@ A program cannot see to that itself, since the garbage collector may run at any 
 
 import contextlib
 import sys
+from collections.abc import Sequence
 
 from .. import _native
 from .._constants import STREAM_IS_BUSY, STREAM_IS_CAPTURING
+from .devices import HOST, device_name
 
 _held: list[object] = []
 
@@ -41,3 +43,21 @@ def hold(owner: object) -> None:
 def release_held() -> None:
     if _held and not is_thread_capturing():
         _held.clear()
+
+
+class HandleOwner:
+    """Holds a plan of the library, and puts off its end during a capture."""
+
+    def _open(self, description: "Sequence[int] | _native.CouplingDesc", device: int) -> None:
+        if device != HOST:
+            release_held()
+        self.handle = _native.Handle(description, device)
+
+    def __del__(self) -> None:
+        is_on_gpu = hasattr(self, "handle") and self.handle.device != HOST  # Planning may have failed.
+        if is_on_gpu and not sys.is_finalizing() and is_thread_capturing():
+            hold(self.handle)
+
+    @property
+    def device(self) -> str:
+        return device_name(self.handle.device)

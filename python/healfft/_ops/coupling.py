@@ -1,24 +1,23 @@
 """The coupling matrices of masks, and their apodisation."""
 
 import math
-import sys
 from collections.abc import Iterable
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import _constants as c
 from .. import _native
-from .._arrays.arguments import integer, one_of, real, require_radians
+from .._arrays.arguments import integer, real, require_radians
 from .._arrays.item import DOUBLE, Item
 from .._arrays.masks import without_mask
 from .._arrays.session import Session
 from .._arrays.spaces import Array, shape_of, space_of
 from .._core.cache import cached_plan
-from .._core.spec import describe_quickly, precision_for, precision_of
-from .._cuda import captures
-from .._cuda.devices import HOST, device_for, device_name, resolve
+from .._core.spec import choice, describe_quickly, precision_for, precision_of
+from .._cuda.captures import HandleOwner
+from .._cuda.devices import device_for, resolve
 
 
 class CouplingForm(NamedTuple):
@@ -42,7 +41,7 @@ def _fields(form: CouplingForm) -> list[int]:
     if not isinstance(form, CouplingForm):
         raise TypeError(f"forms has {form!r}, which is not a healfft.CouplingForm")
     spins = (integer(name, getattr(form, name), -(2**31)) for name in ("spin1", "spin2", "mask_spin1", "mask_spin2"))
-    parity = one_of("parity", form.parity, get_args(c.Parity))
+    parity = choice("parity", form.parity)
     return [integer("spectrum", form.spectrum), parity, *spins, bool(form.pure1), bool(form.pure2)]
 
 
@@ -60,7 +59,7 @@ def nside_of_mask(name: str, pixels: int) -> int:
     return nside
 
 
-class CouplingPlan:
+class CouplingPlan(HandleOwner):
     """Computes a matrix of each form, in O(lmax^2), from spectra of masks that end at `spectrum_lmax`.
 
     Row i is the sum of the rows from row_edges[i] to row_edges[i + 1] - 1, if those are given; likewise the columns.
@@ -98,23 +97,12 @@ class CouplingPlan:
         if column_edges is not None:
             column_edges = bin_edges("column_edges", column_edges)
             desc.column_edges, desc.column_bin_count = _native.address_of(column_edges), len(column_edges) - 1
-        if (ordinal := resolve(device)) != HOST:
-            captures.release_held()
-        self._handle = _native.Handle(desc, ordinal)
+        self._open(desc, resolve(device))
         rows, columns, degrees = desc.row_lmax + 1, desc.column_lmax + 1, desc.spectrum_lmax + 1
         self._spectra = Item((degrees,) if spectrum_count is None else (desc.spectrum_count, degrees), DOUBLE)
         self._factor_shapes = {"row_factors": (len(table), rows), "column_factors": (len(table), columns)}
         shape = len(table), desc.row_bin_count or rows, desc.column_bin_count or columns
         self._matrices = Item(shape, np.dtype(np.float32) if desc.precision == c.F32 else DOUBLE)
-
-    def __del__(self) -> None:
-        is_on_gpu = hasattr(self, "_handle") and self._handle.device != HOST  # Planning may have failed.
-        if is_on_gpu and not sys.is_finalizing() and captures.is_thread_capturing():
-            captures.hold(self._handle)
-
-    @property
-    def device(self) -> str:
-        return device_name(self._handle.device)
 
     def compute(
         self, spectra: Array, /, *, row_factors: Array = None, column_factors: Array = None, out: Array = None
@@ -123,7 +111,7 @@ class CouplingPlan:
 
         The factors, of shape (forms, degrees), multiply each element before any binning.
         """
-        session = Session(space_of(spectra), self._handle)
+        session = Session(space_of(spectra), self.handle)
         spectra = session.input("spectra", spectra, self._spectra)
         rows = self._factors(session, "row_factors", row_factors)
         columns = self._factors(session, "column_factors", column_factors)
@@ -147,7 +135,7 @@ def apodize(mask: Array, /, radius: float, taper: c.Taper = "c1", *, ordering: c
     With x^2 = (1 - cos distance) / (1 - cos radius), "c1" is x - sin(2 pi x) / 2 pi and "c2" is (1 - cos(pi x)) / 2.
     """
     require_radians("radius", radius)
-    arguments = one_of("taper", taper, get_args(c.Taper)), real("radius", getattr(radius, "value", radius))
+    arguments = choice("taper", taper), real("radius", getattr(radius, "value", radius))
     space, pixels = space_of(mask), shape_of(mask)[-1:]
     nside = nside_of_mask("mask", math.prod(pixels))
     spec = describe_quickly(nside, 0, 0, precision_for(mask), {"transform": "none", "ordering": ordering})

@@ -3,7 +3,6 @@
 import math
 
 from .. import _native
-from .._arrays.session import Session
 from .._arrays.spaces import Array
 from ._arguments import ArgumentError, stride
 from ._arrays import Form, adopt
@@ -53,7 +52,7 @@ def lensing_rotate(values: Array, gamma: Array, spin: int, nthreads: int = 1) ->
     with Operands(locals(), form, form._replace(name="values", kind=complex), NO_BATCH) as operands:
         job = operands.job
         angles, turned = operands.source.load(job), operands.target.load(job)
-        session = Session(job.space, job.plan(1, 0, 0, transform="none").handle)
+        session = job.session(job.plan(1, 0, 0, transform="none"))
         session.run(_native.rotate_values, spin, math.prod(shape), angles, turned, turned)
         if job.crosses_bus or operands.target.in_place() is None:
             operands.target.store(job, turned)

@@ -43,10 +43,8 @@ def shared_with_healpy(size: Callable[[Call], float], owner: str = "") -> Callab
     """Makes a function of healfft.healpy, or a method of `owner`, and lists it for install()."""
 
     def decorate(function: Function) -> Function:
-        path, names = (
-            [owner, function.__name__] if owner else [function.__name__],
-            inspect.signature(function).parameters,
-        )
+        path = [owner, function.__name__] if owner else [function.__name__]
+        names = inspect.signature(function).parameters
         SERVED[".".join(path)] = Served(function, size)
 
         @functools.wraps(function)

@@ -11,7 +11,6 @@ from .. import _native
 from .._adapters.calls import Call, elements
 from .._adapters.job import Job
 from .._arrays.item import BYTE, DOUBLE
-from .._arrays.session import Session
 from .._arrays.spaces import NUMPY, Array, dtype_name, is_narrow
 from .._core.plan import Plan
 from .._core.spec import choice
@@ -46,11 +45,6 @@ class _Maps:
     def plan(self, nside: int | None = None, lmax: int = 0, **options: Any) -> Plan:
         options |= {"field": "complex" if self.kind is complex else "real", "transform": "none"}
         return self.job.plan(nside or self.nside, lmax, 0, **options)
-
-    def session(self, plan: Plan) -> Session:
-        session = Session(self.job.space, plan.handle)
-        session.set_batch(self.given.shape[:-1])
-        return session
 
     def result(self, plan: Plan, maps: Array, dtype: Any = None, masked: bool = False) -> Array:
         """With `masked`, and in host memory, as a masked array that hides UNSEEN."""
@@ -116,7 +110,8 @@ def ud_grade(
     missing = "none" if nside >= maps.nside else "spreads" if pess else "skipped"
     method = choice("missing", missing), real("power", power or 0)
     out = maps.job.empty(maps.given.shape[:-1] + plan.forward_in_shape, float)
-    maps.session(plan).run(_native.resize_map, maps.nside, choice("ordering", source), *method, maps.load(), out)
+    session = maps.job.session(plan, maps.given.shape[:-1])
+    session.run(_native.resize_map, maps.nside, choice("ordering", source), *method, maps.load(), out)
     return maps.result(plan, out, wanted, maps.is_masked)
 
 
@@ -126,8 +121,8 @@ class _Fit:
     def __init__(self, m: Any, degree: int, nest: bool, bad: Any, gal_cut: Any, removes: bool = False) -> None:
         self.maps = maps = _Maps("m", m)
         needs_healpy(not maps.given.lonely or not isinstance(bad, int | float | np.floating), "this form of m or bad")
-        self._plan = maps.plan(ordering="nested" if nest else "ring")
-        session, fit = maps.session(self._plan), maps.job.empty((4,), DOUBLE)
+        self.plan = maps.plan(ordering="nested" if nest else "ring")
+        session, fit = maps.job.session(self.plan), maps.job.empty((4,), DOUBLE)
         session.set_workspace(None, _native.dipole_workspace_size)
         compared = float(np.result_type(maps.type_name, bad).type(bad))  # as NumPy rounds it for a map of floats
         choices = degree, max(real("gal_cut", gal_cut), 0) * math.pi / 180, compared
@@ -145,18 +140,18 @@ class _Fit:
         if removes:
             logging.getLogger("healpy").info("removed the monopole %s and the dipole %s", self.monopole, self.dipole)
 
-    def result(self, m: Any, copy: Any, masked: bool) -> Array:
-        if copy is False and not self.maps.is_masked:
-            self.maps.job.store(self.rest, m)
-            if not masked:
-                return m
-        own = self.maps.given.arrays[0].dtype if self.maps.job.home is NUMPY else None
-        return self.maps.result(self._plan, self.rest, own, masked)
 
-
-def _check_copy(m: Any, copy: Any) -> None:
+def _remove(m: Any, degree: int, nest: bool, bad: Any, gal_cut: Any, copy: Any, verbose: bool) -> tuple[Any, ...]:
+    """The rest of the map, the monopole and the dipole."""
     is_unusual = type(m) is np.ma.MaskedArray or (isinstance(m, np.ndarray) and not m.flags.writeable)
     needs_healpy(copy is not True and (copy is not False or is_unusual), f"copy = {copy!r} with this map")
+    fit = _Fit(m, degree, nest, bad, gal_cut, removes=True)
+    check_verbose(verbose)
+    maps, masked = fit.maps, degree == 1 or fit.maps.is_masked
+    if copy is False:
+        maps.job.store(fit.rest, m)
+    own = maps.given.arrays[0].dtype if maps.job.home is NUMPY else None
+    return maps.result(fit.plan, fit.rest, own, masked) if copy or masked else m, fit.monopole, fit.dipole
 
 
 @shared_with_healpy(largest("m"))
@@ -183,11 +178,8 @@ def remove_dipole(
     verbose: bool = True,
 ) -> Any:
     """The map less what fit_dipole finds, always as a masked array; with `fitval`, that and the fit."""
-    _check_copy(m, copy)
-    fit = _Fit(m, 1, nest, bad, gal_cut, removes=True)
-    check_verbose(verbose)
-    rest = fit.result(m, copy, masked=True)
-    return (rest, fit.monopole, fit.dipole) if fitval else rest
+    removed = _remove(m, 1, nest, bad, gal_cut, copy, verbose)
+    return removed if fitval else removed[0]
 
 
 @shared_with_healpy(largest("m"))
@@ -201,11 +193,8 @@ def remove_monopole(
     verbose: bool = True,
 ) -> Any:
     """The map less what fit_monopole finds; with `fitval`, that and the monopole."""
-    _check_copy(m, copy)
-    fit = _Fit(m, 0, nest, bad, gal_cut, removes=True)
-    check_verbose(verbose)
-    rest = fit.result(m, copy, fit.maps.is_masked)
-    return (rest, fit.monopole) if fitval else rest
+    removed = _remove(m, 0, nest, bad, gal_cut, copy, verbose)
+    return removed[:2] if fitval else removed[0]
 
 
 @shared_with_healpy(largest("m"), owner="Rotator")
@@ -217,14 +206,10 @@ def rotate_map_pixel(self: Any, m: Any) -> Any:
     count, job = len(maps.given.rows()), maps.job
     out = job.empty((count, 12 * maps.nside**2), float)
     loaded = maps.load().reshape(tuple(out.shape))
-    scalars = count if count == 1 else count - 2
-    for plan, rows, items in (
-        (maps.plan(), slice(scalars), scalars),
-        (maps.plan(lmax=2, spin=2), slice(scalars, count), count > 1),
-    ):
-        if items:
-            session = Session(job.space, plan.handle)
-            session.set_batch((int(items),))
-            session.run(_native.rotate_map, NUMPY.address(matrix), loaded[rows], out[rows])
+    scalars, address = count if count == 1 else count - 2, NUMPY.address(matrix)
+    if scalars:
+        job.session(maps.plan(), (scalars,)).run(_native.rotate_map, address, loaded[:scalars], out[:scalars])
+    if count > 1:
+        job.session(maps.plan(lmax=2, spin=2)).run(_native.rotate_map, address, loaded[scalars:], out[scalars:])
     rotated = rows_of(job.result(out))
     return rotated[0] if count == 1 else rotated

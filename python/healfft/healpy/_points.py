@@ -11,7 +11,6 @@ from .. import _native
 from .._adapters.calls import Call, elements
 from .._adapters.job import Job, devices_used
 from .._arrays.item import DOUBLE, Shape
-from .._arrays.session import Session
 from .._arrays.spaces import NUMPY, Array, dtype_name, is_complex, is_gpu_array
 from .._core.plan import Plan
 from .._core.spec import choice, precision_of
@@ -68,9 +67,8 @@ def _plan(job: Job, nside: Any, nest: bool, field: c.Field = "real") -> Plan:
 
 
 def _run(job: Job, plan: Plan, function: Callable[..., None], arguments: tuple[Any, ...], batch: Shape = ()) -> None:
-    session, first_bad = Session(job.space, plan.handle), job.empty((1,), _INDEX)
-    session.set_batch(batch)
-    session.run(function, *arguments, first_bad)
+    first_bad = job.empty((1,), _INDEX)
+    job.session(plan, batch).run(function, *arguments, first_bad)
     if (index := int(job.result(first_bad)[0])) >= 0:
         raise ValueError(f"the point or pixel at the flat index {index} is out of range, or not finite")
 
@@ -90,10 +88,8 @@ def _find_pixels(nside: Any, nest: bool, points: _Points) -> Array:
 def _centres(nside: Any, ipix: Any, nest: bool, coordinates: c.Coordinates) -> tuple[Array, ...]:
     pixels = _numbers("ipix", ipix, _INDEX)
     job, shape = (_job_with_healpys_bits if coordinates == "vector" else Job)([pixels]), tuple(pixels.shape)
-    plan, results = (
-        _plan(job, nside, nest),
-        [job.empty(shape, float) for _ in range(3 if coordinates == "vector" else 2)],
-    )
+    plan = _plan(job, nside, nest)
+    results = [job.empty(shape, float) for _ in range(3 if coordinates == "vector" else 2)]
     form = choice("coordinates", coordinates), c.F64, math.prod(shape), job.load("ipix", pixels, _INDEX)
     _run(job, plan, _native.pixel_positions, (*form, *results, *[None] * (3 - len(results))))
     return tuple(job.result(result)[()] for result in results)
