@@ -126,6 +126,19 @@ print("done")
     assert run(ENDLESS_SOLVE + script, device) == ["done"]
 
 
+def test_exit_is_silent_for_objects_that_outlive_the_modules(device):
+    script = """
+import os, sys
+from healfft._arrays.library import LibrarySpace
+os.dup2(1, 2)
+plan, coupling = healfft.Plan(4), healfft.CouplingPlan([healfft.CouplingForm()], 4, 4)
+sys.kept = [*sys.modules.values()]
+os.kept = plan, coupling, LibrarySpace(plan.handle).empty((1,), maps.dtype)
+del plan, coupling
+"""
+    assert run(script, device) == []
+
+
 def test_ctrl_c_stops_a_solve(device):
     script = """
 import os, signal, threading

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import sys
+from collections.abc import Callable
 from types import EllipsisType
 from typing import Any
 
@@ -48,7 +49,7 @@ class LibrarySpace(Space):
         self._allocations -= 1
         # It fails in a forked child. A finaliser cannot raise, and a real fault shows in the next call.
         with contextlib.suppress(Exception):
-            if self._allocations == 0 and not sys.is_finalizing():
+            if self._allocations == 0:
                 _native.wait(0, self.handle)
 
 
@@ -58,12 +59,14 @@ class _Allocation:
     def __init__(self, space: LibrarySpace, memory: _native.Memory) -> None:
         self.space, self.memory = space, memory
 
-    def __del__(self) -> None:
-        if not sys.is_finalizing() and captures.is_thread_capturing():
+    def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
+        is_running = not is_finalizing()  # At exit the module's names may have gone.
+        if is_running and captures.is_thread_capturing():
             captures.hold(_Allocation(self.space, self.memory))  # An object is finalised only once.
             return
         del self.memory  # The space may wait for this free, so it comes first.
-        self.space.note_freed()
+        if is_running:
+            self.space.note_freed()
 
 
 class LibraryArray(OwnedArray):

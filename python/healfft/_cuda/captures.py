@@ -5,7 +5,7 @@ A program cannot see to that itself, since the garbage collector may run at any 
 
 import contextlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from .. import _native
 from .._constants import STREAM_IS_BUSY, STREAM_IS_CAPTURING
@@ -53,9 +53,9 @@ class HandleOwner:
             release_held()
         self.handle = _native.Handle(description, device)
 
-    def __del__(self) -> None:
-        is_on_gpu = hasattr(self, "handle") and self.handle.device != HOST  # Planning may have failed.
-        if is_on_gpu and not sys.is_finalizing() and is_thread_capturing():
+    def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
+        # At exit the module's names may have gone, and if planning failed there is no handle.
+        if not is_finalizing() and hasattr(self, "handle") and self.handle.device != HOST and is_thread_capturing():
             hold(self.handle)
 
     @property
