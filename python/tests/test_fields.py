@@ -29,12 +29,14 @@ def test_a_draw_depends_only_on_its_numbers(device, rng):
     assert_close(healfft.Plan(lmax=9, transform="none").synalm(covariances[0, 0, 0, 0], seed=2**64 - 1), alm[0, 0, 0])
 
 
-def test_spectra_are_those_of_each_pair(device, rng):
+def test_spectra_are_those_of_each_pair(through_library_memory, rng):
     alm, other = random_alm(rng, 9, axes=(2, 6)), random_alm(rng, 9, axes=(6,))
     assert_close(healfft.cross_spectra(alm, 9), spectra_by_pairs(alm, alm, 9))
     assert_close(healfft.cross_spectra(alm[:, ::-1], 9, other=other), spectra_by_pairs(alm[:, ::-1], other, 9))
     assert_close(hp.alm2cl(alm[0], other), healpy.alm2cl(alm[0], other))
     assert_close(hp.alm2cl(list(other)), healpy.alm2cl(list(other)))
+    maps = rng.normal(size=(5, 48))
+    assert_close(hp.anafast(maps, pol=False), healpy.anafast(maps, pol=False))
 
 
 def test_healpys_draws_are_these_and_clip_what_is_no_covariance(through_library_memory, rng):
@@ -60,7 +62,7 @@ def test_thirty_fields_stay_on_the_gpu(rng):
     finally:
         healfft.set_default_device(None)
     assert_close(healfft.cross_spectra(alm, 512).get(), spectra_by_pairs(alm.get(), alm.get(), 512))
-    assert_close(hp.alm2cl(alm[:3]).get(), healpy.alm2cl(alm[:3].get()))
+    assert_close(hp.alm2cl(alm[:4]).get(), healpy.alm2cl(alm[:4].get()))
 
 
 def test_misuse_names_its_cause(device, rng):

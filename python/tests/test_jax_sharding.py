@@ -7,6 +7,7 @@ import jax
 import jax.export
 import numpy as np
 import pytest
+from derivative_cases import random_covariance
 from jax.sharding import AxisType, NamedSharding
 from jax.sharding import PartitionSpec as P
 from support import OPERATORS, assert_close, case, differences_at, normal, random_alm, random_positions
@@ -89,6 +90,20 @@ def test_a_rotation_stays_sharded(mesh, rng):
     alm = random_alm(rng, 4, axes=(2, 6))
     function = jax.vmap(lambda x: hj.rotate_alm(x, 1, 2, 3, 4))
     assert_stays_sharded(mesh, function, alm, healfft.rotate_alm(alm, 1, 2, 3, 4))
+
+
+def test_a_simulation_has_the_gradient_of_its_sharded_covariances(mesh, rng):
+    def loss(covariances, potential):
+        alm = hj.draw_fields(covariances, seed=1)
+        return (hj.lens(alm, potential, 1, 2) ** 2).sum() + hj.cross_spectra(alm, 2).sum()
+
+    gradient, arrays = jax.grad(loss, (0, 1)), (random_covariance(rng, 2, 2, batch=(2,)), 0.1 * random_alm(rng, 2))
+    found, _, _ = run(mesh, gradient, put(mesh, arrays[0], "a"), arrays[1])
+    assert is_split(found[0], mesh, "a")
+    step = 1e-6 * arrays[0]
+    skies = [healfft.draw_fields(arrays[0] + sign * step, seed=1) for sign in (1, -1)]
+    ahead, behind = ((healfft.lens(x, arrays[1], 1, 2) ** 2).sum() + healfft.cross_spectra(x, 2).sum() for x in skies)
+    assert_close(np.sum(np.asarray(found[0]) * step), (ahead - behind) / 2, 1e-8)
 
 
 def test_s2ffts_functions_stay_sharded(mesh, rng):

@@ -11,6 +11,12 @@
 namespace healfft::core {
 namespace {
 
+FieldTiling tiling_for(const Plan& plan) {
+  const bool is_serial = plan.spec().backend == HEALFFT_BACKEND_CPU;
+  return is_serial && runs_along_l(plan.geometry().alm_layout()) ? FieldTiling::along_degrees()
+                                                                 : FieldTiling::compact();
+}
+
 int64_t covariance_count(const healfft_call& call, const healfft_synalm_options& options) {
   return options.spectra_per_item != 0 ? call.batch : std::min<int64_t>(call.batch, 1);
 }
@@ -48,7 +54,7 @@ void CorrelatedFields::measure_spectra(healfft_stream stream, const void* alm, c
   const Matrices out = matrices_of({spectra, call.out_stride});
   for_each_slice(call.batch, [&](int64_t item, int32_t items) {
     kernels_.run_in<SumFieldProducts>(plan_.spec().precision, stream, first.from_item(item), second.from_item(item),
-                                      out.from_item(item), is_symmetric, items);
+                                      out.from_item(item), tiling_for(plan_), is_symmetric, items);
   });
 }
 
@@ -56,7 +62,7 @@ void CorrelatedFields::run_mix(healfft_stream stream, const AlmView& from, const
                                int64_t batch, bool is_lower, bool divides) const {
   for_each_slice(batch, [&](int64_t item, int32_t items) {
     kernels_.run_in<MixFields>(plan_.spec().precision, stream, from.from_item(item), to.from_item(item),
-                               matrices.from_item(item), is_lower, divides, items);
+                               matrices.from_item(item), tiling_for(plan_), is_lower, divides, items);
   });
 }
 

@@ -38,10 +38,20 @@ struct DrawUnitFields {
   }
 };
 
-// The lanes of the next two sweeps: neighbouring degrees, which lie together in a matrix and in most layouts, in each
-// of a few neighbouring columns of orders.
-constexpr int32_t kLaneDegrees = 8;
-constexpr int32_t kLaneColumns = kLongestSide / kLaneDegrees;
+// How the next two sweeps cut the (l, m) plane. Neighbouring lanes have neighbouring degrees, which lie together in a
+// matrix and in most layouts.
+struct FieldTiling {
+  int32_t degrees;        // of a task
+  int32_t lane_columns;   // that a spectrum's lanes read side by side
+  int32_t round_columns;  // that they go through before they put their sums away
+
+  // A warp's lanes, which then share most entries of a matrix.
+  static FieldTiling compact() { return {8, 4, 64}; }
+  // Long runs of memory in few places at a time, for one core.
+  static FieldTiling along_degrees() { return {64, 1, 8}; }
+
+  HEALFFT_HD int32_t lanes() const { return degrees * lane_columns; }
+};
 
 // The place of one (l, m) in every field. Any l and column will do: one that is not stored points to a safe place.
 struct FieldEntry {
@@ -69,7 +79,7 @@ struct FieldEntry {
   bool has_imaginary = false;
 };
 
-// to_ilm = sum over j of M_ijl from_jlm. A team owns kLaneDegrees degrees of kColumns columns of one item, in every
+// to_ilm = sum over j of M_ijl from_jlm. A team owns a few degrees of kColumns columns of one item, in every
 // field. A lane owns kTogether columns of one l at a time, and sums kRows fields of them at once, from the last fields
 // to the first. So if the matrices are lower triangles, `to` may be `from`.
 template <class Real>
@@ -82,6 +92,7 @@ struct MixFields {
   AlmView from;
   AlmView to;
   Matrices matrices;
+  FieldTiling tiling;
   bool is_lower;
   bool divides;  // by 2l + 1
   int32_t items;
@@ -90,16 +101,17 @@ struct MixFields {
     return needs.precision == kPrecisionOf<Real> && needs.alm_components == 1;
   }
 
-  HEALFFT_HD RowTasks<kLaneDegrees> tiles() const {
-    return {ceil_div(stored_orders(to.layout), int32_t{kColumns}), to.layout.lmax + 1};
-  }
-  Tasks tasks() const { return {tiles().count(), items}; }
+  HEALFFT_HD int32_t tiles_in_a_row() const { return ceil_div(matrices.degrees, tiling.degrees); }
+  Tasks tasks() const { return {ceil_div(stored_orders(to.layout), int32_t{kColumns}) * tiles_in_a_row(), items}; }
 
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t item) const {
-    team.for_each(kLaneDegrees * kColumns / kTogether, [&](int32_t lane) {
-      const int32_t l = tiles().start(task) + lane % kLaneDegrees;
-      const int32_t column = tiles().row(task) * kColumns + lane / kLaneDegrees * kTogether;
+    const int32_t first_degree = task % tiles_in_a_row() * tiling.degrees;
+    const int32_t first_column = task / tiles_in_a_row() * kColumns;
+    if (to.layout.kind != HEALFFT_ALM_DENSE && first_column >= first_degree + tiling.degrees) return;
+    team.for_each(tiling.degrees * kColumns / kTogether, [&](int32_t lane) {
+      const int32_t l = first_degree + lane % tiling.degrees;
+      const int32_t column = first_column + lane / tiling.degrees * kTogether;
       FieldEntry entries[kTogether] = {{to, l, column}, {to, l, column + 1}};
       if (!entries[0].is_stored) return;
       if (!entries[1].is_stored) entries[1].at = entries[0].at;  // so that it reads nothing of another team's
@@ -141,56 +153,63 @@ struct MixFields {
   }
 };
 
-// C_ijl = sum over m of Re(a_ilm conj(b_jlm)) / (2l + 1). A team owns kLaneDegrees degrees of one kSide x kSide block
-// of (i, j) of one item. A lane owns one l and every kLaneColumns-th column, and keeps its sums in the scratch between
-// rounds, which are short enough for a core's cache. The blocks of a degree are neighbouring tasks, so all but the
-// first find its coefficients in a cache; the highest degrees, which take longest, come first.
+// C_ijl = sum over m of Re(a_ilm conj(b_jlm)) / (2l + 1). A team owns a few degrees of one kSide x kSide block of
+// (i, j) of one item. A lane owns one l and some columns of each round, and keeps its sums in the scratch between
+// rounds. The blocks of a degree are neighbouring tasks, so all but the first find its coefficients in a cache; the
+// highest degrees, which take longest, come first.
 template <class Real>
 struct SumFieldProducts {
   static constexpr int32_t kResidentBlocks = 4;
   static constexpr int32_t kSide = 4;
-  static constexpr int32_t kRoundColumns = 64;
+  static constexpr int32_t kDegreesInALine = 4;  // of a cache
+  static constexpr int32_t kPairs = kSide * kSide;
 
   AlmView first;
   AlmView second;
   Matrices spectra;
+  FieldTiling tiling;
   bool is_symmetric;  // the two views are one, so a block above the diagonal also fills its mirror image
   int32_t items;
-
-  using Sums = double[kSide * kSide][kLongestSide];
 
   static bool serves(const KernelNeeds& needs) { return MixFields<Real>::serves(needs); }
 
   HEALFFT_HD int32_t blocks() const { return ceil_div(spectra.size, int32_t{kSide}); }
-  Tasks tasks() const { return {ceil_div(spectra.degrees, kLaneDegrees) * blocks() * blocks(), items, sizeof(Sums)}; }
+  Tasks tasks() const {
+    return {ceil_div(spectra.degrees, tiling.degrees) * blocks() * blocks(), items,
+            kPairs * tiling.lanes() * int32_t{sizeof(double)}};
+  }
 
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t item) const {
-    const int32_t top = spectra.degrees - 1 - task / (blocks() * blocks()) * kLaneDegrees;
+    const int32_t top = spectra.degrees - 1 - task / (blocks() * blocks()) * tiling.degrees;
+    const int32_t bottom = top + 1 - tiling.degrees;
     const int32_t row = task / blocks() % blocks() * kSide;
     const int32_t column = task % blocks() * kSide;
     if (is_symmetric && column < row) return;
-    auto& sums = *reinterpret_cast<Sums*>(team.scratch);
-    team.for_each(kSide * kSide * kLongestSide, [&](int32_t at) { sums[at / kLongestSide][at % kLongestSide] = 0; });
+    auto* sums = reinterpret_cast<double*>(team.scratch);  // [pair][lane]
+    team.for_each(kPairs * tiling.lanes(), [&](int32_t at) { sums[at] = 0; });
 
     const AlmLayout& layout = first.layout;
     const int32_t zero_order = layout.both_signs ? layout.mmax : 0;
     const int32_t end = lesser(stored_orders(layout), zero_order + top + 1);  // No column is above its m.
-    for (int32_t round = zero_order - lesser(zero_order, top); round < end; round += kRoundColumns) {
-      team.for_each(kLongestSide, [&](int32_t lane) {
-        const int32_t l = top - lane % kLaneDegrees;
-        if (l >= 0) add_round(sums, lane, {item, row, column, l}, round, lesser(round + kRoundColumns, end));
+    for (int32_t round = zero_order - lesser(zero_order, top); round < end; round += tiling.round_columns) {
+      team.for_each(tiling.lanes(), [&](int32_t lane) {
+        const int32_t l = bottom + lane % tiling.degrees;
+        const int32_t start = round + lane / tiling.degrees;
+        if (l >= 0) add_round(sums + lane, {item, row, column, l}, start, lesser(round + tiling.round_columns, end));
       });
     }
 
-    team.for_each(kSide * kSide * kLaneDegrees, [&](int32_t at) {
-      const int32_t pair = at / kLaneDegrees;
-      const int32_t l = top - at % kLaneDegrees;
+    team.for_each(kPairs * tiling.degrees, [&](int32_t at) {
+      const int32_t pair = at / tiling.degrees;
+      const int32_t l = bottom + at % tiling.degrees;
       const int32_t i = row + pair / kSide;
       const int32_t j = column + pair % kSide;
       if (l < 0 || i >= spectra.size || j >= spectra.size || (is_symmetric && j < i)) return;
       double sum = 0;
-      for (int32_t lane = at % kLaneDegrees; lane < kLongestSide; lane += kLaneDegrees) sum += sums[pair][lane];
+      for (int32_t lane = l - bottom; lane < tiling.lanes(); lane += tiling.degrees) {
+        sum += sums[pair * tiling.lanes() + lane];
+      }
       spectra.at(item, i, j, l) = sum / (2 * l + 1);
       if (is_symmetric) spectra.at(item, j, i, l) = sum / (2 * l + 1);
     });
@@ -210,11 +229,21 @@ struct SumFieldProducts {
     return alm.fields.array.template at<Real>(item * alm.fields.item_stride + component * alm.fields.component_stride);
   }
 
-  HEALFFT_HD void add_round(Sums& sums, int32_t lane, const Block& block, int32_t start, int32_t end) const {
-    double parts[kSide * kSide] = {};
-    for (int32_t column = start + lane / kLaneDegrees; column < end; column += kLaneColumns) {
+  HEALFFT_HD void prefetch(const Block& block, int32_t column) const {
+    const FieldEntry entry(first, block.l, column);
+    HEALFFT_UNROLL(4)
+    for (int32_t k = 0; k < kSide; ++k) {
+      prefetch_on_cpu(field(first, block.item, block.row + k) + entry.at);
+      prefetch_on_cpu(field(second, block.item, block.column + k) + entry.at);
+    }
+  }
+
+  HEALFFT_HD void add_round(double* sums, const Block& block, int32_t start, int32_t end) const {
+    double parts[kPairs] = {};
+    for (int32_t column = start; column < end; column += tiling.lane_columns) {
       const FieldEntry entry(first, block.l, column);
       if (!entry.exists) continue;
+      if (block.l % kDegreesInALine == 0) prefetch(block, column + tiling.round_columns);
       ComplexDouble a[kSide];
       ComplexDouble b[kSide];
       HEALFFT_UNROLL(4)
@@ -223,13 +252,13 @@ struct SumFieldProducts {
         b[k] = entry.load(field(second, block.item, block.column + k));
       }
       HEALFFT_UNROLL(16)
-      for (int32_t pair = 0; pair < kSide * kSide; ++pair) {
+      for (int32_t pair = 0; pair < kPairs; ++pair) {
         parts[pair] += a[pair / kSide].re * b[pair % kSide].re;
         parts[pair] += a[pair / kSide].im * b[pair % kSide].im;
       }
     }
     HEALFFT_UNROLL(16)
-    for (int32_t pair = 0; pair < kSide * kSide; ++pair) sums[pair][lane] += parts[pair];
+    for (int32_t pair = 0; pair < kPairs; ++pair) sums[pair * tiling.lanes()] += parts[pair];
   }
 };
 

@@ -81,7 +81,7 @@ class Fields(Generic[In, Out]):
         factors: Array = framework.apply(Call("factor_covariance", spec, (fields,)), matrices)
         if check is not False and math.prod(shape[:-3]):
             is_bad = framework.xp.isnan(framework.held(factors)[..., 0, 0, :]).reshape(-1, lmax + 1).any(0)
-            lowest = framework.xp.where(is_bad, framework.arange(lmax + 1, factors), lmax + 1).min()
+            lowest = (is_bad.cumsum(0) == 0).sum()
             framework.inspect(partial(_refuse_degree, lmax), lowest, always=bool(check))
         numbers = framework.arange(math.prod(batch), factors).reshape(batch)
         halves = [numbers * 0 + half for half in self._halves(seed)]

@@ -20,6 +20,8 @@ from ._shortcut import plain_filter, plain_limits, plain_resize, plain_spectrum
 
 __all__ = ["alm2cl", "almxfl", "gauss_beam", "resize_alm", "smoothalm"]
 
+_FEW_SETS = 3  # These are quicker pair by pair, and need not be copied into one array.
+
 
 def filter_sets(given: Given, beam: Beam, pol: bool, mmax: int | None, inplace: bool) -> Any:
     """The sets under the beam, or None if `given` now holds them. With `pol`, every set after the first has spin 2."""
@@ -58,13 +60,16 @@ def gauss_beam(fwhm: float, lmax: int = 512, pol: bool = False) -> Values:
 
 
 def spectra_of(job: Job, left: Array, right: Array, limits: Limits) -> Array:
-    """Of all pairs of sets, by diagonal, as the caller's kind of array. Each side is one set, or an array of them."""
-    plan, count = job.coefficient_plan(*limits), 1 if left.ndim == 1 else len(left)
-    if count == 1:
-        return job.result(plan.alm2cl(left.reshape((1, limits.size)), right.reshape((1, limits.size))))
-    spectra = fields.measure(plan, Session(job.space, plan.handle), count, left, None if right is left else right)
-    pairs = [first * (count + 1) + shift for shift in range(count) for first in range(count - shift)]
-    return job.result(spectra).reshape(count * count, -1)[pairs]
+    """Of all pairs of sets, by diagonal, as the caller's kind of array. Each side is an array or a list of sets."""
+    plan, count = job.coefficient_plan(*limits), len(left)
+    pairs = [(first, first + shift) for shift in range(count) for first in range(count - shift)]
+    if count > _FEW_SETS:
+        matrix = fields.measure(plan, Session(job.space, plan.handle), count, left, None if right is left else right)
+        return job.result(matrix).reshape(count * count, -1)[[first * count + second for first, second in pairs]]
+    spectra = job.empty((len(pairs), limits.lmax + 1), float)
+    for index, (first, second) in enumerate(pairs):
+        plan.alm2cl(left[first], right[second], out=spectra[index])
+    return job.result(spectra)
 
 
 def first_spectra(spectra: Array, lonely: bool, nspec: int | None) -> Array:
@@ -76,8 +81,12 @@ def _cross_spectra(first: Given, second: Given, limits: Limits) -> Array:
     if (len(sets), first.shape[-1]) != (len(others), second.shape[-1]):
         raise ValueError(f"alms1 has shape {first.shape}, but alms2 has {second.shape}")
     job = Job(first.arrays + second.arrays, light=True)
-    left = first.load(job, complex)
-    return spectra_of(job, left, left if second is first else second.load(job, complex), limits)
+
+    def loaded(given: Given) -> Array:
+        return given.load(job, complex) if len(sets) > _FEW_SETS else [one.load(job, complex) for one in given.sets()]
+
+    left = loaded(first)
+    return spectra_of(job, left, left if second is first else loaded(second), limits)
 
 
 def alm2cl(

@@ -16,7 +16,7 @@ from .._autodiff.library import Framework
 from .._autodiff.operators import Call, Operator, checked, operator_of
 from ._ffi import Program
 from ._plans import eager_program
-from ._sharding import gathered, mesh_axes, split_along, varying_alike, with_items
+from ._sharding import gathered, mesh_axes, split_alike, split_along, varying_alike, with_items
 
 primitive = Primitive("healfft")
 with jax.core.eval_context():
@@ -55,7 +55,8 @@ def _prepared(call: Call, x: jax.Array, *constants: jax.Array) -> Sequence[jax.A
     if has_pixel_numbers and 12 * call.spec.nside**2 > 2**31 and not jax.config.jax_enable_x64:
         raise ValueError(f"nside = {call.spec.nside} needs pixel numbers of 64 bits: set jax_enable_x64")
     whole = [gathered(as_type(each, dtype), call.mapped_axes) for each, dtype in zip(constants, types, strict=False)]
-    return varying_alike(gathered(as_type(x, operator.source.dtype), len(batch)), *whole)
+    arrays = [gathered(as_type(x, operator.source.dtype), len(batch)), *whole]
+    return varying_alike(*split_alike(arrays, call.mapped_axes))
 
 
 def _compiled(call: Call) -> Any:

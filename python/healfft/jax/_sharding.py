@@ -38,6 +38,19 @@ def split_along(x: jax.Array, axis: int, on_mesh: Any) -> jax.Array:
     return _resharded(x, (*mesh_axes(x)[:axis], on_mesh, *mesh_axes(x)[axis + 1 :]))
 
 
+def split_alike(arrays: Sequence[jax.Array], shared_axes: int) -> Sequence[jax.Array]:
+    """Their first axes, as those of the first array that has any split, so that a gradient has its array's type."""
+    split = [axes for each in arrays if any(axes := mesh_axes(each)[:shared_axes])]
+    if not split:
+        return arrays
+    sharding = next(jax.typeof(each).sharding for each in arrays if any(mesh_axes(each)))
+    wanted = [split[0] + mesh_axes(each)[shared_axes:] for each in arrays]
+    return [
+        each if axes == mesh_axes(each) else jax.sharding.reshard(each, sharding.update(spec=PartitionSpec(*axes)))
+        for each, axes in zip(arrays, wanted, strict=True)
+    ]
+
+
 def varying_alike(*arrays: jax.Array) -> list[jax.Array]:
     """Inside shard_map, this gives an array that all devices share the sum of their gradients."""
     own = [jax.typeof(array).manual_axis_type.varying for array in arrays]
