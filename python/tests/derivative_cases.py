@@ -41,7 +41,7 @@ def dot(first, second):
 
 
 def _turned(values, angles, options):
-    spin = 2 if options.get("field") == "tqu" else options.get("spin", 0)
+    spin = {"tqu": 2, "wind": 1, "scalar_gradient": 1}.get(options.get("field"), options.get("spin", 0))
     if options.get("field") == "complex":
         return values * np.exp(1j * spin * angles)
     if spin:

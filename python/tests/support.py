@@ -54,6 +54,8 @@ FIELDS = {
     "without_m_0": {"lmax": 5, "orders": [1, 4]},
     "gradient": {"lmax": 3, "spin": 1, "field": "gradient"},
     "spin_at_lmax": {"lmax": 2, "spin": 2},
+    "wind": {"lmax": 3, "field": "wind", "radius": 3.0},
+    "scalar_gradient": {"lmax": 3, "field": "scalar_gradient", "radius": 0.5},
 }
 
 

@@ -86,6 +86,13 @@ def points_and_rotations_keep_a_batch_sharded(mesh, rng):
     plain = {"positions": torch.tensor(positions), "rotations": torch.tensor(normal(rng, (2, 4)))}
     assert compared(mesh, partial(ht.inverse_at, lmax=3, field="tqu", **plain), [alm], [FIRST]) == (FIRST, set(), set())
 
+    def lensed_and_measured(alm, potential, psi):
+        alm = ht.rotate_alm(alm, psi[0], 2, 3, 3)
+        return ht.lens(alm, potential, 1, 3, field="tqu") * ht.cross_spectra(alm, 3)[..., 0, 2:3]
+
+    arrays = [alm, 0.1 * random_alm(rng, 3), np.ones(1)]
+    assert compared(mesh, lensed_and_measured, arrays, [FIRST, WHOLE, WHOLE])[0] == FIRST
+
 
 def spectra_keep_an_uneven_batch_sharded(mesh, rng, name):
     options, (_, alm, other, fl) = LAYOUTS[name], spectra_case(rng, name, (2, 3))

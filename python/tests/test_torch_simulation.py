@@ -11,6 +11,7 @@ from derivative_cases import CASES, differences, dot, random_covariance
 from support import assert_close, gpu_library, normal, random_alm, random_positions, torch_capture
 from torch.autograd import forward_ad
 from torch.func import grad, jvp, vmap
+from torch.utils.checkpoint import checkpoint
 
 import healfft
 import healfft.torch as ht
@@ -122,6 +123,12 @@ def test_a_whole_simulation_compiles_once(tensor, rng):
             gradients, torch.autograd.grad(simulation(*inputs, points, seed), inputs), strict=True
         ):
             assert_close(host(found), host(expected), 1e-6)
+
+
+def test_a_checkpoint_repeats_a_simulation(tensor, rng):
+    inputs, points = simulation_inputs(tensor, rng), tensor(random_positions(rng, 5))
+    gradients = torch.autograd.grad(checkpoint(simulation, *inputs, points, 1, use_reentrant=False), inputs)
+    assert all(map(torch.equal, gradients, torch.autograd.grad(simulation(*inputs, points, 1), inputs)))
 
 
 @pytest.mark.gpu

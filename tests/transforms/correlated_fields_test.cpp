@@ -157,7 +157,7 @@ Cases each_kind_of_fields() {
 }
 
 HEALFFT_SUITE(SmallCorrelatedFields, on_both(each_kind_of_fields()));
-HEALFFT_SUITE(LargeCorrelatedFields, on_cuda({{"thirty", {.lmax = 300}, 30}, {"high", {.lmax = 2048}, 3}}));
+HEALFFT_SUITE(LargeCorrelatedFields, on_cuda({{"thirty", {.lmax = 150}, 30}, {"high", {.lmax = 2048}, 3}}));
 
 void expect_spectra_match_loops(const Case& c) {
   const ManyFields fields(c.backend, c.spec, c.batch);

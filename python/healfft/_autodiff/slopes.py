@@ -9,7 +9,7 @@ from typing import Any
 
 from .._arrays.spaces import Array
 from .._constants import Field
-from .._core.spec import Spec, choice, name_of
+from .._core.spec import Spec, choice, name_of, radius_of
 from .library import Framework
 from .operators import Call
 
@@ -116,6 +116,28 @@ class _PairSlopes(Slopes):
         return name_of(self.call.spec, "field") == "real"
 
 
+class _WindSlopes(_PairSlopes):
+    """u + iv is -i (Q + iU), for the pair of spin 1 that is the gradient of the wind's potentials."""
+
+    def __init__(self, framework: Framework[Any], call: Call, constants: Sequence[Array], point_axes: int) -> None:
+        is_wind = name_of(call.spec, "field") == "wind"
+        super().__init__(framework, _with_field(call, "real" if is_wind else "gradient", 1), constants, point_axes)
+        gradient = shift_spin(call.spec, -1)
+        self._filters = [gradient, *[Call("laplacian", gradient.spec, (-1,))] * is_wind]
+
+    def of(self, alm: Array) -> tuple[Array, Array]:
+        first, second = super().of(self._filtered(alm))
+        return -self._times_i(first), -self._times_i(second)
+
+    def adjoint(self, first: Array, second: Array) -> Array:
+        return self._filtered(super().adjoint(self._times_i(first), self._times_i(second)))
+
+    def _filtered(self, alm: Array) -> Array:
+        for call in self._filters:
+            alm = self.framework.bind(call, alm)
+        return alm / radius_of(self.call.spec)
+
+
 class _TquSlopes(Slopes):
     def __init__(self, framework: Framework[Any], call: Call, constants: Sequence[Array], point_axes: int) -> None:
         super().__init__(framework, call, constants, point_axes)
@@ -146,6 +168,6 @@ class _TquSlopes(Slopes):
 
 def slopes_of(framework: Framework[Any], call: Call, constants: Sequence[Array], point_axes: int) -> Slopes:
     """For a synthesis at points, or its adjoint."""
-    kinds: dict[str, type[Slopes]] = {"complex": Slopes, "tqu": _TquSlopes}
+    kinds = {"complex": Slopes, "tqu": _TquSlopes, "wind": _WindSlopes, "scalar_gradient": _WindSlopes}
     kind = kinds.get(name_of(call.spec, "field"), _PairSlopes if call.spec.spin else _ScalarSlopes)
     return kind(framework, call._replace(is_adjoint=False), constants, point_axes)

@@ -45,9 +45,9 @@ def _weighted(x: torch.Tensor, spec: Spec, item: Item, factor: float) -> torch.T
     return x * weights
 
 
-def _rule_gradients(ctx: Any, gradient: torch.Tensor, plain: torch.Tensor) -> list[torch.Tensor | None]:
+def _rule_gradients(ctx: Any, saved: Tensors, gradient: torch.Tensor, plain: torch.Tensor) -> list[torch.Tensor | None]:
     """For the input and each constant."""
-    (framework, _, _, call, operator, _), (result, *arrays) = ctx.node, ctx.saved_tensors
+    (framework, _, _, call, operator, _), (result, *arrays) = ctx.node, saved
     rule = RULES[call.name](framework, call, arrays, lambda: bind(call, *arrays) if result is None else result)
     of_input, *of_constants = rule.gradients(gradient, plain, ctx.needs)
     results = [of_input]
@@ -80,9 +80,10 @@ class _Recorded(internals.SingleLevelFunction):
         call, (source, target, _, adjoint, *_) = ctx.node.call, ctx.node.operator
         plain = gradient.to_dense() if gradient.is_sparse else gradient
         gradient = _weighted(plain, call.spec, target, 0.5)
-        results = _rule_gradients(ctx, gradient, plain) if ctx.has_rule else [None] * len(ctx.needs)
+        saved = ctx.saved_tensors  # A checkpoint gives them only once.
+        results = _rule_gradients(ctx, saved, gradient, plain) if ctx.has_rule else [None] * len(ctx.needs)
         if ctx.needs[0] and not (ctx.has_rule and adjoint is None):
-            result = _weighted(bind(call.adjoint(), gradient, *ctx.saved_tensors[2:]), call.spec, source, 2)
+            result = _weighted(bind(call.adjoint(), gradient, *saved[2:]), call.spec, source, 2)
             results[0] = result.real if ctx.real_input else result
         return None, None, None, *results
 
