@@ -196,8 +196,8 @@ def anafast(
     (first, limits), (second, _) = analyses[0], analyses[-1]
     if first.shape != second.shape:
         raise ValueError(f"the coefficients of map1 have shape {first.shape}, but those of map2 have {second.shape}")
-    sets = ([first], [second]) if first.ndim == 1 else (first, second)
-    spectra = first_spectra(spectra_of(job, *sets, limits), first.ndim == 1, nspec)
+    left, right = ([first], [second]) if first.ndim == 1 else (first, second)
+    spectra = first_spectra(spectra_of(job, left, right, limits), first.ndim == 1, nspec)
     return (spectra, *(job.result(alms) for alms, _ in analyses)) if alm else spectra
 
 
