@@ -214,7 +214,9 @@ void add_cuda_cases() {
            {.transform = HEALFFT_TRANSFORM_LEGENDRE},
            {.lmax = 6143},
            {.lmax = 6143, .iterations = 3},
+           {.lmax = 6143, .spin = 2},
            {.nside = 4096},
+           {.nside = 4096, .lmax = 12287},
            {.nside = 1024},
            {.nside = 256},
            {.nside = 256, .precision = HEALFFT_F32, .batch = 64},
@@ -235,6 +237,7 @@ void add_cuda_cases() {
     add_case(kCuda, c);
   }
   add_case(kCuda, {.nside = 8192, .spin = 2}, "huge/");
+  add_case(kCuda, {.nside = 8192, .spin = 2, .iterations = 3}, "huge/");
 }
 
 void add_cpu_cases() {
@@ -248,6 +251,7 @@ void add_cpu_cases() {
     add_case(kCpu, {.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = nside});
   }
   add_case(kCpu, {.nside = 1024, .band = true});
+  add_case(kCpu, {.lmax = 6143}, "huge/");
   add_case(kCpu, {.nside = 64, .precision = HEALFFT_F32, .batch = 256});
   add_case(kCpu, {.grid = gauss(1024, 2048), .lmax = 1023});
   add_case(kCpu, {.grid = clenshaw_curtis(1025, 2048), .lmax = 1023});

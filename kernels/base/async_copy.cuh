@@ -22,6 +22,11 @@ __device__ __forceinline__ void copy_async(T* to, const void* from, bool present
 #endif
 }
 
+// Starts to bring a line of memory to the L2 cache.
+__device__ __forceinline__ void prefetch_line(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 __device__ __forceinline__ void end_copy_group() {
 #if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.commit_group;" ::: "memory");

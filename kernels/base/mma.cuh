@@ -1,10 +1,23 @@
-// The tensor cores' matrix product in either arithmetic, from sm_80 on.
+// The tensor cores' matrix product in either arithmetic, from sm_80 on. Older cards have that of doubles by shuffles.
 #pragma once
 
 #include "kernels/base/launch.cuh"
 #include "kernels/portable/base/complex.hpp"
 
 namespace healfft::core {
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+// Four columns of a, and rows of b, in the product below. These cards' FP64 is so slow that the shuffles cost little.
+inline __device__ __noinline__ PairDouble add_half_product(PairDouble c, double2 a, double b) {
+  const auto place = static_cast<int32_t>(threadIdx.x % 4);
+  for (int32_t k = 0; k < 4; ++k) {
+    const ComplexDouble row{__shfl_sync(kWholeWarp, b, 8 * place + k), __shfl_sync(kWholeWarp, b, 8 * place + 4 + k)};
+    c.first = c.first + __shfl_sync(kWholeWarp, a.x, k, 4) * row;
+    c.second = c.second + __shfl_sync(kWholeWarp, a.y, k, 4) * row;
+  }
+  return c;
+}
+#endif
 
 // c (16 x 8) += a (16 x 8) b (8 x 8). Lane 4g + q of the warp holds
 //   a_near = a[g][q], a[g + 8][q]    a_far = the same at column q + 4
@@ -28,7 +41,7 @@ __device__ __forceinline__ void multiply_add([[maybe_unused]] PairDouble& c, [[m
   quarter(c.first, a_far.x, b_far);
   quarter(c.second, a_far.y, b_far);
 #elif defined(__CUDA_ARCH__)
-  __trap();
+  c = add_half_product(add_half_product(c, a_near, b_near), a_far, b_far);
 #endif
 }
 

@@ -3,6 +3,7 @@
 
 #include "kernels/base/async_copy.cuh"
 #include "kernels/legendre/series.hpp"
+#include "kernels/portable/legendre/blocks.hpp"
 #include "kernels/portable/legendre/node_values.hpp"
 
 namespace healfft::core {
@@ -32,6 +33,15 @@ struct SeriesWarp {
     tracks = lesser(kTracks, job.fields * series.members - first_track);
   }
 
+  // For a kernel with a grid of its own.
+  __device__ __forceinline__ SeriesWarp(const SeriesJob& job, int32_t series_index, int32_t tile, int32_t group)
+      : index(series_index),
+        series(job.recurrence.series[job.first_series + index]),
+        share(tile),
+        shares(1),
+        first_track(group * kTracks),
+        tracks(lesser(kTracks, job.fields * series.members - first_track)) {}
+
   // The last group may be short. It repeats its last track, and stores nothing for the repeats.
   __device__ __forceinline__ int32_t track(int32_t i) const { return first_track + lesser(i, tracks - 1); }
   template <class T, class Real>
@@ -39,6 +49,23 @@ struct SeriesWarp {
     return {job, index, series, track(i)};
   }
 };
+
+// Negates in the equatorial form, which is 0, on the integer units.
+__device__ __forceinline__ double signed_by_form(double x, int32_t form) {
+  return __hiloint2double(__double2hiint(x) ^ (form == 0 ? INT32_MIN : 0), __double2loint(x));
+}
+
+// take_step() with no multiplication by the sign.
+template <bool kStiff>
+__device__ __forceinline__ void take_lane_step(double slope, double intercept, double t, int32_t form, double& before,
+                                               double& value) {
+  if constexpr (kStiff) {
+    before = fma(fma(slope, t, intercept - signed_by_form(2, form)), value, signed_by_form(before, form));
+    value = before + signed_by_form(value, form);
+  } else {
+    take_step<false>(slope, intercept, t, 0, before, value);
+  }
+}
 
 // Tiles of up to this many nodes agree on where to run on differences, so the choice of kernel changes no recurrence.
 constexpr int32_t kStiffBlock = 128;
@@ -94,13 +121,28 @@ class WarpRecurrence {
     }
     const int32_t first_in_block = tile * kTileNodes / kStiffBlock * kStiffBlock;
     stiff_ = recurrence.has_stiff_node(series, first_in_block, first_in_block + greater(kTileNodes, kStiffBlock));
-    slope_ = reals.slope + series.first_step + lane / 2;
-    intercept_ = (lane % 2 == 0 ? reals.intercept : reals.polar_intercept) + series.first_step + lane / 2;
-    fetch(first_chunk_);
+    find_factors(reals, series);
+  }
+
+  // Coarse rows, from the start of their block, which is all of `series`.
+  __device__ __forceinline__ WarpRecurrence(const Recurrence& recurrence, const Series& series,
+                                            const BlockTables& tables, const RowTile& rows, Shared& shared)
+      : shared_(shared), chunks_(series.chunks), first_chunk_(0), last_start_(-1), stiff_(false) {
+#pragma unroll
+    for (int32_t i = 0; i < kNodes; ++i) {
+      const auto row = static_cast<int32_t>(threadIdx.x * kNodes + i);
+      const StartState<Real> state = tables.states[rows.first_row + row];
+      t_[i] = tables.t[rows.first_t + row - i];  // both rows of a point have the same
+      before_[i] = state.before;
+      value[i] = state.value;
+    }
+    form_ = t_[0] < 0 ? 1 : 0;
+    find_factors(recurrence.reals<Real>(), series);
   }
 
   // The number of chunks, if no node ever starts.
   __device__ __forceinline__ int32_t first_chunk() const { return first_chunk_; }
+  __device__ __forceinline__ int32_t end_chunk() const { return chunks_; }
 
   // Chunks come in order. This synchronises the warp, waits for its copies, and starts those of the next chunk's
   // factors. A kernel may add copies of its own to them. One chunk past the last is allowed, and gives junk.
@@ -118,7 +160,7 @@ class WarpRecurrence {
       before_[i] = state.before;
       value[i] = unsigned_[i] = state.value;
       if constexpr (!kIsSingle<Real>) {
-        if (stiff_) before_[i] = state.value - signed_by_form(state.before);
+        if (stiff_) before_[i] = state.value - signed_by_form(state.before, form_);
       }
     }
   }
@@ -136,29 +178,21 @@ class WarpRecurrence {
     if constexpr (kIsSingle<Real>) {
       steps([&](Factors factors, int32_t first = 0, int32_t end = kNodes) { advance_single(factors, first, end); });
     } else if (stiff_) {
-      steps([&](Factors factors, int32_t first = 0, int32_t end = kNodes) { advance_stiff(factors, first, end); });
+      steps(
+          [&](Factors factors, int32_t first = 0, int32_t end = kNodes) { advance_double<true>(factors, first, end); });
     } else {
-      steps([&](Factors factors, int32_t first = 0, int32_t end = kNodes) { advance_easy(factors, first, end); });
+      steps([&](Factors factors, int32_t first = 0, int32_t end = kNodes) {
+        advance_double<false>(factors, first, end);
+      });
     }
   }
 
  private:
-  __device__ __forceinline__ void advance_easy(Factors factors, int32_t first, int32_t end) {
+  template <bool kStiff>
+  __device__ __forceinline__ void advance_double(Factors factors, int32_t first, int32_t end) {
 #pragma unroll
-    for (int32_t i = first; i < end; ++i) {
-      const Real next = fma(fma(factors.slope, t_[i], factors.intercept), value[i], -before_[i]);
-      before_[i] = value[i];
-      value[i] = next;
-    }
-  }
-
-  __device__ __forceinline__ void advance_stiff(Factors factors, int32_t first, int32_t end) {
-    const Real intercept = factors.intercept - signed_by_form(2);
-#pragma unroll
-    for (int32_t i = first; i < end; ++i) {
-      before_[i] = fma(fma(factors.slope, t_[i], intercept), value[i], signed_by_form(before_[i]));
-      value[i] = before_[i] + signed_by_form(value[i]);
-    }
+    for (int32_t i = first; i < end; ++i)
+      take_lane_step<kStiff>(factors.slope, factors.intercept, t_[i], form_, before_[i], value[i]);
   }
 
   __device__ __forceinline__ void advance_single(Factors factors, int32_t first, int32_t end) {
@@ -170,9 +204,11 @@ class WarpRecurrence {
     }
   }
 
-  // Negates in the equatorial form, on the integer units.
-  __device__ __forceinline__ double signed_by_form(double x) const {
-    return __hiloint2double(__double2hiint(x) ^ (form_ == 0 ? INT32_MIN : 0), __double2loint(x));
+  __device__ __forceinline__ void find_factors(const RecurrenceReals<Real>& reals, const Series& series) {
+    const auto lane = static_cast<int32_t>(threadIdx.x);
+    slope_ = reals.slope + series.first_step + lane / 2;
+    intercept_ = (lane % 2 == 0 ? reals.intercept : reals.polar_intercept) + series.first_step + lane / 2;
+    fetch(first_chunk_);
   }
 
   __device__ __forceinline__ void fetch(int32_t chunk) {

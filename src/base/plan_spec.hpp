@@ -20,6 +20,7 @@ namespace healfft::core {
 struct Tuning {
   std::optional<bool> resample = {};
   std::optional<bool> share_orders = {};
+  std::optional<int32_t> block_steps = {};  // 0: direct sums
   std::optional<bool> fuse_transpose = {};
   std::optional<bool> lowpass = {};
   std::optional<int32_t> leaf_rings = {};
@@ -36,6 +37,8 @@ struct Paths {
   bool resamples = false;
   bool shares_orders = false;
   bool fuses_transpose = false;
+  int32_t block_steps = 0;
+  int32_t most_blocks = 0;  // of a series
   int32_t slabs = 0;
   int32_t lowpass_levels = 0;  // 0 if iterations take Legendre passes
   int32_t lowpass_slabs = 0;

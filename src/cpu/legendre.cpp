@@ -15,7 +15,11 @@ class CpuLegendreKernels final : public CpuKernels<LegendreKernel, LegendreKerne
 
   // Nothing here may depend on the thread count, or results would.
   LegendreTraits traits() const override {
-    return {.panel_sinks = kCpuPanelSinks, .resampling_cost = 1.1, .slab_bytes = 24 * kMebibyte};
+    return {.panel_sinks = kCpuPanelSinks,
+            .resampling_cost = 1.1,
+            .block_cost = 1.25,
+            .slab_bytes = 24 * kMebibyte,
+            .slab_fraction = 0.3};
   }
 
   void describe(const Recurrence& /*recurrence*/, int32_t /*fields*/, Paths& paths) const override {
@@ -30,6 +34,16 @@ class CpuLegendreKernels final : public CpuKernels<LegendreKernel, LegendreKerne
 
   void project_series(healfft_stream /*stream*/, const SeriesJob& job, std::byte* scratch) const override {
     project_series_on_cpu(cores_, job, scratch);
+  }
+
+  size_t block_bytes(const BlockJob& job) const override { return cores_.threads * block_scratch_bytes(job); }
+
+  void sum_blocks(healfft_stream /*stream*/, const BlockJob& job, std::byte* scratch) const override {
+    sum_blocks_on_cpu(cores_, job, scratch);
+  }
+
+  void project_blocks(healfft_stream /*stream*/, const BlockJob& job, std::byte* scratch) const override {
+    project_blocks_on_cpu(cores_, job, scratch);
   }
 
   void resample(healfft_stream /*stream*/, const TransferJob& job, std::byte* scratch) const override {

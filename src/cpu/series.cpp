@@ -3,16 +3,16 @@
 #include <array>
 #include <new>
 
-#include "kernels/portable/legendre/node_values.hpp"
 #include "src/base/parallel.hpp"
 #include "src/cpu/legendre.hpp"
+#include "src/cpu/series_task.hpp"
 
 namespace healfft::core {
 namespace {
 
-constexpr int32_t kVectors = 4;     // in a tile: enough independent chains to hide the latency of a multiply-add
-constexpr int32_t kMostTracks = 4;  // that share a recurrence
-constexpr int32_t kSums = 4;        // reals in a PairDouble
+constexpr int32_t kVectors = 4;  // in a tile: enough independent chains to hide the latency of a multiply-add
+constexpr int32_t kMostTracks = SeriesTask::kMostTracks;
+constexpr int32_t kSums = 4;  // reals in a PairDouble
 
 // The recurrence at kVectors vectors of consecutive nodes, all of one form.
 template <class S>
@@ -65,18 +65,11 @@ class Tile {
     HEALFFT_UNROLL(2)
     for (int32_t k = 0; k < kChunkSteps; ++k) {
       const double a = slope[k];
-      const double b = kStiff ? intercept[k] - 2 * sign : intercept[k];
+      const double b = intercept[k];
       HEALFFT_UNROLL(4)
       for (int32_t v = 0; v < kVectors; ++v) {
         out[k][v] = value[v];
-        if constexpr (kStiff) {
-          before[v] = (a * t[v] + b) * value[v] + sign * before[v];
-          value[v] = before[v] + sign * value[v];
-        } else {
-          const Vector next = (a * t[v] + b) * value[v] - before[v];
-          before[v] = value[v];
-          value[v] = next;
-        }
+        take_step<kStiff>(a, b, t[v], sign, before[v], value[v]);
       }
     }
     HEALFFT_UNROLL(4)
@@ -168,47 +161,23 @@ HEALFFT_HD void project_chunk(const typename Tile<S>::Chunk& values, const TileS
   }
 }
 
-// One series, for up to kMostTracks tracks. A series with few members leaves some tasks with none.
-struct Task {
-  const SeriesJob& job;
-  int32_t index;
-  int32_t first_track;
-  int32_t tracks;
+template <class T, class S>
+HEALFFT_HD void store_tile(const SeriesTask& task, int32_t track, int32_t first_node, int32_t nodes,
+                           const TileSums<S>& sums) {
+  const NodeValues<T, double> out = task.values<T>(track);
+  for (int32_t i = 0; i < nodes; ++i)
+    out.store_sums(first_node + i, sums.get(i), NodeFactors<double>::at(task.job, first_node + i));
+}
 
-  static int64_t count(const SeriesJob& job) {
-    return int64_t{job.series_count} * ceil_div(job.coefficients.tracks, kMostTracks);
-  }
-
-  Task(const SeriesJob& series_job, int64_t task) : job(series_job) {
-    const int32_t groups = ceil_div(job.coefficients.tracks, kMostTracks);
-    index = static_cast<int32_t>(task / groups);
-    first_track = static_cast<int32_t>(task % groups) * kMostTracks;
-    tracks = lesser(kMostTracks, job.fields * series().members - first_track);
-  }
-
-  const Series& series() const { return job.recurrence.series[job.first_series + index]; }
-
-  PairDouble* coefficients(int32_t track, int32_t chunk) const {
-    return job.coefficients.of<double>(series(), first_track + track) + int64_t{chunk} * kChunkSteps;
-  }
-
-  template <class T, class S>
-  HEALFFT_HD void store(int32_t track, int32_t first_node, int32_t nodes, const TileSums<S>& sums) const {
-    const NodeValues<T, double> out(job, index, series(), first_track + track);
-    for (int32_t i = 0; i < nodes; ++i)
-      out.store_sums(first_node + i, sums.get(i), NodeFactors<double>::at(job, first_node + i));
-  }
-
-  template <class T, class S>
-  HEALFFT_HD void load(int32_t track, int32_t first_node, int32_t nodes, TileSums<S>& sums) const {
-    const NodeValues<T, double> in(job, index, series(), first_track + track);
-    for (int32_t i = 0; i < nodes; ++i)
-      sums.set(i, in.sums_of(first_node + i, in.load(first_node + i), NodeFactors<double>::at(job, first_node + i)));
-  }
-};
+template <class T, class S>
+HEALFFT_HD void load_tile(const SeriesTask& task, int32_t track, int32_t first_node, int32_t nodes, TileSums<S>& sums) {
+  const NodeValues<T, double> in = task.values<T>(track);
+  for (int32_t i = 0; i < nodes; ++i)
+    sums.set(i, in.sums_of(first_node + i, in.load(first_node + i), NodeFactors<double>::at(task.job, first_node + i)));
+}
 
 template <class S>
-HEALFFT_HD void sum_one_series(const Task& task) {
+HEALFFT_HD void sum_one_series(const SeriesTask& task) {
   if (task.tracks <= 0) return;
   const Series& series = task.series();
   alignas(sizeof(typename S::Vector)) typename Tile<S>::Chunk values;
@@ -222,8 +191,9 @@ HEALFFT_HD void sum_one_series(const Task& task) {
         add_chunk<S>(values, task.coefficients(track, chunk), sums[track]);
     }
     for (int32_t track = 0; track < task.tracks; ++track) {
-      with_stored_type<double>(task.job.values.array,
-                               [&]<class T>(T /*zero*/) { task.store<T>(track, node, tile.nodes(), sums[track]); });
+      with_stored_type<double>(task.job.values.array, [&]<class T>(T /*zero*/) {
+        store_tile<T>(task, track, node, tile.nodes(), sums[track]);
+      });
     }
     node += tile.nodes();
   }
@@ -242,7 +212,7 @@ constexpr size_t scratch_for(int32_t nodes) {
 
 // Chunks are the outer loop here, so that lanes are summed once for each step, not once for each tile.
 template <class S>
-HEALFFT_HD void project_one_series(const Task& task, std::byte* scratch) {
+HEALFFT_HD void project_one_series(const SeriesTask& task, std::byte* scratch) {
   if (task.tracks <= 0) return;
   const Series& series = task.series();
   auto* tiles = reinterpret_cast<Tile<S>*>(scratch);
@@ -253,7 +223,7 @@ HEALFFT_HD void project_one_series(const Task& task, std::byte* scratch) {
     for (int32_t track = 0; track < task.tracks; ++track) {
       TileSums<S>& sums = *new (data + tile_count * task.tracks + track) TileSums<S>{};
       with_stored_type<double>(task.job.values.array,
-                               [&]<class T>(T /*zero*/) { task.load<T>(track, node, tile.nodes(), sums); });
+                               [&]<class T>(T /*zero*/) { load_tile<T>(task, track, node, tile.nodes(), sums); });
     }
   }
 
@@ -286,16 +256,16 @@ size_t projection_scratch_bytes(int32_t nodes) {
 }
 
 void sum_series_on_cpu(const Cores& cores, const SeriesJob& job) {
-  parallel_for(cores.threads, Task::count(job), [&](int64_t task, int32_t /*thread*/) {
-    run_simd(cores.simd_width, [&]<class S>(S /*simd*/) { sum_one_series<S>(Task(job, task)); });
+  parallel_for(cores.threads, SeriesTask::count(job), [&](int64_t task, int32_t /*thread*/) {
+    run_simd(cores.simd_width, [&]<class S>(S /*simd*/) { sum_one_series<S>(SeriesTask(job, task)); });
   });
 }
 
 void project_series_on_cpu(const Cores& cores, const SeriesJob& job, std::byte* scratch) {
   const size_t stride = projection_scratch_bytes(job.recurrence.node_count);
-  parallel_for(cores.threads, Task::count(job), [&](int64_t task, int32_t thread) {
+  parallel_for(cores.threads, SeriesTask::count(job), [&](int64_t task, int32_t thread) {
     run_simd(cores.simd_width,
-             [&]<class S>(S /*simd*/) { project_one_series<S>(Task(job, task), scratch + thread * stride); });
+             [&]<class S>(S /*simd*/) { project_one_series<S>(SeriesTask(job, task), scratch + thread * stride); });
   });
 }
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "kernels/legendre/blocks.hpp"
 #include "kernels/legendre/resample.hpp"
 #include "kernels/legendre/series.hpp"
 #include "src/base/backend.hpp"
+#include "src/base/workspace.hpp"
 #include "src/cuda/light_kernels.hpp"
 
 namespace healfft::core {
@@ -16,6 +18,16 @@ constexpr int32_t kMostSharingTracks = 8;
 constexpr int32_t kBusyWarps = 16;
 constexpr int32_t kBalancedWarps = 120;
 constexpr int32_t kBalancedCrewWarps = 24;
+
+BlockValues take_values(const BlockJob& job, int32_t points, Carver& carver) {
+  const size_t elements = size_t{BlockValues::kPlanes} * points * job.block_count * job.groups();
+  return {carver.take<BlockValues::Element>(elements), points, job.first_block, job.block_count};
+}
+
+GpuBlockJob lay_out(const BlockJob& job, Carver& carver) {
+  return {job, take_values(job, job.tables.points(), carver), take_values(job, job.tables.samples(), carver),
+          carver.take<int32_t>(job.segment_count)};
+}
 
 class CudaLegendreKernels final : public CudaKernels<LegendreKernel, LegendreKernels> {
  public:
@@ -41,6 +53,8 @@ class CudaLegendreKernels final : public CudaKernels<LegendreKernel, LegendreKer
             .interleaved_sources = kGpuInterleavedSources,
             .resampling_cost = fast_mma_ ? 0.7 : 1.0,
             .shared_sum_cost = fast_mma_ ? 0.55 : 1.0,
+            .block_cost = fast_mma_ ? 1.2 : 1.0,
+            .block_overhead = fast_mma_ ? 4e8 : 2e7,
             .slab_bytes = 320 * kMebibyte,
             .slab_fraction = 0.9,
             .shifts_by_column = true};
@@ -78,6 +92,39 @@ class CudaLegendreKernels final : public CudaKernels<LegendreKernel, LegendreKer
     const SeriesKernel kernel =
         projection_kernel(job.coefficients.tracks, is_small(job.recurrence), job.recurrence.node_count);
     check(launch_series(stream, kernel, job, job.coefficients.parts), "launch a Legendre projection");
+  }
+
+  void load_blocks() const override {
+    for (const auto load : {load_block_sums, load_block_refinement, load_block_spread, load_segment_projection})
+      check(load(), "load the Legendre kernels");
+  }
+
+  size_t block_bytes(const BlockJob& job) const override {
+    Carver carver;
+    lay_out(job, carver);
+    return carver.bytes();
+  }
+
+  void sum_blocks(healfft_stream stream, const BlockJob& job, std::byte* scratch) const override {
+    Carver carver(scratch);
+    const GpuBlockJob own = lay_out(job, carver);
+    if (job.block_count > 0) {
+      check(launch_coarse_sums(stream, own), "launch a Legendre sum");
+      check(launch_block_refinement(stream, job.tables.refine, own.coarse, own.samples, job.groups()),
+            "launch a Legendre sum");
+    }
+    check(launch_node_sums(stream, own), "launch a Legendre sum");
+  }
+
+  void project_blocks(healfft_stream stream, const BlockJob& job, std::byte* scratch) const override {
+    Carver carver(scratch);
+    const GpuBlockJob own = lay_out(job, carver);
+    if (job.block_count > 0) {
+      check(launch_block_spread(stream, own), "launch a Legendre projection");
+      check(launch_block_refinement(stream, job.tables.coarsen, own.samples, own.coarse, job.groups()),
+            "launch a Legendre projection");
+    }
+    check(launch_segment_projection(stream, own), "launch a Legendre projection");
   }
 
   void load_resampling() const override {

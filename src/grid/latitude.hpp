@@ -22,6 +22,9 @@ struct Latitude {
   int32_t highest_order(int32_t lmax, int32_t spin) const;
 };
 
+// The inverse of highest_order() at spin 0: order m matters where (lmax + 1/2) sin(theta) is at least this.
+double least_turning_order(int32_t m);
+
 // One point of a rule for the integral of f sin(theta) from 0 to pi.
 struct RulePoint {
   Latitude latitude;

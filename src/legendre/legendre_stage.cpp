@@ -9,6 +9,10 @@
 namespace healfft::core {
 namespace {
 
+// The tables of blocks take some of the slabs' room, so that a plan and its workspace stay within 3.2 times the arrays.
+constexpr double kMostMemoryOverArrays = 3.17;
+constexpr double kLeastSlabOverArrays = 0.3;
+
 bool is_present(const AlmView& view) { return view.fields.array.data != nullptr; }
 
 bool works_in_modes(const LegendreJob& job) { return job.storage == ModeStorage::kByColumn; }
@@ -71,7 +75,8 @@ LegendreStage::LegendreStage(const PlanSpec& spec, const Geometry& geometry, con
       kernels_(loader.load_legendre_kernels()),
       transfer_(plan_transfer(spec, geometry, kernels_->traits(), backend)),
       scalar_(plan_scalar_recurrence(spec, geometry, transfer_, *kernels_, backend)),
-      wigner_(plan_wigner_recurrence(spec, geometry, transfer_, *kernels_, backend)) {
+      wigner_(plan_wigner_recurrence(spec, geometry, transfer_, *kernels_, backend)),
+      plan_bytes_(backend.plan_bytes()) {
   if (transfer_.to_rings.panels != nullptr) kernels_->load_resampling();
   // With kAlignment items, no array is padded, so the order holds for any batch but for the padding.
   const auto bytes = [&](int32_t first) {
@@ -100,7 +105,8 @@ SeriesJob LegendreStage::lay_out_series(const RecurrencePlan& recurrence, const 
   array.first_step = recurrence.first_step[first_series];
   array.steps = recurrence.first_step[end_series] - array.first_step;
   array.tracks = fields * tables.most_members;
-  if (use != Use::kSum) array.parts = kernels_->projection_parts(tables, use == Use::kSizing ? 1 : fields);
+  if (use != Use::kSum && recurrence.blocks.is_empty())
+    array.parts = kernels_->projection_parts(tables, use == Use::kSizing ? 1 : fields);
   array.data = carver.take(4 * real_bytes(spec_.arithmetic()) * array.steps * array.tracks * array.parts);
 
   RealTable weights;
@@ -158,6 +164,8 @@ LegendreStage::Slab LegendreStage::lay_out_slab(int32_t first_column, int32_t en
   }
   slab.scalar = lay_out_series(scalar_, slab, slab.values.fields, job.items * spec_.real_fields(), use, carver);
   slab.wigner = lay_out_series(wigner_, slab, wigner_values, job.items, use, carver);
+  if (!scalar_.blocks.is_empty() && slab.scalar.series_count > 0)
+    slab.block_scratch = carver.take(kernels_->block_bytes(scalar_.blocks.job_of(slab.scalar)));
   return slab;
 }
 
@@ -172,13 +180,21 @@ size_t LegendreStage::scratch_bytes(int32_t items, ModeStorage storage) const {
   const LegendreTraits traits = kernels_->traits();
   const auto pixels = static_cast<double>(geometry_.grid().whole_pixels);
   const double coefficients = (spec_.mmax + 1.0) * (2.0 * spec_.lmax + 2 - spec_.mmax);
-  const double aim =
-      std::max(static_cast<double>(traits.slab_bytes), traits.slab_fraction * (pixels + coefficients) * sizeof(double));
+  const double arrays = (pixels + coefficients) * sizeof(double);
+  double aim = std::max(static_cast<double>(traits.slab_bytes), traits.slab_fraction * arrays);
   // A plan with some of the rings or orders gets that share of it.
   const double share =
       static_cast<double>(geometry_.grid().pixels) / pixels * geometry_.orders().count / (spec_.mmax + 1);
+  if (!scalar_.blocks.is_empty()) {
+    const auto fields = static_cast<double>(std::min<int64_t>(spec_.batch_hint, 4) * spec_.real_fields());
+    const int64_t modes =
+        works_in_modes(job) ? 4 * std::ssize(transfer_.nodes) * geometry_.orders().count : geometry_.mode_field_reals();
+    const double taken =
+        (static_cast<double>(plan_bytes_) / fields + static_cast<double>(modes) * sizeof(double)) / share;
+    aim = std::min(aim, std::max(kMostMemoryOverArrays * arrays - taken, kLeastSlabOverArrays * arrays));
+  }
   const size_t per_field = spec_.tuning.slab_bytes.value_or(static_cast<size_t>(share * aim));
-  constexpr size_t kMostPadding = 3 * kAlignment;
+  constexpr size_t kMostPadding = 4 * kAlignment;
   const size_t smallest = slab_bytes(largest_group_, largest_group_ + kColumnGroup, job, Use::kSizing) + kMostPadding;
   const size_t whole = slab_bytes(0, geometry_.orders().count, job, Use::kSizing);
   return std::min(std::max(per_field * items * spec_.real_fields(), smallest), whole);
@@ -209,6 +225,8 @@ void LegendreStage::for_each_slab(const LegendreJob& job, Use use, std::byte* sc
 void LegendreStage::describe(int32_t items, Paths& paths) const {
   paths.resamples = transfer_.to_rings.panels != nullptr;
   paths.shares_orders = scalar_.tables.most_members > 1;
+  paths.block_steps = scalar_.blocks.tables.steps;
+  paths.most_blocks = scalar_.blocks.is_empty() ? 0 : scalar_.blocks.first_block[1];
   const LegendreJob job = job_of_size(items, quickest_storage());
   paths.fuses_transpose = works_in_modes(job);
   for_each_slab(job, Use::kProjection, nullptr, [&](const Slab& /*slab*/) { ++paths.slabs; });
@@ -223,6 +241,22 @@ ScalarCoefficients LegendreStage::scalar_coefficients(const Slab& slab, const Al
 
 WignerCoefficients LegendreStage::wigner_coefficients(const Slab& slab) const {
   return {wigner_.tables, slab.wigner.coefficients, wigner_.columns()};
+}
+
+void LegendreStage::sum_scalar(healfft_stream stream, const Slab& slab) const {
+  if (scalar_.blocks.is_empty()) {
+    kernels_->sum_series(stream, slab.scalar);
+  } else {
+    kernels_->sum_blocks(stream, scalar_.blocks.job_of(slab.scalar), slab.block_scratch);
+  }
+}
+
+void LegendreStage::project_scalar(healfft_stream stream, const Slab& slab) const {
+  if (scalar_.blocks.is_empty()) {
+    kernels_->project_series(stream, slab.scalar, slab.kernel_scratch);
+  } else {
+    kernels_->project_blocks(stream, scalar_.blocks.job_of(slab.scalar), slab.block_scratch);
+  }
 }
 
 void LegendreStage::pack(healfft_stream stream, const Slab& slab, const AlmView& alm, int32_t items) const {
@@ -282,7 +316,7 @@ void LegendreStage::synthesize(healfft_stream stream, const LegendreJob& job, st
   for_each_slab(job, Use::kSum, scratch, [&](const Slab& slab) {
     pack(stream, slab, job.alm.scalar, job.items);
     pack(stream, slab, job.alm.pair, job.items);
-    if (slab.scalar.series_count > 0) kernels_->sum_series(stream, slab.scalar);
+    if (slab.scalar.series_count > 0) sum_scalar(stream, slab);
     if (slab.wigner.series_count > 0) {
       kernels_->sum_series(stream, slab.wigner);
       kernels_->run_in<MixWignerValues>(spec_.arithmetic(), stream, slab.wigner, false);
@@ -294,7 +328,7 @@ void LegendreStage::synthesize(healfft_stream stream, const LegendreJob& job, st
 void LegendreStage::analyze(healfft_stream stream, const LegendreJob& job, std::byte* scratch) const {
   for_each_slab(job, Use::kProjection, scratch, [&](const Slab& slab) {
     transfer(stream, slab, job, false);
-    if (slab.scalar.series_count > 0) kernels_->project_series(stream, slab.scalar, slab.kernel_scratch);
+    if (slab.scalar.series_count > 0) project_scalar(stream, slab);
     if (slab.wigner.series_count > 0) {
       kernels_->run_in<MixWignerValues>(spec_.arithmetic(), stream, slab.wigner, true);
       kernels_->project_series(stream, slab.wigner, slab.kernel_scratch);

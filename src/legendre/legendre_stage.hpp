@@ -65,6 +65,7 @@ class LegendreStage {
     Plane values;
     bool is_in_modes = false;
     std::byte* kernel_scratch = nullptr;
+    std::byte* block_scratch = nullptr;
   };
 
   Slab lay_out_slab(int32_t first_column, int32_t end_column, const LegendreJob& job, Use use, Carver& carver) const;
@@ -77,6 +78,8 @@ class LegendreStage {
 
   ScalarCoefficients scalar_coefficients(const Slab& slab, const AlmView& alm) const;
   WignerCoefficients wigner_coefficients(const Slab& slab) const;
+  void sum_scalar(healfft_stream stream, const Slab& slab) const;
+  void project_scalar(healfft_stream stream, const Slab& slab) const;
   void pack(healfft_stream stream, const Slab& slab, const AlmView& alm, int32_t items) const;
   void unpack(healfft_stream stream, const Slab& slab, const AlmView& alm, int32_t items) const;
   void transfer(healfft_stream stream, const Slab& slab, const LegendreJob& job, bool to_rings) const;
@@ -87,6 +90,7 @@ class LegendreStage {
   TransferPlan transfer_;
   RecurrencePlan scalar_;
   RecurrencePlan wigner_;
+  size_t plan_bytes_;          // with those of the stages that were planned before
   int32_t largest_group_ = 0;  // the first of the kColumnGroup columns that need the most scratch
 };
 

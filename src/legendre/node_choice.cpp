@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdlib>
-#include <limits>
 #include <numbers>
 
-#include "kernels/portable/legendre/spin_bands.hpp"
-#include "src/legendre/order_groups.hpp"
+#include "src/legendre/cost_model.hpp"
 
 namespace healfft::core {
 namespace {
@@ -18,45 +15,6 @@ constexpr double kSharpnessF64 = 33;  // e^-33 = 5e-15
 constexpr double kSharpnessF32 = 19;  // e^-19 = 6e-9
 constexpr std::array kOversamplings{1.08, 1.1, 1.125, 1.16, 1.2, 1.25, 1.33, 1.5, 2.0, 3.0};
 constexpr double kRequiredGain = 1.05;  // resampling has overheads that the model leaves out
-
-// Multiply-adds for one field and an average m, from a sample of the orders.
-class CostModel {
- public:
-  CostModel(const PlanSpec& spec, const LegendreTraits& traits, const std::vector<int32_t>& orders)
-      : lmax_(spec.lmax), spin_(spec.spin) {
-    constexpr size_t kSamples = 16;
-    for (size_t i = 0; i < kSamples; ++i) sample_.push_back(orders[(2 * i + 1) * orders.size() / (2 * kSamples)]);
-    const double members = static_cast<double>(orders.size()) / static_cast<double>(group_orders(spec, orders).size());
-    const double tracks = members * static_cast<double>(std::min<int64_t>(spec.batch_hint, 4) * spec.real_fields());
-    per_degree_ = !has_bands(std::abs(spec.spin), spec.arithmetic())
-                      ? 12
-                      : (tracks >= 2 ? traits.shared_sum_cost : 1) * 2 + 1 / tracks;
-  }
-
-  double recurrence(const std::vector<Latitude>& nodes) const {
-    double degrees = 0;
-    for (const Latitude& node : nodes) {
-      const auto sine = static_cast<double>(node.sine());
-      for (const int32_t m : sample_) degrees += std::max(0.0, lmax_ + 2 * kChunkSteps - m / sine);
-    }
-    return per_degree_ * degrees / static_cast<double>(sample_.size());
-  }
-
-  double resampling(const std::vector<Latitude>& rings, double panel) const {
-    double reached = 0;
-    for (const Latitude& ring : rings) {
-      const int32_t highest = ring.highest_order(lmax_, spin_);
-      reached += static_cast<double>(std::upper_bound(sample_.begin(), sample_.end(), highest) - sample_.begin());
-    }
-    return 4 * panel * reached / static_cast<double>(sample_.size());
-  }
-
- private:
-  int32_t lmax_;
-  int32_t spin_;
-  double per_degree_;
-  std::vector<int32_t> sample_;
-};
 
 ResamplingGrid make_grid(const PlanSpec& spec, double oversampling) {
   ResamplingGrid grid;
@@ -81,6 +39,32 @@ std::vector<Latitude> nodes_near(const ResamplingGrid& grid, const std::vector<L
   return nodes;
 }
 
+struct Candidate {
+  NodeChoice choice;
+  double resampling = 0;
+
+  double cost(double sums) const { return choice.grid ? kRequiredGain * (sums + resampling) : sums; }
+};
+
+std::vector<Candidate> list_candidates(const PlanSpec& spec, const CostModel& model,
+                                       const std::vector<Latitude>& rings) {
+  if (spec.points) {
+    const ResamplingDeconvolution deconvolution(spec);
+    const ResamplingGrid grid{spec.points->nodes, spec.points->sharpness, deconvolution.half_width(), deconvolution};
+    return {{{nodes_near(grid, rings), grid}}};
+  }
+  std::vector<Candidate> candidates;
+  if (spec.tuning.resample != true) candidates.push_back({{rings, std::nullopt}});
+  if (spec.tuning.resample == false) return candidates;
+  const double on_rings = spec.tuning.resample ? kNever : model.direct(rings);
+  for (const double oversampling : kOversamplings) {
+    const ResamplingGrid grid = make_grid(spec, oversampling);
+    const double resampling = model.resampling(rings, grid.size, grid.half_width);
+    if (resampling < on_rings) candidates.push_back({{nodes_near(grid, rings), grid}, resampling});
+  }
+  return candidates;
+}
+
 }  // namespace
 
 long double ResamplingGrid::position(const Latitude& latitude) const {
@@ -99,31 +83,30 @@ double ResamplingGrid::weight(long double distance) const {
   return sine / (std::numbers::pi * rounded) * std::exp(-sharpness * squared / (1 + std::sqrt(1 - squared)));
 }
 
-NodeChoice choose_nodes(const PlanSpec& spec, const LegendreTraits& traits, const std::vector<Latitude>& rings,
-                        int32_t whole_pairs, const std::vector<int32_t>& orders) {
-  if (spec.points) {
-    const ResamplingDeconvolution deconvolution(spec);
-    const ResamplingGrid grid{spec.points->nodes, spec.points->sharpness, deconvolution.half_width(), deconvolution};
-    return {nodes_near(grid, rings), grid};
-  }
-  NodeChoice best{rings, std::nullopt};
-  if (spec.tuning.resample == false) return best;
+NodeChoice choose_nodes(const PlanSpec& spec, const LegendreTraits& traits, const Geometry& geometry,
+                        const std::vector<Latitude>& rings) {
+  const CostModel model(spec, traits, geometry);
+  std::vector<Candidate> candidates = list_candidates(spec, model, rings);
+  const auto direct_cost = [&](const Candidate& candidate) {
+    return candidate.cost(model.direct(candidate.choice.nodes));
+  };
+  Candidate* best = &*std::ranges::min_element(candidates, {}, direct_cost);
+  if (!model.allows_blocks()) return std::move(best->choice);
 
-  const CostModel model(spec, traits, orders);
-  double least =
-      spec.tuning.resample == true ? std::numeric_limits<double>::max() : model.recurrence(rings) / kRequiredGain;
-  for (const double oversampling : kOversamplings) {
-    const ResamplingGrid grid = make_grid(spec, oversampling);
-    const double panel = 2 * grid.half_width + kPanelMultiple + 1.0 * traits.panel_sinks * grid.size / whole_pairs;
-    double cost = traits.resampling_cost * model.resampling(rings, panel);
-    if (cost >= least) continue;
-    std::vector<Latitude> nodes = nodes_near(grid, rings);
-    cost += model.recurrence(nodes);
-    if (cost >= least) continue;
-    least = cost;
-    best = {std::move(nodes), grid};
+  double least = spec.tuning.block_steps
+                     ? kNever
+                     : best->cost(model.direct(best->choice.nodes) + model.fringe(best->choice.nodes));
+  for (Candidate& candidate : candidates) {
+    for (const int32_t steps : model.block_lengths()) {
+      const double cost =
+          candidate.cost(model.in_blocks(candidate.choice.nodes, steps, candidate.choice.grid.has_value()));
+      if (cost >= least) continue;
+      least = cost;
+      best = &candidate;
+      best->choice.block_steps = steps;
+    }
   }
-  return best;
+  return std::move(best->choice);
 }
 
 }  // namespace healfft::core

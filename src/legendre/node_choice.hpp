@@ -1,4 +1,4 @@
-// Chooses the latitudes at which the recurrence runs.
+// Chooses the latitudes at which the recurrence runs, and the length of its blocks.
 //
 // Each m is a trigonometric polynomial of degree lmax in theta. So a little over lmax equally spaced latitudes
 // determine it, and a windowed sinc carries it to the rings. That pays where the rings are many more than lmax.
@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "src/grid/latitude.hpp"
+#include "src/grid/geometry.hpp"
 #include "src/legendre/kernels.hpp"
 #include "src/points/deconvolution.hpp"
 
@@ -28,11 +28,11 @@ struct ResamplingGrid {
 struct NodeChoice {
   std::vector<Latitude> nodes;         // from the equator to the pole
   std::optional<ResamplingGrid> grid;  // none if the nodes are the rings' own latitudes
+  int32_t block_steps = 0;             // 0 for direct sums
 };
 
-// `rings` has the latitudes of the plan's ring pairs, from the equator to the pole. `whole_pairs` is
-// RingGrid's.
-NodeChoice choose_nodes(const PlanSpec& spec, const LegendreTraits& traits, const std::vector<Latitude>& rings,
-                        int32_t whole_pairs, const std::vector<int32_t>& orders);
+// `rings` has the latitudes of the plan's ring pairs, from the equator to the pole.
+NodeChoice choose_nodes(const PlanSpec& spec, const LegendreTraits& traits, const Geometry& geometry,
+                        const std::vector<Latitude>& rings);
 
 }  // namespace healfft::core

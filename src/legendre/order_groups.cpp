@@ -31,12 +31,12 @@ int32_t greatest_distance(const PlanSpec& spec, int32_t m) {
 
 // A group is what a plan holds of an aligned run of one, two or four orders. Its series depends on the run alone, so
 // that a subset rounds as the whole plan does.
-std::vector<OrderGroup> groups_of(const PlanSpec& spec, const std::vector<int32_t>& orders, int32_t most_members) {
+std::vector<OrderGroup> groups_of(const PlanSpec& spec, const std::vector<int32_t>& orders, int32_t longest_run) {
   const auto count = static_cast<int32_t>(orders.size());
   std::vector<OrderGroup> groups;
   for (int32_t first = 0; first < count; first += groups.back().members) {
     const int32_t lowest = orders[first];
-    const int32_t run = std::min(most_members, 1 << greatest_distance(spec, lowest / kKernelTracks * kKernelTracks));
+    const int32_t run = std::min(longest_run, 1 << greatest_distance(spec, lowest / kKernelTracks * kKernelTracks));
     const int32_t limit = std::min(count, round_up(first + 1, kColumnGroup));
     int32_t end = first + 1;
     while (end < limit && orders[end] / run == lowest / run) ++end;
@@ -63,18 +63,21 @@ std::vector<int32_t> deciding_orders(const PlanSpec& spec, const std::vector<int
   return all;
 }
 
-std::vector<OrderGroup> group_orders(const PlanSpec& spec, const std::vector<int32_t>& orders) {
-  // Just enough members to fill the kernels; a batch fills them by itself.
+// Just enough to fill the kernels; a batch fills them by itself.
+int32_t most_members(const PlanSpec& spec) {
   const int64_t fields = std::min<int64_t>(spec.batch_hint, 2 * kKernelTracks) * spec.real_fields();
-  const auto most_members = static_cast<int32_t>(kKernelTracks / std::gcd(fields, kKernelTracks));
+  return static_cast<int32_t>(kKernelTracks / std::gcd(fields, kKernelTracks));
+}
+
+std::vector<OrderGroup> group_orders(const PlanSpec& spec, const std::vector<int32_t>& orders) {
+  const int32_t members = most_members(spec);
   // A step of a kernel costs much the same whether or not its tracks are all used.
   const auto pays = [&](const std::vector<int32_t>& some) {
-    return total_steps(groups_of(spec, some, most_members)) * std::sqrt(most_members) <
-           total_steps(groups_of(spec, some, 1));
+    return total_steps(groups_of(spec, some, members)) * std::sqrt(members) < total_steps(groups_of(spec, some, 1));
   };
   const bool shares =
       spec.tuning.share_orders.value_or(spec.lmax >= kLeastSharingDegree && pays(deciding_orders(spec, orders)));
-  return groups_of(spec, orders, shares ? most_members : 1);
+  return groups_of(spec, orders, shares ? members : 1);
 }
 
 }  // namespace healfft::core

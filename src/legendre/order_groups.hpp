@@ -23,6 +23,9 @@ struct OrderGroup {
 // round as it does.
 std::vector<int32_t> deciding_orders(const PlanSpec& spec, const std::vector<int32_t>& orders);
 
+// Of a series, if the plan shares orders.
+int32_t most_members(const PlanSpec& spec);
+
 std::vector<OrderGroup> group_orders(const PlanSpec& spec, const std::vector<int32_t>& orders);
 
 }  // namespace healfft::core

@@ -75,6 +75,9 @@ class RecurrenceBuilder {
     }
   }
 
+  const std::vector<Series>& series() const { return series_; }
+  const std::vector<Node<double>>& nodes() const { return nodes_; }
+
   // describe(latitude, whether it takes the polar form, its index) gives a Node.
   template <class Describe>
   void add_nodes(Describe describe) {
@@ -240,6 +243,9 @@ RecurrencePlan plan_scalar_recurrence(const PlanSpec& spec, const Geometry& geom
   }
   RecurrencePlan plan = builder.finish(kernels, backend);
   if (greatest_distance > 0) plan.ladder = upload_ladder(spec, backend);
+  plan.blocks = plan_blocks(spec, transfer, plan.tables, builder.series(), builder.nodes(), kernels, backend);
+  plan.node_steps -= plan.blocks.spared_steps;
+  plan.member_steps -= plan.blocks.spared_member_steps;
   return plan;
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "kernels/portable/legendre/order_ladder.hpp"
-#include "src/legendre/transfer_plan.hpp"
+#include "src/legendre/block_plan.hpp"
 
 namespace healfft::core {
 
@@ -13,6 +13,7 @@ namespace healfft::core {
 struct RecurrencePlan {
   Recurrence tables;
   OrderLadder ladder;
+  BlockPlan blocks;
   int32_t first_node = 0;                // among the plan's nodes
   std::vector<int32_t> first_series{0};  // of each column, and the end
   std::vector<int64_t> first_step{0};    // of each series, and the end

@@ -9,7 +9,6 @@
 #include "kernels/portable/legendre/recurrence.hpp"
 #include "src/base/parallel.hpp"
 #include "src/legendre/node_choice.hpp"
-#include "src/legendre/order_groups.hpp"
 
 namespace healfft::core {
 namespace {
@@ -168,8 +167,7 @@ TransferPlan plan_transfer(const PlanSpec& spec, const Geometry& geometry, const
   Sites rings = ring_sites(geometry);
   std::vector<Latitude> ring_latitudes;
   for (const PlannedSite& ring : rings) ring_latitudes.push_back(ring.latitude);
-  NodeChoice choice = choose_nodes(spec, traits, ring_latitudes, geometry.grid().whole_pairs,
-                                   deciding_orders(spec, geometry.order_list()));
+  NodeChoice choice = choose_nodes(spec, traits, geometry, ring_latitudes);
   const Fillers fillers = geometry.grid().is_spread ? Fillers{} : add_fillers(choice.nodes);
   Sites nodes = node_sites(geometry, choice.nodes);
   for (int32_t i = fillers.first; i < fillers.first + fillers.count; ++i) {
@@ -181,6 +179,7 @@ TransferPlan plan_transfer(const PlanSpec& spec, const Geometry& geometry, const
 
   TransferPlan plan;
   plan.nodes = choice.nodes;
+  plan.block_steps = choice.block_steps;
   for (const PlannedSite& node : nodes) plan.node_columns.push_back(node.site.columns);
   if (choice.grid) {
     for (PlannedSite& ring : rings) ring.position = choice.grid->position(ring.latitude);

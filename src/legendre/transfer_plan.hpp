@@ -17,6 +17,7 @@ struct TransferPlan {
   TransferMatrix to_nodes;
   // If the nodes' values can be the ring modes themselves: the rings, with half weight for the equator's two copies.
   std::optional<SiteList> folded_rings;
+  int32_t block_steps = 0;    // that go with these nodes; 0 for direct sums
   int64_t multiply_adds = 0;  // of one field, one way
 };
 

@@ -95,10 +95,11 @@ TEST_P(SmallForcedSubset, ResamplingNothing) {
 HEALFFT_SUITE(ForcedSubsetCost,
               on_both({{"legendre", {.transform = HEALFFT_TRANSFORM_LEGENDRE, .nside = 1024, .lmax = 2048}}}));
 
-// A resampling matrix does not depend on the orders, and whether a subset gets one depends on the hardware.
+// The weights of resampling and of blocks do not depend on the orders, and whether a subset gets them depends on the
+// hardware.
 TEST_P(ForcedSubsetCost, TablesFallWithTheRingsAndWithTheOrders) {
   const auto bytes = [](NumberList rings, NumberList orders) {
-    const Plan plan = tuned_plan(backend(), with_subsets(spec(), rings, orders), {.resample = false});
+    const Plan plan = tuned_plan(backend(), with_subsets(spec(), rings, orders), {.resample = false, .block_steps = 0});
     return static_cast<double>(plan.query(HEALFFT_QUERY_PLAN_BYTES));
   };
   const double whole = bytes({}, {});

@@ -33,6 +33,7 @@ inline void expect_forced(const Plan& plan, const Tuning& tuning) {
   EXPECT_TRUE(is_taken(tuning.resample, paths.resamples));
   EXPECT_TRUE(is_taken(tuning.share_orders, paths.shares_orders) ||
               !healfft::core::has_bands(std::abs(plan.spec().spin), plan.get()->spec().arithmetic()));
+  EXPECT_EQ(paths.block_steps, tuning.block_steps.value_or(paths.block_steps));
   EXPECT_TRUE(is_taken(tuning.fuse_transpose, paths.fuses_transpose));
   EXPECT_TRUE(is_taken(tuning.lowpass, paths.lowpass_levels > 0) || paths.lacks_mma);
   EXPECT_TRUE(tuning.tensor_cores || !paths.tensor_cores);

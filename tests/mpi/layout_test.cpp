@@ -109,13 +109,14 @@ TEST(Dealing, GivesFewOrdersOutSingly) {
 
 // Otherwise no test would resample a rank's share of the orders.
 TEST(Dealing, EveryRankOfTheLargeCaseResamples) {
-  const PlanSpec spec = spec_of(640, 1024);
+  PlanSpec spec = spec_of(640, 1024);
   std::vector<Latitude> rings;
   for (int32_t ring = 2 * spec.nside; ring > 0; --ring) rings.push_back(healpix_latitude(spec.nside, ring));
   for (const List& orders : dealt(deal_orders, spec, 5)) {
-    EXPECT_TRUE(choose_nodes(spec, make_backend(spec)->kernel_loader(spec)->load_legendre_kernels()->traits(), rings,
-                             2 * spec.nside, orders)
-                    .grid.has_value());
+    spec.orders = orders;
+    const auto backend = make_backend(spec);
+    const LegendreTraits traits = backend->kernel_loader(spec)->load_legendre_kernels()->traits();
+    EXPECT_TRUE(choose_nodes(spec, traits, Geometry(spec, healpix_grid(spec), *backend), rings).grid.has_value());
   }
 }
 

@@ -40,7 +40,10 @@ class NodeValues {
   }
 
   // A load under a condition would wait for its result, so an absent node reads a table instead.
-  HEALFFT_HD ComplexPair<T> load(int32_t node) const { return *(node < member_.nodes ? pairs_ + node : any_table_); }
+  HEALFFT_HD const ComplexPair<T>* address(int32_t node) const {
+    return node < member_.nodes ? pairs_ + node : any_table_;
+  }
+  HEALFFT_HD ComplexPair<T> load(int32_t node) const { return *address(node); }
 
   HEALFFT_HD ComplexPair<Real> sums_of(int32_t node, ComplexPair<T> loaded, const NodeFactors<Real>& factors) const {
     if (node >= member_.nodes) loaded = {};

@@ -33,6 +33,19 @@ constexpr int32_t kNeverStarts = 0xffff;
 constexpr int32_t kMostParts = 3;
 constexpr int32_t kNodeGroup = 8;  // aligned groups of this many nodes use the same form of t
 
+// One step in double arithmetic, at a node or a vector of them. `before` is p[k-1], or d[k] if kStiff.
+template <bool kStiff, class Value>
+HEALFFT_HD void take_step(double slope, double intercept, const Value& t, double sign, Value& before, Value& value) {
+  if constexpr (kStiff) {
+    before = (slope * t + (intercept - 2 * sign)) * value + sign * before;
+    value = before + sign * value;
+  } else {
+    const Value next = (slope * t + intercept) * value - before;
+    before = value;
+    value = next;
+  }
+}
+
 struct Series {
   int64_t first_step = 0;   // in the step tables
   int64_t first_state = 0;  // in the start tables
