@@ -24,6 +24,8 @@ struct SplitInterface {
   healfft_status (*query)(const healfft_mpi_plan* plan, int32_t rank, int32_t key, int64_t* value);
   healfft_status (*rings)(const healfft_mpi_plan* plan, int32_t rank, int64_t* rings, int64_t capacity);
   healfft_status (*orders)(const healfft_mpi_plan* plan, int32_t rank, int64_t* orders, int64_t capacity);
+  healfft_status (*indices)(const healfft_mpi_plan* plan, bool of_maps, int32_t rank, int64_t* indices,
+                            int64_t capacity);
   healfft_status (*workspace_size)(const healfft_mpi_plan* plan, const healfft_call* call, size_t* bytes);
   healfft_status (*transform)(core::Collective function, healfft_stream stream, const healfft_mpi_plan* plan,
                               const void* in, void* out, const healfft_call* call);

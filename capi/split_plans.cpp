@@ -18,10 +18,6 @@ PlanSpec read_whole_desc(const healfft_plan_desc* desc) {
   PlanSpec spec = read_plan_desc(desc);
   require(spec.kind == PlanKind::kSht, "transform = {}, but only an SHT can be split", spec.facts().transform);
   require(!spec.is_complex(), "field = {} (COMPLEX) cannot be split", spec.field);
-  require(spec.is_by_ring(), "ordering = {} ({}), but a split map is in RING order", spec.ordering,
-          spec.is_xy() ? "XY" : "NESTED");
-  require(spec.alm_layout == HEALFFT_ALM_M_MAJOR || spec.alm_layout == HEALFFT_ALM_REAL_PACKED,
-          "alm_layout = {}, but split coefficients are M_MAJOR or REAL_PACKED", spec.alm_layout);
   require(spec.rings.empty(), "desc has ring_count = {}, but a rank's rings go in options", spec.rings.size());
   require(spec.orders.empty(), "desc has order_count = {}, but a rank's orders go in options", spec.orders.size());
   return spec;
@@ -145,12 +141,24 @@ healfft_status list_orders(const healfft_mpi_plan* handle, int32_t rank, int64_t
   });
 }
 
+healfft_status list_indices(const healfft_mpi_plan* handle, bool of_maps, int32_t rank, int64_t* indices,
+                            int64_t capacity) {
+  return guarded([&] {
+    const SplitPlan& plan = dereference("plan", handle);
+    const Shares& shares = of_maps ? plan.map_shares() : plan.alm_shares();
+    const int64_t count = shares.shape(checked_rank(plan, rank)).component_elements;
+    require(capacity >= count, "capacity = {}, but the rank holds {} elements of a component", capacity, count);
+    if (count > 0) shares.write_indices(checked_rank(plan, rank), &dereference("indices", indices));
+  });
+}
+
 constexpr SplitInterface kInterface{.record_failure = record_failure,
                                     .create = create,
                                     .destroy = destroy,
                                     .query = query,
                                     .rings = list_rings,
                                     .orders = list_orders,
+                                    .indices = list_indices,
                                     .workspace_size = split_workspace_size,
                                     .transform = split_transform,
                                     .solve_workspace_size = split_solve_workspace_size,

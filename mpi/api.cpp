@@ -90,6 +90,16 @@ healfft_status healfft_mpi_plan_orders(const healfft_mpi_plan* plan, int32_t ran
   return with_library([&](const auto& library) { return library.orders(plan, rank, orders, capacity); });
 }
 
+healfft_status healfft_mpi_plan_pixel_indices(const healfft_mpi_plan* plan, int32_t rank, int64_t* indices,
+                                              int64_t capacity) {
+  return with_library([&](const auto& library) { return library.indices(plan, true, rank, indices, capacity); });
+}
+
+healfft_status healfft_mpi_plan_alm_indices(const healfft_mpi_plan* plan, int32_t rank, int64_t* indices,
+                                            int64_t capacity) {
+  return with_library([&](const auto& library) { return library.indices(plan, false, rank, indices, capacity); });
+}
+
 healfft_status healfft_mpi_workspace_size(const healfft_mpi_plan* plan, const healfft_call* call, size_t* bytes) {
   return with_library([&](const auto& library) { return library.workspace_size(plan, call, bytes); });
 }

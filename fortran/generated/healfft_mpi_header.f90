@@ -72,6 +72,22 @@ module healfft_mpi_header
       integer(c_int64_t), value :: capacity
     end function
 
+    integer(c_int32_t) function healfft_mpi_plan_pixel_indices(plan, rank, indices, capacity) bind(c)
+      import
+      type(c_ptr), value :: plan
+      integer(c_int32_t), value :: rank
+      integer(c_int64_t), intent(out) :: indices(*)
+      integer(c_int64_t), value :: capacity
+    end function
+
+    integer(c_int32_t) function healfft_mpi_plan_alm_indices(plan, rank, indices, capacity) bind(c)
+      import
+      type(c_ptr), value :: plan
+      integer(c_int32_t), value :: rank
+      integer(c_int64_t), intent(out) :: indices(*)
+      integer(c_int64_t), value :: capacity
+    end function
+
     integer(c_int32_t) function healfft_mpi_workspace_size(plan, call, bytes) bind(c)
       import
       type(c_ptr), value :: plan

@@ -56,8 +56,9 @@ static inline healfft_mpi_options healfft_mpi_default_options(void) {
 
 /* Collective over `comm`, an intracommunicator. The plan talks on a duplicate of it, so `comm` may then be freed.
  * `desc` describes the whole transform, and is the same on every rank but for `device` and `threads`. It is an SHT
- * on any grid, of any field but COMPLEX, with RING ordering and M_MAJOR or REAL_PACKED coefficients. `options` may be
- * NULL for the defaults. A plan runs one collective call at a time, from any thread that may call MPI. */
+ * on any grid, of any field but COMPLEX. Its ordering and layout are those of whole arrays: a share is always ring by
+ * ring, and M_MAJOR unless the layout is REAL_PACKED. `options` may be NULL for the defaults. A plan runs one
+ * collective call at a time, from any thread that may call MPI. */
 #ifndef HEALFFT_MPI_OMIT_MPI_H
 healfft_status healfft_mpi_plan_create(MPI_Comm comm, const healfft_plan_desc* desc, const healfft_mpi_options* options,
                                        healfft_mpi_plan** plan);
@@ -88,6 +89,11 @@ healfft_status healfft_mpi_plan_query(const healfft_mpi_plan* plan, int32_t rank
 /* Write a rank's list to host memory with room for `capacity` values; too little room is refused. */
 healfft_status healfft_mpi_plan_rings(const healfft_mpi_plan* plan, int32_t rank, int64_t* rings, int64_t capacity);
 healfft_status healfft_mpi_plan_orders(const healfft_mpi_plan* plan, int32_t rank, int64_t* orders, int64_t capacity);
+/* Likewise, for each of the PIXEL_COUNT or ALM_COUNT elements of a rank's component, its index in a whole one. */
+healfft_status healfft_mpi_plan_pixel_indices(const healfft_mpi_plan* plan, int32_t rank, int64_t* indices,
+                                              int64_t capacity);
+healfft_status healfft_mpi_plan_alm_indices(const healfft_mpi_plan* plan, int32_t rank, int64_t* indices,
+                                            int64_t capacity);
 
 /* Enough on this rank for any function below but healfft_mpi_solve, with these call options. */
 healfft_status healfft_mpi_workspace_size(const healfft_mpi_plan* plan, const healfft_call* call, size_t* bytes);
@@ -121,9 +127,9 @@ healfft_status healfft_mpi_alm2cl(healfft_stream stream, const healfft_mpi_plan*
 
 /* Collective. Copy all components between the whole arrays on rank `root` and every rank's share, the root's too.
  * Both are in the plan's memory space, which for CUDA includes pinned and managed memory; with HOST_ARRAYS, both are
- * host memory and never reach the GPU. Only the root's `whole` is used, and a gather zeroes the pixels that no ring
- * has. They take the call's batch, strides and workspace, and refuse its other flags and its factors. `root` and
- * `batch` are the same on every rank. */
+ * host memory and never reach the GPU. Only the root's `whole` is used, and a gather zeroes what no rank holds:
+ * pixels in no ring, and DENSE entries with m > l. They take the call's batch, strides and workspace, and refuse its
+ * other flags and its factors. `root` and `batch` are the same on every rank. */
 healfft_status healfft_mpi_scatter_map(healfft_stream stream, const healfft_mpi_plan* plan, int32_t root,
                                        const void* whole, void* share, const healfft_call* call);
 healfft_status healfft_mpi_gather_map(healfft_stream stream, const healfft_mpi_plan* plan, int32_t root,

@@ -126,6 +126,12 @@ void define_split_plans(nb::module_& module) {
       .def("orders", &SplitHandle::orders)
       .def("workspace_size", &SplitHandle::workspace_size);
   module.def("mpi_library_version", mpi_library_version);
+  for (const char* name : {"healfft_mpi_plan_pixel_indices", "healfft_mpi_plan_alm_indices"}) {
+    module.def(name + kPrefix, [name](const SplitHandle& plan, int32_t rank, Address indices, int64_t capacity) {
+      check(find_function<decltype(healfft_mpi_plan_alm_indices)>(name)(plan.get(), rank, at<int64_t>(indices),
+                                                                        capacity));
+    });
+  }
   for (const char* name :
        {"healfft_mpi_forward", "healfft_mpi_inverse", "healfft_mpi_forward_adjoint", "healfft_mpi_inverse_adjoint"}) {
     module.def(name + kPrefix,

@@ -13,6 +13,7 @@ from support import OPERATORS, SCATTERED, assert_close
 
 import healfft
 import healfft.mpi
+from healfft._core.spec import name_of
 from healfft._cuda.devices import resolve
 
 COMM = MPI.COMM_WORLD
@@ -24,6 +25,8 @@ several_ranks = pytest.mark.skipif(COMM.size == 1, reason="needs two ranks")
 TRANSFORMS = {
     "scalar": {"nside": 8, "lmax": 20, "weights": "ring"},
     "tqu_f32": {"nside": 5, "lmax": 11, "mmax": 8, "field": "tqu", "dtype": np.float32},
+    "nested_dense": {"nside": 4, "lmax": 9, "mmax": 7, "spin": 2, "ordering": "nested", "alm_layout": "dense"},
+    "xy_l_major": {"nside": 3, "lmax": 7, "ordering": "xy_north_clockwise", "alm_layout": "l_major"},
     "idle_ranks": {"nside": 1, "lmax": 1, "alm_layout": "real_packed"},
     "interpolated": {"grid": healfft.Grid.equiangular("CC", 13, 24), "lmax": 11, "spin": 1},
     "few_rows": {"grid": healfft.Grid.gauss_legendre(3, 6), "lmax": 2, "field": "gradient", "spin": 1},
@@ -62,7 +65,8 @@ def own_pixels(plan, maps):
 
 
 def own_coefficients(plan, alm):
-    return alm[..., plan.alm_indices()]
+    axes = 2 if name_of(plan._share.spec, "alm_layout") == "dense" else 1
+    return alm.reshape(*alm.shape[:-axes], -1)[..., plan.alm_indices()]
 
 
 def assert_shares_close(plan, actual, expected, factor=1):
@@ -264,7 +268,7 @@ def test_calls_that_differ_raise_on_all():
         ({"exchange": "post"}, ValueError, "post"),
         ({"rings": [1.5]}, TypeError, r"rings\[0\]"),
         ({"orders": [1, 0]}, ValueError, "ascend"),
-        ({"ordering": "nested"}, ValueError, "RING order"),
+        ({"transform": "legendre"}, ValueError, "only an SHT"),
         ({"field": "complex"}, ValueError, "cannot be split"),
         pytest.param({"lmax": 1}, ValueError, "lmax = 1 on rank", marks=several_ranks),
     ],

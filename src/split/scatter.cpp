@@ -33,6 +33,7 @@ void pack(const SplitPlan& plan, const Link& link, const ScatterJob& job, const 
                                  : batch_fields(plan.spec(), shape, job.share),
                         is_whole ? job.shares.runs(piece.holder, job.on_host) : nullptr,
                         job.shares.run_count(piece.holder),
+                        is_whole ? job.shares.order(piece.holder) : WholeOrder{},
                         shape.component_reals(),
                         piece.first,
                         piece.count,

@@ -108,6 +108,7 @@ void SplitPlan::settle_description(Agreement& agreement) const {
                     {"arithmetic", spec.asks_for_single}});
   // In two parts, since the longest settlement sets the size of every call's.
   agreement.settle({{"a checksum of the grid", grid_term(spec)},
+                    {"ordering", spec.ordering},
                     {"ring_strategy", spec.ring_strategy},
                     {"batch_hint", spec.batch_hint},
                     {"the bits of radius", std::bit_cast<int64_t>(spec.radius)},
@@ -121,6 +122,8 @@ void SplitPlan::plan_sides() {
   const BackendScope scope(backend());  // The sides then share this back end's context.
   PlanSpec of_orders = spec();
   of_orders.is_split = true;
+  of_orders.ordering = HEALFFT_ORDER_RING;  // Other orders, and other layouts, are those of whole arrays alone.
+  if (of_orders.alm_layout != HEALFFT_ALM_REAL_PACKED) of_orders.alm_layout = HEALFFT_ALM_M_MAJOR;
   PlanSpec of_rings = without_ring_weights(of_orders);
   std::ranges::copy(rings_.of(transport_.rank), std::back_inserter(of_rings.rings));
   std::ranges::copy(orders_.of(transport_.rank), std::back_inserter(of_orders.orders));

@@ -64,11 +64,7 @@ TEST_P(BadSplitPlan, Descriptions) {
   expect_blamed([](Request& r) { r.desc_pointer = nullptr; }, {"desc", "NULL"});
   expect_blamed([](Request& r) { r.plan_pointer = nullptr; }, {"plan", "NULL"});
   expect_blamed([](Request& r) { r.desc.nside = 0; }, {"nside", "0"});
-  expect_blamed([](Request& r) { r.desc.ordering = HEALFFT_ORDER_NESTED; }, {"ordering", "NESTED"});
-  expect_blamed([](Request& r) { r.desc.ordering = HEALFFT_ORDER_XY_NORTH; }, {"ordering", "XY"});
   expect_blamed([](Request& r) { r.desc.field = HEALFFT_FIELD_COMPLEX; }, {"field", "COMPLEX"});
-  expect_blamed([](Request& r) { r.desc.alm_layout = HEALFFT_ALM_L_MAJOR; }, {"alm_layout", "M_MAJOR"});
-  expect_blamed([](Request& r) { r.desc.alm_layout = HEALFFT_ALM_DENSE; }, {"alm_layout", "M_MAJOR"});
   expect_blamed([](Request& r) { r.desc.transform = HEALFFT_TRANSFORM_LEGENDRE; }, {"transform", "SHT"});
   expect_blamed([](Request& r) { r.desc.transform = HEALFFT_TRANSFORM_NONE; }, {"transform", "SHT"});
   expect_blamed([](Request& r) { r.desc = healfft_ring_fft_desc(4, 11); }, {"transform", "SHT"});
@@ -116,6 +112,7 @@ TEST_P(BadSplitPlan, DescriptionsThatDiffer) {
   expect_blamed([](Request& r) { r.desc.field = HEALFFT_FIELD_GRADIENT; }, {"field"});
   expect_blamed([](Request& r) { r.desc.spin = 2; }, {"spin"});
   expect_blamed([](Request& r) { r.desc.alm_layout = HEALFFT_ALM_REAL_PACKED; }, {"alm_layout"});
+  expect_blamed([](Request& r) { r.desc.ordering = HEALFFT_ORDER_NESTED; }, {"ordering"});
   expect_blamed([](Request& r) { r.desc.weights = HEALFFT_WEIGHTS_RING; }, {"weights"});
   expect_blamed([](Request& r) { r.desc.ring_strategy = HEALFFT_RINGS_BATCHED; }, {"ring_strategy"});
   expect_blamed([](Request& r) { r.desc.batch_hint = 2; }, {"batch_hint"});

@@ -93,18 +93,26 @@ Numbers SplitPlan::orders(int rank) const {
   return list;
 }
 
-std::vector<SplitPlan::Run> SplitPlan::runs(Kind kind) const {
-  std::vector<Run> runs;
-  for (const int64_t number : kind == Kind::kMap ? rings() : orders()) {
-    if (kind == Kind::kMap) {
+Numbers SplitPlan::places(Kind kind) const {
+  Numbers places;
+  if (kind == Kind::kMap) {
+    const bool is_by_ring = spec_.ordering == HEALFFT_ORDER_RING;
+    const Numbers reordered = is_by_ring ? Numbers{} : reference::pixel_numbers(spec_.nside, spec_.ordering);
+    for (const int64_t number : rings()) {
       const reference::Ring ring = reference::ring_of(spec_, number + 1 - first_ring(spec_));
-      runs.push_back({ring.first_pixel, ring.pixel_count});
-    } else {
-      const bool is_real = number == 0 && spec_.layout == HEALFFT_ALM_REAL_PACKED;
-      runs.push_back({alm_scalar(spec_, 0, number, number), (spec_.lmax + 1 - number) * (is_real ? 1 : 2)});
+      for (int64_t pixel = ring.first_pixel; pixel < ring.first_pixel + ring.pixel_count; ++pixel) {
+        places.push_back(is_by_ring ? pixel : reordered[pixel]);
+      }
+    }
+    return places;
+  }
+  for (const int64_t m : orders()) {
+    for (int64_t l = m; l <= spec_.lmax; ++l) {
+      places.push_back(alm_scalar(spec_, 0, l, m));
+      if (m > 0 || spec_.layout != HEALFFT_ALM_REAL_PACKED) places.push_back(places.back() + 1);
     }
   }
-  return runs;
+  return places;
 }
 
 Shape SplitPlan::whole_shape(Kind kind) const {
@@ -113,17 +121,15 @@ Shape SplitPlan::whole_shape(Kind kind) const {
 
 Shape SplitPlan::share_shape(Kind kind) const {
   Shape shape = whole_shape(kind);
-  int64_t scalars = 0;
-  for (const Run& run : runs(kind)) scalars += run.count;
-  shape.component_elements = scalars / shape.element_scalars;
+  shape.component_elements = std::ssize(places(kind)) / shape.element_scalars;
   return shape;
 }
 
 Values SplitPlan::share_of(Kind kind, View whole) const {
-  const std::vector<Run> own = runs(kind);
+  const Numbers own = places(kind);
   Values share;
   for (; !whole.empty(); whole = whole.subspan(whole_shape(kind).component_scalars())) {
-    for (const Run& run : own) share.insert(share.end(), &whole[run.first], &whole[run.first] + run.count);
+    for (const int64_t place : own) share.push_back(whole[place]);
   }
   return share;
 }

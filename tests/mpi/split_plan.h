@@ -52,16 +52,12 @@ class SplitPlan {
   // These follow from the lists alone, without the library's help.
   Shape whole_shape(Kind kind) const;
   Shape share_shape(Kind kind) const;
+  // The place in a whole component of each scalar of this rank's.
+  Numbers places(Kind kind) const;
   // Of any number of whole components.
   Values share_of(Kind kind, View whole) const;
 
  private:
-  struct Run {
-    int64_t first;
-    int64_t count;
-  };
-  std::vector<Run> runs(Kind kind) const;
-
   int32_t backend_;
   Spec spec_;
   std::unique_ptr<healfft_mpi_plan, void (*)(healfft_mpi_plan*)> plan_{nullptr, healfft_mpi_plan_destroy};

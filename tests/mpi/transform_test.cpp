@@ -20,18 +20,21 @@ TEST_P(SmallFields, MatchWithAndWithoutIterations) {
 }
 
 // nside 1 has two ring pairs, so most of these leave some ranks without rings, without orders, or without either.
-HEALFFT_SUITE(SmallSizes,
-              on_both({{"one_order", {.nside = 1, .lmax = 0}},
-                       {"three_orders", {.nside = 1, .lmax = 2}},
-                       {"aliased", unchecked({.nside = 1, .lmax = 90, .field = HEALFFT_FIELD_TQU, .spin = 2})},
-                       {"low_mmax", {.nside = 7, .lmax = 18, .mmax = 1, .spin = 2}},
-                       {"odd_nside", {.nside = 13, .lmax = 31, .threads = 2}},
-                       {"trimmed", {.nside = 40, .lmax = 102, .weights = HEALFFT_WEIGHTS_RING}},
-                       {"trimmed_spin", {.nside = 32, .lmax = 85, .spin = 2, .strategy = HEALFFT_RINGS_BATCHED}},
-                       {"real_packed", {.nside = 4, .lmax = 11, .spin = 1, .layout = HEALFFT_ALM_REAL_PACKED}},
-                       {"single", in_single_arithmetic({.nside = 16, .lmax = 40, .spin = 2})},
-                       {"f32",
-                        {.nside = 16, .lmax = 40, .precision = HEALFFT_F32, .layout = HEALFFT_ALM_REAL_PACKED}}}));
+HEALFFT_SUITE(
+    SmallSizes,
+    on_both({{"one_order", {.nside = 1, .lmax = 0}},
+             {"three_orders", {.nside = 1, .lmax = 2}},
+             {"aliased", unchecked({.nside = 1, .lmax = 90, .field = HEALFFT_FIELD_TQU, .spin = 2})},
+             {"low_mmax", {.nside = 7, .lmax = 18, .mmax = 1, .spin = 2}},
+             {"odd_nside", {.nside = 13, .lmax = 31, .threads = 2}},
+             {"trimmed", {.nside = 40, .lmax = 102, .weights = HEALFFT_WEIGHTS_RING}},
+             {"trimmed_spin", {.nside = 32, .lmax = 85, .spin = 2, .strategy = HEALFFT_RINGS_BATCHED}},
+             {"real_packed", {.nside = 4, .lmax = 11, .spin = 1, .layout = HEALFFT_ALM_REAL_PACKED}},
+             {"nested_dense", {.nside = 4, .lmax = 11, .ordering = HEALFFT_ORDER_NESTED, .layout = HEALFFT_ALM_DENSE}},
+             {"xy_l_major",
+              {.nside = 3, .lmax = 8, .spin = 2, .ordering = HEALFFT_ORDER_XY, .layout = HEALFFT_ALM_L_MAJOR}},
+             {"single", in_single_arithmetic({.nside = 16, .lmax = 40, .spin = 2})},
+             {"f32", {.nside = 16, .lmax = 40, .precision = HEALFFT_F32, .layout = HEALFFT_ALM_REAL_PACKED}}}));
 
 TEST_P(SmallSizes, Match) {
   const SplitPlan plan(backend(), spec());

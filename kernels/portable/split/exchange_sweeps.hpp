@@ -3,8 +3,10 @@
 
 #include <cstdint>
 
+#include "kernels/portable/base/alm_layout.hpp"
 #include "kernels/portable/base/arrays.hpp"
 #include "kernels/portable/base/sweep.hpp"
+#include "kernels/portable/grid/pixel_order.hpp"
 
 namespace healfft::core {
 
@@ -86,10 +88,30 @@ struct PackModes {
   }
 };
 
-// A stretch of one component that is contiguous both in a rank's share and in the whole array. Counts reals.
+// A ring or an m column of one component, which is contiguous in a rank's share. Counts reals.
 struct ShareRun {
   int64_t share_end = 0;
-  int64_t shift = 0;  // from an index in the share to the one in the whole array
+  int64_t shift = 0;   // from an index in the share to the one in the whole array, or in the run if that is scattered
+  int64_t number = 0;  // of the ring or the order
+};
+
+// Where runs lie in the whole array. At most one of the two scatters them; by default each is contiguous there too.
+struct WholeOrder {
+  PixelOrder pixels = {};
+  AlmLayout coefficients = {};
+
+  HEALFFT_HD bool scatters_columns() const {
+    return coefficients.kind == HEALFFT_ALM_L_MAJOR || coefficients.kind == HEALFFT_ALM_DENSE;
+  }
+
+  // From a real's index in the share to that in the whole array.
+  HEALFFT_HD int64_t place(const ShareRun& run, int64_t index) const {
+    const auto number = static_cast<int32_t>(run.number);
+    const int64_t shifted = index + run.shift;
+    if (!pixels.is_by_ring()) return pixels.pixel(0, number, static_cast<int32_t>(shifted));
+    if (!scatters_columns()) return shifted;
+    return 2 * coefficients.index(number + static_cast<int32_t>(shifted / 2), number, number) + shifted % 2;
+  }
 };
 
 // Copies between an array and a piece of one rank's share, where the share's fields lie end to end.
@@ -99,6 +121,7 @@ struct PackShare {
   Fields array;
   const ShareRun* runs;  // null if `array` is the share itself
   int32_t run_count;
+  WholeOrder order;
   int64_t component_reals;  // of the share
   int64_t first;            // the piece's place in the share
   int32_t count;
@@ -116,23 +139,22 @@ struct PackShare {
       const ShareRun run = run_at(index);
       const auto length = static_cast<int32_t>(lesser<int64_t>(run.share_end - index, end - done));
       const Fields item = array.from_item(field / array.components);
-      const RealArray stored = item[static_cast<int32_t>(field % array.components)] + (index + run.shift);
-      if (piece.data == nullptr) {
-        team.for_each(length, [&](int32_t i) { stored.store(i, 0.0); });
-      } else {
-        copy(team, unpack ? piece + done : stored, unpack ? stored : piece + done, length);
-      }
+      const RealArray component = item[static_cast<int32_t>(field % array.components)];
+      team.for_each(length, [&](int32_t i) {
+        const RealArray stored = component + order.place(run, index + i);
+        stored.is_float() ? move(*stored.at<float>(0), done + i) : move(*stored.at<double>(0), done + i);
+      });
       done += length;
     }
   }
 
  private:
-  template <class Team>
-  static HEALFFT_HD void copy(Team team, RealArray from, RealArray to, int32_t length) {
-    if (from.is_float()) {
-      team.for_each(length, [&](int32_t i) { *to.at<float>(i) = *from.at<float>(i); });
+  template <class T>
+  HEALFFT_HD void move(T& stored, int32_t place_in_piece) const {
+    if (unpack) {
+      stored = piece.data == nullptr ? T{0} : *piece.at<T>(place_in_piece);
     } else {
-      team.for_each(length, [&](int32_t i) { *to.at<double>(i) = *from.at<double>(i); });
+      *piece.at<T>(place_in_piece) = stored;
     }
   }
 

@@ -3,7 +3,7 @@
 import functools
 import os
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, Concatenate, NoReturn, ParamSpec, Self, TypeVar, Unpack, get_args
 
 import numpy as np
@@ -16,7 +16,6 @@ from .._arrays.spaces import Array
 from .._core.description import encode
 from .._core.grid import Grid
 from .._core.plan import CallOptions, Solution
-from .._core.shapes import item_of
 from .._core.spec import Options, Pixelisation, describe, precision_of
 from .._core.subsets import Subset
 from .._cuda.devices import resolve
@@ -43,17 +42,13 @@ def _own_list(name: str, numbers: Subset) -> list[int] | None:
     return None if numbers is None else [integer(f"{name}[{place}]", each) for place, each in enumerate(numbers)]
 
 
-def _indices(runs: Iterable[tuple[int, int]]) -> NDArray[np.int64]:
-    """Of runs that are given by their start and their length."""
-    return np.concatenate([np.arange(0), *(np.arange(start, start + length) for start, length in runs)])
-
-
 class Plan:
     """An SHT on HEALPix or a Grid, of which each rank of `comm` holds some rings and some orders m.
 
     All ranks make it together, with the arguments of healfft.Plan; only `device`, `threads`, `exchange`, `rings` and
     `orders` may differ. The last two are this rank's own lists, and without them the library deals. Unless `device`
-    names an ordinal or the CPU, the ranks of a node take its GPUs in turn.
+    names an ordinal or the CPU, the ranks of a node take its GPUs in turn. `ordering` and `alm_layout` are those of
+    whole arrays: a share has one ring after another, and one order after another.
 
     The methods that take arrays are those of healfft.Plan, on this rank's share. All ranks call them together, in the
     same order. What one rank raises in them, all raise.
@@ -174,16 +169,11 @@ class Plan:
 
     def pixel_indices(self) -> NDArray[np.int64]:
         """Where this rank's pixels lie in one flattened component of the whole map, in the shape of its own."""
-        if (grid := self.grid) is None:
-            return _indices(_native.ring_info(self.nside, ring)[:2] for ring in self.rings)
-        indices = _indices((grid.offsets[ring], grid.nphi[ring]) for ring in self.rings)
-        return indices.reshape(self.forward_in_shape[-len(grid.shape) :])
+        return self._share.indices(_native.mpi_plan_pixel_indices, c.ARRAY_MAPS)
 
     def alm_indices(self) -> NDArray[np.int64]:
-        """Where this rank's coefficients lie in one component of the whole set."""
-        starts = [self._share.alm_index(m, m) for m in range(self.mmax + 1)]
-        starts.append(item_of(self._share.spec, c.ARRAY_COEFFICIENTS).shape[-1])
-        return _indices((starts[m], starts[m + 1] - starts[m]) for m in self.orders)
+        """Where this rank's coefficients lie in one flattened component of the whole set."""
+        return self._share.indices(_native.mpi_plan_alm_indices, c.ARRAY_COEFFICIENTS)
 
     def workspace_size(self, batch: int = 1, iterations: int = 0) -> int:
         """Bytes that suffice on this rank for any of the four operators."""

@@ -4,6 +4,9 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .. import _constants as c
 from .. import _native
 from .._arrays.arguments import integer
@@ -13,7 +16,7 @@ from .._arrays.spaces import NUMPY, Array, CuPySpace, Space, TorchSpace, cupy_sp
 from .._core import subsets
 from .._core.plan import Plan
 from .._core.shapes import Arrays, item_of
-from .._core.spec import Spec, coefficients_alone
+from .._core.spec import Spec, choice, coefficients_alone, name_of
 from .._cuda.devices import HOST
 from ._ranks import Ranks
 
@@ -27,6 +30,7 @@ _COLLECTIVE: dict[Function, Function] = {
     _native.solve: _native.mpi_solve,
     _native.alm2cl: _native.mpi_alm2cl,
 }
+_ORDER_BY_ORDER = (_native.synalm, _native.almxfl)
 _SPACES: dict[type, Callable[[int], Space]] = {CuPySpace: cupy_space, TorchSpace: torch_space}
 
 
@@ -41,9 +45,9 @@ class _ShareSession(Session):
             super().set_workspace(workspace, size_of)
 
     def run(self, function: Function, *arguments: Any, on: object = None, **after_call: Any) -> Any:
-        if function in _COLLECTIVE:
-            return self.run_together(_COLLECTIVE[function], *arguments, **after_call)
-        return super().run(function, *arguments, **after_call) if self._share.own_orders else None
+        if function in _ORDER_BY_ORDER:
+            return super().run(function, *arguments, **after_call) if self._share.own_orders else None
+        return self.run_together(_COLLECTIVE[function], *arguments, **after_call)
 
     def run_together(self, function: Function, *arguments: Any, **after_call: Any) -> Any:
         self._share.ranks.agree()
@@ -57,12 +61,18 @@ class Share(Plan):
         self.ranks, self.split = ranks, split
         self.own_orders = split.orders(ranks.rank)
         orders = subsets.runs_of("orders", self.own_orders or [spec.mmax])  # A plan cannot have none.
+        layout = choice("alm_layout", "real_packed" if name_of(spec, "alm_layout") == "real_packed" else "m_major")
         alone = coefficients_alone(spec, spec.lmax, spec.mmax)
-        self._create(alone._replace(orders=orders, threads=spec.threads), device)
+        self._create(alone._replace(orders=orders, alm_layout=layout, threads=spec.threads), device)
         self.spec = spec
 
     def query(self, key: int) -> int:
         return self.split.query(self.ranks.rank, key)
+
+    def indices(self, function: Function, array: int) -> NDArray[np.int64]:
+        indices = np.empty(self._item(array).component, np.int64)
+        function(self.split, self.ranks.rank, NUMPY.address(indices), indices.size)
+        return indices
 
     def scatter(self, function: Function, array: int, whole: Array, root: int, out: Array) -> Array:
         root, described = self._root(root), None
@@ -101,7 +111,7 @@ class Share(Plan):
 
         def share_of(array: int, component: Shape) -> Item:
             whole = item_of(self.spec, array)
-            return whole._replace(shape=whole.shape[: -len(component)] + component)
+            return Item(whole.shape[: -whole.component_axes] + component, whole.dtype, len(component))
 
         coefficients = (self.query(c.MPI_QUERY_ALM_COUNT),)
         return Arrays(self.dtype, share_of(c.ARRAY_MAPS, maps), share_of(c.ARRAY_COEFFICIENTS, coefficients))
