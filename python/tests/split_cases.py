@@ -30,7 +30,7 @@ TRANSFORMS = {
     "idle_ranks": {"nside": 1, "lmax": 1, "alm_layout": "real_packed"},
     "interpolated": {"grid": healfft.Grid.equiangular("CC", 13, 24), "lmax": 11, "spin": 1},
     "few_rows": {"grid": healfft.Grid.gauss_legendre(3, 6), "lmax": 2, "field": "gradient", "spin": 1},
-    "octahedral": {"grid": healfft.Grid.octahedral(12), "lmax": 5},
+    "octahedral_winds": {"grid": healfft.Grid.octahedral(12), "lmax": 5, "field": "wind", "radius": 2.5},
     "holes": {"grid": SCATTERED, "lmax": 3, "spin": 2},
 }
 
@@ -144,6 +144,15 @@ def test_a_drawn_and_filtered_sky_has_the_spectra_of_one_process(both, library):
     assert_close(on_host(plan.alm2cl(alm), library), whole.alm2cl(expected), 1e-14)
     cross = on_host(plan.alm2cl(alm, plan.almxfl(alm, beam)), library)
     assert_close(cross, whole.alm2cl(expected, whole.almxfl(expected, whole.gauss_beam(0.2))), 1e-14)
+
+
+def test_laplacian(both):
+    plan, whole = both
+    alm = whole_arrays(whole)[1]
+    assert plan.radius == whole.radius
+    assert_shares_close(
+        plan, plan.laplacian(own_coefficients(plan, alm), -1), own_coefficients(plan, whole.laplacian(alm, -1))
+    )
 
 
 def test_solve(both, library):

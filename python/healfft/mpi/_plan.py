@@ -118,6 +118,10 @@ class Plan:
         return self._share.spin
 
     @property
+    def radius(self) -> float:
+        return self._share.radius
+
+    @property
     def dtype(self) -> np.dtype[Any]:
         return self._share.dtype
 
@@ -218,6 +222,11 @@ class Plan:
     def almxfl(self, alm: Array, fl: Array, /, *, out: Array = None, accumulate: bool = False) -> Array:
         """`alm` times a function of l."""
         return self._share.almxfl(alm, fl, out=out, accumulate=accumulate)
+
+    @_collective
+    def laplacian(self, alm: Array, /, power: int = 1, *, out: Array = None, accumulate: bool = False) -> Array:
+        """`alm` times (-l (l + 1) / radius^2)^power."""
+        return self._share.laplacian(alm, power, out=out, accumulate=accumulate)
 
     @_collective
     def synalm(self, cl: Array, /, *, seed: int, **options: Any) -> Array:

@@ -30,7 +30,7 @@ _COLLECTIVE: dict[Function, Function] = {
     _native.solve: _native.mpi_solve,
     _native.alm2cl: _native.mpi_alm2cl,
 }
-_ORDER_BY_ORDER = (_native.synalm, _native.almxfl)
+_ORDER_BY_ORDER = (_native.synalm, _native.almxfl, _native.laplacian)
 _SPACES: dict[type, Callable[[int], Space]] = {CuPySpace: cupy_space, TorchSpace: torch_space}
 
 
@@ -63,7 +63,7 @@ class Share(Plan):
         orders = subsets.runs_of("orders", self.own_orders or [spec.mmax])  # A plan cannot have none.
         layout = choice("alm_layout", "real_packed" if name_of(spec, "alm_layout") == "real_packed" else "m_major")
         alone = coefficients_alone(spec, spec.lmax, spec.mmax)
-        self._create(alone._replace(orders=orders, alm_layout=layout, threads=spec.threads), device)
+        self._create(alone._replace(orders=orders, alm_layout=layout, radius=spec.radius, threads=spec.threads), device)
         self.spec = spec
 
     def query(self, key: int) -> int:
