@@ -7,10 +7,28 @@
 #include "src/base/parallel.hpp"
 #include "src/base/workspace.hpp"
 #include "src/cpu/fft.hpp"
+#include "src/cpu/plain_ring.hpp"
 #include "src/grid/xy_buffer.hpp"
 
 namespace healfft::core {
 namespace {
+
+bool has_plain_pixels(const RingJob& job, const FftRing& ring) {
+  return ring.chirp_length == 0 && ring.ring.length % 2 == 0 && job.maps.is_plain() &&
+         !job.maps.fields.array.accumulate;
+}
+
+bool has_plain_modes(const RingJob& job, const FftRing& ring) {
+  return ring.chirp_length == 0 && ring.ring.is_simple() && !job.modes.is_by_column() &&
+         job.modes.orders.order_of_column == nullptr && !job.modes.fields.array.accumulate;
+}
+
+// Calls body with a pointer to the first of them, of their own type.
+template <class Body>
+void with_pixels(const RingJob& job, const FftRing& ring, int32_t field, Body body) {
+  const RealArray map = job.maps.fields[field];
+  map.is_float() ? body(map.at<float>(ring.ring.first_pixel)) : body(map.at<double>(ring.ring.first_pixel));
+}
 
 class CpuRingStage final : public RingStage {
  public:
@@ -19,7 +37,7 @@ class CpuRingStage final : public RingStage {
         xy_buffer_(inputs, Zone::kWhole),
         plan_(plan_ring_groups(inputs, Precision::kDouble, {}, FilterStorage::kFolded)),
         tables_(plan_.tables<double>()) {
-    for (const RingGroup& group : plan_.groups) line_length_ = std::max<size_t>(line_length_, group.length);
+    for (const RingGroup& group : plan_.groups) line_length_ = std::max<size_t>(line_length_, group.length + 1);
     line_length_ = round_up(line_length_, kAlignment / sizeof(ComplexDouble));
 
     for (const RingGroup& group : plan_.groups) {
@@ -27,6 +45,7 @@ class CpuRingStage final : public RingStage {
       ffts_.emplace_back(group.length);
     }
     transform_filters();
+    bundle_rings();
   }
 
   size_t scratch_bytes(int32_t fields) const override {
@@ -37,9 +56,19 @@ class CpuRingStage final : public RingStage {
     const RingJob job = xy_buffer_.redirect(given, scratch);
     xy_buffer_.read(stream, given.maps, job);
     for_each_ring(job, scratch, [&](const FftRing& ring, const FftPair& ffts, int32_t field, ComplexDouble* line) {
-      const RingLine<double> in(job, tables_, ring, field, line);
-      for (int32_t j = 0; j < ring.padded_length; ++j) in.read_pixels(j);
-      const RingLine<double> out(job, tables_, ring, field, transform(ring, ffts, ffts.forward, line));
+      if (has_plain_pixels(job, ring)) {
+        with_pixels(job, ring, field, [&](const auto* pixels) {
+          std::copy_n(pixels, ring.ring.length, reinterpret_cast<double*>(line));
+        });
+      } else {
+        const RingLine<double> in(job, tables_, ring, field, line);
+        for (int32_t j = 0; j < ring.padded_length; ++j) in.read_pixels(j);
+      }
+      ComplexDouble* spectrum = transform(ring, ffts, ffts.forward, line);
+      if (has_plain_modes(job, ring)) {
+        return with_modes(job, ring, field, [&](const auto& plain) { plain.write_modes(spectrum, line); });
+      }
+      const RingLine<double> out(job, tables_, ring, field, spectrum);
       for (int32_t q = 0; q < out.bin_pairs(); ++q) out.write_modes(q);
     });
   }
@@ -47,10 +76,22 @@ class CpuRingStage final : public RingStage {
   void inverse(healfft_stream stream, const RingJob& given, std::byte* scratch) const override {
     const RingJob job = xy_buffer_.redirect(given, scratch);
     for_each_ring(job, scratch, [&](const FftRing& ring, const FftPair& ffts, int32_t field, ComplexDouble* line) {
-      const RingLine<double> in(job, tables_, ring, field, line);
-      for (int32_t q = 0; q < in.bin_pairs(); ++q) in.read_modes(q);
-      for (int32_t j = 0; j < ring.padded_length - in.points(); ++j) in.clear_padding(j);
-      const RingLine<double> out(job, tables_, ring, field, transform(ring, ffts, ffts.backward, line));
+      if (has_plain_modes(job, ring)) {
+        with_modes(job, ring, field, [&](const auto& plain) { plain.read_modes(line + line_length_, line); });
+      } else {
+        const RingLine<double> in(job, tables_, ring, field, line);
+        for (int32_t q = 0; q < in.bin_pairs(); ++q) in.read_modes(q);
+        for (int32_t j = 0; j < ring.padded_length - in.points(); ++j) in.clear_padding(j);
+      }
+      ComplexDouble* values = transform(ring, ffts, ffts.backward, line);
+      if (has_plain_pixels(job, ring)) {
+        return with_pixels(job, ring, field, [&]<class T>(T* pixels) {
+          std::transform(reinterpret_cast<const double*>(values),
+                         reinterpret_cast<const double*>(values) + ring.ring.length, pixels,
+                         [](double value) { return static_cast<T>(value); });
+        });
+      }
+      const RingLine<double> out(job, tables_, ring, field, values);
       for (int32_t j = 0; j < out.points(); ++j) out.write_pixels(j);
     });
     xy_buffer_.write(stream, job, given.maps);
@@ -79,15 +120,38 @@ class CpuRingStage final : public RingStage {
     });
   }
 
+  // A task takes several short rings of one field, which are neighbours in memory.
+  void bundle_rings() {
+    constexpr int32_t kLeastPoints = 1024;
+    int32_t points = kLeastPoints;
+    for (size_t ring = 0; ring < plan_.rings.size(); ++ring) {
+      if (points >= kLeastPoints) {
+        bundle_starts_.push_back(ring);
+        points = 0;
+      }
+      points += plan_.rings[ring].padded_length;
+    }
+    bundle_starts_.push_back(plan_.rings.size());
+  }
+
+  template <class Body>
+  void with_modes(const RingJob& job, const FftRing& ring, int32_t field, Body body) const {
+    job.modes.fields.array.is_float() ? body(PlainRing<float>(job, tables_, ring, field))
+                                      : body(PlainRing<double>(job, tables_, ring, field));
+  }
+
   template <class Body>
   void for_each_ring(const RingJob& job, std::byte* scratch, Body body) const {
-    const auto rings = static_cast<int64_t>(plan_.rings.size());
-    parallel_for(cores_.threads, rings * job.fields, [&](int64_t task, int32_t thread) {
+    const int64_t bundles = std::ssize(bundle_starts_) - 1;
+    parallel_for(cores_.threads, bundles * job.fields, [&](int64_t task, int32_t thread) {
       // Longest first, so that short rings fill the gaps at the end.
-      const int64_t ring = rings - 1 - task / job.fields;
+      const int64_t bundle = bundles - 1 - task / job.fields;
+      const auto field = static_cast<int32_t>(task % job.fields);
       ComplexDouble* line = reinterpret_cast<ComplexDouble*>(scratch) + 2 * line_length_ * thread;
       run_simd_up_to_4(cores_.simd_width, [&](auto /*simd*/) {
-        body(plan_.rings[ring], ffts_[group_of_ring_[ring]], static_cast<int32_t>(task % job.fields), line);
+        for (size_t ring = bundle_starts_[bundle]; ring < bundle_starts_[bundle + 1]; ++ring) {
+          body(plan_.rings[ring], ffts_[group_of_ring_[ring]], field, line);
+        }
       });
     });
   }
@@ -115,6 +179,7 @@ class CpuRingStage final : public RingStage {
   size_t line_length_ = 0;
   std::vector<FftPair> ffts_;  // of each group
   std::vector<size_t> group_of_ring_;
+  std::vector<size_t> bundle_starts_;  // and the end of the last
 };
 
 }  // namespace
