@@ -28,6 +28,20 @@ healfft::Grid listed() {
           .pixel_count = 10};
 }
 
+TEST(CppGrid, APlanKeepsTheOrdersThatItsRingsDrop) {
+  healfft::Grid grid = listed();
+  grid.aliases = HEALFFT_ALIASES_DROPPED;
+  grid.mmaxes = {3, 0};
+  const healfft::Plan plan(cpu_desc(), grid);
+  grid.mmaxes[1] = 3;
+  EXPECT_EQ(plan.desc().grid->mmaxes[1], 0);
+  Complexes alm(plan.forward_out_count());
+  alm[healfft::alm_index(plan.desc(), 3, 2)] = 1;
+  Reals map(10, 1);
+  plan.inverse(alm, map);
+  EXPECT_EQ(map, Reals(10, 0));
+}
+
 TEST(CppGrid, AnalysisUndoesSynthesisOnAGaussGrid) {
   const healfft::Plan plan(cpu_desc(),
                            healfft::Grid{.kind = HEALFFT_GRID_GAUSS_LEGENDRE, .ring_count = 4, .ring_length = 7});

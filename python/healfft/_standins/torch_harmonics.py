@@ -20,8 +20,8 @@ from ..torch_harmonics import _installed
 from ..torch_harmonics._transforms import Transform
 from .substitute import Substitute
 
-# On a CPU, matrix products in floats overtake healfft's doubles as a batch grows. bench/torch_harmonics.py measures it.
-_DEGREES_FOR_EACH_MAP_ON_A_CPU = 16
+# On a CPU, matrix products in floats catch up with healfft as a batch grows. bench/torch_harmonics.py measures it.
+_DEGREES_FOR_EACH_MAP_ON_A_CPU = 8
 
 
 class _WithTable(NamedTuple):
