@@ -7,8 +7,7 @@ import jax
 import numpy as np
 import pytest
 import torch
-from support import assert_close, normal, random_alm
-from test_jax import jax_device  # noqa: F401 (a fixture)
+from support import assert_close, gpu_library, normal, random_alm
 from test_torch import host, tensor  # noqa: F401 (a fixture)
 
 import healfft
@@ -17,6 +16,8 @@ import healfft.torch as ht
 from healfft import Grid
 
 # ruff: noqa: F811
+
+pytestmark = pytest.mark.usefixtures("device")
 
 RADIUS = 6.37122e6
 LMAX = 20
@@ -91,11 +92,15 @@ def stream_function(library, wind):
     return library.inverse(potentials[..., 1, :], grid, 5, field="scalar_gradient", radius=2.5)
 
 
-def test_jax_has_the_values_and_the_transpose(rng):
+def test_jax_has_the_values_and_the_transpose(device, rng):
+    if device == "cuda":
+        gpu_library("jax", lambda module: module.devices("cuda"))
     wind, cotangent = normal(rng, (2, 3, 2, 6, 8))
-    result, pull_back = jax.vjp(jax.jit(jax.vmap(lambda x: stream_function(hj, x))), wind)
+    with jax.enable_x64(True), jax.default_device(jax.devices(device)[0]):
+        result, pull_back = jax.vjp(jax.jit(jax.vmap(lambda x: stream_function(hj, x))), wind)
+        (transposed,) = pull_back(cotangent)
     assert_close(result, stream_function(healfft, wind))
-    assert np.vdot(pull_back(cotangent)[0], wind) == pytest.approx(np.vdot(cotangent, result), rel=1e-12)
+    assert np.vdot(transposed, wind) == pytest.approx(np.vdot(cotangent, result), rel=1e-12)
 
 
 def test_pytorch_has_the_values_and_the_gradient(tensor, rng):
