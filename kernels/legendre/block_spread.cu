@@ -72,7 +72,7 @@ __device__ __forceinline__ void load_weights(const double* table, const Patch& p
     const double2* from = origin + 2 * samples[run];
 #pragma unroll
     for (int32_t i = 0; i < kPatchNodes / 8; ++i, from += 4 * patch.pitch())
-      weights[i][run] = counts ? __ldca(from) : double2{};
+      weights[i][run] = counts ? *from : double2{};
   }
 }
 
@@ -144,7 +144,7 @@ __device__ __forceinline__ void load_stage(const GpuBlockJob& job, const StepBlo
 template <class T>
 __global__ void __launch_bounds__(kWarp* kCrew, kResidentWarps / kCrew)
     spread(const __grid_constant__ GpuBlockJob job) {
-  __shared__ Shared shared;
+  auto& shared = static_shared_memory<Shared>();
   const BlockTables& tables = job.tables;
   const auto lane = static_cast<int32_t>(threadIdx.x);
   const auto own = static_cast<int32_t>(threadIdx.y);

@@ -6,6 +6,13 @@
 
 namespace healfft::core {
 
+// For a type whose members have initialisers, which a __shared__ variable may not.
+template <class T>
+__device__ __forceinline__ T& static_shared_memory() {
+  alignas(T) __shared__ std::byte memory[sizeof(T)];
+  return *reinterpret_cast<T*>(memory);
+}
+
 // Of a value that no lane has otherwise. Unless it knows that, the compiler copies a product's sums at each branch.
 __device__ __forceinline__ int32_t same_in_warp(int32_t value) { return __shfl_sync(kWholeWarp, value, 0); }
 

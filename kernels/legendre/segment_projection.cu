@@ -215,7 +215,7 @@ __device__ __forceinline__ void multiply_chunk(int32_t chunk, const TileValues& 
 template <class T>
 __global__ void __launch_bounds__(kWarp, kResidentWarps) project_segment(const __grid_constant__ GpuBlockJob job) {
   static_assert(kChunkSteps == 2 * kRunSteps);
-  __shared__ Shared shared;
+  auto& shared = static_shared_memory<Shared>();
   const auto lane = static_cast<int32_t>(threadIdx.x);
   const BlockTables& tables = job.tables;
   const Segment segment = tables.segments[job.segment_order[blockIdx.x / job.groups()]];

@@ -11,7 +11,7 @@
 namespace healfft::core {
 namespace {
 
-constexpr long double kPi = std::numbers::pi_v<long double>;
+constexpr long double kHalfTurn = std::numbers::pi_v<long double>;
 static_assert(kSamplesOfANode == kWidestWindow);
 
 Window sample_window() { return window_for(kSamplesOfANode, 2); }
@@ -29,7 +29,7 @@ struct Interval {
   // Its whole part is the first of a node's samples.
   long double place_of(long double t, int32_t steps) const {
     const long double angle = 2 * std::atan2(std::sqrt(t - bottom), std::sqrt(std::max(top - t, 0.0L)));
-    return angle * steps / kPi + 0.5L;
+    return angle * steps / kHalfTurn + 0.5L;
   }
 };
 
@@ -37,11 +37,12 @@ struct Interval {
 void plan_matrices(Backend& backend, BlockTables& tables) {
   const int32_t turn = 4 * tables.steps;
   std::vector<long double> cosines(turn);
-  for (int32_t i = 0; i < turn; ++i) cosines[i] = std::cos(2 * kPi * i / turn);
+  for (int32_t i = 0; i < turn; ++i) cosines[i] = std::cos(2 * kHalfTurn * i / turn);
   const int32_t points = tables.points();
   std::vector<long double> at_points(static_cast<size_t>(points) * points / 2);
   for (int32_t k = 0; k < points; ++k) {
-    const long double gain = (k == 0 ? 1 : 2) / (points * window_spectrum(sample_window(), k * kPi / tables.steps));
+    const long double gain =
+        (k == 0 ? 1 : 2) / (points * window_spectrum(sample_window(), k * kHalfTurn / tables.steps));
     for (int32_t j = 0; j < points / 2; ++j) at_points[j * points + k] = gain * cosines[k * (4 * j + 2) % turn];
   }
 
@@ -69,7 +70,7 @@ void plan_matrices(Backend& backend, BlockTables& tables) {
 void add_coarse_rows(const Interval& interval, int32_t steps, std::vector<double>& t) {
   bool is_polar = false;
   for (int32_t row = 0; row < steps; row += 2) {
-    const long double exact = interval.t_at((row + 1) * kPi / steps);
+    const long double exact = interval.t_at((row + 1) * kHalfTurn / steps);
     if (row % kNodeGroup == 0) is_polar = exact > 0.5L;
     t.insert(t.end(), 2, static_cast<double>(is_polar ? exact - 1 : exact));
   }
@@ -114,9 +115,9 @@ std::vector<LevelStart> plan_block_interpolation(const PlanSpec& spec, const Blo
   const auto interval_of = [&](int64_t level) {
     return Interval{bottom, exact_t(t[layout.end_inner(static_cast<int32_t>(level)) - 1])};
   };
-  std::vector<std::vector<long double>> places;
+  std::vector<std::vector<long double>> places(layout.levels());
   for (int32_t level = 0; level < layout.levels(); ++level)
-    places.emplace_back(layout.end_inner(level) - layout.first_inner());
+    places[level].resize(layout.end_inner(level) - layout.first_inner());
   const int32_t threads = usable_threads(spec.threads);
   parallel_for(threads, layout.levels(), [&](int64_t level, int32_t /*thread*/) {
     for (size_t i = 0; i < places[level].size(); ++i)

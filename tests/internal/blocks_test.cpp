@@ -79,7 +79,7 @@ void expect_as_direct(int32_t backend, const Spec& spec, Tuning tuning, const Ca
 HEALFFT_SUITE(BlocksInPlans, on_both());
 
 TEST_P(BlocksInPlans, OfEveryField) {
-  for (Case field : field_cases(100, 270)) {
+  for (const Case& field : field_cases(100, 270)) {
     if (!healfft::core::has_bands(std::abs(field.spec.spin), healfft::core::Precision::kDouble)) continue;
     expect_as_direct(backend(), field.spec, {.resample = false});
   }
