@@ -169,6 +169,17 @@ def test_fixed_points_give_the_same_bits_in_any_release(tensor, rng):
     assert torch.autograd.gradcheck(function, tensor(alm, requires_grad=True), check_forward_ad=True, fast_mode=True)
 
 
+@pytest.mark.parametrize(("fields", "width"), [(20, 0.2), (50, 0.05)])
+def test_draws_from_overlapping_kernels_grow_as_the_root_of_their_amplitude(tensor, fields, width):
+    """Such a covariance is lifted."""
+    z, one = np.linspace(0, 1, fields), tensor(np.float64(1))
+    covariance = tensor(np.exp(-((z[:, None] - z) ** 2) / width)[..., None] * [0.0, 1, 3])
+    alm, change = jvp(lambda amplitude: ht.draw_fields(amplitude * covariance, seed=1), (one,), (one,))
+    assert_close(host(change), host(alm) / 2, 1e-5)
+    power = grad(lambda amplitude: ht.draw_fields(amplitude * covariance, seed=1).abs().square().sum())(one)
+    assert power.item() == pytest.approx(alm.abs().square().sum().item(), rel=1e-5)
+
+
 def test_arrays_of_angles_broadcast_with_the_batch(tensor, rng):
     alm, psi, theta = random_alm(rng, 4, axes=(3,)), normal(rng, (2, 1)), normal(rng, 3)
     expected = [[healfft.rotate_alm(alm[j], psi[i, 0], theta[j], 0.1, 4) for j in range(3)] for i in range(2)]
@@ -202,6 +213,11 @@ def test_misuse_names_its_cause(tensor, rng):
         (TypeError, "requires grad", lambda: ht.sort_points(at.clone().requires_grad_(), 3)),
         (ValueError, "point 0 has", lambda: ht.sort_points(at + 4, 3)),
         (ValueError, "too few", lambda: ht.inverse_at(alm, dataclasses.replace(points, words=points.words[:4]), 3)),
+        (
+            ValueError,
+            r"points has shape \(2, ",
+            lambda: ht.inverse_at(alm, dataclasses.replace(points, words=points.words.expand(2, -1)), 3),
+        ),
         (TypeError, "takes healfft.Points", lambda: healfft.inverse_at(alm, points, 3)),
     ]:
         with pytest.raises(error, match=message):

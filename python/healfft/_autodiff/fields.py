@@ -164,9 +164,9 @@ class MixtureRule(_BilinearRule):
 class FactorRule(Rule):
     """dL = L lower(L^-1 dC L^-T), where `lower` halves the diagonal. A column that is zero stays zero."""
 
-    def _parts(self) -> tuple[Array, Array, Array, Array]:
-        """With l first: the factor with ones in place of its zero pivots, its inverse, which columns are not zero, and
-        the weights of `lower`."""
+    def _parts(self) -> tuple[Array, Array, Array, Array, Array]:
+        """With l first: the factor with ones in place of its zero pivots, its inverse, which columns are not zero, the
+        weights of `lower`, and the factors by which the covariance was lifted."""
         xp, factor = self.xp, self.xp.moveaxis(self.result(), -1, -3)
         columns = self.framework.arange(factor.shape[-1], factor)[(None,) * (factor.ndim - 1)]
         rows, zeros = columns.mT, xp.zeros_like(factor)
@@ -174,16 +174,20 @@ class FactorRule(Rule):
         identity = xp.where(rows == columns, 1, zeros)
         whole = xp.where(is_kept, factor, identity)
         lower = xp.where(rows > columns, 1, identity / 2)
-        return whole, self.framework.solve_lower(whole, identity), is_kept, lower
+        # The lift is tiny, but the pivots that it makes are as tiny. It is constant between its jumps.
+        given, found = self.framework.held(xp.moveaxis(self.x, -1, -3)), self.framework.held(factor)
+        is_variance = (rows == columns) & (given > 0)
+        lift = xp.where(is_variance, (found * found).sum(-1)[..., None] / xp.where(is_variance, given, 1), 1)
+        return whole, self.framework.solve_lower(whole, identity), is_kept, lower, lift
 
     def tangent(self, changes: Sequence[Array]) -> Array:
-        (factor, inverse, is_kept, lower), product = self._parts(), self.framework.matmul
-        change = self.xp.moveaxis(changes[0], -1, -3)
+        (factor, inverse, is_kept, lower, lift), product = self._parts(), self.framework.matmul
+        change = self.xp.moveaxis(changes[0], -1, -3) * lift
         whitened = product(product(inverse, (change + change.mT) / 2), inverse.mT)
         return self.xp.moveaxis(self.xp.where(is_kept, product(factor, lower * whitened), 0), -3, -1)
 
     def gradients(self, gradient: Array, plain: Array, needs: Sequence[bool]) -> Sequence[Array]:
-        (factor, inverse, is_kept, lower), product = self._parts(), self.framework.matmul
+        (factor, inverse, is_kept, lower, lift), product = self._parts(), self.framework.matmul
         whitened = lower * product(factor.mT, self.xp.where(is_kept, self.xp.moveaxis(gradient, -1, -3), 0))
-        change = product(product(inverse.mT, whitened), inverse)
+        change = product(product(inverse.mT, whitened), inverse) * lift
         return [self.xp.moveaxis((change + change.mT) / 2, -3, -1)]

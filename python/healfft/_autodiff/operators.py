@@ -114,7 +114,7 @@ def _at_packed_points(spec: Spec, points: Shape, constants: tuple[tuple[str, Ite
 
 
 def _inverse_at_fixed(spec: Spec, constants: Shapes, set_format: float, *shape: float) -> Operator:
-    operator = _at_packed_points(spec, tuple(map(int, shape)), (("points", Item(constants[0], WORD)),))
+    operator = _at_packed_points(spec, tuple(map(int, shape)), (("points", Item(constants[0][-1:], WORD)),))
     return operator._replace(set_format=int(set_format))
 
 
