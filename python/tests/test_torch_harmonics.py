@@ -184,6 +184,36 @@ def test_calls_whose_result_would_differ_go_to_the_original():
     assert not installation.calls
 
 
+def test_subclasses_and_changed_attributes_act_as_in_the_original():
+    def results():
+        class Gain(torch.nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.gain = 3
+
+        class Mixed(th.RealSHT, Gain):
+            pass
+
+        class WithItsOwnTable(th.RealSHT):
+            def __init__(self):
+                torch.nn.Module.__init__(self)
+                self.nlat, self.nlon, self.lmax, self.mmax = 6, 12, 3, 3
+                self.register_buffer("weights", 2 * ORIGINALS["RealSHT"](6, 12, 3, 3).weights)
+
+        x, mixed = input_of(ORIGINALS["RealSHT"](6, 12)), Mixed(6, 12)
+        yield from (mixed.gain * mixed(x), WithItsOwnTable()(x))
+        for name, value in {"norm": "schmidt", "csphase": False, "grid": torch.ones(2).numpy(), "nlat": 6}.items():
+            module = th.RealSHT(6, 12)
+            setattr(module, name, value)
+            yield module(x)
+
+    expected = list(results())
+    with healfft.install(all_sizes=True) as installation:
+        for result, wanted in zip(results(), expected, strict=True):
+            assert_close(result, wanted)
+    assert installation.calls == {"torch_harmonics.sht.RealSHT": {"cpu": 2}}
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_saved_modules_open_with_and_without_install(tensor, device, name):
     original = ORIGINALS[name](*SIZES["more_orders_than_degrees"]).float().to(device)

@@ -23,6 +23,8 @@ from .substitute import Substitute
 # On a CPU, matrix products in floats catch up with healfft as a batch grows. bench/torch_harmonics.py measures it.
 _DEGREES_FOR_EACH_MAP_ON_A_CPU = 8
 
+_ARGUMENTS = "nlat", "nlon", "lmax", "mmax", "grid", "norm", "csphase"
+
 
 class _WithTable(NamedTuple):
     """All that an original's forward reads of itself."""
@@ -77,6 +79,20 @@ class _StandIn(Transform):
         """The package's own function also warns."""
         rule = getattr(sys.modules["torch_harmonics"], "truncate_sht", _installed.limits)
         return rule(nlat, nlon, lmax, mmax, grid)
+
+    def _init_bases(self) -> None:
+        """All but the original, which would make its table."""
+        original: Any = self._substitute.original
+        later: Any = super(original, self)
+        later.__init__()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """The original goes on with the table that it was made with."""
+        if name in _ARGUMENTS and not self._has_table:
+            before = getattr(self, name)
+            if type(value) is not type(before) or value != before:
+                self._add_table(self._new_table())
+        super().__setattr__(name, value)
 
     def _set_up(self, place: torch.Tensor) -> None:
         super()._set_up(place)

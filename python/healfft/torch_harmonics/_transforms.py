@@ -44,7 +44,8 @@ class Transform(torch.nn.Module):  # type: ignore[misc]
     _SPIN: int
     _IS_INVERSE: bool
 
-    _has_table = False  # whether it ever had, since a program may delete it
+    # Whether it ever had, since a program may delete it. A subclass that skips __init__ brings its own.
+    _has_table = True
     _limits = staticmethod(_installed.limits)
 
     def __init__(
@@ -57,12 +58,16 @@ class Transform(torch.nn.Module):  # type: ignore[misc]
         norm: str = "ortho",
         csphase: bool = True,
     ) -> None:
-        torch.nn.Module.__init__(self)  # Under install(), super() is the original, which would make its table.
+        self._init_bases()
         self.nlat, self.nlon = integer("nlat", nlat, 1), integer("nlon", nlon, 1)
         self.grid, self.norm, self.csphase = grid, norm, csphase
         self._set_up(torch.zeros((), dtype=torch.float64))
         lmax, mmax = self._limits(self.nlat, self.nlon, lmax, mmax, grid)
         self.lmax, self.mmax = integer("lmax", lmax, 1), integer("mmax", mmax, 1)
+        self._has_table = False
+
+    def _init_bases(self) -> None:
+        super().__init__()
 
     def _set_up(self, place: torch.Tensor) -> None:
         self._rings = _rings_of(self.grid, self.nlat, self.nlon)
