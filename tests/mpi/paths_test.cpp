@@ -1,4 +1,4 @@
-// The low-pass and an exchange in many rounds, forced at sizes where the planner would choose neither.
+// The low-pass, sums in blocks and an exchange in many rounds, forced at sizes where the planner would choose none.
 #include "capi/descriptions.hpp"
 #include "capi/split_handle.hpp"
 #include "mpi/mpi_transport.hpp"
@@ -70,6 +70,21 @@ HEALFFT_SUITE(ChosenLowpass, on_both({{"few_orders", {.nside = 300, .lmax = 1100
 // The sizes of LargeIterations, which could not tell.
 TEST_P(ChosenLowpass, IsTakenUnasked) {
   EXPECT_TRUE(takes_lowpass_if_it_can(forced_plan(backend(), spec(), {}, {}, std::nullopt)));
+}
+
+HEALFFT_SUITE(SplitBlocks, on_both({{"spin2", {.nside = 100, .lmax = 290, .mmax = 30, .spin = 2}}}));
+
+TEST_P(SplitBlocks, MatchDirectSumsInAnySplit) {
+  constexpr core::Tuning kInBlocks{.resample = false, .block_steps = 128};
+  const auto table_bytes = [&](const core::Tuning& tuning) {
+    return forced_plan(backend(), spec(), {}, tuning).query(HEALFFT_QUERY_PLAN_BYTES, 0);
+  };
+  EXPECT_GT(table_bytes(kInBlocks), table_bytes({.resample = false, .block_steps = 0}));
+  const Plan whole(backend(), spec());
+  for (const Split& split : awkward_splits(spec())) {
+    const SplitPlan plan = forced_plan(backend(), spec(), split, kInBlocks, std::nullopt);
+    for (const Op op : {Op::kForward, Op::kInverse}) expect_matches_one_process(plan, whole, op);
+  }
 }
 
 HEALFFT_SUITE(
