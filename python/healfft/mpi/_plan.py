@@ -226,12 +226,16 @@ class Plan:
     @_collective
     def laplacian(self, alm: Array, /, power: int = 1, *, out: Array = None, accumulate: bool = False) -> Array:
         """`alm` times (-l (l + 1) / radius^2)^power."""
+        self._ranks.agree(f"power={power}")
         return self._share.laplacian(alm, power, out=out, accumulate=accumulate)
 
     @_collective
-    def synalm(self, cl: Array, /, *, seed: int, **options: Any) -> Array:
+    def synalm(
+        self, cl: Array, /, *, seed: int, count: int | None = None, first_item: int = 0, **options: Any
+    ) -> Array:
         """This rank's share of the Gaussian coefficients that one process would draw from the same seed."""
-        return self._share.synalm(cl, seed=seed, **options)
+        self._ranks.agree(f"seed={seed}, count={count}, first_item={first_item}")
+        return self._share.synalm(cl, seed=seed, count=count, first_item=first_item, **options)
 
     @_collective
     def scatter_map(self, whole: Array = None, /, root: int = 0, *, out: Array = None) -> Array:
