@@ -224,7 +224,7 @@ void LegendreStage::for_each_slab(const LegendreJob& job, Use use, std::byte* sc
 
 void LegendreStage::describe(int32_t items, Paths& paths) const {
   paths.resamples = transfer_.to_rings.panels != nullptr;
-  paths.shares_orders = scalar_.tables.most_members > 1;
+  paths.shares_orders = scalar_.ladder.root_products.data != nullptr;
   paths.block_steps = scalar_.blocks.tables.steps;
   paths.most_blocks = scalar_.blocks.is_empty() ? 0 : scalar_.blocks.first_block[1];
   const LegendreJob job = job_of_size(items, quickest_storage());
@@ -264,9 +264,14 @@ void LegendreStage::pack(healfft_stream stream, const Slab& slab, const AlmView&
   if (slab.scalar.series_count > 0) {
     const int32_t longest = slab.scalar.first_series;
     const auto steps = static_cast<int32_t>(scalar_.first_step[longest + 1] - scalar_.first_step[longest]);
-    kernels_->run(stream,
-                  packing_sweep<PackCoefficients>(spec_.arithmetic(), alm, slab.end_column - slab.first_column, steps,
-                                                  scalar_coefficients(slab, alm), items, slab.first_column));
+    const ScalarCoefficients scalar = scalar_coefficients(slab, alm);
+    if (BatchPacking::suits(spec_.arithmetic(), alm, scalar_.ladder, items)) {
+      kernels_->run(stream, PackBatch{{alm, scalar, items, slab.first_column, slab.end_column, 2 * steps}});
+    } else {
+      kernels_->run(stream,
+                    packing_sweep<PackCoefficients>(spec_.arithmetic(), alm, slab.end_column - slab.first_column, steps,
+                                                    scalar, items, slab.first_column));
+    }
   }
   if (slab.wigner.series_count > 0 && alm.spin != 0) {
     kernels_->run_in<PackWigner>(spec_.arithmetic(), stream, alm, wigner_coefficients(slab), slab.first_column,
@@ -277,6 +282,11 @@ void LegendreStage::pack(healfft_stream stream, const Slab& slab, const AlmView&
 void LegendreStage::unpack(healfft_stream stream, const Slab& slab, const AlmView& alm, int32_t items) const {
   if (!is_present(alm)) return;
   const int32_t most_degrees = spec_.lmax + 1 - geometry_.order_list()[slab.first_column];
+  if (BatchPacking::suits(spec_.arithmetic(), alm, scalar_.ladder, items)) {
+    const int32_t rows = alm.layout.kind == HEALFFT_ALM_DENSE ? spec_.lmax + 1 : most_degrees;
+    return kernels_->run(
+        stream, UnpackBatch{{alm, scalar_coefficients(slab, alm), items, slab.first_column, slab.end_column, rows}});
+  }
   kernels_->run(stream, packing_sweep<UnpackCoefficients>(spec_.arithmetic(), alm, slab.end_column - slab.first_column,
                                                           ceil_div(most_degrees, 2), scalar_coefficients(slab, alm),
                                                           wigner_coefficients(slab), items, slab.first_column));

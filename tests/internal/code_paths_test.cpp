@@ -125,7 +125,15 @@ TEST_P(SmallForcedSize, CrewsOfWarps) {
   }
 }
 
-// Groups of eight tracks: whole, and with a last one that is more or less than half empty.
+// As on a rank that holds one order of each run of four.
+TEST_P(SmallForcedSize, ALoneMemberOfAnotherOrdersSeries) {
+  Spec legendre = sized(spec(), 12, 40, 40);
+  legendre.orders = {8, 14, 19};
+  const Plan plan = tuned_plan(backend(), legendre, {.resample = false, .share_orders = true});
+  for (const Op op : {Op::kForward, Op::kInverse}) expect_matches_reference(plan, op, {.batch = 9});
+}
+
+// Wide groups of tracks: whole, and with a last one that is more or less than half empty.
 TEST_P(SmallForcedSize, WideGroupsOfTracks) {
   for (const int64_t nside : {20, 80}) {
     const Spec legendre = sized(spec(), nside, 70, 3);
