@@ -103,8 +103,10 @@ bool has_every_mirror(const RingGrid& grid) {
                              [](const GridRing& ring) { return ring.mirror != kNoRing || ring.is_equator(); });
 }
 
-// Only a belt's shift moves whole memory sectors by column.
-bool is_mostly_belt(const RingGrid& grid) {
+// Only a belt's shift moves whole memory sectors by column. Other rings share theirs through the cache, which in single
+// arithmetic has proved to cost less than a transpose.
+bool shifts_well_by_column(Precision arithmetic, const RingGrid& grid) {
+  if (arithmetic == Precision::kFloat) return true;
   int64_t pixels = 0;
   for (const GridRing& ring : grid.rings) pixels += grid.is_belt_length(ring.length) ? ring.length : 0;
   return 2 * pixels >= grid.pixels;
@@ -198,7 +200,8 @@ TransferPlan plan_transfer(const PlanSpec& spec, const Geometry& geometry, const
   plan.to_rings = {plan.to_nodes.sinks, plan.to_nodes.sources};
 
   if (spec.owns_modes() && !spec.is_split && fillers.count == 0 && has_every_mirror(geometry.grid()) &&
-      spec.tuning.fuse_transpose.value_or(traits.shifts_by_column && is_mostly_belt(geometry.grid()))) {
+      spec.tuning.fuse_transpose.value_or(traits.shifts_by_column &&
+                                          shifts_well_by_column(arithmetic, geometry.grid()))) {
     for (const Ring& ring : geometry.rings()) {
       for (double& weight : rings[ring.slot / 2].weights) weight /= ring.on_equator ? 2 : 1;
     }
