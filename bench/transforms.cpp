@@ -34,6 +34,7 @@ struct Case {
   int32_t field = HEALFFT_FIELD_REAL;
   int32_t spin = 0;
   int32_t ordering = HEALFFT_ORDER_RING;
+  int32_t layout = HEALFFT_ALM_DEFAULT;
   int64_t batch = 1;
   int64_t iterations = 0;
   bool single = false;  // arithmetic
@@ -61,6 +62,7 @@ const TimedPlan& plan_for(int32_t backend, const Case& c) {
   desc.field = c.field;
   desc.spin = c.spin;
   desc.ordering = c.ordering;
+  desc.alm_layout = c.layout;
   if (c.batch > 1) desc.batch_hint = c.batch;
   const std::vector<int64_t> rings = band_rings(c.nside);
   if (c.band) {
@@ -90,6 +92,7 @@ std::string size_and_options(const Case& c) {
   if (c.spin != 0) name += c.field == HEALFFT_FIELD_TQU ? "_tqu" : "_spin" + std::to_string(c.spin);
   if (c.ordering == HEALFFT_ORDER_NESTED) name += "_nested";
   if (c.ordering == HEALFFT_ORDER_XY) name += "_xy";
+  if (c.layout == HEALFFT_ALM_DENSE) name += "_dense";
   if (c.band) name += "_band";
   if (c.iterations > 0) name += "_iter" + std::to_string(c.iterations);
   if (c.precision == HEALFFT_F32) name += c.single ? "_single" : "_f32";
@@ -233,9 +236,17 @@ void add_cuda_cases() {
            {.grid = octahedral(2560), .nside = 740, .lmax = 1279, .batch = 64},
            {.grid = gauss(512, 1024), .lmax = 511, .precision = HEALFFT_F32, .batch = 64},
            {.grid = clenshaw_curtis(721, 1440), .lmax = 359, .precision = HEALFFT_F32, .batch = 64},
+           {.grid = gauss(180, 360),
+            .lmax = 179,
+            .precision = HEALFFT_F32,
+            .layout = HEALFFT_ALM_DENSE,
+            .batch = 768,
+            .single = true},
        }) {
     add_case(kCuda, c);
   }
+  add_case(kCuda, {.grid = octahedral(2560), .lmax = 1279, .precision = HEALFFT_F32, .batch = 400, .single = true},
+           "huge/");
   add_case(kCuda, {.nside = 8192, .spin = 2}, "huge/");
   add_case(kCuda, {.nside = 8192, .spin = 2, .iterations = 3}, "huge/");
 }

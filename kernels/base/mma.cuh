@@ -48,7 +48,6 @@ __device__ __forceinline__ void multiply_add([[maybe_unused]] PairDouble& c, [[m
 // Floats of a fragment, each as the sum of two TF32 numbers of 11 bits. The tensor cores ignore the rest of `low`.
 template <int32_t kCount>
 struct Halves {
-  Halves() = default;
   __device__ __forceinline__ explicit Halves(const float (&values)[kCount]) {
     constexpr float kDropped = 1 << 13;
 #pragma unroll
@@ -75,39 +74,7 @@ __device__ __forceinline__ void multiply_add([[maybe_unused]] ComplexPair<float>
 #endif
 }
 
-// A sum of such products.
-template <class Real>
-struct ProductSum {
-  using Right = double2;  // b_near and b_far, made ready for many products
-
-  PairDouble sum = {};
-
-  static __device__ __forceinline__ Right right(double near, double far) { return {near, far}; }
-  __device__ __forceinline__ void add(double2 a_near, double2 a_far, Right b) {
-    multiply_add(sum, a_near, a_far, b.x, b.y);
-  }
-  __device__ __forceinline__ PairDouble total() const { return sum; }
-};
-
-// Each takes three of TF32. The tensor cores round every sum towards zero, so the two small ones are summed apart.
-template <>
-struct ProductSum<float> {
-  using Right = Halves<2>;
-
-  ComplexPair<float> large = {};
-  ComplexPair<float> small = {};
-
-  static __device__ __forceinline__ Right right(float near, float far) { return Right({near, far}); }
-  __device__ __forceinline__ void add(float2 a_near, float2 a_far, const Right& b) {
-    const Halves<4> a({a_near.x, a_near.y, a_far.x, a_far.y});
-    multiply_add(small, a.low, b.high);
-    multiply_add(large, a.high, b.high);
-    multiply_add(small, a.high, b.low);
-  }
-  __device__ __forceinline__ ComplexPair<float> total() const { return large + small; }
-};
-
-// For a sum so long that this rounding would shrink it: the vector units add each product.
+// Three products of TF32. The tensor cores round towards zero, which would shrink a long sum, so the vector units add.
 __device__ __forceinline__ void multiply_add(ComplexPair<float>& c, float2 a_near, float2 a_far, float b_near,
                                              float b_far) {
   const Halves<4> a({a_near.x, a_near.y, a_far.x, a_far.y});

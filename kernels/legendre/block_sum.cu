@@ -13,8 +13,8 @@ constexpr int32_t kTilePatches = kBlockTile / kPatchNodes;
 
 using Tile = WarpRecurrence<double, kLaneRows>;
 using Queue = CoefficientQueue<double, kBlockTracks>;
-using Shared = SumShared<double, kLaneRows, kPairs>;
-using Sums = ProductSum<double>[kPairs][kProducts<kLaneRows>];
+using Shared = SumShared<kLaneRows, kPairs>;
+using Sums = PairDouble[kPairs][kProducts<kLaneRows>];
 
 // coarse[point][column] = sum over a block's steps of (A, B)[point][step] coefficients[step][column]
 //
@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(kWarp, kResidentWarps) sum_coarse(const __grid
   warp.series.chunks = tables.chunks();
 
   Tile tile(job.series.recurrence, warp.series, tables, tables.tile(segment, warp.share), shared.tile);
-  Sums sums;
+  Sums sums = {};
   add_steps(tile, Queue(job.series, warp, shared.coefficients), kBlockTracks, shared, sums);
 #pragma unroll
   for (int32_t pair = 0; pair < kPairs; ++pair) {
@@ -41,7 +41,7 @@ __global__ void __launch_bounds__(kWarp, kResidentWarps) sum_coarse(const __grid
         job.coarse.plane(group, block, 4 * pair + threadIdx.x % 4) + (warp.share * kWarp + threadIdx.x / 4);
 #pragma unroll
     for (int32_t product = 0; product < kProducts<kLaneRows>; ++product) {
-      const auto [a, b] = sums[pair][product].total();
+      const auto [a, b] = sums[pair][product];
       out[8 * product] = {{{a.re, b.re}, {a.im, b.im}}};
     }
   }
@@ -69,7 +69,8 @@ __device__ __forceinline__ void add_patch(const GpuBlockJob& job, const Patch& p
       const double2 of_a{weight.x * own[product][0].x, weight.y * own[product][1].x};
       const double2 of_b{weight.x * own[product][0].y, weight.y * own[product][1].y};
 #pragma unroll
-      for (int32_t pair = 0; pair < kPairs; ++pair) sums[pair][kFirstProduct + product].add(of_a, of_b, right[pair]);
+      for (int32_t pair = 0; pair < kPairs; ++pair)
+        multiply_add(sums[pair][kFirstProduct + product], of_a, of_b, right[pair].x, right[pair].y);
     }
   };
 #pragma unroll
@@ -143,7 +144,7 @@ __global__ void __launch_bounds__(kWarp* kNeighbours, kResidentWarps / kNeighbou
   SeriesWarp<kBlockTracks> warp(job.series, index, place % tiles + (later < 0 ? 0 : equatorial), blockIdx.y);
   if (warp.tracks <= 0 || warp.share * kBlockTile >= warp.series.nodes) return;
 
-  Sums sums;
+  Sums sums = {};
   warp.series.chunks -= add_blocks(job, warp, sums) * job.tables.chunks();
   Tile tile(job.series.recurrence, warp.series, warp.share, shared.tile);
   add_steps(tile, Queue(job.series, warp, shared.coefficients), kBlockTracks, shared, sums);

@@ -52,6 +52,17 @@ constexpr bool suits_eight_tracks(int32_t tracks) { return tracks % 8 == 0 || tr
 SeriesKernel tensor_sum_kernel(const SeriesShape& shape);
 SeriesKernel tensor_projection_kernel(const SeriesShape& shape);
 
+// The same in single arithmetic. A block takes 4 to kMostHalfTracks tracks: the wider the quicker, unless that leaves
+// much of the last group empty.
+constexpr int32_t kMostHalfTracks = 32;
+constexpr int32_t half_group(int32_t tracks) {
+  int32_t group = kMostHalfTracks;
+  while (group > 4 && round_up(tracks, group) >= 3 * round_up(tracks, group / 2) / 2) group /= 2;
+  return group;
+}
+SeriesKernel half_sum_kernel(const SeriesShape& shape);
+SeriesKernel half_projection_kernel(const SeriesShape& shape);
+
 cudaError_t load_series_kernel(const SeriesKernel& kernel);
 
 // Each series and group of tracks gets `shares` blocks: one for each tile of a sum, or each part of a projection.

@@ -7,33 +7,26 @@
 namespace healfft::core {
 namespace {
 
-// Keeps the compiler from hoisting the setup of a tile out of its loop, into registers that the hot loop needs.
-__device__ __forceinline__ int32_t opaque_block() {
-  auto block = static_cast<int32_t>(blockIdx.x);
-  asm volatile("" : "+r"(block));
-  return block;
-}
-
 using Barrier = cuda::barrier<cuda::thread_scope_block>;
 
-template <class Real, int32_t kNodes, int32_t kPairs, int32_t kCrew>
+template <int32_t kNodes, int32_t kPairs, int32_t kCrew>
 struct ProjectionShared {
-  using Tile = WarpRecurrence<Real, kNodes>;
+  using Tile = WarpRecurrence<double, kNodes>;
   typename Tile::Shared tiles[kCrew];
-  Two<Real> staged[kCrew][kChunkSteps / 2][Tile::kTileNodes + 4];  // two steps each; padded against bank conflicts
-  Complex<Real> sums[2][kCrew][2 * kPairs][kWarp + 2];  // [chunk % 2][warp][track][2 step + parity]; padded likewise
-  Complex<Real> earlier[2 * kPairs][kWarp];             // the results of the tiles before
+  double2 staged[kCrew][kChunkSteps / 2][Tile::kTileNodes + 4];  // two steps each; padded against bank conflicts
+  ComplexDouble sums[2][kCrew][2 * kPairs][kWarp + 2];  // [chunk % 2][warp][track][2 step + parity]; padded likewise
+  ComplexDouble earlier[2 * kPairs][kWarp];             // the results of the tiles before
   int32_t first_chunks[kCrew];
   Barrier barrier;
 };
 
 // Each lane loads whole nodes, and takes back one real of many: its part of the products' right-hand sides.
-template <class Real, int32_t kNodes, int32_t kPairs, class Warp, class Staged>
+template <int32_t kNodes, int32_t kPairs, class Warp, class Staged>
 __device__ __forceinline__ void load_values(const SeriesJob& job, const Warp& warp, int32_t tile, Staged& staged,
-                                            typename ProductSum<Real>::Right (&values)[kPairs][4 * kNodes]) {
+                                            double2 (&values)[kPairs][4 * kNodes]) {
   const auto lane = static_cast<int32_t>(threadIdx.x);
   constexpr int32_t kAtOnce = lesser(kPairs, 2);  // as many as `staged` holds
-  const auto stage = [&](int32_t t, int32_t i, ComplexPair<Real> sums) {
+  const auto stage = [&](int32_t t, int32_t i, PairDouble sums) {
     const int32_t node = kWarp * i + lane;
     const int32_t slot = node % kNodes * kWarp + node / kNodes;
     staged[2 * t][slot] = {sums.first.re, sums.first.im};
@@ -41,14 +34,14 @@ __device__ __forceinline__ void load_values(const SeriesJob& job, const Warp& wa
   };
 #pragma unroll
   for (int32_t first = 0; first < kPairs; first += kAtOnce) {
-    load_sums<Real, kNodes, kWarp, 2 * kAtOnce>(job, warp, 2 * first, tile * kWarp * kNodes + lane, stage);
+    load_sums<double, kNodes, kWarp, 2 * kAtOnce>(job, warp, 2 * first, tile * kWarp * kNodes + lane, stage);
     __syncwarp();
 #pragma unroll
     for (int32_t pair = 0; pair < kAtOnce; ++pair) {
-      const Real* reals = &staged[4 * pair + lane / 8][lane % 4].x + lane / 4 % 2;
+      const double* reals = &staged[4 * pair + lane / 8][lane % 4].x + lane / 4 % 2;
 #pragma unroll
       for (int32_t product = 0; product < 4 * kNodes; ++product)
-        values[first + pair][product] = ProductSum<Real>::right(reals[16 * product], reals[16 * product + 8]);
+        values[first + pair][product] = {reals[16 * product], reals[16 * product + 8]};
     }
     __syncwarp();
   }
@@ -57,26 +50,26 @@ __device__ __forceinline__ void load_values(const SeriesJob& job, const Warp& wa
 // Runs half kRun of each lane's nodes through a chunk. If kMultiply, it meanwhile multiplies the other half, which is
 // staged: shared memory and the multipliers are about equally loaded, so neither should wait for the other.
 // A lane gets two steps of one parity, for one track of each pair.
-template <int32_t kRun, bool kMultiply, class Real, int32_t kNodes, int32_t kPairs, class Advance, class Staged>
-__device__ __forceinline__ void run_and_multiply(WarpRecurrence<Real, kNodes>& tile, Advance advance,
-                                                 const typename ProductSum<Real>::Right (&values)[kPairs][4 * kNodes],
-                                                 Staged& staged, ProductSum<Real> (&sums)[kPairs]) {
+template <int32_t kRun, bool kMultiply, int32_t kNodes, int32_t kPairs, class Advance, class Staged>
+__device__ __forceinline__ void run_and_multiply(WarpRecurrence<double, kNodes>& tile, Advance advance,
+                                                 const double2 (&values)[kPairs][4 * kNodes], Staged& staged,
+                                                 PairDouble (&sums)[kPairs]) {
   constexpr int32_t kHalf = kNodes / 2;
   constexpr int32_t kFirstNode = kRun * kHalf;
   constexpr int32_t kProducts = 4 * kHalf;
   constexpr int32_t kFirstProduct = (1 - kRun) * kProducts;
   constexpr int32_t kRows = kChunkSteps / 2 / kProducts;  // of `staged`, that are filled beside each product
   const auto lane = static_cast<int32_t>(threadIdx.x);
-  const Two<Real>* from = &staged[lane / 4][lane % 4 + 8 * kFirstProduct];
+  const double2* from = &staged[lane / 4][lane % 4 + 8 * kFirstProduct];
   auto even_factors = tile.factors_of(0);
 #pragma unroll
   for (int32_t product = 0; product < kProducts; ++product) {
-    const Two<Real> near = kMultiply ? from[8 * product] : Two<Real>{};
-    const Two<Real> far = kMultiply ? from[8 * product + 4] : Two<Real>{};
+    const double2 near = kMultiply ? from[8 * product] : double2{};
+    const double2 far = kMultiply ? from[8 * product + 4] : double2{};
 #pragma unroll
     for (int32_t row = product * kRows; row < (product + 1) * kRows; ++row) {
       const auto odd_factors = tile.factors_of(2 * row + 1);
-      Real at_even[kHalf];
+      double at_even[kHalf];
 #pragma unroll
       for (int32_t i = 0; i < kHalf; ++i) at_even[i] = tile.value[kFirstNode + i];
       advance(even_factors, kFirstNode, kFirstNode + kHalf);
@@ -89,7 +82,8 @@ __device__ __forceinline__ void run_and_multiply(WarpRecurrence<Real, kNodes>& t
     if constexpr (kMultiply) {
 #pragma unroll
       for (int32_t pair = 0; pair < kPairs; ++pair) {
-        sums[pair].add(near, far, values[pair][kFirstProduct + product]);
+        const double2 right = values[pair][kFirstProduct + product];
+        multiply_add(sums[pair], near, far, right.x, right.y);
       }
     }
   }
@@ -99,34 +93,34 @@ __device__ __forceinline__ void run_and_multiply(WarpRecurrence<Real, kNodes>& t
 // a chunk only after it has computed the next, so that they seldom wait for each other.
 //
 // Only the first kPairs pairs of the group have tracks.
-template <class Real, int32_t kNodes, int32_t kGroupPairs, int32_t kPairs, int32_t kCrew>
+template <int32_t kNodes, int32_t kGroupPairs, int32_t kPairs, int32_t kCrew>
 __device__ __forceinline__ void project_tiles(const SeriesJob& job, int32_t index) {
   constexpr int32_t kOwnTracks = ceil_div(2 * kPairs, kCrew);
-  auto& shared = *reinterpret_cast<ProjectionShared<Real, kNodes, kGroupPairs, kCrew>*>(dynamic_shared_memory());
+  auto& shared = *reinterpret_cast<ProjectionShared<kNodes, kGroupPairs, kCrew>*>(dynamic_shared_memory());
   const SeriesWarp<2 * kGroupPairs> warp(job, opaque_block());
   const auto lane = static_cast<int32_t>(threadIdx.x);
   const auto own = kCrew == 1 ? 0 : static_cast<int32_t>(threadIdx.y);
   const bool adding = index != warp.share;
 
-  WarpRecurrence<Real, kNodes> tile(job.recurrence, warp.series, index * kCrew + own, shared.tiles[own]);
-  typename ProductSum<Real>::Right values[kPairs][4 * kNodes];
-  load_values<Real, kNodes, kPairs>(job, warp, index * kCrew + own, shared.staged[own], values);
+  WarpRecurrence<double, kNodes> tile(job.recurrence, warp.series, index * kCrew + own, shared.tiles[own]);
+  double2 values[kPairs][4 * kNodes];
+  load_values<kNodes, kPairs>(job, warp, index * kCrew + own, shared.staged[own], values);
   if (lane == 0) shared.first_chunks[own] = tile.first_chunk();
   __syncthreads();
   int32_t first_chunk = warp.series.chunks;
 #pragma unroll
   for (const int32_t chunk : shared.first_chunks) first_chunk = lesser(first_chunk, chunk);
-  if (!adding) clear_chunks<Real>(job, warp, first_chunk);
+  if (!adding) clear_chunks<double>(job, warp, first_chunk);
 
-  Complex<Real>* behind =
-      reinterpret_cast<Complex<Real>*>(job.coefficients.of<Real>(warp.series, warp.track(own), warp.share)) +
+  ComplexDouble* behind =
+      reinterpret_cast<ComplexDouble*>(job.coefficients.of<double>(warp.series, warp.track(own), warp.share)) +
       (first_chunk - 1) * kWarp + lane;
   const int64_t track_stride = 2 * kCrew * job.coefficients.steps;
   Barrier::arrival_token token = shared.barrier.arrive();
   for (int32_t chunk = first_chunk; chunk <= warp.series.chunks; ++chunk, behind += kWarp) {
     const bool running = chunk >= tile.first_chunk() && chunk < warp.series.chunks;
     const int32_t tracks = chunk == first_chunk ? 0 : warp.tracks;
-    ProductSum<Real> sums[kPairs];
+    PairDouble sums[kPairs] = {};
     if (running && chunk == tile.first_chunk()) {
       tile.begin(chunk);
       tile.run([&](auto advance) { run_and_multiply<0, false>(tile, advance, values, shared.staged[own], sums); });
@@ -152,16 +146,16 @@ __device__ __forceinline__ void project_tiles(const SeriesJob& job, int32_t inde
     for (int32_t i = 0; i < kOwnTracks; ++i) {
       const int32_t track = own + i * kCrew;
       if (track >= tracks) continue;
-      Complex<Real> total = shared.earlier[track][lane];
+      ComplexDouble total = shared.earlier[track][lane];
 #pragma unroll
       for (const auto& of_warp : shared.sums[(chunk + 1) % 2]) total = total + of_warp[track][lane];
       behind[i * track_stride] = total;
     }
 #pragma unroll
     for (int32_t pair = 0; pair < kPairs; ++pair) {
-      Complex<Real>* slots = shared.sums[chunk % 2][own][2 * pair + lane / 2 % 2] + lane / 4 * 4 + lane % 2;
-      slots[0] = sums[pair].total().first;
-      slots[2] = sums[pair].total().second;
+      ComplexDouble* slots = shared.sums[chunk % 2][own][2 * pair + lane / 2 % 2] + lane / 4 * 4 + lane % 2;
+      slots[0] = sums[pair].first;
+      slots[2] = sums[pair].second;
     }
     token = shared.barrier.arrive();
   }
@@ -173,28 +167,28 @@ __device__ __forceinline__ void project_tiles(const SeriesJob& job, int32_t inde
 // A block owns one part of one series. Its crew of kCrew warps take neighbouring tiles and add up their results on
 // chip, in a fixed order, so the part passes through memory once for all of those tiles. A lane owns the recurrence of
 // kNodes consecutive nodes; when the crew adds up a chunk, it owns one parity of one step. Needs sm_80.
-template <class Real, int32_t kNodes, int32_t kPairs, int32_t kCrew, int32_t kWarps>
+template <int32_t kNodes, int32_t kPairs, int32_t kCrew, int32_t kWarps>
 __global__ void __launch_bounds__(kWarp* kCrew, kWarps / kCrew) project_series(const __grid_constant__ SeriesJob job) {
   constexpr int32_t kCrewNodes = kCrew * kWarp * kNodes;
-  auto& shared = *reinterpret_cast<ProjectionShared<Real, kNodes, kPairs, kCrew>*>(dynamic_shared_memory());
+  auto& shared = *reinterpret_cast<ProjectionShared<kNodes, kPairs, kCrew>*>(dynamic_shared_memory());
   const SeriesWarp<2 * kPairs> warp(job);
   if (warp.tracks <= 0) return;
   if (threadIdx.x == 0 && threadIdx.y == 0) init(&shared.barrier, kWarp * kCrew);
-  if (warp.share * kCrewNodes >= warp.series.nodes) clear_chunks<Real>(job, warp, warp.series.chunks);
+  if (warp.share * kCrewNodes >= warp.series.nodes) clear_chunks<double>(job, warp, warp.series.chunks);
   for (int32_t index = warp.share; index * kCrewNodes < warp.series.nodes; index += warp.shares) {
     if (kPairs > 1 && warp.tracks <= kPairs) {
-      project_tiles<Real, kNodes, kPairs, greater(1, kPairs / 2), kCrew>(job, index);
+      project_tiles<kNodes, kPairs, greater(1, kPairs / 2), kCrew>(job, index);
     } else {
-      project_tiles<Real, kNodes, kPairs, kPairs, kCrew>(job, index);
+      project_tiles<kNodes, kPairs, kPairs, kCrew>(job, index);
     }
   }
 }
 
 template <const SeriesPolicy& kPolicy>
 constexpr SeriesKernel kProjection{
-    project_series<RealOf<kPolicy>, kPolicy.lane_nodes, kPolicy.tracks / 2, kPolicy.crew, kPolicy.resident_warps>,
+    project_series<kPolicy.lane_nodes, kPolicy.tracks / 2, kPolicy.crew, kPolicy.resident_warps>,
     kPolicy.crew * kWarp * kPolicy.lane_nodes, kPolicy.tracks, kPolicy.crew,
-    sizeof(ProjectionShared<RealOf<kPolicy>, kPolicy.lane_nodes, kPolicy.tracks / 2, kPolicy.crew>)};
+    sizeof(ProjectionShared<kPolicy.lane_nodes, kPolicy.tracks / 2, kPolicy.crew>)};
 
 constexpr SeriesPolicy kTwoTracksAlone{.lane_nodes = 4, .tracks = 2, .resident_warps = 8};
 constexpr SeriesPolicy kTwoTracksInTwos{.lane_nodes = 4, .tracks = 2, .resident_warps = 8, .crew = 2};
@@ -204,27 +198,12 @@ constexpr SeriesPolicy kFourTracksWide{.lane_nodes = 4, .tracks = 4, .resident_w
 constexpr SeriesPolicy kEightTracksInTwos{.lane_nodes = 2, .tracks = 8, .resident_warps = 8, .crew = 2};
 constexpr SeriesPolicy kEightTracksInFours{.lane_nodes = 2, .tracks = 8, .resident_warps = 8, .crew = 4};
 
-constexpr Precision kSingle = Precision::kFloat;
-constexpr SeriesPolicy kSingleFourTracks{
-    .lane_nodes = 2, .tracks = 4, .resident_warps = 16, .crew = 2, .arithmetic = kSingle};
-constexpr SeriesPolicy kSingleFourTracksWide{
-    .lane_nodes = 4, .tracks = 4, .resident_warps = 8, .crew = 4, .arithmetic = kSingle};
-constexpr SeriesPolicy kSingleEightTracksInTwos{
-    .lane_nodes = 2, .tracks = 8, .resident_warps = 8, .crew = 2, .arithmetic = kSingle};
-constexpr SeriesPolicy kSingleEightTracksInFours{
-    .lane_nodes = 2, .tracks = 8, .resident_warps = 8, .crew = 4, .arithmetic = kSingle};
-
 }  // namespace
 
 SeriesKernel tensor_projection_kernel(const SeriesShape& shape) {
   const auto [arithmetic, tracks, nodes, narrow] = shape;
   constexpr int32_t kManyNodes = 2048;  // from here on, wide tiles leave few lanes idle
   const bool few = nodes <= kFewNodes;
-  if (arithmetic == kSingle) {
-    if (suits_eight_tracks(tracks))
-      return few ? kProjection<kSingleEightTracksInTwos> : kProjection<kSingleEightTracksInFours>;
-    return nodes > kManyNodes / 4 ? kProjection<kSingleFourTracksWide> : kProjection<kSingleFourTracks>;
-  }
   if (tracks <= 2) return few ? kProjection<kTwoTracksAlone> : kProjection<kTwoTracksInTwos>;
   if (suits_eight_tracks(tracks)) return few ? kProjection<kEightTracksInTwos> : kProjection<kEightTracksInFours>;
   if (nodes > kManyNodes) return kProjection<kFourTracksWide>;

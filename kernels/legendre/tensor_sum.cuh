@@ -14,48 +14,47 @@ template <int32_t kNodes>
 constexpr int32_t kProducts = kWarp * kNodes / 16;
 
 // Each slot of a step has two of a lane's nodes. It is padded against bank conflicts.
-template <class Real, int32_t kNodes>
-using Staged = Two<Real>[kChunkSteps][kWarp * kNodes / 2 + 32 / sizeof(Two<Real>)];
+template <int32_t kNodes>
+using Staged = double2[kChunkSteps][kWarp * kNodes / 2 + 32 / sizeof(double2)];
 
-template <class Real, int32_t kNodes, class Advance, class Factors>
-__device__ __forceinline__ void stage_step(WarpRecurrence<Real, kNodes>& tile, Advance advance, Factors factors,
-                                           Two<Real>* staged) {
+template <int32_t kNodes, class Advance, class Factors>
+__device__ __forceinline__ void stage_step(WarpRecurrence<double, kNodes>& tile, Advance advance, Factors factors,
+                                           double2* staged) {
 #pragma unroll
   for (int32_t i = 0; i < kNodes / 2; ++i) staged[kWarp * i + threadIdx.x] = {tile.value[2 * i], tile.value[2 * i + 1]};
   advance(factors);
 }
 
 // A lane's entries of the products' right-hand sides, in one half of a chunk.
-template <class Real, int32_t kPairs, class Coefficients>
+template <int32_t kPairs, class Coefficients>
 __device__ __forceinline__ void load_columns(const Coefficients& coefficients, int32_t half,
-                                             typename ProductSum<Real>::Right (&columns)[kPairs]) {
+                                             double2 (&columns)[kPairs]) {
   const auto group = static_cast<int32_t>(threadIdx.x / 4);
   const auto step = static_cast<int32_t>(kHalfChunk * half + threadIdx.x % 4);
 #pragma unroll
   for (int32_t pair = 0; pair < kPairs; ++pair) {
-    const Real* reals = &coefficients[2 * pair + group / kReals][2 * step].re + group % kReals;
-    columns[pair] = ProductSum<Real>::right(reals[0], reals[4 * kReals]);
+    const double* reals = &coefficients[2 * pair + group / kReals][2 * step].re + group % kReals;
+    columns[pair] = {reals[0], reals[4 * kReals]};
   }
 }
 
 // Multiplies one half of the staged steps, and meanwhile runs the recurrence through the other half. Shared memory and
 // the multipliers are about equally loaded, so neither should wait for the other.
-template <int32_t kHalf, class Real, int32_t kNodes, int32_t kPairs, class Advance>
-__device__ __forceinline__ void multiply_and_run(WarpRecurrence<Real, kNodes>& tile, Advance advance,
-                                                 Staged<Real, kNodes>& staged,
-                                                 const typename ProductSum<Real>::Right (&columns)[kPairs],
-                                                 int32_t tracks, ProductSum<Real> (&sums)[kPairs][kProducts<kNodes>]) {
+template <int32_t kHalf, int32_t kNodes, int32_t kPairs, class Advance>
+__device__ __forceinline__ void multiply_and_run(WarpRecurrence<double, kNodes>& tile, Advance advance,
+                                                 Staged<kNodes>& staged, const double2 (&columns)[kPairs],
+                                                 int32_t tracks, PairDouble (&sums)[kPairs][kProducts<kNodes>]) {
   constexpr int32_t kFirstRun = kHalfChunk * (1 - kHalf);
   constexpr int32_t kSteps = kHalfChunk / kProducts<kNodes>;  // that run beside each product
-  const Two<Real>* near_row = &staged[kHalfChunk * kHalf + threadIdx.x % 4][threadIdx.x / 4];
-  const Two<Real>* far_row = &staged[kHalfChunk * kHalf + threadIdx.x % 4 + 4][threadIdx.x / 4];
-  Two<Real> near = near_row[0];
-  Two<Real> far = far_row[0];
+  const double2* near_row = &staged[kHalfChunk * kHalf + threadIdx.x % 4][threadIdx.x / 4];
+  const double2* far_row = &staged[kHalfChunk * kHalf + threadIdx.x % 4 + 4][threadIdx.x / 4];
+  double2 near = near_row[0];
+  double2 far = far_row[0];
   auto factors = tile.factors_of(kFirstRun);
 #pragma unroll
   for (int32_t product = 0; product < kProducts<kNodes>; ++product) {
-    const Two<Real> next_near = near_row[8 * lesser(product + 1, kProducts<kNodes> - 1)];
-    const Two<Real> next_far = far_row[8 * lesser(product + 1, kProducts<kNodes> - 1)];
+    const double2 next_near = near_row[8 * lesser(product + 1, kProducts<kNodes> - 1)];
+    const double2 next_far = far_row[8 * lesser(product + 1, kProducts<kNodes> - 1)];
 #pragma unroll
     for (int32_t step = kSteps * product; step < kSteps * (product + 1); ++step) {
       const auto next_factors = tile.factors_of(kFirstRun + lesser(step + 1, kHalfChunk - 1));
@@ -64,26 +63,27 @@ __device__ __forceinline__ void multiply_and_run(WarpRecurrence<Real, kNodes>& t
     }
 #pragma unroll
     for (int32_t pair = 0; pair < kPairs; ++pair) {
-      if (kIsSingle<Real> || pair == 0 || 2 * pair < tracks) sums[pair][product].add(near, far, columns[pair]);
+      if (pair == 0 || 2 * pair < tracks)
+        multiply_add(sums[pair][product], near, far, columns[pair].x, columns[pair].y);
     }
     near = next_near;
     far = next_far;
   }
 }
 
-template <class Real, int32_t kNodes, int32_t kPairs>
+template <int32_t kNodes, int32_t kPairs>
 struct SumShared {
-  typename WarpRecurrence<Real, kNodes>::Shared tile;
-  Staged<Real, kNodes> staged;
-  typename CoefficientQueue<Real, 2 * kPairs>::Shared coefficients;
+  typename WarpRecurrence<double, kNodes>::Shared tile;
+  Staged<kNodes> staged;
+  typename CoefficientQueue<double, 2 * kPairs>::Shared coefficients;
 };
 
 // Adds all of the tile's chunks.
-template <class Real, int32_t kNodes, int32_t kPairs>
-__device__ __forceinline__ void add_steps(WarpRecurrence<Real, kNodes>& tile,
-                                          const CoefficientQueue<Real, 2 * kPairs>& queue, int32_t tracks,
-                                          SumShared<Real, kNodes, kPairs>& shared,
-                                          ProductSum<Real> (&sums)[kPairs][kProducts<kNodes>]) {
+template <int32_t kNodes, int32_t kPairs>
+__device__ __forceinline__ void add_steps(WarpRecurrence<double, kNodes>& tile,
+                                          const CoefficientQueue<double, 2 * kPairs>& queue, int32_t tracks,
+                                          SumShared<kNodes, kPairs>& shared,
+                                          PairDouble (&sums)[kPairs][kProducts<kNodes>]) {
   queue.fetch(tile.first_chunk());
   tile.run([&](auto advance) {
     if (tile.first_chunk() == tile.end_chunk()) return;
@@ -93,11 +93,11 @@ __device__ __forceinline__ void add_steps(WarpRecurrence<Real, kNodes>& tile,
       stage_step(tile, advance, tile.factors_of(step), shared.staged[step]);
     queue.fetch(tile.first_chunk() + 1);
     for (int32_t chunk = tile.first_chunk(); chunk < tile.end_chunk(); ++chunk) {
-      typename ProductSum<Real>::Right columns[kPairs];
+      double2 columns[kPairs];
       __syncwarp();
-      load_columns<Real>(shared.coefficients[chunk % 2], 0, columns);
+      load_columns(shared.coefficients[chunk % 2], 0, columns);
       multiply_and_run<0>(tile, advance, shared.staged, columns, tracks, sums);
-      load_columns<Real>(shared.coefficients[chunk % 2], 1, columns);
+      load_columns(shared.coefficients[chunk % 2], 1, columns);
       tile.begin(chunk + 1);
       queue.fetch(chunk + 2);
       multiply_and_run<1>(tile, advance, shared.staged, columns, tracks, sums);
@@ -105,9 +105,9 @@ __device__ __forceinline__ void add_steps(WarpRecurrence<Real, kNodes>& tile,
   });
 }
 
-template <class Real, int32_t kPairs, int32_t kCount, class Warp>
+template <int32_t kPairs, int32_t kCount, class Warp>
 __device__ __forceinline__ void store_tile(const SeriesJob& job, const Warp& warp,
-                                           const ProductSum<Real> (&sums)[kPairs][kCount]) {
+                                           const PairDouble (&sums)[kPairs][kCount]) {
   constexpr int32_t kNodes = kCount / kProducts<1>;
   const auto group = static_cast<int32_t>(threadIdx.x / 4);
   const auto place = static_cast<int32_t>(threadIdx.x % 4);
@@ -116,22 +116,21 @@ __device__ __forceinline__ void store_tile(const SeriesJob& job, const Warp& war
   const auto node_of = [&](int32_t product) {
     return warp.share * kWarp * kNodes + (product % 4 * 8 + group) * kNodes + product / 4 * 2 + place % 2;
   };
-  NodeFactors<Real> factors[kProducts<kNodes>];
+  NodeFactors<double> factors[kProducts<kNodes>];
 #pragma unroll
   for (int32_t product = 0; product < kProducts<kNodes>; ++product)
-    factors[product] = NodeFactors<Real>::at(job, node_of(product));
-  with_stored_type<Real>(job.values.array, [&]<class T>(T /*zero*/) {
+    factors[product] = NodeFactors<double>::at(job, node_of(product));
+  with_stored_type<double>(job.values.array, [&]<class T>(T /*zero*/) {
 #pragma unroll
     for (int32_t pair = 0; pair < kPairs; ++pair) {
       const int32_t track = 2 * pair + place / 2;
-      const auto out = warp.template values<T, Real>(job, track);
+      const auto out = warp.template values<T, double>(job, track);
 #pragma unroll
       for (int32_t product = 0; product < kProducts<kNodes>; ++product) {
-        const ComplexPair<Real> own = sums[pair][product].total();
-        const Complex<Real> traded = exchange(kWholeWarp, odd ? own.first : own.second, 1);
+        const PairDouble own = sums[pair][product];
+        const ComplexDouble traded = exchange(kWholeWarp, odd ? own.first : own.second, 1);
         out.store_sums(track < warp.tracks ? node_of(product) : INT32_MAX,
-                       odd ? ComplexPair<Real>{traded, own.second} : ComplexPair<Real>{own.first, traded},
-                       factors[product]);
+                       odd ? PairDouble{traded, own.second} : PairDouble{own.first, traded}, factors[product]);
       }
     }
   });

@@ -50,6 +50,13 @@ struct SeriesWarp {
   }
 };
 
+// Keeps the compiler from hoisting the setup of a tile out of its loop, into registers that the hot loop needs.
+__device__ __forceinline__ int32_t opaque_block() {
+  auto block = static_cast<int32_t>(blockIdx.x);
+  asm volatile("" : "+r"(block));
+  return block;
+}
+
 // Negates in the equatorial form, which is 0, on the integer units.
 __device__ __forceinline__ double signed_by_form(double x, int32_t form) {
   return __hiloint2double(__double2hiint(x) ^ (form == 0 ? INT32_MIN : 0), __double2loint(x));
@@ -99,6 +106,8 @@ class WarpRecurrence {
     const RecurrenceReals<Real>& reals = recurrence.reals<Real>();
     sign_ = recurrence.alternates_at(first_node) ? -1 : 1;
     form_ = first_node >= recurrence.first_polar_node ? 1 : 0;
+    // Else the compiler chooses between two addresses for each step's factors.
+    if constexpr (kIsSingle<Real>) form_ = __shfl_sync(kWholeWarp, form_, lane);
     first_chunk_ = chunks_;
     int32_t start[kNodes];
 #pragma unroll
@@ -143,6 +152,15 @@ class WarpRecurrence {
   // The number of chunks, if no node ever starts.
   __device__ __forceinline__ int32_t first_chunk() const { return first_chunk_; }
   __device__ __forceinline__ int32_t end_chunk() const { return chunks_; }
+
+  // Makes it start at an earlier chunk, with zeros.
+  __device__ __forceinline__ void rewind(int32_t chunk) {
+    if (chunk == first_chunk_) return;
+    end_copy_group();
+    await_copy_groups<0>();
+    first_chunk_ = chunk;
+    fetch(chunk);
+  }
 
   // Chunks come in order. This synchronises the warp, waits for its copies, and starts those of the next chunk's
   // factors. A kernel may add copies of its own to them. One chunk past the last is allowed, and gives junk.
@@ -238,8 +256,7 @@ class WarpRecurrence {
 template <class Real, int32_t kTracks>
 class CoefficientQueue {
  public:
-  static constexpr int32_t kPitch = kWarp + (kIsSingle<Real> ? 8 : 0);  // against bank conflicts
-  using Shared = Complex<Real>[2][kTracks][kPitch];                     // [chunk % 2][track][2 step + parity]
+  using Shared = Complex<Real>[2][kTracks][kWarp];  // [chunk % 2][track][2 step + parity]
 
   template <class Warp>
   __device__ __forceinline__ CoefficientQueue(const SeriesJob& job, const Warp& warp, Shared& shared)

@@ -13,7 +13,7 @@ namespace healfft::core {
 namespace {
 
 constexpr int32_t kWidestTile = 256;
-constexpr int32_t kMostSharingTracks = 8;
+constexpr int32_t kMostSharingTracks = 8;  // in double
 // For each multiprocessor: the warps that keep it busy, and those that also even out their different lengths.
 constexpr int32_t kBusyWarps = 16;
 constexpr int32_t kBalancedWarps = 120;
@@ -38,8 +38,8 @@ class CudaLegendreKernels final : public CudaKernels<LegendreKernel, LegendreKer
         multiprocessors_(spec.tuning.multiprocessors.value_or(context.attribute(cudaDevAttrMultiProcessorCount))) {
     check(probe_for_mma(has_mma_), "load the Legendre kernels");
     fast_mma_ = has_mma_ && context.attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio) <= 2;
-    tensor_cores_ = fast_mma_ && spec.tuning.tensor_cores;
-    for (int32_t tracks = 1; tracks <= kMostSharingTracks; ++tracks) {
+    tensor_cores_ = (is_single() ? has_mma_ : fast_mma_) && spec.tuning.tensor_cores;
+    for (int32_t tracks = 1; tracks <= (is_single() ? kMostHalfTracks : kMostSharingTracks); ++tracks) {
       for (const bool small : {false, true}) {
         check(load_series_kernel(sum_kernel(tracks, small)), "load the Legendre kernels");
         for (const int32_t nodes : {1, kWidestTile, INT32_MAX})
@@ -142,21 +142,24 @@ class CudaLegendreKernels final : public CudaKernels<LegendreKernel, LegendreKer
            kBusyWarps * multiprocessors_;
   }
 
-  // Splitting a float for the tensor cores takes as long as the sums of two tracks.
-  bool suits_tensor_cores(int32_t tracks) const {
-    return tensor_cores_ && tracks > (arithmetic_ == Precision::kFloat ? 2 : 1);
-  }
+  bool is_single() const { return arithmetic_ == Precision::kFloat; }
 
-  ResampleKind resample_kind() const { return {precision_, arithmetic_, tensor_cores_}; }
+  // Splitting a float for the tensor cores takes as long as the sums of two tracks.
+  bool suits_tensor_cores(int32_t tracks) const { return tensor_cores_ && tracks > (is_single() ? 2 : 1); }
+
+  // Where FP64 is slow, three products of TF32 are no quicker than one on the vector units.
+  ResampleKind resample_kind() const { return {precision_, arithmetic_, tensor_cores_ && fast_mma_}; }
 
   SeriesKernel sum_kernel(int32_t tracks, bool small) const {
     const SeriesShape shape{arithmetic_, tracks, 0, small};
-    return suits_tensor_cores(tracks) ? tensor_sum_kernel(shape) : vector_sum_kernel(shape);
+    if (!suits_tensor_cores(tracks)) return vector_sum_kernel(shape);
+    return is_single() ? half_sum_kernel(shape) : tensor_sum_kernel(shape);
   }
 
   SeriesKernel projection_kernel(int32_t tracks, bool small, int32_t nodes) const {
     const SeriesShape shape{arithmetic_, tracks, nodes, small};
-    return suits_tensor_cores(tracks) ? tensor_projection_kernel(shape) : vector_projection_kernel(shape);
+    if (!suits_tensor_cores(tracks)) return vector_projection_kernel(shape);
+    return is_single() ? half_projection_kernel(shape) : tensor_projection_kernel(shape);
   }
 
   Precision precision_;
