@@ -11,10 +11,10 @@
 namespace healfft::core {
 namespace {
 
-class CpuMeridianStage final : public MeridianStage {
+class CpuMeridianStage final : public SlabbedMeridianStage {
  public:
   CpuMeridianStage(const MeridianStageInputs& inputs, const MeridianFilter& filter, const Cores& cores)
-      : MeridianStage(inputs, std::make_unique<CpuKernels<MeridianKernel>>(cores)),
+      : SlabbedMeridianStage(inputs, std::make_unique<CpuKernels<MeridianKernel>>(cores)),
         cores_(cores),
         precision_(inputs.spec.precision),
         spectrum_(filter.upload_spectrum<double>(filter.smooth_length(), inputs.backend)),

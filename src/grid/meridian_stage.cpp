@@ -60,43 +60,69 @@ std::vector<Complex<T>> MeridianFilter::taps(int32_t padded_length) const {
   return taps;
 }
 
+template <class T>
+std::vector<Complex<T>> MeridianFilter::half_step_taps(int32_t length) const {
+  const int32_t points = meridian_.points;
+  std::vector<Complex<T>> taps(length);
+  for (int32_t lag = 0; lag < points; ++lag) {
+    const ComplexDouble turn = half_turns(2 * lag + 1, 2 * points);
+    taps[lag].re = static_cast<T>(parity_sign(lag) * (points % 2 == 0 ? turn.re : 1) / turn.im / points / length);
+    taps[length - points + lag] = taps[lag];
+  }
+  return taps;
+}
+
 template MeridianSpectrum<float> MeridianFilter::upload_spectrum(int32_t, Backend&) const;
 template MeridianSpectrum<double> MeridianFilter::upload_spectrum(int32_t, Backend&) const;
 template std::vector<Complex<float>> MeridianFilter::taps(int32_t) const;
 template std::vector<Complex<double>> MeridianFilter::taps(int32_t) const;
+template std::vector<Complex<float>> MeridianFilter::half_step_taps(int32_t) const;
+template std::vector<Complex<double>> MeridianFilter::half_step_taps(int32_t) const;
 
-MeridianStage::MeridianStage(const MeridianStageInputs& inputs, LoadedKernels<MeridianKernel> kernels)
-    : precision_(inputs.spec.precision), kernels_(std::move(kernels)) {
+MeridianStage::MeridianStage(const MeridianStageInputs& inputs) {
   const auto& [spec, geometry, meridian, backend] = inputs;
   std::vector<Ring> rings = geometry.rings();
   std::ranges::sort(rings, {}, &Ring::slot);
   const std::vector<ColumnPair> columns = pair_columns(geometry.order_list(), spec.spin);
-  const auto lines = static_cast<int32_t>(columns.size());
-  slab_.meridian = meridian;
-  slab_.rings_by_slot = backend.upload(rings);
-  slab_.ring_count = geometry.ring_total();
-  slab_.columns = backend.upload(columns);
-  slab_.lines_per_field = lines;
+  layout_.meridian = meridian;
+  layout_.rings_by_slot = backend.upload(rings);
+  layout_.ring_count = geometry.ring_total();
+  layout_.columns = backend.upload(columns);
+  layout_.lines_per_field = static_cast<int32_t>(columns.size());
+}
 
-  const auto most = std::max<int32_t>(static_cast<int32_t>(spec.tuning.slab_bytes.value_or(kSlabBytes) / line_bytes()),
-                                      MeridianSlab::kLines);
+MeridianModes MeridianStage::lines_in(const ModeView& modes, int32_t fields) const {
+  MeridianModes lines = layout_;
+  lines.view = modes;
+  lines.fields = fields;
+  return lines;
+}
+
+SlabbedMeridianStage::SlabbedMeridianStage(const MeridianStageInputs& inputs, LoadedKernels<MeridianKernel> kernels)
+    : MeridianStage(inputs),
+      precision_(inputs.spec.precision),
+      line_bytes_(2 * real_bytes(precision_) * inputs.meridian.points),
+      kernels_(std::move(kernels)) {
+  const int32_t lines = lines_per_field();
+  const auto most = std::max<int32_t>(
+      static_cast<int32_t>(inputs.spec.tuning.slab_bytes.value_or(kSlabBytes) / line_bytes_), MeridianSlab::kLines);
   slab_sizes_ = {ceil_div(lines, ceil_div(lines, most))};
   while (slab_sizes_.back() <= most / kSlabGrowth && slab_sizes_.size() < 3) {
     slab_sizes_.push_back(kSlabGrowth * slab_sizes_.back());
   }
 }
 
-int32_t MeridianStage::slab_size_for(int32_t lines) const {
+int32_t SlabbedMeridianStage::slab_size_for(int32_t lines) const {
   const auto larger = std::ranges::upper_bound(slab_sizes_, lines);
   return larger == slab_sizes_.begin() ? *larger : *(larger - 1);
 }
 
-size_t MeridianStage::scratch_bytes(int32_t fields) const {
+size_t SlabbedMeridianStage::scratch_bytes(int32_t fields) const {
   size_t most = 0;
   for (const int32_t count : slab_sizes_) {
-    if (count > slab_size_for(fields * slab_.lines_per_field)) break;
+    if (count > slab_size_for(fields * lines_per_field())) break;
     Carver carver;
-    carver.take(count * line_bytes());
+    carver.take(count * line_bytes_);
     carver.take(filter_bytes(count));
     most = std::max(most, carver.bytes());
   }
@@ -104,24 +130,23 @@ size_t MeridianStage::scratch_bytes(int32_t fields) const {
 }
 
 template <template <class> class Sweep>
-void MeridianStage::move(healfft_stream stream, const MeridianSlab& slab) const {
+void SlabbedMeridianStage::move(healfft_stream stream, const MeridianSlab& slab) const {
   kernels_->run(stream, precision_ == Precision::kFloat ? MeridianKernel(Sweep<float>{slab})
                                                         : MeridianKernel(Sweep<double>{slab}));
 }
 
-void MeridianStage::apply(healfft_stream stream, const ModeView& from, const ModeView& to, int32_t fields,
-                          std::byte* scratch) const {
-  MeridianSlab slab = slab_;
-  slab.fields = fields;
-  const int32_t lines = fields * slab.lines_per_field;
+void SlabbedMeridianStage::apply(healfft_stream stream, const ModeView& from, const ModeView& to, int32_t fields,
+                                 std::byte* scratch) const {
+  MeridianSlab slab{};
+  const int32_t lines = fields * lines_per_field();
   for (; slab.first_line < lines; slab.first_line += slab.line_count) {
     slab.line_count = slab_size_for(lines - slab.first_line);
     Carver carver(scratch);
-    slab.lines = carver.take(slab.line_count * line_bytes());
-    slab.modes = from;
+    slab.lines = carver.take(slab.line_count * line_bytes_);
+    slab.modes = lines_in(from, fields);
     move<GatherMeridians>(stream, slab);
     filter(stream, slab.lines, slab.line_count, carver.take(filter_bytes(slab.line_count)));
-    slab.modes = to;
+    slab.modes = lines_in(to, fields);
     move<ScatterMeridians>(stream, slab);
   }
 }

@@ -162,6 +162,15 @@ TEST_P(Interpolated, MatchesItsDefinitionAtAnyCountOfRings) {
   }
 }
 
+// A GPU pads the convolutions of every other meridian that keeps all its frequencies.
+TEST_P(Interpolated, MeridiansOfAboutAPowerOfTwo) {
+  for (const int64_t rings : {256, 257}) {
+    const Grid grid = named_grid(spec().grid->kind, rings, 9, HEALFFT_QUADRATURE_INTERPOLATED);
+    const Plan plan(backend(), on_grid({.lmax = 130, .mmax = 2}, grid));
+    for (const Op op : {Op::kForward, Op::kForwardAdjoint}) expect_matches_reference(plan, op);
+  }
+}
+
 TEST_P(Interpolated, AutoTakesItOnlyWhereItIsNeededAndExact) {
   const int32_t kind = spec().grid->kind;
   const int64_t fewest = fewest_rings(kind, 12);

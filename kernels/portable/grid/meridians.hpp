@@ -18,7 +18,9 @@ struct Meridian {
   int32_t points = 0;
   bool starts_on_pole = false;  // or half a step from it
 
-  HEALFFT_HD int32_t image(int32_t ring) const { return starts_on_pole ? (points - ring) % points : points - 1 - ring; }
+  HEALFFT_HD int32_t image(int32_t ring) const {
+    return starts_on_pole ? (ring == 0 ? 0 : points - ring) : points - 1 - ring;
+  }
   HEALFFT_HD int32_t highest_degree() const { return (points - 1) / 2; }
 };
 
@@ -29,60 +31,99 @@ struct ColumnPair {
   int32_t odd = kNoColumn;
 };
 
-// Some lines, and the modes that they hold. Lines are counted through all fields.
+// The lines in some ring modes. They are counted through all fields.
+struct MeridianModes {
+  Meridian meridian;
+  const Ring* rings_by_slot;
+  int32_t ring_count;
+  const ColumnPair* columns;
+  int32_t lines_per_field;
+  ModeView view;
+  int32_t fields;
+};
+
+// One of them. Past the last field it is zero, and writes nothing.
+template <class T>
+class MeridianLine {
+ public:
+  HEALFFT_HD MeridianLine(const MeridianModes& modes, int32_t line) : modes_(modes) {
+    const int32_t field = line / modes.lines_per_field;
+    field_ = modes.view.fields[lesser(field, modes.fields - 1)];
+    field_.assume<T>();
+    if (field < modes.fields) columns_ = modes.columns[line % modes.lines_per_field];
+  }
+
+  // The even and the odd column's mode. It is apart from unfold(), so that many loads can be in flight.
+  HEALFFT_HD ComplexPair<T> fetch(const Ring& ring) const {
+    const auto load = [&](int32_t column) {
+      return column == kNoColumn ? Complex<T>{} : field_.load_complex<T>(offset(ring, column));
+    };
+    return {load(columns_.even), load(is_pole(ring) ? kNoColumn : columns_.odd)};
+  }
+
+  // The line at that ring and at its image.
+  HEALFFT_HD ComplexPair<T> unfold(ComplexPair<T> fetched) const {
+    const Complex<T> even = real_if_zonal(columns_.even, fetched.first);
+    const Complex<T> odd = real_if_zonal(columns_.odd, fetched.second);
+    return {even + odd, even - odd};
+  }
+
+  // The transpose of those two.
+  HEALFFT_HD void write(const Ring& ring, ComplexPair<T> values) const {
+    const auto store = [&](int32_t column, Complex<T> mode) {
+      if (column == kNoColumn) return;
+      mode = real_if_zonal(column, mode);
+      field_.store_complex(offset(ring, column), mode);
+      if (modes_.view.is_by_column() && ring.on_equator) field_.store_complex(offset(ring, column) + 2, mode);
+    };
+    store(columns_.even, is_pole(ring) ? values.first : values.first + values.second);
+    store(columns_.odd, values.first - values.second);
+  }
+
+ private:
+  HEALFFT_HD bool is_pole(const Ring& ring) const { return modes_.meridian.image(ring.number) == ring.number; }
+
+  HEALFFT_HD int64_t offset(const Ring& ring, int32_t column) const {
+    return modes_.view.offset(ring) + int64_t{column} * modes_.view.column_stride();
+  }
+
+  HEALFFT_HD Complex<T> real_if_zonal(int32_t column, Complex<T> mode) const {
+    return {mode.re, column == 0 && modes_.view.orders.lowest == 0 ? T{0} : mode.im};
+  }
+
+  const MeridianModes& modes_;
+  RealArray field_;
+  ColumnPair columns_;
+};
+
+// Some of those lines, each as an array.
 // A team owns kLines lines at kRings rings. A warp covers 4 lines by 8 rings at a time, so that it moves whole memory
 // sectors on both sides, however the modes are stored.
 struct MeridianSlab {
   static constexpr int32_t kLines = 4;
   static constexpr int32_t kRings = 32;
 
-  Meridian meridian;
-  const Ring* rings_by_slot;
-  int32_t ring_count;
-  const ColumnPair* columns;
-  int32_t lines_per_field;
-  ModeView modes;
-  int32_t fields;
+  MeridianModes modes;
   int32_t first_line;
   int32_t line_count;  // it may go past the last field
   void* lines;
 
-  Tasks tasks() const { return {ceil_div(line_count, kLines) * ceil_div(ring_count, kRings)}; }
+  Tasks tasks() const { return {ceil_div(line_count, kLines) * ceil_div(modes.ring_count, kRings)}; }
 
  protected:
-  // One line at one ring.
-  template <class T>
-  struct Place {
-    Complex<T>* point = nullptr;  // null outside the slab
-    Complex<T>* image = nullptr;
-    RealArray modes;
-    ColumnPair columns;
-    bool is_stored_twice = false;
-  };
-
-  template <class T>
-  HEALFFT_HD Place<T> place(int32_t task, int32_t i) const {
+  // Calls visit(line, ring, the array's point there, its image).
+  template <class T, class Team, class Visit>
+  HEALFFT_HD void for_each_place(Team team, int32_t task, Visit visit) const {
     const int32_t tiles = ceil_div(line_count, kLines);
-    const int32_t line = task % tiles * kLines + i % kLines;
-    const int32_t index = task / tiles * kRings + i / kLines;
-    Place<T> place;
-    if (line >= line_count || index >= ring_count) return place;
-    const Ring& ring = rings_by_slot[index];
-    Complex<T>* start = static_cast<Complex<T>*>(lines) + int64_t{line} * meridian.points;
-    place.point = start + ring.number;
-    place.image = start + meridian.image(ring.number);
-    const int32_t field = (first_line + line) / lines_per_field;
-    if (field >= fields) return place;
-    place.modes = modes.fields[field] + modes.offset(ring);
-    place.modes.template assume<T>();
-    place.columns = columns[(first_line + line) % lines_per_field];
-    place.is_stored_twice = modes.is_by_column() && ring.on_equator;
-    return place;
-  }
-
-  template <class T>
-  HEALFFT_HD Complex<T> real_if_zonal(int32_t column, Complex<T> mode) const {
-    return {mode.re, column == 0 && modes.orders.lowest == 0 ? T{0} : mode.im};
+    team.for_each(kLines * kRings, [&](int32_t i) {
+      const int32_t line = task % tiles * kLines + i % kLines;
+      const int32_t ring_index = task / tiles * kRings + i / kLines;
+      if (line >= line_count || ring_index >= modes.ring_count) return;
+      const Ring& ring = modes.rings_by_slot[ring_index];
+      Complex<T>* array = static_cast<Complex<T>*>(lines) + int64_t{line} * modes.meridian.points;
+      visit(MeridianLine<T>(modes, first_line + line), ring, array[ring.number],
+            array[modes.meridian.image(ring.number)]);
+    });
   }
 };
 
@@ -92,18 +133,12 @@ struct GatherMeridians : MeridianSlab {
 
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t /*field*/) const {
-    team.for_each(kLines * kRings, [&](int32_t i) {
-      const Place<T> at = place<T>(task, i);
-      if (at.point == nullptr) return;
-      const auto load = [&](int32_t column) {
-        if (column == kNoColumn) return Complex<T>{};
-        return real_if_zonal(column, at.modes.template load_complex<T>(int64_t{column} * modes.column_stride()));
-      };
-      const Complex<T> even = load(at.columns.even);
-      const Complex<T> odd = load(at.point == at.image ? kNoColumn : at.columns.odd);
-      *at.point = even + odd;
-      *at.image = even - odd;
-    });
+    for_each_place<T>(team, task,
+                      [](const MeridianLine<T>& line, const Ring& ring, Complex<T>& point, Complex<T>& image) {
+                        const ComplexPair<T> values = line.unfold(line.fetch(ring));
+                        point = values.first;
+                        image = values.second;
+                      });
   }
 };
 
@@ -113,20 +148,10 @@ struct ScatterMeridians : MeridianSlab {
 
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t /*field*/) const {
-    team.for_each(kLines * kRings, [&](int32_t i) {
-      const Place<T> at = place<T>(task, i);
-      if (at.point == nullptr) return;
-      const auto store = [&](int32_t column, Complex<T> mode) {
-        if (column == kNoColumn) return;
-        const int64_t offset = int64_t{column} * modes.column_stride();
-        at.modes.store_complex(offset, real_if_zonal(column, mode));
-        if (at.is_stored_twice) at.modes.store_complex(offset + 2, real_if_zonal(column, mode));
-      };
-      const Complex<T> point = *at.point;
-      const Complex<T> image = *at.image;
-      store(at.columns.even, at.point == at.image ? point : point + image);
-      store(at.columns.odd, point - image);
-    });
+    for_each_place<T>(team, task,
+                      [](const MeridianLine<T>& line, const Ring& ring, Complex<T> point, Complex<T> image) {
+                        line.write(ring, {point, image});
+                      });
   }
 };
 
