@@ -6,6 +6,7 @@
 // (length / 16)th q. The padded line has to fit in shared memory.
 #include "kernels/grid/cap_rings.hpp"
 
+#include "kernels/base/async_copy.cuh"
 #include "kernels/grid/shared_fft.cuh"
 
 namespace healfft::core {
@@ -13,10 +14,12 @@ namespace {
 
 constexpr int32_t kFewestThreads = 64;
 constexpr int32_t kHalfPoints = kFftPoints / 2;
+constexpr int32_t kInFlight = 3;  // of the up to 9 rounds of a shift
 
-HEALFFT_HD int32_t blocks_of(const CapGroup& group, int32_t fields, int32_t threads) {
-  return ceil_div(group.rings * fields, threads * kFftPoints / group.length);
-}
+// The first block of each group, and then their number.
+struct GroupBlocks {
+  int32_t first[kMostCapGroups + 1] = {};
+};
 
 // A thread's part in one ring of one field.
 template <class T>
@@ -28,7 +31,7 @@ class CapRing {
         threads_(group.length / kFftPoints),
         fft_(work(group.length), plan.twiddles, group.length, static_cast<int32_t>(threadIdx.x) & (threads_ - 1)),
         stash_(work(group.length) + shared_fft_size(group.length)) {
-    const int32_t line = static_cast<int32_t>(block * blockDim.x + threadIdx.x) / threads_;
+    const int32_t line = over(static_cast<int32_t>(block * blockDim.x + threadIdx.x), threads_);
     ring_ = plan.rings + group.first_ring + line % group.rings;
     field_ = line / group.rings;
     // Spare threads keep the barriers company, on an empty ring.
@@ -36,30 +39,27 @@ class CapRing {
   }
 
   __device__ __forceinline__ void forward_by_halves() const {
-#pragma unroll 1
-    for (int32_t half = 0; half < 2; ++half) {
-      const RingPixels pixels = ring_pixels();
-      transform([&](int32_t n) { return pixels.load_two<T>(2 * n + half); },
-                [&](int32_t n, Complex<T> value) { (half == 0 ? stash_[n] : fft_.at(n)) = value; });
-    }
-    __syncthreads();
+    read_pixels();
+    transform_halves();
 
     const Ring ring = ring_->ring;
     const RingModes modes = ring_modes(ring);
     const T scale = ring_scale<T>(job_.scale, ring);
     const Complex<T>* roots = plan_.tables.roots + ring_->roots;
-    Complex<T> next_root = roots[lesser(fft_.entry(0), chirp_length_)];
-    for (int32_t q = fft_.entry(0); chirp_length_ != 0 && q <= chirp_length_; q += threads_) {
-      const Complex<T> root = next_root;
-      next_root = roots[lesser(q + threads_, chirp_length_)];
+    const ModeArray<T> array = modes.as_array<T>();
+    const auto extend = [&](int32_t bin, Complex<T> value) {
+      array.first != nullptr && !modes.has_aliases(bin) ? array.store(bin, value) : modes.extend(bin, value);
+    };
+    const auto shift = [&](int32_t q, Complex<T> root) {
       const int32_t low = q == chirp_length_ ? 0 : q;
       const int32_t high = low == 0 ? 0 : chirp_length_ - low;
       const Complex<T> turn = fourth_power(root);
       const ComplexPair<T> spectrum{stash_[low] + conj(turn) * fft_.at(low), stash_[high] + turn * fft_.at(high)};
       const ComplexPair<T> bins = bins_from_spectrum(spectrum, root, ring.shifted, scale);
-      modes.extend(q, bins.first);
-      if (q != chirp_length_) modes.extend(2 * chirp_length_ - q, bins.second);
-    }
+      extend(q, bins.first);
+      if (q != chirp_length_) extend(2 * chirp_length_ - q, bins.second);
+    };
+    for_each_loaded<kInFlight>(fft_.entry(0), bin_pairs(), threads_, [&](int32_t q) { return roots[q]; }, shift);
   }
 
   __device__ __forceinline__ void inverse_by_halves() const {
@@ -77,7 +77,9 @@ class CapRing {
     const int32_t part = fft_.entry(0) & (parts - 1);
     const uint32_t partners = kWholeWarp >> (kWarp - parts) << (threadIdx.x % kWarp - part);
     const Complex<T>* roots = plan_.tables.roots + ring_->roots;
+    const ModeArray<T> array = modes.as_array<T>();
     const auto fetch = [&](int32_t q) {
+      if (array.first != nullptr) return ShiftInputs<T>{array.fetch(q), array.fetch(2 * chirp_length_ - q), roots[q]};
       return ShiftInputs<T>{modes.fetch<T>(q), modes.fetch<T>(2 * chirp_length_ - q), roots[q]};
     };
     const auto shift = [&](int32_t q, const ShiftInputs<T>& fetched) {
@@ -92,20 +94,19 @@ class CapRing {
       if (part == 0 && q != chirp_length_) stash_[q] = spectrum.first;
       if (part == 0 && q != 0) fft_.at(chirp_length_ - q) = spectrum.second;
     };
-    for_each_loaded<1>(fft_.entry(0) / parts, chirp_length_ == 0 ? 0 : chirp_length_ + 1, threads_, fetch, shift);
+    for_each_loaded<kInFlight>(fft_.entry(0) / parts, bin_pairs(), threads_, fetch, shift);
     __syncthreads();
 
-#pragma unroll 1
-    for (int32_t half = 0; half < 2; ++half) {
-      const auto read = [&](int32_t n) {
-        const Complex<T> low = stash_[n];
-        if (half == 1) return conj(low);
-        const Complex<T> high = fft_.at(n);
-        stash_[n] = (low - high) * fourth_power(plan_.tables.roots[ring_->roots + n]);
-        return conj(low + high);
-      };
-      transform(read, [&](int32_t n, Complex<T> value) { ring_pixels().store_two(2 * n + half, conj(value)); });
-    }
+    for_each_loaded<kHalfPoints>(
+        fft_.entry(0), chirp_length_, threads_, [&](int32_t n) { return roots[n]; },
+        [&](int32_t n, Complex<T> root) {
+          const Complex<T> low = stash_[n];
+          const Complex<T> high = fft_.at(n);
+          fft_.at(n) = conj(low + high);
+          stash_[n] = conj((low - high) * fourth_power(root));
+        });
+    transform_halves();
+    write_pixels();
   }
 
   __device__ __forceinline__ void forward() const {
@@ -143,8 +144,14 @@ class CapRing {
 
   __device__ __forceinline__ static Complex<T>* work(int32_t length) {
     return reinterpret_cast<Complex<T>*>(dynamic_shared_memory()) +
-           threadIdx.x * kFftPoints / length * cap_line_size(length);
+           over(static_cast<int32_t>(threadIdx.x) * kFftPoints, length) * cap_line_size(length);
   }
+
+  __device__ __forceinline__ static int32_t over(int32_t value, int32_t power_of_two) {
+    return value >> (__ffs(power_of_two) - 1);
+  }
+
+  __device__ __forceinline__ int32_t bin_pairs() const { return chirp_length_ == 0 ? 0 : chirp_length_ + 1; }
 
   __device__ __forceinline__ static Complex<T> fourth_power(Complex<T> z) {
     const Complex<T> square = z * z;
@@ -171,28 +178,66 @@ class CapRing {
     }
   }
 
-  // The DFT of read(n), n < k, goes to write(n, value).
-  template <class Read, class Write>
-  __device__ __forceinline__ void transform(Read read, Write write) const {
-    const Complex<T>* chirp = plan_.tables.chirps + ring_->chirp;
+  // Copies z_2n to fft_.at(n), and z_2n+1 to the stash.
+  __device__ __forceinline__ void read_pixels() const {
+    const RingPixels pixels = ring_pixels();
+    const auto place = [&](int32_t j) { return j % 2 == 0 ? &fft_.at(j / 2) : stash_ + j / 2; };
+    if (const Complex<T>* plain = pixels.as_array<T>()) {
+      for (int32_t j = fft_.entry(0); j < 2 * chirp_length_; j += threads_) copy_async(place(j), plain + j);
+    } else {
+      for_each_loaded<4>(
+          fft_.entry(0), 2 * chirp_length_, threads_, [&](int32_t j) { return pixels.load_two<T>(j); },
+          [&](int32_t j, Complex<T> value) { *place(j) = value; });
+    }
+    end_copy_group();
+    await_copy_groups<0>();
+    __syncthreads();
+  }
+
+  // The conjugates of z_2n from the stash, and of z_2n+1 from fft_.at(n).
+  __device__ __forceinline__ void write_pixels() const {
+    const RingPixels pixels = ring_pixels();
+    const auto value = [&](int32_t j) { return conj(*(j % 2 == 0 ? stash_ + j / 2 : &fft_.at(j / 2))); };
+    if (Complex<T>* plain = pixels.as_array<T>()) {
+      for (int32_t j = fft_.entry(0); j < 2 * chirp_length_; j += threads_) plain[j] = value(j);
+    } else {
+#pragma unroll 1
+      for (int32_t j = fft_.entry(0); j < 2 * chirp_length_; j += threads_) pixels.store_two(j, value(j));
+    }
+  }
+
+  // Replaces the k numbers of the stash by the DFT of those at fft_.at(), and the other way round.
+  __device__ __forceinline__ void transform_halves() const {
     typename SharedFft<T>::Points x;
+    // The upper half of the points is zero before a convolution, and of no use after it.
+    const auto multiply_by_chirp = [&] {
+      const Complex<T>* chirp = plan_.tables.chirps + ring_->chirp;
 #pragma unroll
-    for (int32_t j = 0; j < kHalfPoints; ++j) {
-      const bool inside = fft_.entry(j) < chirp_length_;
-      x[j] = inside ? read(fft_.entry(j)) : Complex<T>{};
-      x[kHalfPoints + j] = inside ? chirp[fft_.entry(j)] : Complex<T>{};
+      for (int32_t j = 0; j < kHalfPoints; ++j) {
+        x[kHalfPoints + j] = fft_.entry(j) < chirp_length_ ? chirp[fft_.entry(j)] : Complex<T>{};
+      }
+#pragma unroll
+      for (int32_t j = 0; j < kHalfPoints; ++j) x[j] = x[j] * x[kHalfPoints + j];
+    };
+#pragma unroll 1
+    for (int32_t half = 0; half < 2; ++half) {
+      fft_.template for_each_entry<kHalfPoints>([&](int32_t j, Complex<T>& entry) { x[j] = entry; });
+#pragma unroll
+      for (int32_t j = 0; j < kHalfPoints; ++j) x[j] = fft_.entry(j) < chirp_length_ ? x[j] : Complex<T>{};
+      multiply_by_chirp();
+      fft_.convolve(x, plan_.tables.filters + ring_->filter);
+      multiply_by_chirp();
+      if (half == 0) {
+#pragma unroll
+        for (int32_t j = 0; j < kHalfPoints; ++j) {
+          const Complex<T> second = stash_[fft_.entry(j)];
+          stash_[fft_.entry(j)] = x[j];
+          x[j] = second;
+        }
+      }
+      fft_.template for_each_entry<kHalfPoints>([&](int32_t j, Complex<T>& entry) { entry = x[j]; });
     }
-#pragma unroll
-    for (int32_t j = 0; j < kHalfPoints; ++j) x[j] = x[j] * x[kHalfPoints + j];
-    fft_.convolve(x, plan_.tables.filters + ring_->filter);
-#pragma unroll
-    for (int32_t j = 0; j < kHalfPoints; ++j) {
-      if (fft_.entry(j) < chirp_length_) x[j] = x[j] * chirp[fft_.entry(j)];
-    }
-#pragma unroll
-    for (int32_t j = 0; j < kHalfPoints; ++j) {
-      if (fft_.entry(j) < chirp_length_) write(fft_.entry(j), x[j]);
-    }
+    __syncthreads();
   }
 
   const CapPlan<T>& plan_;
@@ -208,14 +253,13 @@ class CapRing {
 // Short rings come first: one that folds many modes takes longest.
 // The looser bound in single precision trades registers for warps, where the kernel can spare them.
 template <class T, bool kHalved, bool kForward>
-__global__ void __launch_bounds__(sizeof(T) == 4 && kHalved && !kForward ? kMostFftThreads * 3 / 2 : kMostFftThreads)
-    transform_caps(const __grid_constant__ CapPlan<T> plan, const __grid_constant__ RingJob job) {
-  auto block = static_cast<int32_t>(blockIdx.x);
-  const CapGroup* group = plan.groups;
-  for (; block >= blocks_of(*group, job.fields, static_cast<int32_t>(blockDim.x)); ++group) {
-    block -= blocks_of(*group, job.fields, static_cast<int32_t>(blockDim.x));
-  }
-  const CapRing<T> ring(plan, job, *group, block);
+__global__ void __launch_bounds__(sizeof(T) == 4 && kHalved ? kMostFftThreads * 3 / 2 : kMostFftThreads)
+    transform_caps(const __grid_constant__ CapPlan<T> plan, const __grid_constant__ RingJob job,
+                   const __grid_constant__ GroupBlocks blocks) {
+  const auto block = static_cast<int32_t>(blockIdx.x);
+  int32_t group = plan.group_count - 1;
+  while (block < blocks.first[group]) --group;
+  const CapRing<T> ring(plan, job, plan.groups[group], block - blocks.first[group]);
   if constexpr (kHalved) {
     kForward ? ring.forward_by_halves() : ring.inverse_by_halves();
   } else {
@@ -239,10 +283,13 @@ cudaError_t load_cap_kernels(const CapPlan<T>& plan, int32_t shared_bytes) {
 template <class T>
 cudaError_t launch_cap_rings(cudaStream_t stream, const CapPlan<T>& plan, const RingJob& job, bool forward) {
   const int32_t threads = greater(kFewestThreads, plan.groups[plan.group_count - 1].length / kFftPoints);
-  int32_t blocks = 0;
-  for (int32_t i = 0; i < plan.group_count; ++i) blocks += blocks_of(plan.groups[i], job.fields, threads);
-  return launch(cap_kernel(plan, forward), blocks, threads, cap_line_size(threads * kFftPoints) * sizeof(Complex<T>),
-                stream, plan, job);
+  GroupBlocks blocks;
+  for (int32_t i = 0; i < plan.group_count; ++i) {
+    const CapGroup& group = plan.groups[i];
+    blocks.first[i + 1] = blocks.first[i] + ceil_div(group.rings * job.fields, threads * kFftPoints / group.length);
+  }
+  return launch(cap_kernel(plan, forward), blocks.first[plan.group_count], threads,
+                cap_line_size(threads * kFftPoints) * sizeof(Complex<T>), stream, plan, job, blocks);
 }
 
 template cudaError_t load_cap_kernels(const CapPlan<float>&, int32_t);

@@ -53,6 +53,15 @@ __device__ __forceinline__ void small_dft(Complex<T>* x) {
   }
 }
 
+// Calls visit() with the stride as a constant. It is a power of two from 2 to kStride.
+template <int32_t kStride, class Visit>
+__device__ __forceinline__ void with_stride(int32_t stride, Visit visit) {
+  if constexpr (kStride > 2) {
+    if (stride < kStride) return with_stride<kStride / 2>(stride, visit);
+  }
+  visit(std::integral_constant<int32_t, kStride>{});
+}
+
 // Every thread of the block must make the same calls, with the same length.
 template <class T>
 class SharedFft {
@@ -68,6 +77,12 @@ class SharedFft {
   // Outside the FFTs, point j of a thread is this entry. The thread may use at() there without waiting for others.
   __device__ __forceinline__ int32_t entry(int32_t j) const { return thread_ + j * threads_; }
 
+  // Calls visit(j, at(entry(j))) for each j < kCount.
+  template <int32_t kCount, class Visit>
+  __device__ __forceinline__ void for_each_entry(Visit visit) const {
+    for_each_point<kCount, kMostFftThreads>(thread_, threads_, visit);
+  }
+
   // kHalfZero says that the upper half of the array is zero.
   template <bool kHalfZero = true>
   __device__ __forceinline__ void convolve(Points& x, const Complex<T>* filter) const {
@@ -76,39 +91,59 @@ class SharedFft {
 #pragma unroll
     for (int32_t j = 0; j < kFftPoints; ++j) x[j] = x[j] * filter[entry(j)];
     innermost<true>(x, rest);
-    store(x, kFftPoints * thread_, 1);
+#pragma unroll
+    for (int32_t j = 0; j < kFftPoints; ++j) consecutive()[j] = x[j];
     int32_t stride = rest;
 #pragma unroll 1
     for (; stride < threads_; stride *= kFftPoints) {
-      inverse_pass(x, stride);
-      store(x, first_of(stride), stride);
+      inverse_pass<kMostInnerStride>(x, stride);
+      store<kMostInnerStride>(x, stride);
     }
-    inverse_pass(x, stride);
+    inverse_pass<kMostFftThreads>(x, stride);
   }
 
   // Point j of the result belongs at entry(j) of a filter.
   __device__ __forceinline__ void transform_filter(Points& x) const { innermost<false>(x, forward_passes<false>(x)); }
 
  private:
+  static constexpr int32_t kMostInnerStride = kMostFftThreads / kFftPoints;
+
   __device__ __forceinline__ int32_t first_of(int32_t stride) const {
     return (thread_ & -stride) * kFftPoints + (thread_ & (stride - 1));
   }
 
+  __device__ __forceinline__ Complex<T>* consecutive() const { return &at(kFftPoints * thread_); }
+
+  // A pass has a copy for each stride, whose offsets are constants: computing them would add a quarter to its work.
+  template <int32_t kCount, int32_t kMostStride, class Visit>
+  __device__ __forceinline__ void for_each_point(int32_t first, int32_t stride, Visit visit) const {
+    Complex<T>* start = &at(first);
+    with_stride<kMostStride>(stride, [&](auto constant) {
+#pragma unroll
+      for (int32_t j = 0; j < kCount; ++j) visit(j, start[j * constant + (j * constant >> 4)]);
+    });
+  }
+
   // The points come from an aligned group of `writers` threads. Warps that need not wait for each other drift apart, so
   // that one's arithmetic overlaps another's loads.
-  __device__ __forceinline__ void load(Points& x, int32_t first, int32_t stride, int32_t writers) const {
+  __device__ __forceinline__ static void await(int32_t writers) {
     if (writers <= kWarp) {
       __syncwarp();
     } else {
       __syncthreads();
     }
-#pragma unroll
-    for (int32_t j = 0; j < kFftPoints; ++j) x[j] = at(first + j * stride);
   }
 
-  __device__ __forceinline__ void store(const Points& x, int32_t first, int32_t stride) const {
-#pragma unroll
-    for (int32_t j = 0; j < kFftPoints; ++j) at(first + j * stride) = x[j];
+  template <int32_t kMostStride>
+  __device__ __forceinline__ void load(Points& x, int32_t stride) const {
+    for_each_point<kFftPoints, kMostStride>(first_of(stride), stride,
+                                            [&](int32_t j, Complex<T>& point) { x[j] = point; });
+  }
+
+  template <int32_t kMostStride>
+  __device__ __forceinline__ void store(const Points& x, int32_t stride) const {
+    for_each_point<kFftPoints, kMostStride>(first_of(stride), stride,
+                                            [&](int32_t j, Complex<T>& point) { point = x[j]; });
   }
 
   // Multiplies each frequency f by w^f, from stored values of w, w^2, w^4 and w^8.
@@ -137,21 +172,26 @@ class SharedFft {
     int32_t stride = threads_;
     small_dft<kFftPoints, false, kHalfZero>(x);
     twiddle<false>(x, stride);
-    store(x, thread_, stride);
+    store<kMostFftThreads>(x, stride);
 #pragma unroll 1
     while (stride > kFftPoints) {
+      await(stride);
       stride /= kFftPoints;
-      load(x, first_of(stride), stride, stride * kFftPoints);
+      load<kMostInnerStride>(x, stride);
       small_dft<kFftPoints, false>(x);
       twiddle<false>(x, stride);
-      store(x, first_of(stride), stride);
+      store<kMostInnerStride>(x, stride);
     }
-    load(x, kFftPoints * thread_, 1, stride);
+    await(stride);
+#pragma unroll
+    for (int32_t j = 0; j < kFftPoints; ++j) x[j] = consecutive()[j];
     return stride;
   }
 
+  template <int32_t kMostStride>
   __device__ __forceinline__ void inverse_pass(Points& x, int32_t stride) const {
-    load(x, first_of(stride), stride, stride);
+    await(stride);
+    load<kMostStride>(x, stride);
     twiddle<true>(x, stride);
     small_dft<kFftPoints, true>(x);
   }

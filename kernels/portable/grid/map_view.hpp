@@ -84,6 +84,14 @@ class RingPixels {
     return {load<T>(2 * j), load<T>(2 * j + 1)};
   }
 
+  // The same as an array, or null if that would skip an option.
+  template <class T>
+  HEALFFT_HD Complex<T>* as_array() const {
+    T* first = values_.at<T>(first_pixel_);
+    const bool is_aligned = reinterpret_cast<uintptr_t>(first) % sizeof(Complex<T>) == 0;
+    return plain_ && is_aligned && !values_.accumulate ? reinterpret_cast<Complex<T>*>(first) : nullptr;
+  }
+
   template <class T>
   HEALFFT_HD void store_two(int32_t j, Complex<T> value) const {
     if (plain_) {

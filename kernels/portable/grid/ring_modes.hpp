@@ -65,6 +65,19 @@ HEALFFT_HD T ring_scale(RingScale scale, const Ring& ring) {
   return T{1} / (scale == RingScale::kInverse ? length : std::sqrt(length));
 }
 
+// The modes m < end of one ring.
+template <class T>
+struct ModeArray {
+  Complex<T>* first = nullptr;
+  int32_t stride = 0;
+  int32_t end = 0;
+
+  HEALFFT_HD Complex<T> fetch(int32_t m) const { return m < end ? first[int64_t{m} * stride] : Complex<T>{}; }
+  HEALFFT_HD void store(int32_t m, Complex<T> value) const {
+    if (m < end) first[int64_t{m} * stride] = value;
+  }
+};
+
 class RingModes {
  public:
   HEALFFT_HD RingModes(const ModeView& view, int32_t field, const Ring& ring)
@@ -78,6 +91,15 @@ class RingModes {
         stored_twice_(view.is_by_column() && ring.on_equator) {}
 
   HEALFFT_HD bool has_aliases(int32_t bin) const { return length_ - bin < end_; }
+
+  // A quicker way to the modes, which is null if it would skip an option.
+  template <class T>
+  HEALFFT_HD ModeArray<T> as_array() const {
+    const bool is_aligned = reinterpret_cast<uintptr_t>(row_.data) % sizeof(Complex<T>) == 0;
+    const bool is_plain = is_aligned && !row_.accumulate && orders_.column_of_order == nullptr &&
+                          phases_.doubles == nullptr && !stored_twice_;
+    return {is_plain ? static_cast<Complex<T>*>(row_.data) : nullptr, stride_ / 2, end_};
+  }
 
   // A bin's lowest mode as it is stored. It is apart from fold(), so that many loads can be in flight.
   // A plan's table of columns covers every bin, even past mmax.
