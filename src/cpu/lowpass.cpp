@@ -53,16 +53,22 @@ void multiply_strip(const double* matrix, const StripRow* rows, int32_t count, S
   }
 }
 
+struct Prefetch {
+  template <class T>
+  T operator()(const T* address, bool /*is_present*/) const {
+    __builtin_prefetch(address, 0, 2);
+    return {};
+  }
+};
+
 template <class S>
 struct CpuTile {
-  const double* near_matrix;
-  const NearRing* near_rings;
+  const LowpassSlab& slab;
+  const LeafTables* tables;
   const BoxLink* links;
   int32_t first_column;
-  int32_t slab_lines;
   Line lines[kTileLines];
 
-  void await_tables() const {}
   LinkedSlot link(int32_t index) const { return links[index].source; }
 
   template <int32_t kTargets>
@@ -80,7 +86,8 @@ struct CpuTile {
           if (first + k + kTogether < count) prefetch_sources(source, first + k + kTogether);
           HEALFFT_UNROLL(8)
           for (int32_t i = 0; i < kTileLines; ++i) {
-            rows.at(k, i) = source.finish(source.fetch(first + k, tile_.lines[i]), first + k, tile_.lines[i]);
+            rows.at(k, i) =
+                source.finish(source.fetch(first + k, tile_.lines[i], ReadNow{}), first + k, tile_.lines[i]);
           }
         }
         multiply(matrix + int64_t{first} * kTargets, rows, taken);
@@ -89,10 +96,13 @@ struct CpuTile {
 
     void add(const double* matrix, const Product<kBoxPoints>& moments) { multiply(matrix, moments.sums, kBoxPoints); }
 
-    void store(PairDouble* moments) {
+    void store(int32_t unit, int32_t slot) {
       for (int32_t target = 0; target < kTargets; ++target) {
-        PairDouble* row = moments + int64_t{target} * tile_.slab_lines + tile_.lines[0].index;
-        for (int32_t i = 0; i < kTileLines; ++i) row[i] = sums.at(target, i);
+        ComplexDouble* row = tile_.slab.moment(unit, slot, target, tile_.lines[0].index);
+        for (int32_t i = 0; i < kTileLines; ++i) {
+          row[i] = sums.at(target, i).first;
+          row[i + tile_.slab.lines] = sums.at(target, i).second;
+        }
       }
     }
 
@@ -104,8 +114,8 @@ struct CpuTile {
         if (target + 2 < targets.count) prefetch_targets(targets, target + 2);
         for (int32_t i = 0; i < kTileLines; i += 2) {
           const Line* two = &tile_.lines[i];
-          const auto first = targets.fetch_target(target, two[0]);
-          const auto second = targets.fetch_target(target, two[1]);
+          const auto first = targets.fetch_target(target, two[0], ReadNow{});
+          const auto second = targets.fetch_target(target, two[1], ReadNow{});
           const ComplexDouble of_first = targets.filtered(first, of_lines[i], target, two[0], sums.at(target, i));
           const ComplexDouble of_second =
               targets.filtered(second, of_lines[i + 1], target, two[1], sums.at(target, i + 1));
@@ -120,18 +130,15 @@ struct CpuTile {
    private:
     template <class Source>
     void prefetch_sources(const Source& source, int32_t index) const {
-      if constexpr (requires { source.addresses(0, Line{}); }) {
-        for (int32_t i = 0; i < kTileLines; i += kCacheLineModes) {
-          for (const void* address : source.addresses(index, tile_.lines[i])) __builtin_prefetch(address, 0, 2);
-        }
-      }
+      for (int32_t i = 0; i < kTileLines; i += kCacheLineModes) source.fetch(index, tile_.lines[i], Prefetch{});
     }
 
     template <class Targets>
     void prefetch_targets(const Targets& targets, int32_t index) const {
       for (int32_t i = 0; i < kTileLines; i += kCacheLineModes) {
-        for (const void* address : targets.target_addresses(index, tile_.lines[i + i / kCacheLineModes % 2]))
-          __builtin_prefetch(address);
+        const Line& line = tile_.lines[i + i / kCacheLineModes % 2];
+        targets.fetch_target(index, line, Prefetch{});
+        __builtin_prefetch(targets.next_mode(index, line));
       }
     }
 
@@ -174,9 +181,11 @@ class CpuLowpassKernels final : public CpuKernels<LowpassSweep, LowpassKernels> 
         const Box box = slab.tree.boxes[index];
         const int32_t line = static_cast<int32_t>(task % tiles) * kTileLines;
         if (slab.column_of(line) >= box.columns) return;
-        const LeafTables& leaf = slab.tree.leaf_tables[index < slab.tree.leaves ? index : 0];
-        CpuTile<S> tile{leaf.near_matrix,     leaf.near_rings, slab.tree.links + kernel.links(box).first,
-                        slab.column_of(line), slab.lines,      {}};
+        CpuTile<S> tile{slab,
+                        slab.tree.leaf_tables + kernel.first_leaf(index),
+                        slab.tree.links + kernel.links(box).first,
+                        slab.column_of(line),
+                        {}};
         for (int32_t i = 0; i < kTileLines; ++i) tile.lines[i] = Line::of(slab, line + i);
         kernel(tile, box, index, static_cast<int32_t>(task / tiles / kernel.boxes()));
       });

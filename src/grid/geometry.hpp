@@ -29,6 +29,7 @@ class Geometry {
   const std::vector<int32_t>& order_list() const { return order_list_.values(); }
   const AlmLayout& alm_layout() const { return alm_layout_; }
   const Orders& orders() const { return alm_layout_.orders; }
+  int32_t columns_up_to(int32_t m) const { return order_list_.columns_up_to(m); }
   // How many of them harmonics up to lmax reach at a latitude.
   int32_t columns_at(const Latitude& latitude) const;
   // Whether a ring has only those.

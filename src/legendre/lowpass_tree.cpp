@@ -10,7 +10,7 @@ namespace {
 
 constexpr double kLongestReach = 3;  // that of equal boxes, where the error is already below rounding
 
-std::vector<LowpassRing> list_rings(const PlanSpec& spec, const Geometry& geometry) {
+std::vector<LowpassRing> list_rings(const PlanSpec& spec, const Geometry& geometry, int32_t columns) {
   std::vector<LowpassRing> rings;
   rings.reserve(geometry.rings().size());
   for (int32_t i = 0; i < geometry.ring_total(); ++i) {
@@ -21,15 +21,17 @@ std::vector<LowpassRing> list_rings(const PlanSpec& spec, const Geometry& geomet
     const auto rest = static_cast<double>(height > 0.5 ? (1.0L - height) - latitude.versine : latitude.cosine - height);
     const double sign = ring.southern ? -1 : 1;
     const long double sine = latitude.sine();
-    rings.push_back({.factors = {static_cast<double>(sign * latitude.cosine / sine), static_cast<double>(1 / sine),
-                                 ring.weight, static_cast<double>(ring.length)},
+    rings.push_back({.cotangent = static_cast<double>(sign * latitude.cosine / sine),
+                     .cosecant = static_cast<double>(1 / sine),
+                     .weight = ring.weight,
                      .height = sign * height,
                      .height_rest = sign * rest,
                      .sine = static_cast<double>(sine),
                      .first_mode = geometry.rings()[i].first_mode,
-                     .columns = geometry.rings()[i].columns,
+                     .columns = std::min(geometry.rings()[i].columns, columns),
                      .pair = geometry.rings()[i].slot / 2,
-                     .highest_order = std::min(latitude.highest_order(spec.lmax, spec.spin), spec.lmax)});
+                     .highest_order = std::min(latitude.highest_order(spec.lmax, spec.spin), spec.lmax),
+                     .length = ring.length});
   }
   return rings;
 }
@@ -99,10 +101,10 @@ std::vector<BoxLink> link_boxes(std::span<const int32_t> level_starts, std::vect
 
 }  // namespace
 
-LowpassTreePlan plan_lowpass_tree(const PlanSpec& spec, const Geometry& geometry, Backend& backend) {
-  const std::vector<LowpassRing> rings = list_rings(spec, geometry);
-  int32_t top_boxes = ceil_div(geometry.ring_total(), spec.tuning.leaf_rings.value_or(kLeafRings));
-  int32_t levels = 1;
+LowpassTreePlan plan_lowpass_tree(const PlanSpec& spec, const Geometry& geometry, int32_t columns, Backend& backend) {
+  const std::vector<LowpassRing> rings = list_rings(spec, geometry, columns);
+  int32_t top_boxes = ceil_div(geometry.ring_total(), 2 * spec.tuning.leaf_rings.value_or(kLeafRings));
+  int32_t levels = 2;
   for (; top_boxes > kMostTopBoxes; ++levels) top_boxes = ceil_div(top_boxes, 2);
 
   LowpassTreePlan plan{{}, {0}};

@@ -14,7 +14,7 @@ struct LowpassTreePlan {
   std::vector<int32_t> level_starts;  // the first box of each level from the leaves up, and then the root
 };
 
-// The grid's rings run from north to south.
-LowpassTreePlan plan_lowpass_tree(const PlanSpec& spec, const Geometry& geometry, Backend& backend);
+// The grid's rings run from north to south. Only their first `columns` take part.
+LowpassTreePlan plan_lowpass_tree(const PlanSpec& spec, const Geometry& geometry, int32_t columns, Backend& backend);
 
 }  // namespace healfft::core

@@ -41,9 +41,9 @@ struct SplitSides {
     });
   }
 
-  void alias(std::byte* memory) const {
+  void alias(std::byte* memory, int32_t mmax) const {
     cross(false, memory);
-    on_rings(memory, [&](const RingSide& rings, const Pass& pass) { rings.alias(pass, pass.modes()); });
+    on_rings(memory, [&](const RingSide& rings, const Pass& pass) { rings.alias(pass, pass.modes(), mmax); });
     cross(true, memory);
   }
 

@@ -34,6 +34,7 @@ SplitWorkspace::SplitWorkspace(const SplitPlan& plan, int32_t items, bool iterat
     return meanwhile.bytes();
   };
   lowpass_iteration.lowpass = plan.lowpass();
+  lowpass_iteration.mmax = Lowpass::last_unsettled_order(plan.spec(), plan.whole().geometry());
   lowpass_iteration.refined_modes = carver.take(estimate_bytes);
   scratch = carver.take(std::max(scratch_bytes, take_from_scratch(Carver())));
   take_from_scratch(Carver(scratch));

@@ -34,13 +34,18 @@ void LegendreIteration::correct(const OrderSide& orders, const Pass& pass, bool 
 LowpassIteration LowpassIteration::take(const Plan& plan, const Lowpass& lowpass, int32_t items, Carver& carver,
                                         Carver& meanwhile) {
   const size_t bytes = mode_bytes(plan, items, ModeStorage::kByRing);
-  return {&lowpass, carver.take(bytes), meanwhile.take(bytes), lowpass.take_arrays(items, meanwhile)};
+  return {&lowpass, Lowpass::last_unsettled_order(plan.spec(), plan.geometry()), carver.take(bytes),
+          meanwhile.take(bytes), lowpass.take_arrays(items, meanwhile)};
 }
 
 void LowpassIteration::step(const Pass& pass, std::byte* estimate, std::byte* next, bool is_adjoint) const {
   lowpass->iterate(
       pass.stream, tables,
       {pass.modes().array, pass.modes_at(estimate).array, pass.modes_at(next).array, pass.items, is_adjoint});
+}
+
+void LowpassIteration::finish(const Pass& pass) const {
+  lowpass->copy_settled(pass.stream, pass.modes().array, pass.modes_at(refined_modes).array, pass.fields());
 }
 
 }  // namespace healfft::core

@@ -34,8 +34,11 @@ struct LowpassIteration {
   void start(const Pass& pass, bool is_adjoint) const { lowpass->fill_tables(pass.stream, tables, is_adjoint); }
   // Lowpass::iterate, which starts from the pass's modes.
   void step(const Pass& pass, std::byte* estimate, std::byte* next, bool is_adjoint) const;
+  // Completes the refined modes with the pass's settled orders.
+  void finish(const Pass& pass) const;
 
   const Lowpass* lowpass = nullptr;
+  int32_t mmax = 0;  // of the orders that are not settled
   std::byte* refined_modes = nullptr;
   std::byte* spare_modes = nullptr;
   Lowpass::Arrays tables;

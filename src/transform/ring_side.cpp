@@ -44,14 +44,14 @@ void RingSide::to_maps(const Pass& pass, const Fields& modes, const MapView& map
     kernels_->run(pass.stream, ClearHoles{holes, maps, pass.fields()});
 }
 
-void RingSide::alias(const Pass& pass, const Fields& modes) const {
+void RingSide::alias(const Pass& pass, const Fields& modes, int32_t mmax) const {
   const ProfilerRange range("aliasing");
   const Geometry& geometry = plan_.geometry();
   // The factor of the highest order commutes with aliasing, so this serves an analysis and its adjoint.
   limits_.apply(pass, modes, modes, Weighting::kNone);
   kernels_->run_in<AliasModes>(plan_.spec().arithmetic(), pass.stream, geometry.device_rings(),
                                RowTasks<kRingSpan>{geometry.ring_total(), geometry.longest_ring() / 2 + 1},
-                               pass.view_of(modes), pass.fields());
+                               pass.view_of(modes), pass.fields(), geometry.columns_up_to(mmax));
   limits_.apply(pass, modes, modes, Weighting::kQuadrature);
 }
 

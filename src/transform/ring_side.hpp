@@ -29,8 +29,8 @@ class RingSide {
                 RingScale scale = RingScale::kNone) const;
   void to_maps(const Pass& pass, const Fields& modes, const MapView& maps, Weighting weighting = Weighting::kNone,
                RingScale scale = RingScale::kNone) const;
-  // In place, what a trip to maps and back would do to the modes.
-  void alias(const Pass& pass, const Fields& modes) const;
+  // In place, what a trip to maps and back would do to the modes, if there were only those up to `mmax`.
+  void alias(const Pass& pass, const Fields& modes, int32_t mmax) const;
 
  private:
   Fields writable(const Pass& pass, const Fields& modes) const;

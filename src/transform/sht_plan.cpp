@@ -24,7 +24,7 @@ struct UnsplitSides {
   void write_maps(std::byte* from, const Operation& operation) const {
     plan.rings().to_maps(pass, pass.modes_at(from), operation.maps(plan), operation.weighting());
   }
-  void alias(std::byte* memory) const { plan.rings().alias(pass, pass.modes_at(memory)); }
+  void alias(std::byte* memory, int32_t mmax) const { plan.rings().alias(pass, pass.modes_at(memory), mmax); }
 };
 
 }  // namespace

@@ -5,11 +5,12 @@
 //   modes()                      the memory of that pass's modes
 //   read_maps(operation)         leaves the ring FFT of the maps in modes()
 //   write_maps(modes, operation) the way back, from any modes of the order side
-//   alias(modes)                 RingSide::alias, for any modes of the order side
+//   alias(modes, mmax)           RingSide::alias, for any modes of the order side
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 
 #include "src/base/profiler_range.hpp"
 #include "src/transform/iteration.hpp"
@@ -17,6 +18,8 @@
 #include "src/transform/transform_plan.hpp"
 
 namespace healfft::core {
+
+constexpr int32_t kEveryOrder = std::numeric_limits<int32_t>::max();
 
 // refine() works on modes() between the two sides, and returns where it leaves the modes.
 template <class Sides, class Refine>
@@ -49,15 +52,16 @@ void iterate_with_lowpass(const Sides& sides, const Operation& operation, const 
   run_sht(sides, operation, [&] {
     const ProfilerRange range("low-pass");
     sides.on_orders([&](const OrderSide& /*orders*/, const Pass& pass) { iteration.start(pass, is_adjoint); });
-    if (is_adjoint) sides.alias(sides.modes());
+    if (is_adjoint) sides.alias(sides.modes(), iteration.mmax);
     std::byte* estimate = sides.modes();
     for (int64_t left = operation.call.iterations; left > 0; --left) {
       std::byte* next = left % 2 == 1 ? iteration.refined_modes : iteration.spare_modes;
       sides.on_orders(
           [&](const OrderSide& /*orders*/, const Pass& pass) { iteration.step(pass, estimate, next, is_adjoint); });
-      if (left > 1 || !is_adjoint) sides.alias(next);  // The inverse ring FFT does the last fold itself.
+      if (left > 1 || !is_adjoint) sides.alias(next, iteration.mmax);  // The inverse FFT does the last fold itself.
       estimate = next;
     }
+    sides.on_orders([&](const OrderSide& /*orders*/, const Pass& pass) { iteration.finish(pass); });
     return estimate;
   });
 }
@@ -78,7 +82,7 @@ void iterate_with_legendre_passes(const Sides& sides, const Operation& operation
       orders.to_modes(pass, step == 0 ? iteration.first(pass) : iteration.latest(pass), pass.modes(), Weighting::kNone);
       if (is_adjoint) orders.interpolate(pass, pass.modes(), pass.modes());
     });
-    sides.alias(sides.modes());
+    sides.alias(sides.modes(), kEveryOrder);
     sides.on_orders([&](const OrderSide& orders, const Pass& pass) {
       if (!is_adjoint) orders.interpolate(pass, pass.modes(), pass.modes());
       iteration.correct(orders, pass, step == 0);

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "internal/tuned_plan.h"
+#include "kernels/portable/legendre/lowpass_tables.hpp"
 #include "reference/operators.h"
 #include "support/checks.h"
 #include "support/device.h"
@@ -117,7 +118,8 @@ TEST_P(LowpassDraws, MatchWithEveryOption) {
       continue;
     Call call = draw_call(random, drawn);
     call.iterations = random.between(1, 3);
-    const Tuning tuning{.lowpass = true, .leaf_rings = random.pick({4, 64}), .widest_simd = random.pick({2, 8})};
+    const Tuning tuning{
+        .lowpass = true, .leaf_rings = random.pick({4, healfft::core::kLeafRings}), .widest_simd = random.pick({2, 8})};
     expect_operators_match_reference(tuned_plan(backend(), drawn, tuning), call);
     ++tried;
   }
@@ -143,6 +145,27 @@ TEST_P(LargeLowpass, AgreesWithLegendrePassesToATenthOfTheBound) {
   expect_agreement(Op::kForwardAdjoint, random_alm(spec()), "adjoint");
   for (int64_t i = 0; i < std::ssize(map); ++i) map[i] *= i % spec().pixel_count() < 12 ? 1 : 0;
   expect_agreement(Op::kForward, map, "pole");
+}
+
+// Only the belt holds the orders above 552 here, and up to lmax = 3 nside its uniform weights integrate them exactly.
+HEALFFT_SUITE(LargeSettledOrders,
+              on_both({{"scalar", {.nside = 192, .lmax = 576}},
+                       {"spin2", {.nside = 192, .lmax = 576, .spin = 2}},
+                       {"high_lmax", {.nside = 160, .lmax = 576}},
+                       {"ring_weights", {.nside = 192, .lmax = 576, .weights = HEALFFT_WEIGHTS_RING}}},
+                      {{"tqu", {.nside = 192, .lmax = 576, .field = HEALFFT_FIELD_TQU, .spin = 2}}}));
+
+TEST_P(LargeSettledOrders, TakeNoSlabAndAgreeWithLegendrePasses) {
+  const Plan fast = tuned_plan(backend(), unchecked(spec()), {.lowpass = true, .slab_bytes = 0});
+  const Plan plain = tuned_plan(backend(), unchecked(spec()), {.lowpass = false});
+  const bool settles = spec().lmax <= 3 * spec().nside && spec().weights == HEALFFT_WEIGHTS_UNIFORM;
+  EXPECT_TRUE(paths_of(fast).lowpass_slabs == (settles ? 18 : 19) || paths_of(fast).lacks_mma);
+  for (const Op op : kIterating) {
+    const Values input = random_input(spec(), op);
+    EXPECT_LE(relative_error(fast.run(op, input, iterating(2)), plain.run(op, input, iterating(2))),
+              error_bound(spec()) / 10)
+        << op;
+  }
 }
 
 HEALFFT_SUITE(LargeLowpassPlan,

@@ -64,6 +64,19 @@ TEST_P(SplitLowpass, MatchesPlainIterationsInAnySplit) {
   expect_operators_match_one_process(plan, {.batch = 3, .iterations = 3});
 }
 
+// Iterations leave out the orders above 473 here, which are all that the last rank has in the second split.
+HEALFFT_SUITE(SplitSettledOrders, on_both({{"", {.nside = 160, .lmax = 480}}}));
+
+TEST_P(SplitSettledOrders, MatchPlainIterations) {
+  const Plan whole(backend(), spec());
+  const Owner settled = [](int64_t m) { return m > 473 ? last_rank() : 0; };
+  for (const Split& split : {Split{}, Split{{}, settled}}) {
+    const SplitPlan plan = forced_plan(backend(), spec(), split, {.lowpass = true}, std::nullopt);
+    EXPECT_TRUE(takes_lowpass_if_it_can(plan));
+    expect_matches_one_process(plan, whole, split.order_owner ? Op::kForward : Op::kForwardAdjoint, {.iterations = 2});
+  }
+}
+
 HEALFFT_SUITE(ChosenLowpass, on_both({{"few_orders", {.nside = 300, .lmax = 1100, .mmax = 90}}},
                                      {{"tqu", {.nside = 1024, .lmax = 3071, .field = HEALFFT_FIELD_TQU, .spin = 2}}}));
 

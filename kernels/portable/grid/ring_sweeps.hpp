@@ -47,12 +47,14 @@ struct AliasModes {
   RowTasks<kRingSpan> rows;
   ModeView modes;
   int32_t fields;
+  int32_t columns;  // any others are neither read nor written
 
   Tasks tasks() const { return {rows.count(), fields}; }
 
   template <class Team>
   HEALFFT_HD void operator()(Team team, int32_t task, int32_t field) const {
-    const Ring ring = rings[rows.row(task)];
+    Ring ring = rings[rows.row(task)];
+    ring.columns = lesser(ring.columns, columns);
     ModeView view = modes;
     view.fields.array = in_arithmetic<Real>(view.fields.array);
     const RingModes row(view, field, ring);

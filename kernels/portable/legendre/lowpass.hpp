@@ -9,10 +9,8 @@
 // A line is one order of a scalar field, or of Q + iU or Q - iU. A unit is a scalar field or such a pair.
 #pragma once
 
-#include <array>
 #include <bit>
 #include <cstdint>
-#include <numbers>
 
 #include "kernels/portable/base/arrays.hpp"
 #include "kernels/portable/legendre/lowpass_tables.hpp"
@@ -36,12 +34,13 @@ struct LowpassSlab {
   bool is_adjoint = false;
   int32_t first_column = 0;
   int32_t lines = 0;
-  PairDouble* moments = nullptr;  // [unit][slot][point][line]
+  ComplexDouble* moments = nullptr;  // [unit][slot][point][charge][line]
 
   HEALFFT_HD int32_t lines_per_column() const { return table.spin == 0 ? 1 : 2; }
   HEALFFT_HD int32_t column_of(int32_t line) const { return first_column + (table.spin == 0 ? line : line / 2); }
-  HEALFFT_HD PairDouble* slot(int32_t unit, int32_t index) const {
-    return moments + (int64_t{unit} * tree.slots + index) * kBoxPoints * lines;
+  // Of the first charge; that of the second is `lines` further.
+  HEALFFT_HD ComplexDouble* moment(int32_t unit, int32_t slot, int32_t point, int32_t line) const {
+    return moments + ((int64_t{unit} * tree.slots + slot) * kBoxPoints + point) * 2 * lines + line;
   }
 };
 
@@ -67,21 +66,33 @@ struct Line {
   }
 };
 
-// Each source of a product gives two complex numbers for a line. It does so in two steps, so that a GPU can have the
-// loads of the next sources in flight. These are the points of a box's links, one link after another.
+struct ReadNow {
+  template <class T>
+  HEALFFT_HD T operator()(const T* address, bool is_present) const {
+    return is_present ? *address : T{};
+  }
+};
+
+// Each source of a product gives two complex numbers for a line. It does so in two steps, so that a GPU can have many
+// loads in flight. The first takes all that it needs from memory through `read`, so that a CPU can prefetch with it.
+// These are the points of a box's links, one link after another.
 template <class Tile>
 struct LinkSource {
+  using Fetched = PairDouble;
+
   const LowpassSlab& slab;
   const Tile& tile;
   int32_t unit;
 
-  HEALFFT_HD PairDouble fetch(int32_t source, const Line& line) const {
+  template <class Read>
+  HEALFFT_HD Fetched fetch(int32_t source, const Line& line, Read read) const {
     const LinkedSlot link = tile.link(source / kBoxPoints);
-    if (tile.first_column >= link.columns) return {};
-    return slab.slot(unit, link.slot)[source % kBoxPoints * slab.lines + line.index];
+    const ComplexDouble* moment = slab.moment(unit, link.slot, source % kBoxPoints, line.index);
+    const bool is_stored = tile.first_column < link.columns;
+    return {read(moment, is_stored), read(moment + slab.lines, is_stored)};
   }
 
-  static HEALFFT_HD PairDouble finish(const PairDouble& fetched, int32_t /*source*/, const Line& /*line*/) {
+  static HEALFFT_HD PairDouble finish(const Fetched& fetched, int32_t /*source*/, const Line& /*line*/) {
     return fetched;
   }
 };
@@ -104,16 +115,18 @@ class RingSource {
         first_mode_(unit * (slab.unit_stride / 2) + leaf.first_near_mode),
         wigner_(slab.table.values + int64_t{leaf.lowest_near_pair} * slab.table.pitch) {}
 
-  HEALFFT_HD Fetched fetch(int32_t source, const Line& line) const {
+  template <class Read>
+  HEALFFT_HD Fetched fetch(int32_t source, const Line& line, Read read) const {
     const NearRing ring = rings_[source];
-    Fetched fetched{};
-    if (line.column >= ring.columns()) return fetched;
-    fetched.modes[0] = *mode(slab_.estimate, ring, line, 0);
-    if constexpr (kPair) fetched.modes[1] = *mode(slab_.estimate, ring, line, 1);
-    const double* wigner =
-        wigner_of(ring, line, kPair && (line.plane == 1) != (std::bit_cast<int64_t>(ring.signed_sine) < 0));
-    fetched.wigner[0] = wigner[0];
-    fetched.wigner[1] = wigner[1];
+    const bool is_stored = line.column < ring.columns();
+    Fetched fetched;
+    fetched.modes[0] = read(mode(slab_.estimate, ring, line, 0), is_stored);
+    if constexpr (kPair) fetched.modes[1] = read(mode(slab_.estimate, ring, line, 1), is_stored);
+    const bool in_second_plane = kPair && (line.plane == 1) != (std::bit_cast<int64_t>(ring.signed_sine) < 0);
+    const uint32_t row = ring.pair() * slab_.table.pitch;
+    const double* wigner = wigner_ + (in_second_plane ? slab_.table.plane_size : 0) + line.place + row;
+    fetched.wigner[0] = read(wigner, is_stored);
+    fetched.wigner[1] = read(wigner + 1, is_stored);
     return fetched;
   }
 
@@ -124,23 +137,7 @@ class RingSource {
             line.signed_for(ring, fetched.wigner[1]) * ring.signed_sine * value};
   }
 
-  // Of what fetch() reads, for a processor's prefetching.
-  std::array<const void*, kPair ? 4 : 2> addresses(int32_t source, const Line& line) const {
-    const NearRing ring = rings_[source];
-    if constexpr (kPair) {
-      return {mode(slab_.estimate, ring, line, 0), mode(slab_.estimate, ring, line, 1), wigner_of(ring, line, false),
-              wigner_of(ring, line, true)};
-    } else {
-      return {mode(slab_.estimate, ring, line, 0), wigner_of(ring, line, false)};
-    }
-  }
-
  protected:
-  HEALFFT_HD const double* wigner_of(const NearRing& ring, const Line& line, bool second_plane) const {
-    const uint32_t row = ring.pair() * slab_.table.pitch;
-    return wigner_ + (second_plane ? slab_.table.plane_size : 0) + line.place + row;
-  }
-
   HEALFFT_HD Complex<Real>* mode(const void* modes, const NearRing& ring, const Line& line, int32_t field) const {
     const int64_t of_line = first_mode_ + (kPair ? field * (slab_.field_stride / 2) : 0) + line.column;
     return static_cast<Complex<Real>*>(const_cast<void*>(modes)) + of_line + ring.first_mode;
@@ -174,102 +171,120 @@ class RingTargets : public RingSource<Real, kPair> {
   struct OfTarget {
     typename Source::Fetched own;
     Complex<Real> start;
-    RingFactors factors;
   };
 
-  HEALFFT_HD RingTargets(const LowpassSlab& slab, int32_t unit, const Box& leaf, const NearRing* near_rings)
-      : Source(slab, unit, leaf, near_rings, leaf.first_ring),
+  HEALFFT_HD RingTargets(const LowpassSlab& slab, int32_t unit, const Box& leaf, const LeafTables& tables)
+      : Source(slab, unit, leaf, tables.near_rings, leaf.first_ring),
         count(leaf.end_ring - leaf.first_ring),
-        own_rings_(slab.tree.rings + leaf.first_ring),
-        totals_(slab.slot(unit, slab.tree.total_slot)) {}
+        tables_(tables),
+        totals_(slab.moment(unit, slab.tree.total_slot, 0, 0)) {}
 
   HEALFFT_HD OfLine fetch_line(const Line& line) const {
     const WignerTable& table = this->slab_.table;
-    return {totals_[line.index].first, table.couplings[lesser(line.m, table.mmax)]};
+    return {totals_[line.index], table.couplings[lesser(line.m, table.mmax)]};
   }
 
-  HEALFFT_HD OfTarget fetch_target(int32_t target, const Line& line) const {
+  template <class Read>
+  HEALFFT_HD OfTarget fetch_target(int32_t target, const Line& line, Read read) const {
     const NearRing ring = this->rings_[target];
-    const bool is_stored = line.column < ring.columns();
-    return {this->fetch(target, line),
-            is_stored ? *this->mode(this->slab_.start, ring, line, line.plane) : Complex<Real>{},
-            own_rings_[lesser(target, count - 1)].factors};
+    const bool is_kept = line.column < ring.columns() && 2 * line.m <= tables_.lengths[target];
+    return {this->fetch(target, line, read), read(this->mode(this->slab_.start, ring, line, line.plane), is_kept)};
   }
 
-  std::array<const void*, 2> target_addresses(int32_t target, const Line& line) const {
-    return {this->mode(this->slab_.start, this->rings_[target], line, line.plane),
-            this->mode(this->slab_.next, this->rings_[target], line, line.plane)};
+  HEALFFT_HD Complex<Real>* next_mode(int32_t target, const Line& line) const {
+    return this->mode(this->slab_.next, this->rings_[target], line, line.plane);
   }
 
   // 4 pi times the line's low-pass.
   HEALFFT_HD ComplexDouble filtered(const OfTarget& at, const OfLine& of, int32_t target, const Line& line,
                                     PairDouble sums) const {
-    const LowpassSlab& slab = this->slab_;
+    const WignerTable& table = this->slab_.table;
     const NearRing& ring = this->rings_[target];
+    const OwnRing own = tables_.own_rings[target];
     const double e = line.signed_for(ring, at.own.wigner[0]);
-    const double v = of.coupling * ring.signed_sine * line.signed_for(ring, at.own.wigner[1]);
-    const double next = v * at.factors.cosecant;
+    const double next = of.coupling * line.signed_for(ring, at.own.wigner[1]);
     const double m = line.m;
-    const double rank_one = (slab.table.lmax + 1 + m) * e;
-    double twice_slope = 2 * m * at.factors.cotangent;
-    if constexpr (kPair) twice_slope -= 2 * (2 * line.plane - 1) * slab.table.spin * at.factors.cosecant;
-    const double diagonal = rank_one * (slab.table.lmax - m) * e + next * (next - twice_slope * e);
-    const double factor = slab.is_adjoint ? at.factors.length : at.factors.weight;
-    return rank_one * of.total + e * of.coupling * sums.second - v * sums.first +
-           diagonal * factor * Source::value_of(at.own, line);
+    double twice_slope = m * own.twice_cotangent;
+    if constexpr (kPair) twice_slope -= 2 * (2 * line.plane - 1) * table.spin * own.cosecant;
+    const double rank_one = table.lmax + 1 + m;
+    const double coupled = of.coupling * e;
+    const double v = ring.signed_sine * next;
+    const double r = v * own.cosecant;
+    const double diagonal = coupled * coupled + r * (r - twice_slope * e);
+    return e * (rank_one * of.total) + coupled * sums.second - v * sums.first +
+           diagonal * own.source_factor * Source::value_of(at.own, line);
   }
 
   // Writes a mode whose fold, over the bin, is that of start + estimate less the low-pass. Of a pair, plane 0 writes Q
   // and plane 1 writes U.
   HEALFFT_HD void update(const OfTarget& at, int32_t target, const Line& line, ComplexDouble own,
                          ComplexDouble partner) const {
-    const NearRing ring = this->rings_[target];
-    if (target >= count || line.column >= ring.columns()) return;
     if constexpr (kPair) own = line.plane == 0 ? 0.5 * (own + partner) : 0.5 * over_i(partner - own);
     const Complex<Real> estimate = line.plane == 0 ? at.own.modes[0] : at.own.modes[kPair ? 1 : 0];
     // The bin's lowest mode stands for all of them, and the fold counts that at half the length twice.
-    const double twice_m = 2.0 * line.m;
-    const double share = twice_m < at.factors.length ? 1 : (twice_m == at.factors.length ? 0.5 : 0);
-    const double factor = (this->slab_.is_adjoint ? at.factors.weight : at.factors.length) * (std::numbers::inv_pi / 4);
+    const int32_t length = tables_.lengths[target];
+    const double share = 2 * line.m < length ? 1 : (2 * line.m == length ? 0.5 : 0);
     const ComplexDouble kept = at.start.template as<double>() + estimate.template as<double>();
-    *this->mode(this->slab_.next, ring, line, line.plane) = (share * kept - factor * own).template as<Real>();
+    const ComplexDouble next = share * kept - tables_.own_rings[target].target_factor * own;
+    if (target < count && line.column < this->rings_[target].columns())
+      *next_mode(target, line) = next.template as<Real>();
   }
 
   const int32_t count;
 
  private:
-  const LowpassRing* own_rings_;
-  const PairDouble* totals_;
+  const LeafTables& tables_;
+  const ComplexDouble* totals_;
 };
 
-// The three kernels are written over a back end's tile of lines. It has the box's link(i), and a leaf's near_rings and
-// near_matrix, which are there after await_tables(). For some targets, Tile::Product<targets>(tile) has
+// The three kernels are written over a back end's tile of lines, which has its first_column, the box's link(i), and the
+// tables of the box's first leaf. For some targets, Tile::Product<targets>(tile) has
 //
 //   add(matrix, count, source)   adds the matrix times the first `count` sources, rounded up to whole groups
 //   add(matrix, product)         adds the matrix times a product with kBoxPoints targets
-//   store(moments)               writes a slot
+//   store(unit, slot)            writes its moments
 //   update(targets)              takes the sums through RingTargets
 //
 // A tile that lies beyond a box's columns neither writes nor reads its slots.
 
-// From the rings of each leaf to its charges' moments.
+// From the rings of two leaves to their charges' moments, and on to their parent's.
 template <class Real, bool kPair>
 struct GatherCharges {
   LowpassSlab slab;
 
-  HEALFFT_HD int32_t first_box() const { return 0; }
-  HEALFFT_HD int32_t boxes() const { return slab.tree.leaves; }
+  HEALFFT_HD int32_t first_box() const { return slab.tree.leaves; }
+  HEALFFT_HD int32_t boxes() const { return slab.tree.leaves / 2; }
+  HEALFFT_HD int32_t first_leaf(int32_t index) const { return 2 * (index - slab.tree.leaves); }
   HEALFFT_HD BoxLinks links(const Box& /*box*/) const { return {}; }
 
   template <class Tile>
-  HEALFFT_HD void operator()(const Tile& tile, const Box& box, int32_t leaf, int32_t unit) const {
-    typename Tile::template Product<kBoxPoints> moments(tile);
-    tile.await_tables();
-    moments.add(slab.tree.leaf_tables[leaf].rings_to_points, box.end_ring - box.first_ring,
-                RingSource<Real, kPair>(slab, unit, box, tile.near_rings, box.first_ring));
-    moments.store(slab.slot(unit, leaf));
+  HEALFFT_HD void operator()(const Tile& tile, const Box& box, int32_t index, int32_t unit) const {
+    const LowpassTree& tree = slab.tree;
+    typename Tile::template Product<kBoxPoints> of_parent(tile);
+    const Box leaves[] = {tree.boxes[first_leaf(index)], tree.boxes[first_leaf(index) + 1]};
+    HEALFFT_UNROLL(2)
+    for (int32_t child = 0; child < 2; ++child) {
+      const int32_t number = first_leaf(index) + child;
+      const Box& leaf = leaves[child];
+      if (tile.first_column >= leaf.columns) continue;
+      typename Tile::template Product<kBoxPoints> moments(tile);
+      // The first leaf's near rings include the second's own.
+      moments.add(tree.rings_to_points(number), leaf.end_ring - leaf.first_ring,
+                  RingSource<Real, kPair>(slab, unit, leaves[0], tile.tables->near_rings, leaf.first_ring));
+      moments.store(unit, number);
+      of_parent.add(tree.link_matrix(box.upward.first + child), moments);
+    }
+    of_parent.store(unit, index);
   }
 };
+
+// The sum of a box's links.
+template <class Tile>
+HEALFFT_HD auto follow_links(const Tile& tile, const LowpassSlab& slab, BoxLinks links, int32_t unit) {
+  typename Tile::template Product<kBoxPoints> moments(tile);
+  moments.add(slab.tree.link_matrix(links.first), links.count * kBoxPoints, LinkSource<Tile>{slab, tile, unit});
+  return moments;
+}
 
 // One level of the tree, up or down.
 struct FollowLinks {
@@ -280,14 +295,12 @@ struct FollowLinks {
 
   HEALFFT_HD int32_t first_box() const { return first; }
   HEALFFT_HD int32_t boxes() const { return count; }
+  HEALFFT_HD int32_t first_leaf(int32_t /*index*/) const { return 0; }  // it reads no leaf's tables
   HEALFFT_HD BoxLinks links(const Box& box) const { return upward ? box.upward : box.downward; }
 
   template <class Tile>
   HEALFFT_HD void operator()(const Tile& tile, const Box& box, int32_t index, int32_t unit) const {
-    typename Tile::template Product<kBoxPoints> moments(tile);
-    moments.add(slab.tree.link_matrix(links(box).first), links(box).count * kBoxPoints,
-                LinkSource<Tile>{slab, tile, unit});
-    moments.store(slab.slot(unit, upward ? index : box.field_slot));
+    follow_links(tile, slab, links(box), unit).store(unit, upward ? index : box.field_slot);
   }
 };
 
@@ -298,19 +311,18 @@ struct UpdateEstimate {
 
   HEALFFT_HD int32_t first_box() const { return 0; }
   HEALFFT_HD int32_t boxes() const { return slab.tree.leaves; }
-  HEALFFT_HD BoxLinks links(const Box& box) const { return box.downward; }
+  HEALFFT_HD int32_t first_leaf(int32_t index) const { return index; }
+  HEALFFT_HD BoxLinks links(const Box& leaf) const { return leaf.downward; }
 
   template <class Tile>
-  HEALFFT_HD void operator()(const Tile& tile, const Box& box, int32_t leaf, int32_t unit) const {
-    typename Tile::template Product<kBoxPoints> far_field(tile);
-    far_field.add(slab.tree.link_matrix(box.downward.first), box.downward.count * kBoxPoints,
-                  LinkSource<Tile>{slab, tile, unit});
+  HEALFFT_HD void operator()(const Tile& tile, const Box& leaf, int32_t /*index*/, int32_t unit) const {
+    const LeafTables& tables = *tile.tables;
+    const auto far_field = follow_links(tile, slab, leaf.downward, unit);
     typename Tile::template Product<kLeafRings> sums(tile);
-    sums.add(slab.tree.leaf_tables[leaf].points_to_rings, far_field);
-    tile.await_tables();
-    sums.add(tile.near_matrix, box.end_near - box.first_near,
-             RingSource<Real, kPair>(slab, unit, box, tile.near_rings, box.first_near));
-    sums.update(RingTargets<Real, kPair>(slab, unit, box, tile.near_rings));
+    sums.add(tables.points_to_rings, far_field);
+    sums.add(tables.near_matrix, leaf.end_near - leaf.first_near,
+             RingSource<Real, kPair>(slab, unit, leaf, tables.near_rings, leaf.first_near));
+    sums.update(RingTargets<Real, kPair>(slab, unit, leaf, tables));
   }
 };
 

@@ -7,21 +7,16 @@
 
 namespace healfft::core {
 
-constexpr int32_t kLeafRings = 64;
+constexpr int32_t kLeafRings = 48;
 constexpr int32_t kNearRings = 3 * kLeafRings;
 constexpr int32_t kBoxPoints = 16;     // at which a box holds its moments
 constexpr int32_t kMostTopBoxes = 16;  // and so the most links of a box
 constexpr int32_t kSourceGroup = 8;    // a matrix is [source / 8][target][source % 8], as the tensor cores read it
 
-struct alignas(16) RingFactors {
+struct LowpassRing {
   double cotangent = 0;
   double cosecant = 0;
   double weight = 0;
-  double length = 0;
-};
-
-struct alignas(16) LowpassRing {
-  RingFactors factors;
   double height = 0;       // cos(theta)
   double height_rest = 0;  // what rounding took from it
   double sine = 0;
@@ -29,7 +24,7 @@ struct alignas(16) LowpassRing {
   int32_t columns = 0;
   int32_t pair = 0;           // its row of the Wigner table
   int32_t highest_order = 0;  // whatever mmax is
-  int32_t padding = 0;
+  int32_t length = 0;
 };
 
 // What the inner loops need of a ring, in one load. Both offsets are from those of the leaf whose neighbour it is.
@@ -45,13 +40,22 @@ struct alignas(16) NearRing {
   HEALFFT_HD uint32_t pair() const { return columns_and_pair & ((1U << kPairBits) - 1); }
 };
 
-// The matrices take in the factor of each source ring. Rings past the last have zeros there, and no columns.
+// What more the update needs of a leaf's own ring.
+struct alignas(16) OwnRing {
+  double twice_cotangent = 0;
+  double cosecant = 0;
+  double source_factor = 0;  // its weight, or for the adjoint its length
+  double target_factor = 0;  // the other, over 4 pi
+};
+
+// What the update of a leaf reads again for every line. The matrices take in the factor of each source ring. Rings past
+// the last have zeros there, and no columns.
 struct LeafTables {
-  // With the next, 99 KiB: all the shared memory that a block can have on sm_86.
+  NearRing near_rings[kNearRings];  // first, since the gathering of charges needs no more
   double near_matrix[kLeafRings * kNearRings];
-  NearRing near_rings[kNearRings];
-  double rings_to_points[kBoxPoints * kLeafRings];
   double points_to_rings[kLeafRings * kBoxPoints];
+  OwnRing own_rings[kLeafRings];
+  int32_t lengths[kLeafRings];
 };
 
 // Moments lie in slots. Each box has one for the charges within it, and above the leaves one for the field of those
@@ -91,18 +95,21 @@ struct Box {
 // The plan's lists, and the tables that a call makes from them.
 struct LowpassTree {
   static constexpr int32_t kLinkSize = kBoxPoints * kBoxPoints;
+  static constexpr int32_t kBasisSize = kBoxPoints * kLeafRings;
 
   const LowpassRing* rings = nullptr;  // from north to south
   const Box* boxes = nullptr;  // the leaves, each level above, then the root; a box's charges have its index as slot
   const BoxLink* links = nullptr;
-  int32_t leaves = 0;
-  int32_t root = 0;  // whose field is the total charge
+  int32_t leaves = 0;  // two to each box of the next level
+  int32_t root = 0;    // whose field is the total charge
   int32_t total_slot = 0;
   int32_t link_count = 0;
   int32_t slots = 0;
   LeafTables* leaf_tables = nullptr;
+  double* leaf_matrices = nullptr;
   double* link_matrices = nullptr;
 
+  HEALFFT_HD double* rings_to_points(int64_t leaf) const { return leaf_matrices + leaf * kBasisSize; }
   HEALFFT_HD double* link_matrix(int64_t link) const { return link_matrices + link * kLinkSize; }
 };
 
@@ -118,8 +125,23 @@ struct WignerPlaces {
   const int32_t* of_order = nullptr;       // up to mmax + 1; -1 where no column needs it
 };
 
+// With b_m = sqrt((lmax - m)(lmax + m + 1)), the step from m to m - 1 is  e_m-1 = slope gain e_m - damping e_m+1.
+struct OrderStep {
+  alignas(16) double gain;  // 2 / b_m-1
+  double damping;           // b_m / b_m-1
+};
+
+// The state of that recurrence.
+struct alignas(16) WignerRung {
+  double value = 0;  // e_m
+  double above = 0;  // e_m+1
+};
+
 // e_m = (-1)^(m - n) d^lmax_mn at the northern rings, as [n = -spin, spin][pair][place of m]. Spin 0 has one plane.
+// A call fills it in flights of orders, each from a start that the plan holds.
 struct WignerTable {
+  static constexpr int32_t kFlight = 128;
+
   double* values = nullptr;
   uint32_t pitch = 0;
   int64_t plane_size = 0;
@@ -128,6 +150,20 @@ struct WignerTable {
   int32_t mmax = 0;
   int32_t spin = 0;
   WignerPlaces places;
+  const OrderStep* steps = nullptr;  // addressed by m, like the couplings
+  WignerRung* starts = nullptr;      // [flight][pair][n >= 0, n < 0]
+  int32_t pairs = 0;
+
+  HEALFFT_HD int32_t planes() const { return spin == 0 ? 1 : 2; }
+  HEALFFT_HD int32_t flights() const { return (mmax + 1) / kFlight + 1; }
+
+  static HEALFFT_HD int32_t top_of(int32_t flight, const LowpassRing& ring) {
+    return lesser((flight + 1) * kFlight - 1, ring.highest_order);
+  }
+
+  HEALFFT_HD WignerRung& start(int32_t n, int32_t flight, const LowpassRing& ring) const {
+    return starts[(int64_t{flight} * pairs + ring.pair) * planes() + (n < 0 ? 1 : 0)];
+  }
 
   HEALFFT_HD ColumnOrder order_of(int32_t column) const {
     return places.of_column == nullptr ? ColumnOrder{column, column} : places.of_column[column];
