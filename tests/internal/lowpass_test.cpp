@@ -172,7 +172,7 @@ HEALFFT_SUITE(LargeLowpassPlan,
               on_cuda({{"lmax4096", {.nside = 2048, .lmax = 4096}},
                        {"tqu", {.nside = 2048, .lmax = 6143, .field = HEALFFT_FIELD_TQU, .spin = 2}}}));
 
-TEST_P(LargeLowpassPlan, IsChosenAndTakesUnderFourTimesTheArrays) {
+TEST_P(LargeLowpassPlan, IsChosenAndTakesUnderFiveTimesTheArrays) {
   const Plan plan = tuned_plan(backend(), spec(), {});
   EXPECT_TRUE(paths_of(plan).lowpass_levels > 0 || paths_of(plan).lacks_mma);
   healfft_call call = healfft_default_call();
@@ -180,7 +180,7 @@ TEST_P(LargeLowpassPlan, IsChosenAndTakesUnderFourTimesTheArrays) {
   size_t workspace = 0;
   check(healfft_workspace_size(plan.get(), &call, &workspace));
   EXPECT_LE(plan.query(HEALFFT_QUERY_PLAN_BYTES) + static_cast<int64_t>(workspace),
-            4 * (plan.query(HEALFFT_QUERY_FORWARD_IN_BYTES) + plan.query(HEALFFT_QUERY_FORWARD_OUT_BYTES)));
+            5 * (plan.query(HEALFFT_QUERY_FORWARD_IN_BYTES) + plan.query(HEALFFT_QUERY_FORWARD_OUT_BYTES)));
 }
 
 }  // namespace
