@@ -21,6 +21,7 @@ def measure(nside: int, device: str) -> dict[str, float]:
     plan = healfft.Plan(nside, 3 * nside - 1, device=device)
     maps = arrays.random.default_rng(1).random(12 * nside**2)
     alm = plan.forward(maps)
+    plan.inverse(alm)  # A long call is timed only once, so the memory pools grow here.
     # Reading a value waits for the device.
     works = (lambda: float(plan.inverse(alm)[0]), lambda: complex(plan.forward(maps)[0]))
     return {name: 1e3 * median_seconds(work) for name, work in zip(DIRECTIONS, works, strict=True)}

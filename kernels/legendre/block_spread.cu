@@ -112,6 +112,7 @@ __device__ __forceinline__ void load_stage(const GpuBlockJob& job, const StepBlo
   const auto lane = static_cast<int32_t>(threadIdx.x);
   const auto own = static_cast<int32_t>(threadIdx.y);
   const StartState<double>* anchors = job.tables.anchors + (block.first_anchor + first_node);
+  __syncwarp();  // no lane still reads the warp's own anchors
   if (lane < patches)
     copy_async(&shared.patches[own][lane], job.tables.patches + block.first_patch + first_node / kPatchNodes + lane);
 #pragma unroll

@@ -220,7 +220,10 @@ class BlockedSeries {
         for (int32_t first = 0; first < matrix.ins; first += kStrip) {
           const double* near = matrix.entries + matrix.index(0, first) + parity;
           const double* far = matrix.entries + matrix.index(0, first + 4) + parity;
-          const auto entry = [&](int32_t i, int32_t j) { return (j < 4 ? near : far)[8 * i + 2 * (j % 4)]; };
+          const auto entry = [&](int32_t i, int32_t j) {
+            const double* four = j < 4 ? near : far;  // apart, since GCC 12 with UBSan miscompiles an indexed choice
+            return four[8 * i + 2 * (j % 4)];
+          };
           add_product<S>(matrix.outs, kStrip, entry, arrays_.folded + first, half);
         }
       }

@@ -105,7 +105,7 @@ void fill_weights(const WindowTable& window, const std::vector<long double>& pla
 
 }  // namespace
 
-std::vector<LevelStart> plan_block_interpolation(const PlanSpec& spec, const BlockLayout& layout, std::vector<double> t,
+std::vector<LevelStart> plan_block_interpolation(const PlanSpec& spec, const BlockLevels& layout, std::vector<double> t,
                                                  Backend& backend, BlockTables& tables) {
   plan_matrices(backend, tables);
   t.resize(round_up<size_t>(t.size(), kBlockTile), t.back());

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "src/base/backend.hpp"
-#include "src/legendre/block_layout.hpp"
+#include "src/legendre/block_levels.hpp"
 
 namespace healfft::core {
 
@@ -16,7 +16,7 @@ struct LevelStart {
 };
 
 // Sets t, the patches, their weights and the two matrices of `tables`. `t` has that of each node.
-std::vector<LevelStart> plan_block_interpolation(const PlanSpec& spec, const BlockLayout& layout, std::vector<double> t,
+std::vector<LevelStart> plan_block_interpolation(const PlanSpec& spec, const BlockLevels& layout, std::vector<double> t,
                                                  Backend& backend, BlockTables& tables);
 
 }  // namespace healfft::core

@@ -10,7 +10,7 @@ namespace {
 
 // Lists the blocks and segments of one series after another.
 struct BlockLists {
-  const BlockLayout& layout;
+  const BlockLevels& layout;
   const BlockTables& tables;
   std::vector<LevelStart> level_starts;
   std::vector<StepBlock> blocks = {};
@@ -64,7 +64,7 @@ BlockPlan plan_blocks(const PlanSpec& spec, const TransferPlan& transfer, const 
                       const std::vector<Series>& series, const std::vector<Node<double>>& nodes,
                       const LegendreKernels& kernels, Backend& backend) {
   if (transfer.block_steps == 0) return {};
-  const BlockLayout layout(spec, transfer.nodes, transfer.block_steps);
+  const BlockLevels layout(spec, transfer.nodes, transfer.block_steps);
   if (layout.levels() == 0) return {};
 
   BlockPlan plan;
@@ -80,7 +80,7 @@ BlockPlan plan_blocks(const PlanSpec& spec, const TransferPlan& transfer, const 
     lists.add(index, series[index]);
     plan.first_block.push_back(static_cast<int32_t>(lists.blocks.size()));
     plan.first_segment.push_back(static_cast<int32_t>(lists.segments.size()));
-    const BlockLayout::Work work = layout.work_of(series[index].m);
+    const BlockLevels::Work work = layout.work_of(series[index].m);
     const auto spared = static_cast<int64_t>(work.spared - work.coarse - work.refinement - work.interpolation);
     plan.spared_steps += spared;
     plan.spared_member_steps += series[index].members * spared;

@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "kernels/portable/legendre/spin_bands.hpp"
-#include "src/legendre/block_layout.hpp"
+#include "src/legendre/block_levels.hpp"
 #include "src/legendre/order_groups.hpp"
 
 namespace healfft::core {
@@ -16,8 +16,8 @@ constexpr int32_t kLeastDegreeForBlocks = 1024;  // below it, they never pay
 constexpr double kStepsToMoveANode = 40;         // what loading or storing its sums once more costs
 
 // For the tables of blocks, over a map and its coefficients in double. Ring modes leave more if they are resampled.
-constexpr double room_for_tables(bool resamples) { return resamples ? 1.35 : 1.1; }
-constexpr double kRoomForASlab = 0.45;  // beside that
+constexpr double room_for_tables(bool resamples) { return resamples ? 1.6 : 1.1; }
+constexpr double room_for_a_slab(bool resamples) { return resamples ? 0.2 : 0.45; }  // beside that
 
 }  // namespace
 
@@ -32,7 +32,7 @@ CostModel::CostModel(const PlanSpec& spec, const LegendreTraits& traits, const G
   per_degree_ = !has_bands(std::abs(spec.spin), spec.arithmetic())
                     ? 12
                     : (tracks >= 2 ? traits.shared_sum_cost : 1) * 2 + 1 / tracks;
-  const double padding = kBlockTracks * std::ceil(tracks / kBlockTracks) / tracks;
+  const double padding = std::max(1.0, kBlockTracks / tracks);
   per_degree_in_blocks_ = traits.block_cost * padding * (traits.shared_sum_cost * 2 + 1.0 / kBlockTracks);
   block_overhead_ = traits.block_overhead / (fields * static_cast<double>(orders.size()));
 
@@ -88,12 +88,12 @@ std::vector<int32_t> CostModel::block_lengths() const {
 }
 
 double CostModel::in_blocks(const std::vector<Latitude>& nodes, int32_t steps, bool resamples) const {
-  const BlockLayout layout(spec_, nodes, steps);
+  const BlockLevels layout(spec_, nodes, steps);
   double row_steps = (direct(nodes) + fringe(nodes)) / (2 * per_degree_);
   double others = kStepsToMoveANode * oscillating(nodes);
   double anchors = 0;
   for (const int32_t m : sample_) {
-    const BlockLayout::Work work = layout.work_of(m);
+    const BlockLevels::Work work = layout.work_of(m);
     row_steps += (work.coarse - work.spared) / kSamples;
     others += (work.refinement + work.interpolation) / kSamples;
     anchors += work.anchors / kSamples;
@@ -105,7 +105,7 @@ double CostModel::in_blocks(const std::vector<Latitude>& nodes, int32_t steps, b
   if (layout.levels() == 0 || !(fits || spec_.tuning.block_steps)) return kNever;
   // A slab holds the coefficients, and about three times as much of coarse points and samples.
   const double slab_bytes =
-      std::max(most_bytes - own_bytes - layout.weight_bytes(), 0.0) + kRoomForASlab * array_bytes_;
+      std::max(most_bytes - own_bytes - layout.weight_bytes(), 0.0) + room_for_a_slab(resamples) * array_bytes_;
   const double slabs = std::ceil(4 * coefficient_share_ * array_bytes_ / slab_bytes);
   return 2 * per_degree_in_blocks_ * (row_steps + others) + slabs * block_overhead_;
 }

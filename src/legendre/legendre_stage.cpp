@@ -11,7 +11,7 @@ namespace {
 
 // The tables of blocks take some of the slabs' room, so that a plan and its workspace stay within 3.2 times the arrays.
 constexpr double kMostMemoryOverArrays = 3.17;
-constexpr double kLeastSlabOverArrays = 0.3;
+constexpr double kLeastSlabOverArrays = 0.1;
 
 bool is_present(const AlmView& view) { return view.fields.array.data != nullptr; }
 

@@ -67,7 +67,7 @@ TEST(BadHelper, CoefficientLayoutsThatDoNotExist) {
   expect_layout_refused(desc({.lmax = -1}), {"lmax", "-1"});
   expect_layout_refused(desc({.lmax = INT64_MAX}), {"lmax", std::to_string(INT64_MAX)});
   expect_layout_refused(desc({.lmax = 8, .mmax = 9}), {"mmax", "9"});
-  expect_layout_refused(desc({.field = 4}), {"field", "4"});
+  expect_layout_refused(desc({.field = 99}), {"field", "99"});
   expect_layout_refused(desc({.layout = 5}), {"alm_layout", "5"});
   expect_layout_refused(desc({.field = HEALFFT_FIELD_COMPLEX, .layout = HEALFFT_ALM_M_MAJOR}), {"alm_layout", "1"});
 }

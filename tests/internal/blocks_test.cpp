@@ -203,6 +203,7 @@ HEALFFT_SUITE(LargeBlockChoice,
                        {"lmax6143", {.nside = 2048, .lmax = 6143}},
                        {"lmax6143_spin2", {.nside = 2048, .lmax = 6143, .spin = 2}},
                        {"lmax6143_tqu", {.nside = 2048, .lmax = 6143, .field = HEALFFT_FIELD_TQU, .spin = 2}},
+                       {"lmax4096_tqu", {.nside = 2048, .lmax = 4096, .field = HEALFFT_FIELD_TQU, .spin = 2}},
                        {"lmax12287", {.nside = 4096, .lmax = 12287}}}));
 
 TEST_P(LargeBlockChoice, TakesThemWithinTheMemoryBound) {

@@ -1,4 +1,4 @@
-#include "src/legendre/block_layout.hpp"
+#include "src/legendre/block_levels.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -21,7 +21,7 @@ double least_inner_sine(const PlanSpec& spec) {
 
 }  // namespace
 
-BlockLayout::BlockLayout(const PlanSpec& spec, const std::vector<Latitude>& nodes, int32_t steps)
+BlockLevels::BlockLevels(const PlanSpec& spec, const std::vector<Latitude>& nodes, int32_t steps)
     : lmax_(spec.lmax), steps_(steps) {
   for (const Latitude& node : nodes) sines_.push_back(static_cast<double>(node.sine()));
   first_inner_ = round_up(nodes_down_to(std::sqrt(1 - kLeastInnerCosine * kLeastInnerCosine)), kBlockTile);
@@ -32,13 +32,13 @@ BlockLayout::BlockLayout(const PlanSpec& spec, const std::vector<Latitude>& node
   least_inner_nodes_ = spec.tuning.block_steps ? 0 : 5 * steps / 2;
 }
 
-int32_t BlockLayout::nodes_down_to(double sine) const {
+int32_t BlockLevels::nodes_down_to(double sine) const {
   const auto end = std::ranges::partition_point(sines_, [&](double own) { return own >= sine; });
   return static_cast<int32_t>(end - sines_.begin());
 }
 
 // A series ends a little past lmax, so each block begins at this degree or a little higher.
-std::vector<int32_t> BlockLayout::levels_of(int32_t m) const {
+std::vector<int32_t> BlockLevels::levels_of(int32_t m) const {
   std::vector<int32_t> levels;
   for (int32_t degree = lmax_ + 1 - 2 * steps_; degree >= m; degree -= 2 * steps_) {
     const int32_t oscillating = nodes_down_to(m / (degree + 0.5));
@@ -49,7 +49,7 @@ std::vector<int32_t> BlockLayout::levels_of(int32_t m) const {
   return levels;
 }
 
-BlockLayout::Work BlockLayout::work_of(int32_t m) const {
+BlockLevels::Work BlockLevels::work_of(int32_t m) const {
   const double steps = steps_;
   Work work;
   for (const int32_t level : levels_of(m)) {
@@ -64,7 +64,7 @@ BlockLayout::Work BlockLayout::work_of(int32_t m) const {
   return work;
 }
 
-double BlockLayout::weight_bytes() const {
+double BlockLevels::weight_bytes() const {
   return 0.5 * levels_ * (levels_ + 1) * level_nodes_ * (kLeastPatchSamples + kPatchMultiple) * sizeof(double);
 }
 

@@ -11,7 +11,7 @@
 namespace healfft::core {
 
 // The end of a block's inner nodes is one of a few levels, and the blocks of a level share their points and weights.
-class BlockLayout {
+class BlockLevels {
  public:
   // Of one series, in steps of one row.
   struct Work {
@@ -22,7 +22,7 @@ class BlockLayout {
     double anchors = 0;
   };
 
-  BlockLayout(const PlanSpec& spec, const std::vector<Latitude>& nodes, int32_t steps);
+  BlockLevels(const PlanSpec& spec, const std::vector<Latitude>& nodes, int32_t steps);
 
   int32_t steps() const { return steps_; }
   int32_t first_inner() const { return first_inner_; }
