@@ -5,6 +5,7 @@ function(healfft_example target source)
 endfunction()
 
 healfft_example(healfft_demo demo.cpp)
+healfft_example(first_transform first_transform.c m)
 healfft_example(power_spectrum power_spectrum.cpp)
 healfft_example(masked_skies masked_skies.cpp)
 healfft_example(shallow_water shallow_water.cpp)

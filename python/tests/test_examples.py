@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
@@ -11,8 +13,14 @@ def run(name, *arguments, size=("--nside", "16")):
     return subprocess.check_output([sys.executable, EXAMPLES / name, *size, *arguments], text=True)
 
 
-def test_smoothing_draws_a_picture(tmp_path):
-    run("smooth_polarised_sky.py", "--out", tmp_path / "sky.png")
+def test_a_healpy_script_gives_the_same_result_on_healfft(tmp_path, monkeypatch, capsys):
+    arguments = [str(EXAMPLES / "healpy_script.py"), "--nside", "16", "--out", str(tmp_path / "sky.png")]
+    command = [sys.executable, "-m", "healfft", "--report", "--all-sizes", *arguments]
+    served = subprocess.run(command, capture_output=True, text=True, check=True)
+    monkeypatch.setattr(sys, "argv", arguments)
+    runpy.run_path(arguments[0])
+    assert served.stdout.split(",")[0] == capsys.readouterr().out.split(",")[0]
+    assert "healpy.smoothing" in served.stderr
     assert (tmp_path / "sky.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -24,15 +32,16 @@ def test_lensing_makes_the_b_modes_of_theory(tmp_path):
 
 def test_the_masked_sky_fits_its_model(tmp_path):
     output = run("measure_masked_sky.py", "--out", tmp_path / "cl.png", size=("--nside", "64"))
-    fits = re.findall(r"chi\^2 (\S+) for (\d+) bins", output)
-    assert len(fits) == 3
-    assert all(0.1 < float(chi_squared) / int(bins) < 3.3 for chi_squared, bins in fits)
+    chi_squared, bins = re.search(r"chi\^2 (\S+) for (\d+) bins", output).groups()
+    assert 0.1 < float(chi_squared) / int(bins) < 3.3
     assert (tmp_path / "cl.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_fit_converges():
-    errors = [float(value) for value in re.findall(r"error (\S+)", run("fit_masked_sky.py"))]
-    assert errors[-1] < 0.05 * errors[0]
+def test_the_fit_finds_the_parameters_of_the_simulation(tmp_path):
+    output = run("fit_simulation.py", "--out", tmp_path / "fit.png")
+    found = [float(value) for value in re.search(r"step 5: \[(.*)\]", output)[1].split()]
+    assert found == pytest.approx([-4, -2, 1], abs=0.3)  # from (-6, -1, 0), and as well as one sky allows
+    assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_wiener_filter_beats_least_squares():

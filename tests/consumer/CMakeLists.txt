@@ -10,6 +10,8 @@ endif()
 
 if(HEALFFT_BUILD_EXAMPLES AND HEALFFT_CPU)
   add_test(NAME example.demo COMMAND healfft_demo)
+  add_test(NAME example.first_transform COMMAND first_transform 16)
+  set_tests_properties(example.first_transform PROPERTIES PASS_REGULAR_EXPRESSION "6 iterations: error .e-(09|1.)\nwrote")
   add_test(NAME example.masked_skies COMMAND masked_skies)
   add_test(NAME example.shallow_water COMMAND shallow_water 42)
   set_tests_properties(example.shallow_water PROPERTIES PASS_REGULAR_EXPRESSION "from -8\\.1e-05 to 8\\.9e-05.*Wrote")

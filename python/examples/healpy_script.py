@@ -1,17 +1,20 @@
-"""Simulates a polarised sky, smooths it, and plots the maps and their spectra. Needs healpy and matplotlib to draw."""
+"""Simulates, smooths and plots a polarised sky with healpy and matplotlib. It knows nothing of healfft.
+
+Run it with `python`, and then with `python -m healfft`.
+"""
 
 import argparse
+import time
 
+import healpy as hp
 import matplotlib.pyplot as plt
 import numpy as np
 
-import healfft.healpy as hp
-
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--nside", type=int, default=256)
+parser.add_argument("--nside", type=int, default=512)
 parser.add_argument("--out", default="smoothed_sky.png")
 arguments = parser.parse_args()
-lmax, degrees = 2 * arguments.nside, 1.5
+nside, lmax, degrees = arguments.nside, 2 * arguments.nside, 1.5
 
 # A toy model with damped acoustic peaks, as l (l + 1) C_l / 2 pi in square microkelvin.
 l = np.arange(lmax + 1.0)
@@ -19,15 +22,17 @@ to_power = l * (l + 1) / (2 * np.pi)
 rise, phase = (l / 150) ** 2 / (1 + (l / 150) ** 2) * np.exp(-((l / 500) ** 2)), np.pi * l / 300 + 0.8
 tt, ee = 1000 + 7000 * rise * np.cos(phase) ** 2, 0.05 + 25 * rise * np.sin(phase) ** 2
 cls = np.array([tt, ee, 0.01 * ee, 0.4 * np.sqrt(tt * ee) * np.sin(2 * phase)]) * (l >= 2) / np.maximum(to_power, 1)
+np.random.seed(7)  # noqa: NPY002 (healpy draws from the global generator.)
 
-np.random.seed(7)  # noqa: NPY002 (synfast follows the global seed, as healpy's does.)
-sky = hp.synfast(cls, arguments.nside, new=True)
+start = time.perf_counter()
+sky = hp.synfast(cls, nside, new=True)
 smoothed = hp.smoothing(sky, fwhm=np.radians(degrees), lmax=lmax)
 before, after = hp.anafast(sky, lmax=lmax), hp.anafast(smoothed, lmax=lmax)
+print(f"rms of T: {smoothed[0].std():.8f}, in {time.perf_counter() - start:.1f} s")
 
 figure, axes = plt.subplot_mosaic("TQU;SSS", figsize=(11, 5.6), layout="constrained")
 for name, values in zip("TQU", smoothed, strict=True):
-    image = hp.projector.MollweideProj(xsize=600).projmap(values, lambda *xyz: hp.vec2pix(arguments.nside, *xyz))
+    image = hp.projector.MollweideProj(xsize=600).projmap(values, lambda *xyz: hp.vec2pix(nside, *xyz))
     shown = axes[name].imshow(image, origin="lower", cmap="RdBu_r", vmin=-3 * values.std(), vmax=3 * values.std())
     axes[name].set_title(f"{name}, smoothed to {degrees}°")
     axes[name].set_axis_off()
