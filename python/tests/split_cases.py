@@ -65,7 +65,7 @@ def own_pixels(plan, maps):
 
 
 def own_coefficients(plan, alm):
-    axes = 2 if name_of(plan._share.spec, "alm_layout") == "dense" else 1
+    axes = 2 if name_of(plan.spec, "alm_layout") == "dense" else 1
     return alm.reshape(*alm.shape[:-axes], -1)[..., plan.alm_indices()]
 
 
@@ -210,7 +210,7 @@ def test_ranks_share_out_their_node(monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS")
     plan = healfft.mpi.Plan(COMM, 1)
     assert turns == [COMM.rank]
-    assert plan._share.spec.threads == (8 // min(COMM.size, 2) if COMM.rank < 2 else 1)
+    assert plan.spec.threads == (8 // min(COMM.size, 2) if COMM.rank < 2 else 1)
 
 
 class Unreadable:

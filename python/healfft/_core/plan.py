@@ -96,44 +96,10 @@ class Deflected(NamedTuple):
     rotations: Array
 
 
-class Plan(captures.HandleOwner):
-    """A transform, ready to run on one device. It never changes, so threads and streams can share it.
+class BasePlan(captures.HandleOwner):
+    """What Plan shares with healfft.mpi.Plan, which overrides `_arrays`, `_item` and `_session`."""
 
-    Methods take NumPy, CuPy or PyTorch arrays, whose leading axes are a batch, and return arrays of the same library.
-    `nside` may be a Grid. On HEALPix lmax defaults to 3 nside - 1. mmax defaults to lmax; a ring FFT takes only mmax.
-    The transforms "points" and "rotation" take no nside, and "none" needs none. The options are the C API's.
-    """
-
-    __module__ = "healfft"  # for pickles
-
-    def __init__(
-        self,
-        nside: Pixelisation = None,
-        lmax: int | None = None,
-        mmax: int | None = None,
-        *,
-        dtype: DTypeLike = np.float64,
-        device: str | None = None,
-        **options: Unpack[Options],
-    ) -> None:
-        self._create(describe(nside, lmax, mmax, precision_of(dtype), options), resolve(device))
-
-    def _create(self, spec: Spec, device: int) -> None:
-        self.spec = spec
-        self._open(encode(spec), device)
-
-    @classmethod
-    def _from_description(cls, description: Sequence[int], device: int) -> "Plan":
-        """Pickles name this method."""
-        return make_plan(decode(tuple(description)), device)
-
-    @classmethod
-    def _from_spec(cls, spec: Spec, device: int) -> "Plan":
-        """Pickles of version 1 name this method."""
-        return cls._from_description(spec[:15], device)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Plan._from_description, (encode(self.spec), self.handle.device)
+    spec: Spec
 
     def __repr__(self) -> str:
         spec = self.spec
@@ -141,7 +107,7 @@ class Plan(captures.HandleOwner):
         names = "".join(f", {o}={name_of(spec, o)!r}" for o in spec._fields if o in CHOICES and getattr(spec, o))
         names += "".join(f", {o}={subsets.shown(getattr(spec, o))}" for o in ("rings", "orders") if getattr(spec, o))
         names += ", ring_weights=..." if spec.ring_weights else ""
-        names += f", tolerance={self.tolerance}" if spec.tolerance else ""
+        names += f", tolerance={tolerance_of(spec)}" if spec.tolerance else ""
         names += f", radius={self.radius}" if spec.radius else ""
         names += ", unchecked_analysis=True" if spec.unchecked_analysis else ""
         pixels = f"grid={spec.grid}, " if spec.grid else f"nside={spec.nside}, " if spec.nside else ""
@@ -171,24 +137,9 @@ class Plan(captures.HandleOwner):
         return self.spec.spin
 
     @property
-    def tolerance(self) -> float | None:
-        """Of a points plan, or None if it was given none."""
-        return tolerance_of(self.spec)
-
-    @property
     def radius(self) -> float:
         """Of the sphere, for winds, gradients and Laplacians."""
         return radius_of(self.spec)
-
-    @property
-    def rings(self) -> tuple[int, ...] | None:
-        """The listed rings, which count from 1, or None if the plan has no such list."""
-        return subsets.listed(self.spec.rings)
-
-    @property
-    def orders(self) -> tuple[int, ...] | None:
-        """The listed orders m, or None if the plan has no such list."""
-        return subsets.listed(self.spec.orders)
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -214,18 +165,6 @@ class Plan(captures.HandleOwner):
     def flops(self) -> int:
         """An estimate for one transform of one item."""
         return _native.plan_query(self.handle, c.QUERY_FLOPS)
-
-    def workspace_size(self, batch: int = 1, iterations: int = 0, *, points: SortedPoints | None = None) -> int:
-        """Bytes that suffice for any of the four operators, or for rotate_alm."""
-        self.arrays_at(points)
-        call = _native.Call(batch=integer("batch", batch, 0, 2**62), iterations=integer("iterations", iterations))
-        call.points = 0 if points is None else points.handle.address
-        return _native.workspace_size(self.handle, call)
-
-    def alm_index(self, l: int, m: int) -> int:
-        """The place of (l, m) in one flattened coefficient component."""
-        self._item(c.ARRAY_COEFFICIENTS)
-        return _native.alm_index(encode_quickly(self.spec), integer("l", l), integer("m", m, -(2**31)))
 
     def forward(self, x: Array, /, **options: Unpack[CallOptions]) -> Array:
         """Maps to coefficients: analysis."""
@@ -279,48 +218,6 @@ class Plan(captures.HandleOwner):
         reports = np.array(session.run(_native.solve, maps, alm, options=options), "i8,?,f8,f8")
         return Solution(alm, *(reports[f"f{column}"].reshape(session.batch or ()).copy() for column in range(4)))
 
-    def deflect(self, deflection: Array, /) -> Deflected:
-        """Moves each pixel along a great circle, by two maps of radians: along theta, then along phi."""
-        pixels = self._item(c.ARRAY_MAPS).component
-        session = Session(space_of(deflection), self.handle)
-        deflection = session.input("deflection", deflection, Item((2, *pixels), self.dtype))
-        moved = Deflected(*(session.output(None, Item(shape, DOUBLE)) for shape in ((*pixels, 2), pixels)))
-        session.run(_native.deflect, deflection, *moved)
-        return moved
-
-    def rotate_alm(
-        self,
-        alm: Array,
-        /,
-        psi: float,
-        theta: float,
-        phi: float,
-        *,
-        out: Array = None,
-        accumulate: bool = False,
-        workspace: Array = None,
-    ) -> Array:
-        """Turns a field about the fixed z axis by psi, then y by theta, then z by phi. `out` may be `alm`."""
-        self.require_transform("rotate_alm", "rotation")
-        session, alm, item = self._begin("alm", alm, c.ARRAY_COEFFICIENTS)
-        out = session.output(out, item, accumulate)
-        session.set_workspace(workspace, _native.workspace_size)
-        session.run(_native.rotate_alm, *euler_angles(psi, theta, phi), alm, out)
-        return out
-
-    def reorder(self, maps: Array, /, to: c.Ordering, *, source: c.Ordering | None = None, out: Array = None) -> Array:
-        """Maps in the ordering `to`, read in `source`. In host memory, `out` may be `maps`.
-
-        Between "ring" and "nested", `source` defaults to the other one, unless the plan is in an XY order.
-        """
-        session, maps, item = self._begin("maps", maps, c.ARRAY_MAPS)
-        out = session.output(out, item)
-        if session.space.device == HOST and abs(session.address(maps) - session.address(out)) < out.nbytes:
-            original, maps = maps, session.output(None, item)
-            maps[...] = original  # The library refuses arrays that overlap.
-        session.run(_native.reorder_between, *reordering(self.spec, source, to), maps, out)
-        return out
-
     def alm2cl(self, alm: Array, other: Array = None, /, *, out: Array = None, accumulate: bool = False) -> Array:
         """Spectra of `alm`, or cross spectra with `other`: (TT), (EE, BB, EB) or (TT, EE, BB, TE, EB, TB)."""
         session, alm, item = self._begin("alm", alm, c.ARRAY_COEFFICIENTS)
@@ -343,14 +240,6 @@ class Plan(captures.HandleOwner):
         session, alm, item = self._begin("alm", alm, c.ARRAY_COEFFICIENTS)
         out = session.output(out, item, accumulate)
         session.run(_native.laplacian, laplacian_power(power), alm, out)
-        return out
-
-    def resize_alm(self, alm: Array, /, lmax: int, mmax: int | None = None, *, out: Array = None) -> Array:
-        """Coefficients with the limits `lmax` and `mmax`, cut or filled up with zeros to the plan's."""
-        item, session = self._item(c.ARRAY_COEFFICIENTS), Session(space_of(alm), self.handle)
-        given = coefficients_alone(self.spec, lmax, mmax)
-        alm, out = session.input("alm", alm, item_of(given, c.ARRAY_COEFFICIENTS)), session.output(out, item)
-        session.run(_native.resize_alm, given.lmax, given.mmax, alm, out)
         return out
 
     def gauss_beam(self, fwhm: float, /, *, out: Array = None) -> Array:
@@ -392,33 +281,6 @@ class Plan(captures.HandleOwner):
         session.run(_native.synalm, cl, out, options=options, status=session.address(status))
         if faults := [word - 1 for word in ([] if status is None else status.tolist()) if word]:
             raise ValueError(f"cl is not finite and positive semi-definite at l = {min(faults)}")
-        return out
-
-    def ring_reduce(
-        self, maps: Array, /, statistic: c.Statistic, *, skip_unseen: bool = False, out: Array = None
-    ) -> Array:
-        """One statistic of each ring, in the grid's order. A complex map's two parts are two components."""
-        session, maps, _ = self._begin("maps", maps, c.ARRAY_MAPS)
-        dtype = np.dtype(np.int64 if statistic in ("count", "argmin", "argmax") else np.float64)
-        out = session.output(out, self._item(c.ARRAY_RING_STATISTICS)._replace(dtype=dtype))
-        session.run(_native.ring_reduce, choice("statistic", statistic), int(bool(skip_unseen)), maps, out)
-        return out
-
-    def mark_unseen(self, maps: Array, /, out: Array, *, mask: Array = None) -> Array:
-        """Writes UNSEEN into `out` wherever `maps` has it, and to `mask`, of uint8, 1 there and 0 elsewhere."""
-        session, maps, item = self._begin("maps", maps, c.ARRAY_MAPS)
-        if out is None:
-            raise ValueError("mark_unseen needs an `out` to write to")
-        if mask is not None:
-            session.output(mask, Item(item.shape + (2,) * (item.dtype.kind == "c"), BYTE), name="mask")
-        session.run(_native.mark_unseen, maps, session.output(out, item), mask)
-        return out
-
-    def expand_pixel_weights(self, table: Array, /, *, out: Array = None) -> Array:
-        """pixel_factors from the compressed table that HEALPix's files of full weights hold."""
-        session, table, _ = self._begin("table", table, c.ARRAY_WEIGHT_TABLE)
-        out = session.output(out, Item(self._item(c.ARRAY_MAPS).component, self.dtype))
-        session.run(_native.expand_pixel_weights, table, out)
         return out
 
     # The rest is for the package's own use, as are `spec` and `handle`.
@@ -499,6 +361,150 @@ class Plan(captures.HandleOwner):
             call.pixel_factors = session.factors("pixel_factors", pixel_factors, each, c.PIXEL_FACTORS_PER_COMPONENT)
         if l_factors is not None:
             call.l_factors = self._l_factors(session, "l_factors", l_factors)
+
+
+class Plan(BasePlan):
+    """A transform, ready to run on one device. It never changes, so threads and streams can share it.
+
+    Methods take NumPy, CuPy or PyTorch arrays, whose leading axes are a batch, and return arrays of the same library.
+    `nside` may be a Grid. On HEALPix lmax defaults to 3 nside - 1. mmax defaults to lmax; a ring FFT takes only mmax.
+    The transforms "points" and "rotation" take no nside, and "none" needs none. The options are the C API's.
+    """
+
+    __module__ = "healfft"  # for pickles
+
+    def __init__(
+        self,
+        nside: Pixelisation = None,
+        lmax: int | None = None,
+        mmax: int | None = None,
+        *,
+        dtype: DTypeLike = np.float64,
+        device: str | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        self._create(describe(nside, lmax, mmax, precision_of(dtype), options), resolve(device))
+
+    def _create(self, spec: Spec, device: int) -> None:
+        self.spec = spec
+        self._open(encode(spec), device)
+
+    @classmethod
+    def _from_description(cls, description: Sequence[int], device: int) -> "Plan":
+        """Pickles name this method."""
+        return make_plan(decode(tuple(description)), device)
+
+    @classmethod
+    def _from_spec(cls, spec: Spec, device: int) -> "Plan":
+        """Pickles of version 1 name this method."""
+        return cls._from_description(spec[:15], device)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Plan._from_description, (encode(self.spec), self.handle.device)
+
+    @property
+    def tolerance(self) -> float | None:
+        """Of a points plan, or None if it was given none."""
+        return tolerance_of(self.spec)
+
+    @property
+    def rings(self) -> tuple[int, ...] | None:
+        """The listed rings, which count from 1, or None if the plan has no such list."""
+        return subsets.listed(self.spec.rings)
+
+    @property
+    def orders(self) -> tuple[int, ...] | None:
+        """The listed orders m, or None if the plan has no such list."""
+        return subsets.listed(self.spec.orders)
+
+    def workspace_size(self, batch: int = 1, iterations: int = 0, *, points: SortedPoints | None = None) -> int:
+        """Bytes that suffice for any of the four operators, or for rotate_alm."""
+        self.arrays_at(points)
+        call = _native.Call(batch=integer("batch", batch, 0, 2**62), iterations=integer("iterations", iterations))
+        call.points = 0 if points is None else points.handle.address
+        return _native.workspace_size(self.handle, call)
+
+    def alm_index(self, l: int, m: int) -> int:
+        """The place of (l, m) in one flattened coefficient component."""
+        self._item(c.ARRAY_COEFFICIENTS)
+        return _native.alm_index(encode_quickly(self.spec), integer("l", l), integer("m", m, -(2**31)))
+
+    def deflect(self, deflection: Array, /) -> Deflected:
+        """Moves each pixel along a great circle, by two maps of radians: along theta, then along phi."""
+        pixels = self._item(c.ARRAY_MAPS).component
+        session = Session(space_of(deflection), self.handle)
+        deflection = session.input("deflection", deflection, Item((2, *pixels), self.dtype))
+        moved = Deflected(*(session.output(None, Item(shape, DOUBLE)) for shape in ((*pixels, 2), pixels)))
+        session.run(_native.deflect, deflection, *moved)
+        return moved
+
+    def rotate_alm(
+        self,
+        alm: Array,
+        /,
+        psi: float,
+        theta: float,
+        phi: float,
+        *,
+        out: Array = None,
+        accumulate: bool = False,
+        workspace: Array = None,
+    ) -> Array:
+        """Turns a field about the fixed z axis by psi, then y by theta, then z by phi. `out` may be `alm`."""
+        self.require_transform("rotate_alm", "rotation")
+        session, alm, item = self._begin("alm", alm, c.ARRAY_COEFFICIENTS)
+        out = session.output(out, item, accumulate)
+        session.set_workspace(workspace, _native.workspace_size)
+        session.run(_native.rotate_alm, *euler_angles(psi, theta, phi), alm, out)
+        return out
+
+    def reorder(self, maps: Array, /, to: c.Ordering, *, source: c.Ordering | None = None, out: Array = None) -> Array:
+        """Maps in the ordering `to`, read in `source`. In host memory, `out` may be `maps`.
+
+        Between "ring" and "nested", `source` defaults to the other one, unless the plan is in an XY order.
+        """
+        session, maps, item = self._begin("maps", maps, c.ARRAY_MAPS)
+        out = session.output(out, item)
+        if session.space.device == HOST and abs(session.address(maps) - session.address(out)) < out.nbytes:
+            original, maps = maps, session.output(None, item)
+            maps[...] = original  # The library refuses arrays that overlap.
+        session.run(_native.reorder_between, *reordering(self.spec, source, to), maps, out)
+        return out
+
+    def resize_alm(self, alm: Array, /, lmax: int, mmax: int | None = None, *, out: Array = None) -> Array:
+        """Coefficients with the limits `lmax` and `mmax`, cut or filled up with zeros to the plan's."""
+        item, session = self._item(c.ARRAY_COEFFICIENTS), Session(space_of(alm), self.handle)
+        given = coefficients_alone(self.spec, lmax, mmax)
+        alm, out = session.input("alm", alm, item_of(given, c.ARRAY_COEFFICIENTS)), session.output(out, item)
+        session.run(_native.resize_alm, given.lmax, given.mmax, alm, out)
+        return out
+
+    def ring_reduce(
+        self, maps: Array, /, statistic: c.Statistic, *, skip_unseen: bool = False, out: Array = None
+    ) -> Array:
+        """One statistic of each ring, in the grid's order. A complex map's two parts are two components."""
+        session, maps, _ = self._begin("maps", maps, c.ARRAY_MAPS)
+        dtype = np.dtype(np.int64 if statistic in ("count", "argmin", "argmax") else np.float64)
+        out = session.output(out, self._item(c.ARRAY_RING_STATISTICS)._replace(dtype=dtype))
+        session.run(_native.ring_reduce, choice("statistic", statistic), int(bool(skip_unseen)), maps, out)
+        return out
+
+    def mark_unseen(self, maps: Array, /, out: Array, *, mask: Array = None) -> Array:
+        """Writes UNSEEN into `out` wherever `maps` has it, and to `mask`, of uint8, 1 there and 0 elsewhere."""
+        session, maps, item = self._begin("maps", maps, c.ARRAY_MAPS)
+        if out is None:
+            raise ValueError("mark_unseen needs an `out` to write to")
+        if mask is not None:
+            session.output(mask, Item(item.shape + (2,) * (item.dtype.kind == "c"), BYTE), name="mask")
+        session.run(_native.mark_unseen, maps, session.output(out, item), mask)
+        return out
+
+    def expand_pixel_weights(self, table: Array, /, *, out: Array = None) -> Array:
+        """pixel_factors from the compressed table that HEALPix's files of full weights hold."""
+        session, table, _ = self._begin("table", table, c.ARRAY_WEIGHT_TABLE)
+        out = session.output(out, Item(self._item(c.ARRAY_MAPS).component, self.dtype))
+        session.run(_native.expand_pixel_weights, table, out)
+        return out
 
 
 def make_plan(spec: Spec, device: int) -> Plan:

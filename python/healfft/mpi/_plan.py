@@ -12,19 +12,21 @@ from numpy.typing import DTypeLike, NDArray
 from .. import _constants as c
 from .. import _native
 from .._arrays.arguments import integer, one_of
-from .._arrays.spaces import Array
+from .._arrays.item import Item
+from .._arrays.spaces import NUMPY, Array, CuPySpace, Space, TorchSpace, cupy_space, space_of, torch_space
 from .._core.description import encode
-from .._core.grid import Grid
-from .._core.plan import CallOptions, Solution
+from .._core.plan import BasePlan
+from .._core.shapes import Arrays, item_of
 from .._core.spec import Options, Pixelisation, describe, precision_of
 from .._core.subsets import Subset
-from .._cuda.devices import resolve
+from .._cuda.devices import HOST, resolve
 from ._ranks import Ranks
-from ._share import Share
+from ._share import Function, ShareSession, own_arrays, own_coefficients
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 _EXCHANGES: tuple[c.Exchange, ...] = get_args(c.Exchange)
+_SPACES: dict[type, Callable[[int], Space]] = {CuPySpace: cupy_space, TorchSpace: torch_space}
 
 
 def _collective(
@@ -42,7 +44,7 @@ def _own_list(name: str, numbers: Subset) -> list[int] | None:
     return None if numbers is None else [integer(f"{name}[{place}]", each) for place, each in enumerate(numbers)]
 
 
-class Plan:
+class Plan(BasePlan):
     """An SHT on HEALPix or a Grid, of which each rank of `comm` holds some rings and some orders m.
 
     All ranks make it together, with the arguments of healfft.Plan; only `device`, `threads`, `exchange`, `rings` and
@@ -74,15 +76,16 @@ class Plan:
             lists = _own_list("rings", options.pop("rings", None)), _own_list("orders", options.pop("orders", None))
             if not options.get("threads") and "OMP_NUM_THREADS" not in os.environ:
                 options["threads"] = ranks.own_cores
-            spec = describe(nside, lmax, mmax, precision_of(dtype), options)
+            self.spec = describe(nside, lmax, mmax, precision_of(dtype), options)
             ordinal, path = resolve(device, ranks.rank_on_node), one_of("exchange", exchange, _EXCHANGES)
             ranks.agree()
-            split = _native.SplitHandle(ranks.comm.py2f(), encode(spec), ordinal, path, *lists)
-            self._share = Share(ranks, spec, split, ordinal)
+            self._split = _native.SplitHandle(ranks.comm.py2f(), encode(self.spec), ordinal, path, *lists)
+            self._own_orders = self._split.orders(ranks.rank)
+            self._open(encode(own_coefficients(self.spec, self._own_orders)), ordinal)
 
     def close(self) -> None:
         """Frees the plan's memory and communicators now, as its last reference would. All ranks call it."""
-        self._share.split.close()
+        self._split.close()
         self._close_ranks()
 
     def __enter__(self) -> Self:
@@ -95,65 +98,22 @@ class Plan:
         raise TypeError("a split plan belongs to its communicator, and so cannot be pickled or copied")
 
     def __repr__(self) -> str:
-        return f"<rank {self._ranks.rank} of {self._ranks.size} in {self._share!r}>"
-
-    @property
-    def nside(self) -> int:
-        return self._share.nside
-
-    @property
-    def grid(self) -> Grid | None:
-        return self._share.grid
-
-    @property
-    def lmax(self) -> int:
-        return self._share.lmax
-
-    @property
-    def mmax(self) -> int:
-        return self._share.mmax
-
-    @property
-    def spin(self) -> int:
-        return self._share.spin
-
-    @property
-    def radius(self) -> float:
-        return self._share.radius
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return self._share.dtype
-
-    @property
-    def device(self) -> str:
-        """This rank's: "cpu" or "cuda:N"."""
-        return self._share.device
+        return f"<rank {self._ranks.rank} of {self._ranks.size} in {super().__repr__()}>"
 
     @property
     def exchange(self) -> c.Exchange:
         """Whether MPI is given the device's memory, "direct", or a copy on the host, "staged"."""
-        return _EXCHANGES[self._share.query(c.MPI_QUERY_EXCHANGE)]
-
-    @property
-    def forward_in_shape(self) -> tuple[int, ...]:
-        """This rank's share of one map. On a Grid of shape (nrings, nphi), it is some of those rows."""
-        return self._share.forward_in_shape
-
-    @property
-    def forward_out_shape(self) -> tuple[int, ...]:
-        """This rank's share of one set of coefficients."""
-        return self._share.forward_out_shape
+        return _EXCHANGES[self._query(c.MPI_QUERY_EXCHANGE)]
 
     @property
     def nbytes(self) -> int:
         """The memory of this rank's tables."""
-        return self._share.query(c.QUERY_PLAN_BYTES) + self._share.nbytes
+        return self._query(c.QUERY_PLAN_BYTES) + super().nbytes
 
     @property
     def flops(self) -> int:
         """An estimate for this rank's share of one transform of one item."""
-        return self._share.query(c.QUERY_FLOPS)
+        return self._query(c.QUERY_FLOPS)
 
     @property
     def rings(self) -> tuple[int, ...]:
@@ -166,68 +126,37 @@ class Plan:
         return self.orders_of(self._ranks.rank)
 
     def rings_of(self, rank: int) -> tuple[int, ...]:
-        return tuple(self._share.split.rings(integer("rank", rank)))
+        return tuple(self._split.rings(integer("rank", rank)))
 
     def orders_of(self, rank: int) -> tuple[int, ...]:
-        return tuple(self._share.split.orders(integer("rank", rank)))
+        return tuple(self._split.orders(integer("rank", rank)))
 
     def pixel_indices(self) -> NDArray[np.int64]:
         """Where this rank's pixels lie in one flattened component of the whole map, in the shape of its own."""
-        return self._share.indices(_native.mpi_plan_pixel_indices, c.ARRAY_MAPS)
+        return self._indices(_native.mpi_plan_pixel_indices, c.ARRAY_MAPS)
 
     def alm_indices(self) -> NDArray[np.int64]:
         """Where this rank's coefficients lie in one flattened component of the whole set."""
-        return self._share.indices(_native.mpi_plan_alm_indices, c.ARRAY_COEFFICIENTS)
+        return self._indices(_native.mpi_plan_alm_indices, c.ARRAY_COEFFICIENTS)
 
     def workspace_size(self, batch: int = 1, iterations: int = 0) -> int:
         """Bytes that suffice on this rank for any of the four operators."""
         call = _native.Call(batch=integer("batch", batch, 0, 2**62), iterations=integer("iterations", iterations))
-        return self._share.split.workspace_size(call)
+        return self._split.workspace_size(call)
 
-    def gauss_beam(self, fwhm: float, /, *, out: Array = None) -> Array:
-        """For every l. A rank may call it alone."""
-        return self._share.gauss_beam(fwhm, out=out)
-
-    @_collective
-    def forward(self, x: Array, /, **options: Unpack[CallOptions]) -> Array:
-        """This rank's rings of the maps to its orders of the coefficients: analysis."""
-        return self._share.forward(x, **options)
-
-    @_collective
-    def inverse(self, x: Array, /, **options: Unpack[CallOptions]) -> Array:
-        """Coefficients to maps: synthesis."""
-        return self._share.inverse(x, **options)
-
-    @_collective
-    def forward_adjoint(self, x: Array, /, **options: Unpack[CallOptions]) -> Array:
-        """Coefficients to maps: the adjoint of forward."""
-        return self._share.forward_adjoint(x, **options)
-
-    @_collective
-    def inverse_adjoint(self, x: Array, /, **options: Unpack[CallOptions]) -> Array:
-        """Maps to coefficients: the adjoint of inverse."""
-        return self._share.inverse_adjoint(x, **options)
-
-    @_collective
-    def solve(self, maps: Array, /, **options: Any) -> Solution:
-        """Least squares over the whole sphere. `alm` is this rank's share, and the rest is the same on all."""
-        return self._share.solve(maps, **options)
-
-    @_collective
-    def alm2cl(self, alm: Array, other: Array = None, /, *, out: Array = None, accumulate: bool = False) -> Array:
-        """The whole spectra, on every rank."""
-        return self._share.alm2cl(alm, other, out=out, accumulate=accumulate)
-
-    @_collective
-    def almxfl(self, alm: Array, fl: Array, /, *, out: Array = None, accumulate: bool = False) -> Array:
-        """`alm` times a function of l."""
-        return self._share.almxfl(alm, fl, out=out, accumulate=accumulate)
+    forward = _collective(BasePlan.forward)
+    inverse = _collective(BasePlan.inverse)
+    forward_adjoint = _collective(BasePlan.forward_adjoint)
+    inverse_adjoint = _collective(BasePlan.inverse_adjoint)
+    solve = _collective(BasePlan.solve)
+    alm2cl = _collective(BasePlan.alm2cl)
+    almxfl = _collective(BasePlan.almxfl)
 
     @_collective
     def laplacian(self, alm: Array, /, power: int = 1, *, out: Array = None, accumulate: bool = False) -> Array:
         """`alm` times (-l (l + 1) / radius^2)^power."""
         self._ranks.agree(f"power={power}")
-        return self._share.laplacian(alm, power, out=out, accumulate=accumulate)
+        return super().laplacian(alm, power, out=out, accumulate=accumulate)
 
     @_collective
     def synalm(
@@ -235,24 +164,73 @@ class Plan:
     ) -> Array:
         """This rank's share of the Gaussian coefficients that one process would draw from the same seed."""
         self._ranks.agree(f"seed={seed}, count={count}, first_item={first_item}")
-        return self._share.synalm(cl, seed=seed, count=count, first_item=first_item, **options)
+        return super().synalm(cl, seed=seed, count=count, first_item=first_item, **options)
 
     @_collective
     def scatter_map(self, whole: Array = None, /, root: int = 0, *, out: Array = None) -> Array:
         """This rank's share of the root's maps. Without `out`, it is in the library of the root's array."""
-        return self._share.scatter(_native.mpi_scatter_map, c.ARRAY_MAPS, whole, root, out)
+        return self._scatter(_native.mpi_scatter_map, c.ARRAY_MAPS, whole, root, out)
 
     @_collective
     def scatter_alm(self, whole: Array = None, /, root: int = 0, *, out: Array = None) -> Array:
         """The same for coefficients."""
-        return self._share.scatter(_native.mpi_scatter_alm, c.ARRAY_COEFFICIENTS, whole, root, out)
+        return self._scatter(_native.mpi_scatter_alm, c.ARRAY_COEFFICIENTS, whole, root, out)
 
     @_collective
     def gather_map(self, share: Array, /, root: int = 0, *, out: Array = None) -> Array:
         """The whole maps on the root, in the library of its share; None on the other ranks."""
-        return self._share.gather(_native.mpi_gather_map, c.ARRAY_MAPS, share, root, out)
+        return self._gather(_native.mpi_gather_map, c.ARRAY_MAPS, share, root, out)
 
     @_collective
     def gather_alm(self, share: Array, /, root: int = 0, *, out: Array = None) -> Array:
         """The same for coefficients."""
-        return self._share.gather(_native.mpi_gather_alm, c.ARRAY_COEFFICIENTS, share, root, out)
+        return self._gather(_native.mpi_gather_alm, c.ARRAY_COEFFICIENTS, share, root, out)
+
+    def _query(self, key: int) -> int:
+        return self._split.query(self._ranks.rank, key)
+
+    def _indices(self, function: Function, array: int) -> NDArray[np.int64]:
+        indices = np.empty(self._item(array).component, np.int64)
+        function(self._split, self._ranks.rank, NUMPY.address(indices), indices.size)
+        return indices
+
+    def _scatter(self, function: Function, array: int, whole: Array, root: int, out: Array) -> Array:
+        root, described = self._root(root), None
+        if self._ranks.rank == root:
+            session = self._session(space_of(whole))
+            whole = session.input("whole", whole, item_of(self.spec, array))
+            described = type(session.space), session.space.device == HOST, session.batch
+        self._ranks.agree(f"root={root}")
+        library, is_on_host, batch = self._ranks.comm.bcast(described, root)
+        if self._ranks.rank != root:
+            space_on = _SPACES.get(library, lambda _: NUMPY)
+            space = space_on(HOST if is_on_host else self.handle.device) if out is None else space_of(out)
+            session, whole = self._session(space), None
+            session.set_batch(batch)
+        out = session.output(out, self._item(array))
+        session.run_together(function, root, whole, out)
+        return out
+
+    def _gather(self, function: Function, array: int, share: Array, root: int, out: Array) -> Array:
+        root, session = self._root(root), self._session(space_of(share))
+        share = session.input("share", share, self._item(array))
+        whole = session.output(out, item_of(self.spec, array)) if self._ranks.rank == root else None
+        session.run_together(function, root, share, whole)
+        return whole
+
+    def _root(self, root: int) -> int:
+        return integer("root", root, 0, self._ranks.size - 1)
+
+    def _session(self, space: Space) -> ShareSession:
+        return ShareSession(space, self.handle, self._split, self._ranks, bool(self._own_orders))
+
+    @functools.cached_property
+    def _arrays(self) -> Arrays:
+        return own_arrays(self.spec, self._query(c.MPI_QUERY_PIXEL_COUNT), self._query(c.MPI_QUERY_ALM_COUNT))
+
+    def _item(self, array: int) -> Item:
+        if array in (c.ARRAY_MAPS, c.ARRAY_FORWARD_IN):
+            return self._arrays.forward_in
+        if array in (c.ARRAY_COEFFICIENTS, c.ARRAY_FORWARD_OUT):
+            return self._arrays.forward_out
+        return super()._item(array)
