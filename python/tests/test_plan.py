@@ -35,7 +35,7 @@ def test_operators_match_ducc(device, rng, nside, lmax, mmax, spin):
 def test_shapes_have_the_sizes_that_the_library_expects(name):
     for dtype in (np.float32, np.float64):
         plan = healfft.Plan(dtype=dtype, **TRANSFORMS[name])
-        items = plan.arrays_at(None)[1:]
+        items = plan.arrays_at(None)
         assert [item.size * item.dtype.itemsize for item in items] == [
             _native.plan_query(plan.handle, key) for key in (0, 1)
         ]

@@ -59,7 +59,7 @@ def places(options, rings=range(1, 4 * NSIDE), orders=None):
 def test_operators_are_slices_of_the_whole_plan(device, rng, kind, subset):
     options, lists = {"nside": NSIDE, "mmax": MMAX, **KINDS[kind]}, SUBSETS[subset]
     whole, part = healfft.Plan(device="cpu", **options), healfft.Plan(**options, **lists)
-    sides = list(zip(whole.arrays_at(None)[1:], places(options, **lists), strict=True))
+    sides = list(zip(whole.arrays_at(None), places(options, **lists), strict=True))
     for operator in OPERATORS:
         (item, source), (_, target) = sides if operator in ("forward", "inverse_adjoint") else sides[::-1]
         padded = np.zeros((2, *item.shape), item.dtype)

@@ -42,7 +42,7 @@ def real(name: str, value: Any) -> float:
     return float(number)
 
 
-def _angle(name: str, value: Any) -> float:
+def angle(name: str, value: Any) -> float:
     if type(value) is not float and hasattr(value, "unit"):
         require_radians(name, value)
         value = value.value
@@ -50,7 +50,7 @@ def _angle(name: str, value: Any) -> float:
 
 
 def euler_angles(psi: Any, theta: Any, phi: Any) -> tuple[float, float, float]:
-    return _angle("psi", psi), _angle("theta", theta), _angle("phi", phi)
+    return angle("psi", psi), angle("theta", theta), angle("phi", phi)
 
 
 def integer(name: str, value: Any, lowest: int = 0, highest: int = 2**31 - 1) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 BYTE, DOUBLE = np.dtype(np.uint8), np.dtype(np.float64)
+REALS = DOUBLE, np.dtype(np.float32)  # by precision: F64, F32
 
 Shape = tuple[int, ...]
 

@@ -60,12 +60,14 @@ class Session:
         self._arrays.append(array)  # A captured graph would read it at each replay.
         return array if array.shape[-1] == degrees else array[..., :degrees]
 
-    def factors(self, name: str, array: Any, item: Item, per_component: int) -> int:
+    def factors(self, name: str, array: Any, item: Item, per_component: int = 0) -> int:
         """The address of factors that all components share, or else of each one's, which sets the flag."""
+        if array is None:
+            return 0
         array = self.take(name, array, item.dtype)
         if (shape := tuple(array.shape)) not in (item.component, item.shape):
             wanted = " or ".join(map(str, dict.fromkeys([item.component, item.shape])))
-            raise ValueError(f"{name} has shape {shape}, but this transform needs {wanted}")
+            raise ValueError(f"{name} has shape {shape}, but this plan needs {wanted}")
         self.call.flags |= 0 if shape == item.component else per_component
         return self.address(array)
 

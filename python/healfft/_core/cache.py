@@ -12,9 +12,11 @@ from numpy.typing import DTypeLike
 
 from .. import _native
 from .._arrays.arguments import integer
+from .._arrays.session import Session
+from .._arrays.spaces import Array, space_of
 from .._constants import DEVICE_MEMORY_BYTES
 from .._cuda import captures
-from .._cuda.devices import HOST, resolve
+from .._cuda.devices import HOST, device_for, resolve
 from .plan import Plan, make_plan
 from .spec import Options, Pixelisation, Spec, describe, name_of, precision_of
 
@@ -99,6 +101,13 @@ def cached_plan(spec: Spec, device: int, stream: int = 0) -> Plan:
     if device == HOST or not captures.is_busy(stream) or _surplus(device, 2):
         _evict(_surplus(device))
     return plan
+
+
+def cached_session(spec: Spec, first: Array) -> tuple[Plan, Session]:
+    """For a call with this first input."""
+    space = space_of(first)
+    plan = cached_plan(spec, device_for(space.device), space.stream())
+    return plan, Session(space, plan.handle)
 
 
 def mark_as_used(spec: Spec, device: int) -> None:

@@ -48,14 +48,7 @@ class _Fields(NamedTuple):
 
 
 _LISTS = ("thetas", "lengths", "phi0s", "offsets", "weights", "mmaxes")
-
-
-class _Rings(NamedTuple):
-    theta: NDArray[np.float64]
-    nphi: NDArray[np.int64]
-    phi0: NDArray[np.float64]
-    offsets: NDArray[np.int64]
-    weights: NDArray[np.float64] | None
+_RING_TYPES = {"offsets": "i8", "nphi": "i8", "theta": "f8", "phi0": "f8"}  # those of healfft_ring
 
 
 def _host_array(name: str, values: Any) -> NDArray[Any]:
@@ -275,36 +268,36 @@ class Grid:
 
     @property
     def theta(self) -> NDArray[np.float64]:
-        return self._rings.theta
+        return self._rings["theta"]
 
     @property
     def nphi(self) -> NDArray[np.int64]:
-        return self._rings.nphi
+        return self._rings["nphi"]
 
     @property
     def phi0(self) -> NDArray[np.float64]:
-        return self._rings.phi0
+        return self._rings["phi0"]
 
     @property
     def offsets(self) -> NDArray[np.int64]:
-        return self._rings.offsets
+        return self._rings["offsets"]
 
     @property
     def weights(self) -> NDArray[np.float64] | None:
         """Of one pixel of each ring, or None for listed rings that were given none."""
-        return self._rings.weights
+        return self._rings.get("weights")
 
     @functools.cached_property
     def _fields(self) -> _Fields:
         return _Fields._make(map(tuple, _native.grid_values(self.words)))
 
     @functools.cached_property
-    def _rings(self) -> _Rings:
+    def _rings(self) -> dict[str, NDArray[Any]]:
         # Views of bytes, which nothing can make writable.
         rings, weights = _native.grid_rings(self.words)
-        table = np.frombuffer(rings, [("offsets", "i8"), ("nphi", "i8"), ("theta", "f8"), ("phi0", "f8")])
-        columns = (np.frombuffer(table[name].tobytes(), table.dtype[name]) for name in _Rings._fields[:-1])
-        return _Rings._make([*columns, np.frombuffer(weights) if weights else None])
+        table = np.frombuffer(rings, [*_RING_TYPES.items()])
+        columns = {name: np.frombuffer(table[name].tobytes(), dtype) for name, dtype in _RING_TYPES.items()}
+        return columns | ({"weights": np.frombuffer(weights)} if weights else {})
 
 
 grid_of_words = Grid._from_words  # noqa: SLF001 (Pickles fix its name.)

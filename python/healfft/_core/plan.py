@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from .. import _constants as c
 from .. import _native
 from .._arrays.arguments import euler_angles, integer
-from .._arrays.item import BYTE, DOUBLE, Item, Shape
+from .._arrays.item import BYTE, DOUBLE, REALS, Item, Shape
 from .._arrays.session import Session
 from .._arrays.spaces import NUMPY, Array, Space, is_complex, space_of
 from .._cuda import captures
@@ -19,7 +19,7 @@ from .._cuda.devices import HOST, resolve
 from . import subsets
 from .description import decode, encode, encode_quickly
 from .grid import Grid
-from .shapes import Arrays, arrays_of, item_of, real_dtype
+from .shapes import Arrays, arrays_of, item_of
 from .spec import (
     CHOICES,
     FORWARD,
@@ -144,7 +144,7 @@ class BasePlan(captures.HandleOwner):
     @property
     def dtype(self) -> np.dtype[Any]:
         """The precision, as a real type."""
-        return real_dtype(self.spec)
+        return REALS[self.spec.precision]
 
     @property
     def forward_in_shape(self) -> tuple[int, ...]:

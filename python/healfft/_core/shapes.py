@@ -1,14 +1,14 @@
 """The arrays of a plan, with the shapes that the library gives."""
 
 import functools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from .._arrays.item import DOUBLE, Item, Shape
-from .._constants import ARRAY_COEFFICIENTS, ARRAY_FORWARD_IN, ARRAY_FORWARD_OUT, ARRAY_MAPS, F32
+from .._arrays.item import DOUBLE, REALS, Item, Shape
+from .._constants import ARRAY_COEFFICIENTS, ARRAY_FORWARD_IN, ARRAY_FORWARD_OUT, ARRAY_MAPS
 from .description import encode_quickly
 from .spec import FORWARD, INVERSE_ADJOINT, Spec, name_of
 
@@ -16,7 +16,6 @@ _IN_THE_PLANS_PRECISION = ARRAY_FORWARD_IN, ARRAY_FORWARD_OUT, ARRAY_MAPS, ARRAY
 
 
 class Arrays(NamedTuple):
-    real: np.dtype[Any]
     forward_in: Item
     forward_out: Item
 
@@ -41,17 +40,13 @@ def points_shape(positions: Shape, rotations: Shape | None) -> Shape:
     return positions[:-1]
 
 
-def real_dtype(spec: Spec) -> np.dtype[Any]:
-    return np.dtype(np.float32) if spec.precision == F32 else DOUBLE
-
-
 @functools.lru_cache(maxsize=1024)
 def item_of(spec: Spec, array: int) -> Item:
     """`array` is an ARRAY_* of healfft.h. The library judges the options, and refuses an array that they lack."""
     components, rows, columns, reals_per_element = _native.array_shape(encode_quickly(spec), array)
     is_map = array in (ARRAY_FORWARD_IN, ARRAY_MAPS) and rows == 0
     component = spec.grid.shape if spec.grid and is_map else (rows,) * (rows > 0) + (columns,)
-    real = real_dtype(spec) if array in _IN_THE_PLANS_PRECISION else DOUBLE
+    real = REALS[spec.precision] if array in _IN_THE_PLANS_PRECISION else DOUBLE
     dtype = np.result_type(real, np.complex64) if reals_per_element == 2 else real
     return Item((components,) * (components > 1) + component, dtype, len(component))
 
@@ -74,24 +69,25 @@ def _zero_order(spec: Spec, is_modes: bool) -> slice | NDArray[np.int64]:
     return slice(spec.lmax + 1)
 
 
-def coefficients_of(spec: Spec) -> Item:
-    """With the weights of their inner product, for any plan that has them."""
-    item = item_of(spec, ARRAY_COEFFICIENTS)
+def _with_weights(spec: Spec, array: int, is_modes: bool) -> Item:
+    """Those of its inner product."""
+    item = item_of(spec, array)
     is_plain = item.dtype.kind != "c" or name_of(spec, "field") == "complex"
-    return item if is_plain else item._replace(zero_order=_zero_order(spec, False))
+    return item if is_plain else item._replace(zero_order=_zero_order(spec, is_modes))
+
+
+def coefficients_of(spec: Spec) -> Item:
+    """For any plan that has them."""
+    return _with_weights(spec, ARRAY_COEFFICIENTS, False)
 
 
 @functools.lru_cache(maxsize=256)
 def arrays_of(spec: Spec) -> Arrays:
-    real = real_dtype(spec)
-
-    def operand(array: int, modes_if: str) -> Item:
-        item = item_of(spec, array)
-        if item.dtype == real or name_of(spec, "field") == "complex":
-            return item
-        return item._replace(zero_order=_zero_order(spec, name_of(spec, "transform") == modes_if))
-
-    return Arrays(real, operand(ARRAY_FORWARD_IN, "legendre"), operand(ARRAY_FORWARD_OUT, "ring_fft"))
+    transform = name_of(spec, "transform")
+    return Arrays(
+        _with_weights(spec, ARRAY_FORWARD_IN, transform == "legendre"),
+        _with_weights(spec, ARRAY_FORWARD_OUT, transform == "ring_fft"),
+    )
 
 
 def gradient_factors(lmax: int) -> NDArray[np.float64]:

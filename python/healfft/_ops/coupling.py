@@ -2,22 +2,22 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import _constants as c
 from .. import _native
-from .._arrays.arguments import integer, real, require_radians
-from .._arrays.item import DOUBLE, Item
+from .._arrays.arguments import angle, integer
+from .._arrays.item import DOUBLE, REALS, Item
 from .._arrays.masks import without_mask
 from .._arrays.session import Session
 from .._arrays.spaces import Array, shape_of, space_of
-from .._core.cache import cached_plan
+from .._core.cache import cached_session
 from .._core.spec import choice, describe_quickly, precision_for, precision_of
 from .._cuda.captures import HandleOwner
-from .._cuda.devices import device_for, resolve
+from .._cuda.devices import resolve
 
 
 class CouplingForm(NamedTuple):
@@ -100,9 +100,9 @@ class CouplingPlan(HandleOwner):
         self._open(desc, resolve(device))
         rows, columns, degrees = desc.row_lmax + 1, desc.column_lmax + 1, desc.spectrum_lmax + 1
         self._spectra = Item((degrees,) if spectrum_count is None else (desc.spectrum_count, degrees), DOUBLE)
-        self._factor_shapes = {"row_factors": (len(table), rows), "column_factors": (len(table), columns)}
+        self._rows, self._columns = (Item((len(table), count), DOUBLE, 2) for count in (rows, columns))
         shape = len(table), desc.row_bin_count or rows, desc.column_bin_count or columns
-        self._matrices = Item(shape, np.dtype(np.float32) if desc.precision == c.F32 else DOUBLE)
+        self._matrices = Item(shape, REALS[desc.precision])
 
     def compute(
         self, spectra: Array, /, *, row_factors: Array = None, column_factors: Array = None, out: Array = None
@@ -113,20 +113,12 @@ class CouplingPlan(HandleOwner):
         """
         session = Session(space_of(spectra), self.handle)
         spectra = session.input("spectra", spectra, self._spectra)
-        rows = self._factors(session, "row_factors", row_factors)
-        columns = self._factors(session, "column_factors", column_factors)
+        rows = session.factors("row_factors", row_factors, self._rows)
+        columns = session.factors("column_factors", column_factors, self._columns)
         out = session.output(out, self._matrices)
         session.set_workspace(None, _native.workspace_size)
         session.run(_native.coupling_matrices, spectra, rows, columns, out)
         return out
-
-    def _factors(self, session: Session, name: str, factors: Any) -> Array:
-        if factors is None:
-            return None
-        factors = session.take(name, factors, DOUBLE)
-        if (shape := tuple(factors.shape)) != self._factor_shapes[name]:
-            raise ValueError(f"{name} has shape {shape}, but this plan needs {self._factor_shapes[name]}")
-        return factors
 
 
 def apodize(mask: Array, /, radius: float, taper: c.Taper = "c1", *, ordering: c.Ordering = "ring") -> Array:
@@ -134,13 +126,12 @@ def apodize(mask: Array, /, radius: float, taper: c.Taper = "c1", *, ordering: c
 
     With x^2 = (1 - cos distance) / (1 - cos radius), "c1" is x - sin(2 pi x) / 2 pi and "c2" is (1 - cos(pi x)) / 2.
     """
-    require_radians("radius", radius)
-    arguments = choice("taper", taper), real("radius", getattr(radius, "value", radius))
-    space, pixels = space_of(mask), shape_of(mask)[-1:]
+    arguments = choice("taper", taper), angle("radius", radius)
+    pixels = shape_of(mask)[-1:]
     nside = nside_of_mask("mask", math.prod(pixels))
     spec = describe_quickly(nside, 0, 0, precision_for(mask), {"transform": "none", "ordering": ordering})
-    plan = cached_plan(spec, device_for(space.device), space.stream())
-    session, item = Session(space, plan.handle), Item(pixels, plan.dtype)
+    plan, session = cached_session(spec, mask)
+    item = Item(pixels, plan.dtype)
     mask = session.input("mask", mask, item)
     out = session.output(None, item)
     session.set_workspace(None, _native.apodize_workspace_size)

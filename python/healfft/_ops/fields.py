@@ -9,13 +9,12 @@ from .. import _native
 from .._arrays.arguments import integer
 from .._arrays.item import DOUBLE, Item, Shape, require_degrees
 from .._arrays.session import Session
-from .._arrays.spaces import Array, is_complex, shape_of, space_of
+from .._arrays.spaces import Array, is_complex, shape_of
 from .._constants import ARRAY_COEFFICIENTS, MAX_CORRELATED_FIELDS
-from .._core.cache import cached_plan
+from .._core.cache import cached_session
 from .._core.plan import Plan
 from .._core.shapes import item_of
 from .._core.spec import Options, Spec, describe_quickly, fixed_as, name_of, precision_for
-from .._cuda.devices import device_for
 
 NO_COVARIANCE = "covariance is not finite, symmetric and positive semi-definite at l = {}"
 
@@ -74,7 +73,8 @@ def measure(plan: Plan, session: Session, fields: int, alm: Any, other: Any = No
 def draw(
     plan: Plan, session: Session, covariance: Any, seed: int, count: int | None, first_item: int, check: bool
 ) -> Array:
-    (fields, _), shape = covariance_sizes(shape_of(covariance), plan.lmax), shape_of(covariance)
+    shape = shape_of(covariance)
+    fields, _ = covariance_sizes(shape, plan.lmax)
     matrices, (batch, first_item) = matrices_of(plan.spec, fields), draws_of(shape, count, first_item)
     covariance = session.input("covariance", session.up_to_lmax("covariance", covariance, matrices), matrices)
     session.set_batch(batch)
@@ -94,12 +94,6 @@ def _spec_for(first: Any, lmax: int, mmax: int | None, options: Options) -> Spec
     return spec
 
 
-def _session_for(first: Any, spec: Spec) -> tuple[Plan, Session]:
-    space = space_of(first)
-    plan = cached_plan(spec, device_for(space.device), space.stream())
-    return plan, Session(space, plan.handle)
-
-
 def cross_spectra(
     alm: Array, /, lmax: int, mmax: int | None = None, *, other: Array = None, **options: Unpack[Options]
 ) -> Array:
@@ -109,7 +103,7 @@ def cross_spectra(
     """
     spec = _spec_for(alm, lmax, mmax, options)
     fields = count_fields("alm", shape_of(alm), item_of(spec, ARRAY_COEFFICIENTS).shape)
-    return measure(*_session_for(alm, spec), fields, alm, other)
+    return measure(*cached_session(spec, alm), fields, alm, other)
 
 
 def draw_fields(
@@ -133,4 +127,4 @@ def draw_fields(
         raise TypeError("covariance is complex, but spectra are real")
     spec = _spec_for(covariance, covariance_sizes(shape_of(covariance), lmax)[1], mmax, options)
     seed = integer("seed", seed, 0, 2**64 - 1)
-    return draw(*_session_for(covariance, spec), covariance, seed, count, first_item, check)
+    return draw(*cached_session(spec, covariance), covariance, seed, count, first_item, check)

@@ -34,11 +34,11 @@ Describe = Callable[[Pixelisation, int | None, int | None, int, Options], Spec]
 Limits = tuple[int | None, int | None]  # lmax and mmax
 
 _OF_THE_MAPS = ("grid", "ordering", "rings")
-_OF_BOTH_PLANS = ("alm_layout", "ring_strategy", "threads", "arithmetic")
+_OF_THE_DEFLECTION = (*_OF_THE_MAPS, "alm_layout", "ring_strategy", "threads", "arithmetic")
 
 
 def _deflection_options(has_curl: bool, options: Options) -> Options:
-    shared = cast(Options, {name: value for name, value in options.items() if name in _OF_THE_MAPS + _OF_BOTH_PLANS})
+    shared = cast(Options, {name: value for name, value in options.items() if name in _OF_THE_DEFLECTION})
     return shared | {"spin": 1, "field": "real" if has_curl else "gradient"}
 
 
@@ -164,14 +164,13 @@ def lens(
     for name, array in (("the input", x), ("potential", potential)):
         _refuse_tracer(name, array)
     _, spec = lens_specs(describe_quickly, nside, (lmax, mmax), (1, None), precision_for(x), False, options)
-    sky = arrays_of(spec)
-    sky.forward_out.batch_of("the input", shape_of(x))
-    space = space_of(x)
+    sky, space = arrays_of(spec).forward_out, space_of(x)
+    sky.batch_of("the input", shape_of(x))
     if space.device != HOST:  # The lens then works on the stream of `x`.
-        potential = space.take("potential", potential, sky.forward_out.dtype)
+        potential = space.take("potential", potential, sky.dtype)
     limits: Any = {"potential_lmax": potential_lmax, "potential_mmax": potential_mmax}
     device = device_name(device_for(space.device))
-    return Lens(potential, nside, lmax, mmax, curl=curl, dtype=sky.real, device=device, **limits, **options).inverse(x)
+    return Lens(potential, nside, lmax, mmax, curl=curl, dtype=sky.dtype, device=device, **limits, **options).inverse(x)
 
 
 def lensed_points(
@@ -186,8 +185,8 @@ def lensed_points(
 ) -> Deflected:
     """The positions and rotations of a Lens, as arrays of doubles. Here lmax and mmax are the potential's."""
     for name in options:
-        if name not in _OF_THE_MAPS + _OF_BOTH_PLANS:
-            raise TypeError(f"lensed_points has no option {name!r}, only {', '.join(_OF_THE_MAPS + _OF_BOTH_PLANS)}")
+        if name not in _OF_THE_DEFLECTION:
+            raise TypeError(f"lensed_points has no option {name!r}, only {', '.join(_OF_THE_DEFLECTION)}")
     _refuse_tracer("potential", potential)
     space, of_the_maps = space_of(potential), _deflection_options(curl is not None, options)
     spec = describe_quickly(nside, lmax, mmax, precision_for(potential), of_the_maps)

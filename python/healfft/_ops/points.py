@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._arrays.arguments import require_radians
-from .._arrays.item import BYTE, DOUBLE, Shape
+from .._arrays.item import BYTE, DOUBLE, REALS, Shape
 from .._arrays.library import LibrarySpace
 from .._arrays.session import Session
-from .._arrays.spaces import NUMPY, Array, Space, is_complex, is_narrow, space_of
+from .._arrays.spaces import NUMPY, Array, Space, is_complex, space_of
 from .._constants import F64, UNCHECKED_POINTS, UNSEEN_HOLES
 from .._core.plan import Plan, SortedPoints
 from .._core.shapes import points_shape
@@ -33,7 +33,7 @@ def _take_angles(session: Session, name: str, angles: Any, dtype: np.dtype[Any])
 
 
 def _take(session: Session, positions: Any, rotations: Any) -> tuple[Shape, Array, Array]:
-    dtype = np.dtype(np.float32) if is_narrow(positions) else DOUBLE
+    dtype = REALS[precision_for(positions)]
     positions = _take_angles(session, "positions", positions, dtype)
     rotations = None if rotations is None else _take_angles(session, "rotations", rotations, dtype)
     return (

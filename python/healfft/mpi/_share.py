@@ -9,7 +9,7 @@ from .._arrays.item import Item, Shape
 from .._arrays.session import Session
 from .._arrays.spaces import Space
 from .._core import subsets
-from .._core.shapes import Arrays, item_of, real_dtype
+from .._core.shapes import Arrays, item_of
 from .._core.spec import Spec, choice, coefficients_alone, name_of
 from ._ranks import Ranks
 
@@ -67,4 +67,4 @@ def own_arrays(spec: Spec, pixels: int, coefficients: int) -> Arrays:
 
     grid = spec.grid
     maps = (pixels // grid.shape[1], grid.shape[1]) if grid and len(grid.shape) == 2 else (pixels,)
-    return Arrays(real_dtype(spec), share_of(c.ARRAY_MAPS, maps), share_of(c.ARRAY_COEFFICIENTS, (coefficients,)))
+    return Arrays(share_of(c.ARRAY_MAPS, maps), share_of(c.ARRAY_COEFFICIENTS, (coefficients,)))
