@@ -118,7 +118,11 @@ class Lens:
         session.set_workspace(None, lambda *_: _native.lens_workspace_size(plan.handle, self._points.handle))
         _native.lens_points(session.stream, plan.handle, session.address(potentials), self._points.handle, session.call)
         session.finish()
-        _native.points_check(session.stream, self._points.handle)
+        try:
+            _native.points_check(session.stream, self._points.handle)
+        except ValueError:  # The library names a point, but the caller gave none.
+            name = "potential" if curl is None else "potential or curl"
+            raise ValueError(f"{name} has a coefficient that is not finite, or too large for {plan.dtype}") from None
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Lens cannot be pickled or copied: keep its potential instead")
