@@ -203,6 +203,19 @@ def test_a_callers_own_split_on_a_part_of_the_world():
     plan.close()
 
 
+def test_a_closed_plan_says_so_and_still_describes_the_transform():
+    plan = healfft.mpi.Plan(COMM, 1)
+    plan.close()
+    for name in ("rings", "orders", "exchange", "nbytes", "flops", "forward_in_shape", "forward_out_shape"):
+        with pytest.raises(ValueError, match="the plan is closed"):
+            getattr(plan, name)
+    for method in (plan.pixel_indices, plan.alm_indices, plan.workspace_size, lambda: plan.rings_of(0)):
+        with pytest.raises(ValueError, match="the plan is closed"):
+            method()
+    assert (plan.nside, plan.lmax) == (1, 2)
+    assert "nside=1" in repr(plan)
+
+
 def test_ranks_share_out_their_node(monkeypatch):
     turns = []
     monkeypatch.setattr(healfft.mpi._plan, "resolve", lambda device, turn: turns.append(turn) or resolve(device))

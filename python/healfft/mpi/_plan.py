@@ -79,13 +79,13 @@ class Plan(BasePlan):
             self.spec = describe(nside, lmax, mmax, precision_of(dtype), options)
             ordinal, path = resolve(device, ranks.rank_on_node), one_of("exchange", exchange, _EXCHANGES)
             ranks.agree()
-            self._split = _native.SplitHandle(ranks.comm.py2f(), encode(self.spec), ordinal, path, *lists)
+            self._split_handle = _native.SplitHandle(ranks.comm.py2f(), encode(self.spec), ordinal, path, *lists)
             self._own_orders = self._split.orders(ranks.rank)
             self._open(encode(own_coefficients(self.spec, self._own_orders)), ordinal)
 
     def close(self) -> None:
         """Frees the plan's memory and communicators now, as its last reference would. All ranks call it."""
-        self._split.close()
+        self._split_handle.close()
         self._close_ranks()
 
     def __enter__(self) -> Self:
@@ -185,6 +185,11 @@ class Plan(BasePlan):
     def gather_alm(self, share: Array, /, root: int = 0, *, out: Array = None) -> Array:
         """The same for coefficients."""
         return self._gather(_native.mpi_gather_alm, c.ARRAY_COEFFICIENTS, share, root, out)
+
+    @property
+    def _split(self) -> _native.SplitHandle:
+        self._ranks.require_open()
+        return self._split_handle
 
     def _query(self, key: int) -> int:
         return self._split.query(self._ranks.rank, key)

@@ -57,11 +57,14 @@ class Ranks:
         if self.comm and not MPI.Is_finalized():
             self.comm.Free()
 
+    def require_open(self) -> None:
+        if not self.comm:
+            raise ValueError("the plan is closed")
+
     @contextlib.contextmanager
     def together(self, function: str) -> Iterator[None]:
         """What one rank raises inside, all raise. It must agree() before each communication."""
-        if not self.comm:
-            raise ValueError("the plan is closed")
+        self.require_open()
         self._function, self._has_verdict = function, False
         try:
             yield
