@@ -1,7 +1,37 @@
-"""Ring FFTs and spherical harmonic transforms on HEALPix, other grids and points, on CPUs and NVIDIA GPUs.
+"""Spherical harmonic transforms on HEALPix, other grids and scattered points, on CPUs and NVIDIA GPUs.
 
-healfft.healpy has healpy's functions, and healfft.jax and healfft.torch have differentiable ones.
-install() and `python -m healfft` put healfft under healpy's own names, for programs that import healpy.
+There are two ways to run a transform. A :class:`Plan` is made once, and its methods then take arrays. Functions such
+as :func:`forward` take the plan's arguments at each call, and find the plan in a cache (see :func:`get_plan`).
+
+All functions and methods of this module follow these rules:
+
+- They take NumPy, CuPy and PyTorch arrays, and return arrays of the same library as their first input. They record
+  no gradients. :mod:`healfft.jax` and :mod:`healfft.torch` have the differentiable forms.
+- Leading axes are a batch. :class:`Plan` explains the shapes of maps and coefficients.
+- An input of another type, byte order or stride is converted. An `out` array must be exactly right.
+- A function runs in single precision if its first input is `float32`, `complex64` or narrower, and otherwise in
+  double. It runs on the GPU that holds that input, and otherwise on :func:`default_device`.
+- With arrays on a GPU, a call only enqueues work on the current stream, unless its description says that it waits.
+  With arrays in host memory, it returns when the result is ready. :doc:`/python` has the details.
+- Angles are in radians, unless a description says otherwise.
+- `healfft.UNSEEN` is -1.6375e30, the value that marks a missing pixel in HEALPix maps. A transform reads it as an
+  ordinary number unless you pass `zero_unseen=True`.
+- Bad input raises `ValueError` or `TypeError`. Masked values are a `TypeError` in any container, whether they come
+  from NumPy, astropy, PyTorch, Dask or netCDF4: fill them, or use :mod:`healfft.healpy`. A failed allocation raises
+  `MemoryError`, and a missing back end :class:`BackendUnavailableError`.
+
+:mod:`healfft.healpy` has healpy's functions. :func:`install` and `python -m healfft` put healfft under the names of
+healpy and ducc0, so that existing programs use it without a change.
+
+Example:
+    The only harmonic of a map of ones is the monopole, `sqrt(4 pi)`.
+
+    >>> nside, lmax = 8, 4
+    >>> alm = healfft.forward(np.ones(12 * nside**2), nside, lmax, iterations=3)
+    >>> print(alm[0].real.round(4))
+    3.5449
+    >>> np.allclose(healfft.inverse(alm, nside, lmax), 1)
+    True
 """
 
 import sys

@@ -38,6 +38,16 @@ os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_i
 
 
 class CacheInfo(NamedTuple):
+    """The state of the cache of plans, as :func:`~healfft.cache_info` returns it.
+
+    Args:
+        limit: The most evictable plans that the cache keeps on each device.
+        evictable: The number of plans that the cache may drop, on all devices.
+        pinned: The number of plans that it must keep, because a CUDA graph or compiled code uses them.
+        nbytes: The sum of :attr:`Plan.nbytes <healfft.Plan.nbytes>` over both kinds, on all devices.
+        nbytes_limit: The most bytes of evictable plans, on the device that was used last.
+    """
+
     limit: int
     evictable: int
     pinned: int
@@ -138,12 +148,31 @@ def get_plan(
     device: str | None = None,
     **options: Unpack[Options],
 ) -> Plan:
-    """The same as Plan, but from the cache."""
+    """Returns a plan from the cache, and makes it if it is not there.
+
+    All of healfft's functions share this cache, also those for healpy, ducc0, JAX and PyTorch. Its key is the plan's
+    options and device. It keeps the most recently used plans, within the limits of :func:`~healfft.set_cache_limit`.
+
+    Some plans are pinned, and do not count towards the limits. A plan that a captured CUDA graph or a compiled PyTorch
+    function uses is pinned for the life of the process. The plans of compiled JAX programs are pinned until you call
+    :func:`healfft.jax.release_plans`. Nothing can be planned during a graph capture, so make each call once before it.
+
+    Args:
+        nside, lmax, mmax, dtype, device: As for :class:`~healfft.Plan`.
+        **options: Any of :class:`~healfft.Options`.
+
+    Returns:
+        A :class:`~healfft.Plan`. It stays valid for as long as you keep it, even if the cache drops it.
+
+    Example:
+        >>> healfft.get_plan(4, 8) is healfft.get_plan(nside=4, lmax=8, mmax=8)
+        True
+    """
     return cached_plan(describe(nside, lmax, mmax, precision_of(dtype), options), resolve(device))
 
 
 def cache_info() -> CacheInfo:
-    """How many plans of each kind the cache holds, their memory, and the limits of the device that was used last."""
+    """Returns the contents and limits of the cache of plans, as a :class:`~healfft.CacheInfo`."""
     with _lock:
         evictable, nbytes = len(_evictable()), sum(plan.nbytes for plan in _plans.values())
         device = next((device for _, device in reversed(_plans)), HOST)
@@ -151,9 +180,16 @@ def cache_info() -> CacheInfo:
 
 
 def set_cache_limit(limit: int | None = None, *, nbytes: int | None = None) -> None:
-    """The most plans to keep on each device, 1 or more, and the most bytes, not counting pinned plans.
+    """Sets how much the cache of plans keeps on each device, and drops what is beyond that.
 
-    None leaves a limit as it is. The two most recently used transforms stay whatever their bytes.
+    Pinned plans do not count (see :func:`~healfft.get_plan`). A new plan evicts only plans of its own device.
+    Destroying a plan waits for its GPU, so while the call's stream is busy the cache may grow to twice its limits.
+
+    Args:
+        limit: The most plans, which is 1 or more. It starts at 256. `None` leaves it as it is.
+        nbytes: The most bytes, as :attr:`Plan.nbytes <healfft.Plan.nbytes>` counts them. It starts at a twentieth of
+            a GPU's memory, and at 4 GiB on the CPU. `None` leaves it as it is. The two transforms that were used last
+            stay whatever their size.
     """
     global _count_limit, _chosen_nbytes_limit
     limit = _count_limit if limit is None else integer("limit", limit, 1)
@@ -165,7 +201,10 @@ def set_cache_limit(limit: int | None = None, *, nbytes: int | None = None) -> N
 
 
 def clear_cache() -> None:
-    """Drops every plan but those that a captured graph or a compiled function uses."""
+    """Drops all plans from the cache, except those that are pinned (see :func:`~healfft.get_plan`).
+
+    It also frees the GPU memory of any plan, points or lens that was dropped during a graph capture.
+    """
     with _lock:
         keys = list(_plans)
     _evict(keys)

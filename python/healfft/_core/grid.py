@@ -148,18 +148,51 @@ def _grid(
 
 
 class Grid:
-    """Rings of equally spaced pixels, which a plan or a function takes in place of an nside. It never changes.
+    """Rings of equally spaced pixels, which a plan or a function takes in place of an nside.
 
-    Ring j lies at the colatitude theta[j] and has nphi[j] pixels. Pixel k is at the longitude
-    phi0[j] + 2 pi k / nphi[j], is element offsets[j] + k of a flattened map, and counts weights[j] in analysis.
-    `nphi` and `phi0` may each be one number for all rings. By default each ring follows the one before it, and a map
-    ends with its last ring. Two grids are equal if they were made in the same way from the same numbers.
+    The constructor takes any list of rings. They may come in any order, lie on a pole, repeat, or cover only part of
+    the sphere. :meth:`gauss_legendre`, :meth:`gauss_lobatto`, :meth:`equiangular` and :meth:`octahedral` make the
+    *named* grids, which have their own quadrature. :doc:`/grids` says how many rings an exact analysis needs on each.
 
-    With aliases="dropped", a ring leaves out the orders above nphi[j] / 2, as a real FFT does. It also leaves out
-    those above mmax[j], if that is given.
+    Rings count from 0. Pixel k of ring j has the colatitude `theta[j]` and the longitude
+    `phi0[j] + 2 * pi * k / nphi[j]`. It is element `offsets[j] + k` of a flattened map. An element that belongs to no
+    ring is a *hole*. Transforms never read holes, and write them as 0.
 
-    The named grids take the last six arguments by name, and `quadrature`. They refuse an analysis that they are too
-    coarse for, unless that is "weights".
+    Each list may be any sequence or array, on the host or a GPU, and is copied. A grid never changes, and can be
+    pickled. Two grids are equal, and share cached plans, if they were made in the same way from the same numbers.
+    Making a grid checks and hashes all its rings, so make it outside a loop.
+
+    Args:
+        theta: The colatitude of each ring in radians, from 0 to pi. A value that lies beyond a pole by no more than
+            single-precision rounding counts as that pole.
+        nphi: The number of pixels, as one integer for all rings or one for each.
+        phi0: The longitude of the first pixel in radians, as one number for all rings or one for each.
+        offsets: Where each ring starts in a flattened map. Rings must not overlap. By default each ring follows the one
+            before it.
+        weights: The weight of one pixel of each ring, in analysis. For a quadrature, they sum to `4 * pi` over all
+            pixels. Without weights, a plan refuses :meth:`~healfft.Plan.forward` and its adjoint, but
+            :meth:`~healfft.Plan.solve` works.
+        npix: The number of elements in a map, with its holes. By default the map ends with its last ring.
+        aliases: What a ring does with the orders above `nphi / 2`. With `"folded"` it sums them exactly at its pixels,
+            so they alias. With `"dropped"` it leaves them out, as a real FFT does.
+        mmax: The highest order of each ring, above which it leaves all out. By default there is no such limit.
+
+    Example:
+        Analysis on a Gauss-Legendre grid is exact, with no iterations.
+
+        >>> grid = healfft.Grid.gauss_legendre(8, 16)
+        >>> plan = healfft.Plan(grid, lmax=7)
+        >>> alm = plan.synalm(np.ones(8), seed=1)
+        >>> maps = plan.inverse(alm)
+        >>> maps.shape
+        (8, 16)
+        >>> np.allclose(plan.forward(maps), alm)
+        True
+
+        Two listed rings of different lengths have flat maps.
+
+        >>> healfft.Grid(theta=[0.5, 1.5], nphi=[4, 8]).shape
+        (12,)
     """
 
     __module__ = "healfft"  # for pickles
@@ -188,22 +221,91 @@ class Grid:
 
     @staticmethod
     def gauss_legendre(nrings: int, nphi: ArrayLike, **options: Unpack[_NamedOptions]) -> "Grid":
-        """Rings at the zeros of P_nrings(cos theta), from north to south."""
+        """Makes a grid with rings at the zeros of the Legendre polynomial of degree `nrings`, from north to south.
+
+        Args:
+            nrings: The number of rings. An exact analysis needs `lmax + 1`.
+            nphi: The number of pixels, as one integer for all rings or one for each. An exact analysis needs
+                `2 * mmax + 1`.
+            **options: `phi0`, `offsets`, `npix`, `aliases` and `mmax`, as for :class:`~healfft.Grid`. `weights` replace
+                the grid's own. `quadrature` chooses how analysis integrates.
+
+                - `"auto"` (default): interpolates where the grid allows it and has fewer than `2 * lmax + 2` rings, and
+                  otherwise uses the weights. It refuses an analysis for which the grid has too few rings or pixels.
+                - `"weights"`: uses the weight of each ring. On too coarse a grid, the result is an approximation.
+                - `"interpolated"`: interpolates in theta, which needs about half as many rings as the weights do. Only
+                  the equiangular kinds `"CC"`, `"F1"`, `"MW"` and `"MWflip"` allow it, with rings of one length and
+                  without `weights`.
+
+        Returns:
+            The grid.
+        """
         return _grid(GRID_GAUSS_LEGENDRE, nrings, nphi, **options)
 
     @staticmethod
     def gauss_lobatto(nrings: int, nphi: ArrayLike, **options: Unpack[_NamedOptions]) -> "Grid":
-        """Rings on both poles, and at the extrema of P_(nrings - 1)(cos theta), from north to south."""
+        """Makes a Gauss-Lobatto grid, from north to south.
+
+        Its rings lie on both poles, and at the extrema of the Legendre polynomial of degree `nrings - 1`.
+
+        Args:
+            nrings: The number of rings, which is 2 or more. An exact analysis needs `lmax + 2`.
+            nphi, **options: As for :meth:`gauss_legendre`.
+
+        Returns:
+            The grid.
+        """
         return _grid(GRID_GAUSS_LOBATTO, nrings, nphi, **options)
 
     @staticmethod
     def equiangular(kind: EquiangularKind, nrings: int, nphi: ArrayLike, **options: Unpack[_NamedOptions]) -> "Grid":
-        """Equally spaced rings from north to south, by ducc's names. "CC" has both poles, and "F1" neither."""
+        """Makes a grid with equally spaced rings, from north to south.
+
+        Args:
+            kind: Where ring j of n lies. The names are ducc0's.
+
+                - `"CC"` (Clenshaw-Curtis): `pi * j / (n - 1)`, with both poles.
+                - `"F1"` (Fejér's first rule): `pi * (j + 0.5) / n`.
+                - `"F2"` (Fejér's second rule): `pi * (j + 1) / (n + 1)`.
+                - `"MW"` (McEwen-Wiaux): `pi * (2 * j + 1) / (2 * n - 1)`, with the south pole.
+                - `"MWflip"`: `pi * 2 * j / (2 * n - 1)`, with the north pole.
+                - `"DH"` (Driscoll-Healy): `pi * j / n`, with the north pole.
+
+            nrings: The number of rings, n. :doc:`/grids` says how many an exact analysis needs.
+            nphi, **options: As for :meth:`gauss_legendre`.
+
+        Returns:
+            The grid.
+
+        Example:
+            >>> grid = healfft.Grid.equiangular("CC", 5, 8)
+            >>> np.degrees(grid.theta).round()
+            array([  0.,  45.,  90., 135., 180.])
+
+            For maps whose first row is the south pole, reverse the offsets.
+
+            >>> healfft.Grid.equiangular("CC", 5, 8, offsets=grid.offsets[::-1]).shape
+            (5, 8)
+        """
         return _grid(GRID_CLENSHAW_CURTIS + one_of("kind", kind, get_args(EquiangularKind)), nrings, nphi, **options)
 
     @staticmethod
     def octahedral(nrings: int, **options: Unpack[_NamedOptions]) -> "Grid":
-        """The Gauss-Legendre latitudes, with 20, 24, 28 ... pixels from each pole. ECMWF's O1280 has 2560 rings."""
+        """Makes ECMWF's reduced grid, whose Gauss-Legendre rings have 20, 24, 28 ... pixels from each pole.
+
+        Its short rings alias high orders, so its analysis is not exact in general.
+
+        Args:
+            nrings: The number of rings from pole to pole, which must be even. The grid O1280 has 2560.
+            **options: As for :meth:`gauss_legendre`.
+
+        Returns:
+            The grid, whose maps are flat.
+
+        Example:
+            >>> healfft.Grid.octahedral(6).nphi
+            array([20, 24, 28, 28, 24, 20])
+        """
         return _grid(GRID_OCTAHEDRAL, nrings, 0, **options)
 
     @classmethod
@@ -247,44 +349,52 @@ class Grid:
         return ", ".join(parts) + ")"
 
     def flattened(self) -> "Grid":
-        """The same rings, for maps with one axis of pixels."""
+        """Returns a grid with the same rings, whose maps have the shape `(npix,)`."""
         if len(self._shape) == 1:
             return self
         return self._from_words(_encode(self._fields._replace(pixel_count=(self.npix,))))
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """Of one map: (nrings, nphi) if nphi is one number, npix was not given and there are no holes; else (npix,)."""
+        """The shape of one component of a map, which is `(nrings, nphi)` or `(npix,)`.
+
+        It has two axes if `nphi` was one number, `npix` was not given, and there are no holes.
+        """
         return self._shape
 
     @property
     def npix(self) -> int:
-        """The elements of one map, with its holes."""
+        """The number of elements in one component of a map, with its holes."""
         return math.prod(self._shape)
 
     @property
     def nrings(self) -> int:
+        """The number of rings."""
         return self._fields.ring_count[0]
 
     @property
     def theta(self) -> NDArray[np.float64]:
+        """The colatitude of each ring in radians, as a read-only NumPy array."""
         return self._rings["theta"]
 
     @property
     def nphi(self) -> NDArray[np.int64]:
+        """The number of pixels in each ring, as a read-only NumPy array."""
         return self._rings["nphi"]
 
     @property
     def phi0(self) -> NDArray[np.float64]:
+        """The longitude of each ring's first pixel in radians, as a read-only NumPy array."""
         return self._rings["phi0"]
 
     @property
     def offsets(self) -> NDArray[np.int64]:
+        """Where each ring starts in a flattened map, as a read-only NumPy array."""
         return self._rings["offsets"]
 
     @property
     def weights(self) -> NDArray[np.float64] | None:
-        """Of one pixel of each ring, or None for listed rings that were given none."""
+        """The weight of one pixel of each ring, as a read-only NumPy array, or `None` if the grid has no weights."""
         return self._rings.get("weights")
 
     @functools.cached_property

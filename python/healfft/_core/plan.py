@@ -58,16 +58,51 @@ class SortedPoints:
 
     @property
     def plan(self) -> "Plan":
+        """The plan that the points were sorted for."""
         return self._plan
 
     @property
     def shape(self) -> Shape:
-        """Of one component of a field's values."""
+        """The shape of one component of a field's values at the points."""
         return self._shape
 
 
 class CallOptions(TypedDict, total=False):
-    """The keyword arguments of the four operators."""
+    """The keyword arguments of one call of :meth:`healfft.Plan.forward`, :meth:`~healfft.Plan.inverse` or an adjoint.
+
+    This class only names them for type checkers: pass them as keywords. One set of options can serve all four
+    operators, since those that have no use for `iterations` or `zero_unseen` ignore them.
+
+    Keyword Args:
+        out: An array to write the result to, which the call then returns. It must be writable and C-contiguous, have
+            exactly the result's shape and type, and belong to the input's library and device. It must not overlap
+            another array of the call. By default the call makes a new array.
+        accumulate: `True` adds the result to `out`, which must be given. The default is `False`.
+        iterations: The number of steps that refine an analysis or its adjoint. Each step analyses what the result so
+            far leaves of the map. The default is 0, whereas healpy's is 3. Only `transform="sht"` takes iterations.
+        pixel_factors: Real factors that multiply the maps, such as a mask or noise weights. They apply to the input
+            if that is a map, and otherwise to the result. Their shape is that of one component of a map, or that of
+            all components. The batch shares them. A factor of 0 does not clear a NaN. `transform="legendre"` takes
+            none.
+        l_factors: Real factors that multiply the coefficients of each degree, such as a beam. Their shape is
+            `(lmax + 1,)`, or `(components, lmax + 1)`. Values beyond `lmax` are allowed and ignored. The batch
+            shares them. `transform="ring_fft"` takes none.
+        zero_unseen: `True` reads the `UNSEEN` pixels of an input map as 0, before `pixel_factors` apply. The default
+            is `False`. `transform="legendre"` does not take it.
+        workspace: Scratch memory, as a contiguous `uint8` array of at least :meth:`healfft.Plan.workspace_size`
+            bytes. It must belong to the input's library and lie on the plan's device, so host arrays with a GPU plan
+            take none. By default the call allocates its own.
+        points: The :class:`~healfft.Points` to transform at. A plan with `transform="points"` needs them, and no
+            other plan takes them.
+
+    Example:
+        >>> plan = healfft.Plan(4, 6)
+        >>> maps, mask = np.ones(192), np.arange(192) < 96
+        >>> alm = plan.forward(maps, pixel_factors=mask)
+        >>> alm = plan.forward(maps, pixel_factors=~mask, out=alm, accumulate=True)
+        >>> np.allclose(alm, plan.forward(maps))
+        True
+    """
 
     out: Array
     iterations: int
@@ -80,7 +115,16 @@ class CallOptions(TypedDict, total=False):
 
 
 class Solution(NamedTuple):
-    """The result of Plan.solve. All but `alm` are NumPy arrays with the shape of the batch."""
+    """The result of :meth:`healfft.Plan.solve`. All fields but `alm` are NumPy arrays with the shape of the batch.
+
+    Args:
+        alm: The coefficients, in the array library of the maps.
+        iterations: The number of iterations that each item took.
+        converged: Whether `normal_residual` reached the tolerance, or the rounding of the plan's precision. That
+            rounding is about 1e-6 in single precision, so an ill-conditioned problem such as a cut sky needs double.
+        residual: The norm of what the fit leaves of the weighted maps, divided by the norm of those maps.
+        normal_residual: The relative residual of the preconditioned normal equations.
+    """
 
     alm: Array
     iterations: NDArray[np.int64]
@@ -90,7 +134,14 @@ class Solution(NamedTuple):
 
 
 class Deflected(NamedTuple):
-    """Where pixels have moved to, in the form that Points takes."""
+    """Where the pixels of a map have moved to, in the form that :class:`~healfft.Points` takes.
+
+    Args:
+        positions: The new theta and phi of each pixel, as `float64` of shape `(..., *pixels, 2)`. Here `pixels` is the
+            shape of one component of a map.
+        rotations: The angle by which a field with spin must turn to refer to the pixel's own axes, as `float64` of
+            shape `(..., *pixels)`.
+    """
 
     positions: Array
     rotations: Array
@@ -116,70 +167,118 @@ class BasePlan(captures.HandleOwner):
 
     @property
     def nside(self) -> int:
-        """0 unless the plan is on HEALPix."""
+        """HEALPix's resolution, or 0 if the plan is not on HEALPix."""
         return self.spec.nside
 
     @property
     def grid(self) -> Grid | None:
-        """None unless the plan is on a Grid."""
+        """The plan's :class:`~healfft.Grid`, or `None` if it has none."""
         return self.spec.grid
 
     @property
     def lmax(self) -> int:
+        """The highest degree l, or 0 for a ring FFT."""
         return self.spec.lmax
 
     @property
     def mmax(self) -> int:
+        """The highest order m."""
         return self.spec.mmax
 
     @property
     def spin(self) -> int:
+        """The spin of the field."""
         return self.spec.spin
 
     @property
     def radius(self) -> float:
-        """Of the sphere, for winds, gradients and Laplacians."""
+        """The radius of the sphere, for winds, gradients and Laplacians."""
         return radius_of(self.spec)
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """The precision, as a real type."""
+        """The precision, as NumPy's `float64` or `float32`."""
         return REALS[self.spec.precision]
 
     @property
     def forward_in_shape(self) -> tuple[int, ...]:
-        """One batch item of forward's input."""
+        """The shape of one batch item of the input of :meth:`forward`. For an SHT, these are maps.
+
+        A points plan has a 0 where the shape of its points would be.
+        """
         return self._item(c.ARRAY_FORWARD_IN).shape
 
     @property
     def forward_out_shape(self) -> tuple[int, ...]:
-        """One batch item of forward's output."""
+        """The shape of one batch item of the result of :meth:`forward`. For an SHT, these are coefficients."""
         return self._item(c.ARRAY_FORWARD_OUT).shape
 
     @property
     def nbytes(self) -> int:
-        """The memory that the plan holds."""
+        """The bytes of the plan's own tables, without those of the FFT library."""
         return _native.plan_query(self.handle, c.QUERY_PLAN_BYTES)
 
     @property
     def flops(self) -> int:
-        """An estimate for one transform of one item."""
+        """An estimate of the floating-point operations in one transform of one batch item."""
         return _native.plan_query(self.handle, c.QUERY_FLOPS)
 
     def forward(self, x: Array, /, **options: Unpack[CallOptions]) -> Array:
-        """Maps to coefficients: analysis."""
+        """Analysis: computes coefficients from maps.
+
+        On HEALPix this only approximates the inverse of :meth:`inverse`. `iterations` improve it, quickly up to
+        `lmax = 2 * nside` and hardly at all near `3 * nside`, where :meth:`solve` does better. On a named
+        :class:`~healfft.Grid` with enough rings and pixels it is exact. A points plan has no analysis.
+
+        Args:
+            x: Maps of shape `(..., *forward_in_shape)`.
+            **options: Any of :class:`~healfft.CallOptions`.
+
+        Returns:
+            Coefficients of shape `(..., *forward_out_shape)`.
+
+        Raises:
+            ValueError: A named grid is too coarse for `lmax` or `mmax`, a listed grid has no weights, or iterations
+                would diverge. See `unchecked_analysis` in :class:`~healfft.Options`.
+        """
         return self.apply(FORWARD, space_of(x), x, **options)
 
     def inverse(self, x: Array, /, **options: Unpack[CallOptions]) -> Array:
-        """Coefficients to maps: synthesis."""
+        """Synthesis: computes maps from coefficients.
+
+        Args:
+            x: Coefficients of shape `(..., *forward_out_shape)`.
+            **options: Any of :class:`~healfft.CallOptions`.
+
+        Returns:
+            Maps of shape `(..., *forward_in_shape)`, or a points plan's values at `points`.
+        """
         return self.apply(INVERSE, space_of(x), x, **options)
 
     def forward_adjoint(self, x: Array, /, **options: Unpack[CallOptions]) -> Array:
-        """Coefficients to maps: the adjoint of forward."""
+        """Applies the adjoint of :meth:`forward`, which is a synthesis times the quadrature weights.
+
+        It refuses what :meth:`forward` refuses. :doc:`/conventions` has the inner products that define the adjoints.
+
+        Args:
+            x: Coefficients of shape `(..., *forward_out_shape)`.
+            **options: Any of :class:`~healfft.CallOptions`.
+
+        Returns:
+            Maps of shape `(..., *forward_in_shape)`.
+        """
         return self.apply(FORWARD_ADJOINT, space_of(x), x, **options)
 
     def inverse_adjoint(self, x: Array, /, **options: Unpack[CallOptions]) -> Array:
-        """Maps to coefficients: the adjoint of inverse."""
+        """Applies the adjoint of :meth:`inverse`, which is an analysis without quadrature weights.
+
+        Args:
+            x: Maps of shape `(..., *forward_in_shape)`, or a points plan's values at `points`.
+            **options: Any of :class:`~healfft.CallOptions`.
+
+        Returns:
+            Coefficients of shape `(..., *forward_out_shape)`.
+        """
         return self.apply(INVERSE_ADJOINT, space_of(x), x, **options)
 
     def solve(
@@ -197,9 +296,44 @@ class BasePlan(captures.HandleOwner):
         preconditioner: c.Preconditioner = "auto",
         points: SortedPoints | None = None,
     ) -> Solution:
-        """The alm that minimise |pixel_factors (maps - inverse(l_factors alm))|^2 + damping^2 |alm|^2.
+        r"""Finds the coefficients that fit the maps best, by least squares or as a Wiener filter.
 
-        It waits for the stream.
+        With S for synthesis, P for `pixel_factors`, B for `l_factors` and d for `damping`, it minimises
+
+        .. math:: \|P\,(\mathrm{maps} - S B a)\|^2 + d^2 \|a\|^2
+
+        where the norm of the coefficients sums over both signs of m. Unlike the iterations of :meth:`forward`, it does
+        not diverge, and it needs no quadrature weights. It waits for the stream, and Ctrl-C stops it.
+
+        The plan's `transform` must be `"sht"` or `"points"`.
+
+        Plain least squares suits a whole sky, or a band-limited map with small holes and no noise. With noise and a
+        wider cut, use a Wiener filter: take `mask / sigma` for P, `beam * sqrt(cl)` for B and 1 for d, and then
+        multiply the result by `sqrt(cl)`.
+
+        Args:
+            maps: Maps of shape `(..., *forward_in_shape)`, or a points plan's values at `points`. Each batch item is
+                solved separately.
+            start: Coefficients to start from, with the shape of the result. The default is zero.
+            tolerance: The relative residual of the preconditioned normal equations at which to stop.
+            max_iterations: The most iterations for each item.
+            pixel_factors, l_factors, zero_unseen, points: As in :class:`~healfft.CallOptions`.
+            damping: d, which is 0 or more.
+            preconditioner: `"diagonal"` scales each degree by `1 / sqrt(B**2 * sum(P**2) / (4 * pi) + d**2)`, and
+                `"none"` does not. `"auto"` means `"diagonal"` with damping and for winds and scalar gradients, and
+                otherwise `"none"`. Without damping, `"diagonal"` speeds up a deconvolution, but changes which of
+                several minima is found.
+
+        Returns:
+            A :class:`~healfft.Solution`. A failure to converge raises no error, so read its `converged`.
+
+        Example:
+            >>> plan = healfft.Plan(4, 6)
+            >>> alm = plan.synalm(np.ones(7), seed=1)
+            >>> mask = np.arange(192) >= 4  # A hole at the north pole.
+            >>> fit = plan.solve(plan.inverse(alm) * mask, pixel_factors=mask)
+            >>> bool(fit.converged), np.allclose(fit.alm, alm)
+            (True, True)
         """
         source, target = self.arrays_at(points).of(FORWARD)
         session = self._session(space_of(maps))
@@ -219,7 +353,27 @@ class BasePlan(captures.HandleOwner):
         return Solution(alm, *(reports[f"f{column}"].reshape(session.batch or ()).copy() for column in range(4)))
 
     def alm2cl(self, alm: Array, other: Array = None, /, *, out: Array = None, accumulate: bool = False) -> Array:
-        """Spectra of `alm`, or cross spectra with `other`: (TT), (EE, BB, EB) or (TT, EE, BB, TE, EB, TB)."""
+        """Computes the power spectra of coefficients, or their cross spectra with other coefficients.
+
+        Each degree's sum is divided by `2 * l + 1`, even if the plan lacks some orders. So the spectra of disjoint sets
+        of `orders` add up to the whole.
+
+        Args:
+            alm: Coefficients, with any batch axes.
+            other: Coefficients of the same shape, or `None` for `alm` again. In a spectrum such as TE, T comes from
+                `alm` and E from `other`. Exchange the two to get ET.
+            out, accumulate: As in :class:`~healfft.CallOptions`.
+
+        Returns:
+            Spectra as `float64`, in either precision. Coefficients with one component give the shape `(..., lmax + 1)`.
+            Two components give `(..., 3, lmax + 1)` for EE, BB and EB. Three give `(..., 6, lmax + 1)` for TT, EE, BB,
+            TE, EB and TB.
+
+        Example:
+            >>> plan = healfft.Plan(lmax=2, transform="none")
+            >>> plan.alm2cl(np.ones(6))
+            array([1., 1., 1.])
+        """
         session, alm, item = self._begin("alm", alm, c.ARRAY_COEFFICIENTS)
         other = None if other is None else session.input("other", other, item)
         out = session.output(out, self._item(c.ARRAY_SPECTRA), accumulate)
@@ -227,7 +381,24 @@ class BasePlan(captures.HandleOwner):
         return out
 
     def almxfl(self, alm: Array, fl: Array, /, *, out: Array = None, accumulate: bool = False) -> Array:
-        """`alm` times a real or complex function of l, or one for each component. `out` may be `alm`."""
+        """Multiplies coefficients by a function of l.
+
+        Next to a transform, that call's `l_factors` do the same and save a pass over memory.
+
+        Args:
+            alm: Coefficients, with any batch axes.
+            fl: Real or complex factors of shape `(lmax + 1,)`, or `(components, lmax + 1)`. Values beyond `lmax` are
+                ignored. The batch shares them. With complex factors, a real field keeps only the real part at m = 0.
+            out, accumulate: As in :class:`~healfft.CallOptions`, but `out` may be `alm`.
+
+        Returns:
+            Coefficients with the shape of `alm`.
+
+        Example:
+            >>> plan = healfft.Plan(lmax=2, transform="none")
+            >>> plan.almxfl(np.ones(6), [10, 20, 30]).real
+            array([10., 20., 30., 20., 30., 30.])
+        """
         session, alm, item = self._begin("alm", alm, c.ARRAY_COEFFICIENTS)
         session.call.flags |= c.COMPLEX_FILTER if is_complex(fl) else 0
         factors = self._l_factors(session, "fl", fl, np.dtype(complex) if is_complex(fl) else DOUBLE)
@@ -236,14 +407,35 @@ class BasePlan(captures.HandleOwner):
         return out
 
     def laplacian(self, alm: Array, /, power: int = 1, *, out: Array = None, accumulate: bool = False) -> Array:
-        """`alm` times (-l (l + 1) / radius^2)^power, which is 0 at l = 0 for a negative power. `out` may be `alm`."""
+        """Applies a power of the Laplacian, which multiplies coefficients by `(-l * (l + 1) / radius**2) ** power`.
+
+        Args:
+            alm: Coefficients, with any batch axes.
+            power: An integer from -16 to 16. -1 solves Poisson's equation. Any negative power gives 0 at l = 0.
+            out, accumulate: As in :class:`~healfft.CallOptions`, but `out` may be `alm`.
+
+        Returns:
+            Coefficients with the shape of `alm`.
+        """
         session, alm, item = self._begin("alm", alm, c.ARRAY_COEFFICIENTS)
         out = session.output(out, item, accumulate)
         session.run(_native.laplacian, laplacian_power(power), alm, out)
         return out
 
     def gauss_beam(self, fwhm: float, /, *, out: Array = None) -> Array:
-        """A Gaussian beam for each coefficient component, with fwhm in radians. NumPy, unless `out` is given."""
+        """Computes a Gaussian beam, for `l_factors` or :meth:`almxfl`.
+
+        The beam is `exp(-(l * (l + 1) - s**2) * sigma**2 / 2)`, with `sigma = fwhm / sqrt(8 * log(2))`. Here s is 0 for
+        T, and the plan's spin for any other component. So to smooth a scalar before taking its gradient, use the beam
+        of a plan of spin 0.
+
+        Args:
+            fwhm: The full width at half maximum, in radians.
+            out: As in :class:`~healfft.CallOptions`. It also chooses the array library, which is otherwise NumPy.
+
+        Returns:
+            `float64` of shape `(lmax + 1,)`, or `(components, lmax + 1)` if the coefficients have several components.
+        """
         session = Session(NUMPY if out is None else space_of(out), self.handle)
         out = session.output(out, self._item(c.ARRAY_BEAM))
         session.run(_native.gauss_beam, float(fwhm), out)
@@ -261,9 +453,33 @@ class BasePlan(captures.HandleOwner):
         accumulate: bool = False,
         check: bool = True,
     ) -> Array:
-        """Gaussian coefficients: one draw for each set of spectra, or `count` draws of one set.
+        """Draws Gaussian coefficients with given spectra, cross spectra included.
 
-        With `check`, it waits for the stream and refuses spectra that are no covariance; without, it clips them.
+        The random numbers depend only on `seed`, the item's number, l, m and the component. They are the same for any
+        limits, layout, batch size and device. So two draws with one seed and item number are fully correlated, whatever
+        their spectra: give a signal and its noise different seeds.
+
+        Args:
+            cl: Spectra, in the shape and order that :meth:`alm2cl` returns. Values beyond `lmax` are ignored. With
+                batch axes, each set of spectra gets one draw.
+            seed: An integer from 0 to `2**64 - 1`.
+            count: The number of draws from one set of spectra, which becomes the batch axis of the result.
+            first_item: The number of the first draw. Use it to run a long simulation in chunks.
+            out, accumulate: As in :class:`~healfft.CallOptions`.
+            check: `True` waits for the stream and refuses spectra that are not a covariance. With `False`, a negative
+                auto spectrum counts as zero, and a cross spectrum is cut to what the auto spectra allow.
+
+        Returns:
+            Coefficients in the plan's precision and the array library of `cl`.
+
+        Raises:
+            ValueError: The spectra are not finite and positive semi-definite. The message has the lowest such l.
+
+        Example:
+            >>> plan = healfft.Plan(lmax=8, transform="none")
+            >>> skies = plan.synalm(np.ones(9), seed=42, count=3)
+            >>> np.array_equal(skies[2], plan.synalm(np.ones(9), seed=42, first_item=2))
+            True
         """
         spectra, session = self._item(c.ARRAY_SPECTRA), self._session(space_of(cl))
         cl, sets = session.input("cl", session.up_to_lmax("cl", cl, spectra), spectra), session.batch or ()
@@ -286,10 +502,12 @@ class BasePlan(captures.HandleOwner):
     # The rest is for the package's own use, as are `spec` and `handle`.
 
     def require_transform(self, function: str, wanted: c.Transform) -> None:
+        """:meta private:"""
         if (transform := name_of(self.spec, "transform")) != wanted:
             raise ValueError(f"{function} needs a plan with transform={wanted!r}, but this one has {transform!r}")
 
     def arrays_at(self, points: SortedPoints | None) -> Arrays:
+        """:meta private:"""
         if points is None:
             if name_of(self.spec, "transform") == "points":
                 raise ValueError("a plan with transform='points' needs `points`, for synthesis, its adjoint or solve")
@@ -317,7 +535,10 @@ class BasePlan(captures.HandleOwner):
         workspace: Array = None,
         points: SortedPoints | None = None,
     ) -> Array:
-        """One of the four operators, in a space that need not be the input's."""
+        """One of the four operators, in a space that need not be the input's.
+
+        :meta private:
+        """
         source, target = self.arrays_at(points).of(which)
         session = self._session(space)
         x, out = session.input("the input", x, source), session.output(out, target, accumulate)
@@ -364,11 +585,55 @@ class BasePlan(captures.HandleOwner):
 
 
 class Plan(BasePlan):
-    """A transform, ready to run on one device. It never changes, so threads and streams can share it.
+    """A transform that is ready to run on one device.
 
-    Methods take NumPy, CuPy or PyTorch arrays, whose leading axes are a batch, and return arrays of the same library.
-    `nside` may be a Grid. On HEALPix lmax defaults to 3 nside - 1. mmax defaults to lmax; a ring FFT takes only mmax.
-    The transforms "points" and "rotation" take no nside, and "none" needs none. The options are the C API's.
+    A plan holds everything that is slow to set up. It never changes, so threads and streams can share it, and it can be
+    pickled. Planning and all methods release the GIL. Ctrl-C takes effect when a transform returns. Do not make a plan
+    while a CUDA graph is being captured.
+
+    **Shapes.** Maps and coefficients have the shape `(*batch, components, *component)`. Any number of batch axes is
+    allowed, or none. The axis of components is there only if there are several, as in (Q, U) or (T, E, B). `field` in
+    :class:`~healfft.Options` says which there are. One component has this shape:
+
+    - A HEALPix map is `(12 * nside**2,)`, and a map on a grid is :attr:`Grid.shape <healfft.Grid.shape>`. Values at
+      points are :attr:`Points.shape <healfft.Points.shape>`. All are real, unless the field is `"complex"`.
+    - Coefficients are complex and flat by default, as in healpy. With all orders, their length is
+      `(lmax + 1) * (lmax + 2) // 2`. `alm_layout` chooses other forms.
+    - Ring modes are complex, and `(rings, mmax + 1)`. A complex field has `(rings, 2 * (mmax + 1))`.
+
+    With `rings` or `orders`, the arrays hold only those. :attr:`forward_in_shape` and :attr:`forward_out_shape` are the
+    shapes without the batch.
+
+    **Operators.** :meth:`forward`, :meth:`inverse` and their adjoints are described here for an SHT. For a ring FFT,
+    read "ring modes" in place of "coefficients". For a Legendre plan, read "ring modes" in place of "maps". The other
+    methods work with any plan that has the arrays they need.
+
+    **Arrays.** Methods convert their inputs to the plan's precision, and return arrays of the first input's library. A
+    GPU plan takes arrays on its own GPU, and also host arrays, which it copies there and back. A CPU plan takes only
+    host arrays.
+
+    Args:
+        nside: HEALPix's resolution, or a :class:`~healfft.Grid`. Leave it out for the transforms `"points"` and
+            `"rotation"`. It is optional for `"none"`.
+        lmax: The highest degree l, inclusive. On HEALPix the default is `3 * nside - 1`, and elsewhere it must be
+            given. A ring FFT takes none. :doc:`/limits` has the largest sizes.
+        mmax: The highest order m, inclusive. It is at most `lmax`, which is the default. A ring FFT needs it.
+        dtype: The precision, `float64` or `float32`. `complex128` and `complex64` mean the same.
+        device: `"cpu"`, `"cuda"` for the current GPU, `"cuda:N"`, or `"auto"` for the GPU if there is one. The default
+            is :func:`~healfft.default_device`.
+        **options: Any of :class:`~healfft.Options`.
+
+    Example:
+        >>> plan = healfft.Plan(nside=8, lmax=10, field="tqu")
+        >>> plan.forward_in_shape, plan.forward_out_shape
+        ((3, 768), (3, 66))
+        >>> cl = np.outer([1, 1, 1, 0, 0, 0], np.ones(11))  # TT, EE, BB, TE, EB, TB
+        >>> alm = plan.synalm(cl, seed=1, count=2)
+        >>> maps = plan.inverse(alm)
+        >>> maps.shape
+        (2, 3, 768)
+        >>> np.allclose(plan.forward(maps, iterations=3), alm, atol=1e-4)
+        True
     """
 
     __module__ = "healfft"  # for pickles
@@ -404,33 +669,74 @@ class Plan(BasePlan):
 
     @property
     def tolerance(self) -> float | None:
-        """Of a points plan, or None if it was given none."""
+        """The `tolerance` that a points plan was given, or `None`."""
         return tolerance_of(self.spec)
 
     @property
     def rings(self) -> tuple[int, ...] | None:
-        """The listed rings, which count from 1, or None if the plan has no such list."""
+        """The plan's `rings` as a tuple, counted from 1, or `None` if it was given no such list."""
         return subsets.listed(self.spec.rings)
 
     @property
     def orders(self) -> tuple[int, ...] | None:
-        """The listed orders m, or None if the plan has no such list."""
+        """The plan's `orders` as a tuple, or `None` if it was given no such list."""
         return subsets.listed(self.spec.orders)
 
     def workspace_size(self, batch: int = 1, iterations: int = 0, *, points: SortedPoints | None = None) -> int:
-        """Bytes that suffice for any of the four operators, or for rotate_alm."""
+        """Computes the size of a `workspace` for any of the four operators, or for :meth:`rotate_alm`.
+
+        Args:
+            batch: The number of batch items. The size also suffices for any smaller batch.
+            iterations: The `iterations` of the calls.
+            points: The :class:`~healfft.Points` of the calls, which a points plan needs.
+
+        Returns:
+            The size in bytes.
+        """
         self.arrays_at(points)
         call = _native.Call(batch=integer("batch", batch, 0, 2**62), iterations=integer("iterations", iterations))
         call.points = 0 if points is None else points.handle.address
         return _native.workspace_size(self.handle, call)
 
     def alm_index(self, l: int, m: int) -> int:
-        """The place of (l, m) in one flattened coefficient component."""
+        """Finds where a coefficient is stored. :func:`healfft.alm_labels` does the reverse.
+
+        Args:
+            l: The degree.
+            m: The order, which the plan must hold. Only a complex field has negative orders.
+
+        Returns:
+            The index into one flattened component of coefficients. In the layout `"real_packed"`, it is the index of
+            the real part.
+
+        Example:
+            >>> healfft.Plan(lmax=4, transform="none").alm_index(2, 1)
+            6
+        """
         self._item(c.ARRAY_COEFFICIENTS)
         return _native.alm_index(encode_quickly(self.spec), integer("l", l), integer("m", m, -(2**31)))
 
     def deflect(self, deflection: Array, /) -> Deflected:
-        """Moves each pixel along a great circle, by two maps of radians: along theta, then along phi."""
+        """Moves the centre of each pixel along a great circle.
+
+        Use this for a deflection that does not come from a potential, and :class:`~healfft.Lens` for one that does. Any
+        plan with maps serves, also with `transform="none"`. A grid's holes go to the north pole.
+
+        Args:
+            deflection: Two real maps in radians, of shape `(..., 2, *pixels)`, where `pixels` is the shape of one
+                component of a map. The first is the step southward, along theta, and the second the step eastward,
+                along phi.
+
+        Returns:
+            A :class:`~healfft.Deflected` with the new positions and rotations.
+
+        Example:
+            >>> plan = healfft.Plan(1, transform="none")
+            >>> southward = np.array([np.full(12, 0.1), np.zeros(12)])
+            >>> theta = plan.deflect(southward).positions[:, 0]
+            >>> print((theta[4] - np.pi / 2).round(6))  # Pixel 4 was on the equator.
+            0.1
+        """
         pixels = self._item(c.ARRAY_MAPS).component
         session = Session(space_of(deflection), self.handle)
         deflection = session.input("deflection", deflection, Item((2, *pixels), self.dtype))
@@ -450,7 +756,26 @@ class Plan(BasePlan):
         accumulate: bool = False,
         workspace: Array = None,
     ) -> Array:
-        """Turns a field about the fixed z axis by psi, then y by theta, then z by phi. `out` may be `alm`."""
+        """Rotates a field that is given by its coefficients. The plan must have `transform="rotation"`.
+
+        The field turns about the fixed z axis by `psi`, then about y by `theta`, then about z by `phi`, as in healpy
+        and ducc0. The angles `(-phi, -theta, -psi)` turn it back. One plan serves all angles.
+
+        Args:
+            alm: Coefficients, with any batch axes.
+            psi, theta, phi: The Euler angles, as finite numbers in radians.
+            out, accumulate, workspace: As in :class:`~healfft.CallOptions`, but `out` may be `alm`.
+
+        Returns:
+            Coefficients with the shape of `alm`.
+
+        Example:
+            >>> plan = healfft.Plan(lmax=4, transform="rotation")
+            >>> alm = plan.synalm(np.ones(5), seed=1)
+            >>> turned = plan.rotate_alm(alm, 0.1, 0.2, 0.3)
+            >>> np.allclose(plan.rotate_alm(turned, -0.3, -0.2, -0.1), alm)
+            True
+        """
         self.require_transform("rotate_alm", "rotation")
         session, alm, item = self._begin("alm", alm, c.ARRAY_COEFFICIENTS)
         out = session.output(out, item, accumulate)
@@ -459,9 +784,23 @@ class Plan(BasePlan):
         return out
 
     def reorder(self, maps: Array, /, to: c.Ordering, *, source: c.Ordering | None = None, out: Array = None) -> Array:
-        """Maps in the ordering `to`, read in `source`. In host memory, `out` may be `maps`.
+        """Converts HEALPix maps from one ordering to another, whatever the plan's own ordering is.
 
-        Between "ring" and "nested", `source` defaults to the other one, unless the plan is in an XY order.
+        The plan must have all rings of HEALPix. One with `transform="none"` is enough.
+
+        Args:
+            maps: Maps, with any batch axes.
+            to: The ordering of the result. `ordering` in :class:`~healfft.Options` has the names.
+            source: The ordering of `maps`. If `to` is `"ring"` or `"nested"`, the default is the other of the two. You
+                must give it if `to` or the plan's ordering is an XY order.
+            out: As in :class:`~healfft.CallOptions`. In host memory it may be `maps`, at the cost of a copy.
+
+        Returns:
+            Maps with the shape of `maps`.
+
+        Example:
+            >>> healfft.Plan(2, transform="none").reorder(np.arange(48.0), "nested")[:4]
+            array([13.,  5.,  4.,  0.])
         """
         session, maps, item = self._begin("maps", maps, c.ARRAY_MAPS)
         out = session.output(out, item)
@@ -472,7 +811,22 @@ class Plan(BasePlan):
         return out
 
     def resize_alm(self, alm: Array, /, lmax: int, mmax: int | None = None, *, out: Array = None) -> Array:
-        """Coefficients with the limits `lmax` and `mmax`, cut or filled up with zeros to the plan's."""
+        """Brings coefficients with other limits to the plan's limits, by cutting them or adding zeros.
+
+        The plan must not list `orders`.
+
+        Args:
+            alm: Coefficients of the plan's field and layout, with any batch axes.
+            lmax, mmax: The limits of `alm`, not those of the result. `mmax` defaults to `lmax`.
+            out: As in :class:`~healfft.CallOptions`.
+
+        Returns:
+            Coefficients with the plan's `lmax` and `mmax`.
+
+        Example:
+            >>> healfft.Plan(lmax=2, transform="none").resize_alm([1, 2, 3], 1).real
+            array([1., 2., 0., 3., 0., 0.])
+        """
         item, session = self._item(c.ARRAY_COEFFICIENTS), Session(space_of(alm), self.handle)
         given = coefficients_alone(self.spec, lmax, mmax)
         alm, out = session.input("alm", alm, item_of(given, c.ARRAY_COEFFICIENTS)), session.output(out, item)
@@ -482,7 +836,26 @@ class Plan(BasePlan):
     def ring_reduce(
         self, maps: Array, /, statistic: c.Statistic, *, skip_unseen: bool = False, out: Array = None
     ) -> Array:
-        """One statistic of each ring, in the grid's order. A complex map's two parts are two components."""
+        """Computes one statistic of each ring of the maps.
+
+        Args:
+            maps: Maps, with any batch axes.
+            statistic: `"sum"`, `"sum_of_squares"`, `"mean"`, `"min"`, `"max"`, `"count"`, `"argmin"` or `"argmax"`. The
+                last two are indices into one flattened component of the map. A tie goes to the lowest index, and a NaN
+                counts as both the least and the greatest value.
+            skip_unseen: `True` leaves out `UNSEEN` pixels. A ring with no pixel left then has sums and a count of 0, a
+                mean and extremes of `UNSEEN`, and indices of -1.
+            out: As in :class:`~healfft.CallOptions`.
+
+        Returns:
+            An array of shape `(..., rings)`, or `(..., components, rings)`. The real and imaginary parts of a complex
+            map are two components. HEALPix's rings run from north to south, and a grid's follow its `theta`. Counts and
+            indices are `int64`, and all else is `float64`.
+
+        Example:
+            >>> healfft.Plan(1, transform="none").ring_reduce(np.arange(12.0), "mean")
+            array([1.5, 5.5, 9.5])
+        """
         session, maps, _ = self._begin("maps", maps, c.ARRAY_MAPS)
         dtype = np.dtype(np.int64 if statistic in ("count", "argmin", "argmax") else np.float64)
         out = session.output(out, self._item(c.ARRAY_RING_STATISTICS)._replace(dtype=dtype))
@@ -490,7 +863,18 @@ class Plan(BasePlan):
         return out
 
     def mark_unseen(self, maps: Array, /, out: Array, *, mask: Array = None) -> Array:
-        """Writes UNSEEN into `out` wherever `maps` has it, and to `mask`, of uint8, 1 there and 0 elsewhere."""
+        """Copies the `UNSEEN` pixels of maps into other maps, for example to restore them after smoothing.
+
+        Args:
+            maps: Maps, with any batch axes.
+            out: Maps of the same shape, which must meet the rules of `out` in :class:`~healfft.CallOptions`. They
+                become `UNSEEN` wherever `maps` is, and keep their other values.
+            mask: An optional `uint8` array of the same shape and library. It becomes 1 at those pixels and 0 elsewhere.
+                For complex maps it has one more axis, of length 2, for the real and imaginary parts.
+
+        Returns:
+            `out`.
+        """
         session, maps, item = self._begin("maps", maps, c.ARRAY_MAPS)
         if out is None:
             raise ValueError("mark_unseen needs an `out` to write to")
@@ -500,7 +884,17 @@ class Plan(BasePlan):
         return out
 
     def expand_pixel_weights(self, table: Array, /, *, out: Array = None) -> Array:
-        """pixel_factors from the compressed table that HEALPix's files of full weights hold."""
+        """Turns the compressed table in one of HEALPix's files of full weights into `pixel_factors`.
+
+        Use the result in an analysis with uniform `weights` and no `iterations`.
+
+        Args:
+            table: The file's `(3 * nside + 1) * (nside + 1) // 4` values of w.
+            out: As in :class:`~healfft.CallOptions`.
+
+        Returns:
+            One component of a map that holds `1 + w`, in the plan's ordering and precision.
+        """
         session, table, _ = self._begin("table", table, c.ARRAY_WEIGHT_TABLE)
         out = session.output(out, Item(self._item(c.ARRAY_MAPS).component, self.dtype))
         session.run(_native.expand_pixel_weights, table, out)

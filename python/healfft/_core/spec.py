@@ -28,7 +28,96 @@ FORWARD, INVERSE, FORWARD_ADJOINT, INVERSE_ADJOINT = range(4)
 
 
 class Options(TypedDict, total=False):
-    """The keyword arguments that describe a transform."""
+    """The keyword arguments that describe a transform, for :class:`~healfft.Plan` and for the functions.
+
+    This class only names them for type checkers: pass them as keywords. Options that do not fit together raise a
+    `ValueError`. :doc:`/conventions` has the formulas and the layouts.
+
+    Keyword Args:
+        transform: What the plan computes.
+
+            - `"sht"` (default): between maps and coefficients a_lm.
+            - `"ring_fft"`: between maps and the Fourier modes of each ring. It needs `mmax`, and a real or complex
+              field of spin 0. It takes no `lmax`, `alm_layout`, `weights` or `radius`.
+            - `"legendre"`: between ring modes and coefficients, which is the other half of an SHT. It needs
+              `ordering="ring"`.
+            - `"points"`: between coefficients and values at :class:`~healfft.Points`.
+            - `"rotation"`: for :meth:`healfft.Plan.rotate_alm`. It has every order up to `lmax`, so it takes no
+              `orders` and no smaller `mmax`.
+            - `"none"`: no transform. The plan has the arrays of an SHT but no tables, so it is the quickest to make
+              for methods such as :meth:`~healfft.Plan.alm2cl`. Without an nside or a grid it has no maps.
+
+            `"points"` and `"rotation"` have no maps, and so take no nside or grid. A plan without maps takes no
+            `ordering`, `weights`, `ring_weights` or `rings`.
+        field: What the components of maps and coefficients mean.
+
+            - `"real"` (default): at spin 0, one real map and its a_lm. At a positive spin, the maps (Q, U) and the
+              coefficients (E, B).
+            - `"complex"`: one complex map of any spin, and coefficients for both signs of m.
+            - `"tqu"`: the maps (T, Q, U) and the coefficients (T, E, B).
+            - `"gradient"`: the maps (Q, U) of a positive spin, and E alone. B is zero.
+            - `"wind"`: the maps (eastward, northward), and the coefficients of (divergence, vorticity).
+            - `"scalar_gradient"`: the eastward and northward derivatives of a scalar, and that scalar's a_lm.
+
+            :doc:`/winds` describes the last two.
+        spin: An integer whose magnitude is at most `lmax`. Only a complex field takes a negative one. The default is
+            0, except that `"tqu"` always has 2, and `"wind"` and `"scalar_gradient"` always have 1.
+        ordering: The order of HEALPix's pixels, in maps and in `pixel_factors`.
+
+            - `"ring"` (default).
+            - `"nested"`, for which nside must be a power of two.
+            - `"xy"`, `"xy_east"`, `"xy_north"` or `"xy_west"`, each also with the suffix `_clockwise`. The map is
+              still flat, and reshapes to 12 square images, `(12, nside, nside)`.
+
+        alm_layout: How one component of coefficients is stored.
+
+            - `"default"`: `"dense"` for a complex field, and otherwise `"m_major"`.
+            - `"m_major"`: healpy's flat array, one order m after another.
+            - `"l_major"`: a flat array, one degree l after another.
+            - `"dense"`: a matrix of shape `(lmax + 1, mmax + 1)`. A complex field takes only this layout. Its shape
+              is then `(lmax + 1, 2 * mmax + 1)`, with order m in column `mmax + m`.
+            - `"real_packed"`: a flat array of real numbers.
+
+        weights: The quadrature of analysis on HEALPix. With `"uniform"` (default), each pixel weighs `4 pi / npix`.
+            `"ring"` multiplies that by `1 + w` for each ring. healfft computes these ring weights, and reads no file.
+        ring_weights: Your own values of w, as a sequence of `2 * nside` numbers from the pole to the equator. They
+            imply `weights="ring"`. The default is `None`.
+        ring_norm: How a ring FFT scales a ring of n pixels. `"none"` (default) does not scale it. `"backward"` divides
+            the inverse transform by n, `"forward"` divides the forward one by n, and `"ortho"` divides both by
+            `sqrt(n)`.
+        ring_phase: Where a ring FFT measures longitude from. It is `"meridian"` (default) for phi = 0, or
+            `"first_pixel"` for the first pixel of each ring.
+        ring_strategy: How rings are grouped into batches of FFTs, which affects only speed and rounding. `"auto"`
+            (default) is the fastest. `"batched"` pads the short rings to a few common lengths. `"per_length"` plans
+            an FFT for each length, which takes long.
+        threads: The number of host threads, for CPU transforms, for copies to and from a GPU, and for planning. The
+            default, 0, means as many as OpenMP would use.
+        batch_hint: The batch size to tune the plan for. The default is 1. Any batch size runs.
+        rings: The HEALPix rings that maps hold, from 1 at the north pole to `4 * nside - 1`. Give a sequence, a range
+            or an integer array that ascends strictly and is not empty. It needs `ordering="ring"`. The default,
+            `None`, means all rings. A function reads a list or an array again at every call, so in a loop prefer a
+            range or a :class:`~healfft.Plan`.
+        orders: The orders m that coefficients hold, from 0 to `mmax`, in the same form as `rings`. It needs the layout
+            `"m_major"` or `"real_packed"`, and a field that is not complex. The default, `None`, means all orders.
+        grid: A :class:`~healfft.Grid`, as another way to pass one in place of nside. A transform on a grid takes no
+            `ordering`, `weights`, `ring_weights` or `rings`. The default is `None`.
+        tolerance: The relative L2 error that `transform="points"` may have. It is from 1e-2 down to 2e-13, or down to
+            1e-6 in single precision. A larger one is faster. The default, `None`, means the smallest.
+        arithmetic: `"double"` (default) or `"single"`. By default even a single-precision plan sums in double.
+            `"single"` avoids that, for GPUs that are slow in double, at some cost in accuracy (see :doc:`/runtime`).
+            It needs single precision, and a rotation refuses it. The CPU accepts it and stays in double.
+        unchecked_analysis: `True` runs an analysis that is otherwise refused because its result would be far from the
+            true coefficients. There are two such cases: a named grid with too few rings or pixels, and iterations on
+            HEALPix with `lmax > 4 * nside`, where they diverge. The default is `False`.
+        radius: The radius of the sphere, for winds, scalar gradients and Laplacians. It is from 1e-30 to 1e30, and 1
+            by default.
+
+    Example:
+        >>> healfft.Plan(8, 16, field="tqu", alm_layout="dense").forward_out_shape
+        (3, 17, 17)
+        >>> healfft.Plan(8, 16, rings=[1, 2]).forward_in_shape  # The first two rings have 4 and 8 pixels.
+        (12,)
+    """
 
     transform: Transform
     field: c.Field

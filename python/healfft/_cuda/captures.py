@@ -60,4 +60,5 @@ class HandleOwner:
 
     @property
     def device(self) -> str:
+        """The device that the plan runs on, which is ``"cpu"`` or ``"cuda:N"``."""
         return device_name(self.handle.device)

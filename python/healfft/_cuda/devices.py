@@ -29,7 +29,17 @@ os.register_at_fork(after_in_child=why_unavailable.cache_clear)  # CUDA does not
 
 
 def backend_available(backend: str) -> bool:
-    """Whether plans can be made on "cpu" or on "cuda"."""
+    """Tells whether plans can be made on the CPU, or on a GPU.
+
+    `python -m healfft --info` shows why a back end is unavailable.
+
+    Args:
+        backend: `"cpu"` or `"cuda"`.
+
+    Returns:
+        `False` if healfft was built without that back end, and otherwise `True` for the CPU. For `"cuda"` it also needs
+        a driver, a GPU and cuFFT, in a process that was not forked after CUDA had started.
+    """
     if backend not in ("cpu", "cuda"):
         raise ValueError(f"backend = {backend!r} is neither 'cpu' nor 'cuda'")
     return why_unavailable(backend) is None
@@ -89,12 +99,31 @@ def device_name(ordinal: int) -> str:
 
 
 def default_device() -> str:
-    """Where a plan goes when nothing names a device: "cpu" or "cuda:N"."""
+    """Returns the device that is used when neither an argument nor an input on a GPU chooses one.
+
+    The choice is that of :func:`~healfft.set_default_device`, or else the environment variable `HEALFFT_DEVICE`, or
+    else `"auto"`.
+
+    Returns:
+        ``"cpu"`` or ``"cuda:N"``.
+    """
     return device_name(resolve(None))
 
 
 def set_default_device(device: str | None) -> None:
-    """Chooses "cpu", "cuda", "cuda:N" or "auto" for the process. None goes back to $HEALFFT_DEVICE, or "auto"."""
+    """Chooses the default device for the whole process.
+
+    It applies to plans that are given no `device`, and to functions whose input is in host memory. :mod:`healfft.jax`
+    and :mod:`healfft.torch` ignore it, and always run where their input is.
+
+    Args:
+        device: `"cpu"`, `"cuda"` for the GPU that is current at each call, `"cuda:N"` or `"auto"`. `"auto"` takes a GPU
+            if one can be used, and otherwise the CPU. It warns once if the machine has an NVIDIA GPU that cannot be
+            used. `None` goes back to the environment variable `HEALFFT_DEVICE`, or to `"auto"` if that is not set.
+
+    Raises:
+        healfft.BackendUnavailableError: That kind of device cannot be used.
+    """
     global _chosen
     if device is not None:
         resolve(device)

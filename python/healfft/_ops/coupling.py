@@ -21,9 +21,21 @@ from .._cuda.devices import resolve
 
 
 class CouplingForm(NamedTuple):
-    """G[l1, l2] = sum over l of (2 l + 1) / 4 pi W_l J1 J2, with J = (l1 l2 l; spin + mask_spin, -spin, -mask_spin).
+    r"""Describes one matrix for a :class:`~healfft.CouplingPlan` to compute from a mask's spectrum W.
 
-    `parity` is that of l1 + l2 + l, and `spectrum` says which W. Spins go up to 3, and a `pure` field has spin 2.
+    .. math:: G_{l_1 l_2} = \sum_l \frac{2l + 1}{4\pi} W_l J_1 J_2, \qquad
+        J_i = \begin{pmatrix} l_1 & l_2 & l \\ s_i + t_i & -s_i & -t_i \end{pmatrix}
+
+    Here s is the spin of a field, t is that of its mask, and J is a Wigner 3j symbol. :doc:`/coupling` lists the forms
+    of the usual matrices.
+
+    Args:
+        spin1, spin2: The spins of the two fields, from -3 to 3.
+        parity: Which terms to sum, by the parity of `l1 + l2 + l`. It is `"both"`, `"even"` or `"odd"`.
+        spectrum: Which of the spectra is W, if the plan has a `spectrum_count`.
+        mask_spin1, mask_spin2: The spins of the two masks, which are 0 for ordinary masks. The spin of each masked
+            field, `spin + mask_spin`, must be from -3 to 3.
+        pure1, pure2: Whether that field is purified, as in NaMaster. It must have spin 2 and an ordinary mask.
     """
 
     spin1: int = 0
@@ -60,9 +72,33 @@ def nside_of_mask(name: str, pixels: int) -> int:
 
 
 class CouplingPlan(HandleOwner):
-    """Computes a matrix of each form, in O(lmax^2), from spectra of masks that end at `spectrum_lmax`.
+    """Computes the matrices by which masks couple the degrees of a power spectrum.
 
-    Row i is the sum of the rows from row_edges[i] to row_edges[i + 1] - 1, if those are given; likewise the columns.
+    The time grows as `lmax**2`. Forms with the same spectrum and spins share their work. :class:`~healfft.PseudoCl`
+    uses this class to go from maps to bandpowers.
+
+    Args:
+        forms: A :class:`~healfft.CouplingForm` for each matrix.
+        lmax: The highest degree of the rows. :doc:`/limits` has the largest.
+        spectrum_lmax: The highest degree of the masks' spectra, which count as 0 above it.
+        spectrum_count: The number of spectra in one batch item, among which the forms choose. By default there is one,
+            with no axis for it.
+        column_lmax: The highest degree of the columns. The default is `lmax`.
+        row_edges: Two or more ascending integers, up to `lmax + 1`. Row i of the result is then the sum of the degrees
+            from `row_edges[i]` to `row_edges[i + 1] - 1`, and the whole matrix is never stored. By default each degree
+            has its own row.
+        column_edges: The same for the columns.
+        dtype: The type of the matrices, `float64` or `float32`.
+        device: As for :class:`~healfft.Plan`.
+        threads: As in :class:`~healfft.Options`.
+
+    Example:
+        A mask of ones has the spectrum `4 * pi` at l = 0, and couples nothing.
+
+        >>> plan = healfft.CouplingPlan([healfft.CouplingForm()], lmax=3, spectrum_lmax=0)
+        >>> (matrix,) = plan.compute([4 * np.pi], column_factors=[2 * np.arange(4) + 1])
+        >>> np.allclose(matrix, np.eye(4))
+        True
     """
 
     def __init__(
@@ -107,9 +143,20 @@ class CouplingPlan(HandleOwner):
     def compute(
         self, spectra: Array, /, *, row_factors: Array = None, column_factors: Array = None, out: Array = None
     ) -> Array:
-        """(..., spectrum_lmax + 1) to (..., forms, rows, columns). A `spectrum_count` adds an axis before the last.
+        """Computes the matrix of each form.
 
-        The factors, of shape (forms, degrees), multiply each element before any binning.
+        Batch items run one after another, so put many small spectra into one item with `spectrum_count`.
+
+        Args:
+            spectra: The masks' spectra, of shape `(..., spectrum_lmax + 1)`. With a `spectrum_count`, the shape is
+                `(..., spectrum_count, spectrum_lmax + 1)`.
+            row_factors: Real factors of shape `(forms, lmax + 1)`, which multiply the rows before any binning. The
+                batch shares them.
+            column_factors: The same for the columns, of shape `(forms, column_lmax + 1)`.
+            out: As in :class:`~healfft.CallOptions`.
+
+        Returns:
+            Matrices of shape `(..., forms, rows, columns)`, in the plan's `dtype` and the array library of `spectra`.
         """
         session = Session(space_of(spectra), self.handle)
         spectra = session.input("spectra", spectra, self._spectra)
@@ -122,9 +169,27 @@ class CouplingPlan(HandleOwner):
 
 
 def apodize(mask: Array, /, radius: float, taper: c.Taper = "c1", *, ordering: c.Ordering = "ring") -> Array:
-    """Tapers HEALPix masks to 0, within `radius` radians of any pixel that is 0 or negative.
+    """Smooths the edges of HEALPix masks, so that they fall to 0 gradually.
 
-    With x^2 = (1 - cos distance) / (1 - cos radius), "c1" is x - sin(2 pi x) / 2 pi and "c2" is (1 - cos(pi x)) / 2.
+    Each positive pixel is multiplied by a taper of its distance d from the nearest pixel that is 0 or negative.
+    Distances are exact, between the centres of pixels. The taper is a function of
+    `x = sqrt((1 - cos(d)) / (1 - cos(radius)))`, and pixels with `x >= 1` stay as they are.
+
+    Args:
+        mask: Real maps of shape `(..., 12 * nside**2)`.
+        radius: The width of the taper, from 0 to pi. It is in radians, whereas NaMaster's is in degrees.
+        taper: `"c1"` for `x - sin(2 * pi * x) / (2 * pi)`, or `"c2"` for `(1 - cos(pi * x)) / 2`. The names are
+            NaMaster's.
+        ordering: As in :class:`~healfft.Options`.
+
+    Returns:
+        New maps with the shape and precision of `mask`.
+
+    Example:
+        >>> mask = np.arange(192) >= 4  # A hole at the north pole.
+        >>> smooth = healfft.apodize(mask, np.radians(30))
+        >>> bool(smooth[0] == 0 and 0 < smooth[4] < 1 and smooth[-1] == 1)
+        True
     """
     arguments = choice("taper", taper), angle("radius", radius)
     pixels = shape_of(mask)[-1:]

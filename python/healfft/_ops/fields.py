@@ -97,9 +97,28 @@ def _spec_for(first: Any, lmax: int, mmax: int | None, options: Options) -> Spec
 def cross_spectra(
     alm: Array, /, lmax: int, mmax: int | None = None, *, other: Array = None, **options: Unpack[Options]
 ) -> Array:
-    """The spectra of all pairs of fields: (..., N, coefficients) to (..., N, N, lmax + 1) doubles.
+    """Computes the spectra of all pairs among N fields.
 
-    Element [i, j] pairs field i of `alm` with field j of `other`, which is one set of N fields, or else of `alm`.
+    Each field has one component of coefficients, so give T, E and B as three scalar fields. :doc:`/limits` has the
+    largest N.
+
+    Args:
+        alm: Coefficients of shape `(..., N, *component)`, where `component` is the shape of one field's coefficients.
+        lmax, mmax: The limits of the coefficients. `mmax` defaults to `lmax`.
+        other: A second set of N fields, without batch axes, which the batch shares. By default each item of `alm` is
+            paired with itself.
+        **options: Those of :class:`~healfft.Options` that describe coefficients, such as `field`, `alm_layout` and
+            `orders`.
+
+    Returns:
+        `float64` of shape `(..., N, N, lmax + 1)`. Element `[..., i, j, l]` pairs field i of `alm` with field j of
+        `other`.
+
+    Example:
+        >>> alm = np.outer([1, 2], np.ones(6))  # Two fields up to lmax = 2.
+        >>> healfft.cross_spectra(alm, 2)[..., 2]
+        array([[1., 2.],
+               [2., 4.]])
     """
     spec = _spec_for(alm, lmax, mmax, options)
     fields = count_fields("alm", shape_of(alm), item_of(spec, ARRAY_COEFFICIENTS).shape)
@@ -118,10 +137,42 @@ def draw_fields(
     check: bool = True,
     **options: Unpack[Options],
 ) -> Array:
-    """Gaussian fields, (..., N, coefficients), from their spectra, (..., N, N, lmax + 1), which may be singular.
+    """Draws N correlated Gaussian fields from their spectra.
 
-    It makes one draw for each covariance, or `count` draws of one. With `check`, it waits for the stream and refuses a
-    covariance that is none at some l; without, that degree is NaN.
+    Each field has one component of coefficients. So give T, E and B as three scalar fields, with the spectra of E and B
+    zero below l = 2. As in :meth:`healfft.Plan.synalm`, the random numbers depend on `seed` and the item's number, and
+    not on the limits, the layout or the device. :doc:`/limits` has the largest N.
+
+    Args:
+        covariance: Real spectra of shape `(..., N, N, degrees)`. The matrix of each l must be symmetric and positive
+            semi-definite, and may be singular. Its correlations may miss that by 1e-10, or by `2.4e-7 * N` in single
+            precision. With batch axes, each covariance gets one draw.
+        lmax: The highest degree. The default is the highest that `covariance` has.
+        mmax: The highest order. The default is `lmax`.
+        seed: An integer from 0 to `2**64 - 1`.
+        count: The number of draws from one covariance, which becomes the batch axis of the result.
+        first_item: The number of the first draw. Use it to run a long simulation in chunks. All numbers must be below
+            `2**31`.
+        check: `True` waits for the stream and refuses a bad covariance. With `False`, a bad degree is NaN in every
+            field.
+        **options: Those of :class:`~healfft.Options` that describe coefficients, such as `field`, `alm_layout` and
+            `orders`.
+
+    Returns:
+        Coefficients of shape `(..., N, *component)`, in the precision of `covariance`. Here `component` is the shape of
+        one field's coefficients.
+
+    Raises:
+        ValueError: The covariance is not finite, symmetric and positive semi-definite. The message has the lowest such
+            l.
+
+    Example:
+        With this singular covariance, the second field is twice the first.
+
+        >>> covariance = np.multiply.outer([[1, 2], [2, 4]], np.ones(9))
+        >>> first, second = healfft.draw_fields(covariance, seed=42)
+        >>> np.allclose(second, 2 * first, atol=1e-4)
+        True
     """
     if hasattr(covariance, "dtype") and is_complex(covariance):
         raise TypeError("covariance is complex, but spectra are real")

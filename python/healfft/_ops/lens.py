@@ -86,11 +86,39 @@ def _with_potentials(spec: Spec, device: int, potential: Any, curl: Any) -> tupl
 
 
 class Lens:
-    """One deflection of the pixels of HEALPix or of a Grid, ready for any number of skies. It never changes.
+    """One deflection of the pixels of a map, ready to lens any number of skies.
 
-    Each pixel moves by the gradient of `potential` and the curl of `curl`, both coefficients of a real scalar field,
-    whose limits default to the sky's. lmax, mmax and the options describe the sky and its maps.
-    Making a lens waits for the stream.
+    Each pixel moves along a great circle, by the gradient of `potential` plus the curl of `curl`. The lensed map holds
+    the sky's values at those new positions. The axes of a field with spin are carried along the circle. :doc:`/points`
+    has the formulas.
+
+    All the work is done on the device. Making a lens waits for the stream, so a CUDA graph cannot capture it. A lens
+    never changes, and cannot be pickled or copied. For derivatives in the potentials, use :func:`healfft.jax.lens` or
+    :func:`healfft.torch.lens`.
+
+    Args:
+        potential: The coefficients of the lensing potential, which is one real scalar field. It has no batch axes.
+        nside: HEALPix's resolution, or a :class:`~healfft.Grid`, for the lensed maps.
+        lmax, mmax: The limits of the sky's coefficients, with the defaults of :class:`~healfft.Plan`.
+        curl: The coefficients of an optional curl potential, with the shape of `potential`.
+        potential_lmax, potential_mmax: The limits of both potentials, by default those of the sky. `potential_lmax` is
+            1 or more. If you give only `potential_lmax`, the potentials have every order up to it.
+        dtype: The precision, as for :class:`~healfft.Plan`.
+        device: As for :class:`~healfft.Plan`. The default is the GPU that holds `potential`, and otherwise
+            :func:`~healfft.default_device`.
+        **options: Any of :class:`~healfft.Options`. `ordering`, `rings` and `grid` describe the maps. The others, such
+            as `field` and `tolerance`, describe the sky's points plan. `alm_layout` also applies to the potentials.
+
+    Raises:
+        ValueError: A potential has a coefficient that is not finite.
+
+    Example:
+        A potential of zero moves nothing.
+
+        >>> sky = healfft.Plan(4, 6).synalm(np.ones(7), seed=1)
+        >>> lens = healfft.Lens(np.zeros(28), nside=4, lmax=6)
+        >>> np.allclose(lens.inverse(sky), healfft.inverse(sky, 4, 6))
+        True
     """
 
     def __init__(
@@ -129,20 +157,36 @@ class Lens:
 
     @property
     def plan(self) -> Plan:
-        """The points plan."""
+        """The sky's points plan. To undo the lensing, call `lens.plan.solve(maps, points=lens.points)`."""
         return self._points.plan
 
     @property
     def points(self) -> Points:
-        """The deflected pixels. A grid's holes are holes among them."""
+        """The deflected pixels, as :class:`~healfft.Points` with the shape of one component of a map."""
         return self._points
 
     def inverse(self, x: Array, /, **options: Unpack[CallOptions]) -> Array:
-        """Unlensed coefficients to lensed maps."""
+        """Computes lensed maps from unlensed coefficients.
+
+        Args:
+            x: The sky's coefficients, with any batch axes.
+            **options: Any of :class:`~healfft.CallOptions` but `points` and `iterations`.
+
+        Returns:
+            Maps with the same batch axes. A grid's holes are 0.
+        """
         return self._transform(INVERSE, x, options)
 
     def inverse_adjoint(self, x: Array, /, **options: Unpack[CallOptions]) -> Array:
-        """Maps to coefficients: the adjoint of inverse."""
+        """Applies the adjoint of :meth:`inverse`. This does not undo the lensing.
+
+        Args:
+            x: Maps, with any batch axes. A grid's holes are not read.
+            **options: Any of :class:`~healfft.CallOptions` but `points` and `iterations`.
+
+        Returns:
+            Coefficients with the same batch axes.
+        """
         return self._transform(INVERSE_ADJOINT, x, options)
 
     def _transform(self, which: int, x: Any, options: CallOptions) -> Array:
@@ -164,7 +208,26 @@ def lens(
     potential_mmax: int | None = None,
     **options: Unpack[Options],
 ) -> Array:
-    """Unlensed coefficients to lensed maps, through a Lens with the precision and device of `x`."""
+    """Computes lensed maps from unlensed coefficients and a lensing potential.
+
+    It makes a :class:`~healfft.Lens` for this one call, and so waits for the stream. Keep a lens of your own to use one
+    potential in several calls.
+
+    Args:
+        x: The sky's coefficients, with any batch axes. They set the precision and the device.
+        potential, nside, lmax, mmax, curl, potential_lmax, potential_mmax, **options: As for :class:`~healfft.Lens`.
+
+    Returns:
+        Maps with the batch axes of `x`.
+
+    Example:
+        The potential `0.01 * cos(theta)` moves each pixel on the equator north by 0.01 radians. So there the sky
+        `cos(theta)` becomes `sin(0.01)`.
+
+        >>> cos_theta = np.array([0, np.sqrt(4 * np.pi / 3), 0])
+        >>> healfft.lens(cos_theta, 0.01 * cos_theta, nside=1, lmax=1)[4:8].round(6)
+        array([0.01, 0.01, 0.01, 0.01])
+    """
     for name, array in (("the input", x), ("potential", potential)):
         _refuse_tracer(name, array)
     _, spec = lens_specs(describe_quickly, nside, (lmax, mmax), (1, None), precision_for(x), False, options)
@@ -187,7 +250,22 @@ def lensed_points(
     curl: Array = None,
     **options: Unpack[Options],
 ) -> Deflected:
-    """The positions and rotations of a Lens, as arrays of doubles. Here lmax and mmax are the potential's."""
+    """Computes the positions to which lensing potentials move the pixels of a map.
+
+    These are the points of a :class:`~healfft.Lens`, as arrays. A potential that is not finite gives NaN. A CUDA graph
+    cannot capture this call.
+
+    Args:
+        potential, curl: As for :class:`~healfft.Lens`. `potential` sets the device, and the precision of the
+            deflection.
+        nside: HEALPix's resolution, or a :class:`~healfft.Grid`.
+        lmax, mmax: The limits of the potentials, with the defaults of :class:`~healfft.Plan`.
+        **options: `grid`, `ordering`, `rings`, `alm_layout`, `ring_strategy`, `threads` or `arithmetic`, as in
+            :class:`~healfft.Options`.
+
+    Returns:
+        A :class:`~healfft.Deflected`, in the array library of `potential`.
+    """
     for name in options:
         if name not in _OF_THE_DEFLECTION:
             raise TypeError(f"lensed_points has no option {name!r}, only {', '.join(_OF_THE_DEFLECTION)}")

@@ -54,14 +54,38 @@ def memory_sizes(plan: Plan, count: int, batch: int) -> tuple[int, int]:
 
 
 class Points(SortedPoints):
-    """Points on the sphere, sorted for one plan and kept on its device. Any number of calls can share them.
+    """Points on the sphere, sorted for one plan and kept on its device.
 
-    `positions` is (..., 2), theta and then phi in radians, and a field's values have the shape of its other axes.
-    `rotations` is an angle psi for each point, where a field of spin s is then multiplied by exp(i s psi). Both are
-    read in the precision of `positions`, and are not needed afterwards.
+    Pass them as `points` to :meth:`~healfft.Plan.inverse`, :meth:`~healfft.Plan.inverse_adjoint` or
+    :meth:`~healfft.Plan.solve`. They take the place of a map's pixels, and values keep the order of `positions`. Any
+    number of calls can share one set of points, and a plan can have any number of sets. Points cannot be pickled or
+    copied. For points that serve only one call, :func:`healfft.inverse_at` is simpler.
 
-    With `check`, it waits for the stream and refuses a theta outside [0, pi] or an angle that is not finite.
-    Without, such a point has the value NaN, and makes all of the adjoint NaN.
+    On a GPU, make the points from the same array library as the arrays that you transform. Otherwise each transform
+    waits for its stream. A CUDA graph can capture the transforms, and :meth:`set` with `check=False`. Keep the points
+    for as long as the graph.
+
+    Args:
+        plan: A :class:`~healfft.Plan` with `transform="points"`.
+        positions: theta and phi in radians, of shape `(*shape, 2)` with at least one axis in `shape`. theta is from 0
+            to pi, and phi is any finite number. `float32` and narrower types are read in single precision, and all else
+            in double. Prefer doubles, even for a single-precision plan. The array is not needed after the call.
+        rotations: An optional angle psi for each point, of shape `shape`. The value of a field of spin s at that point,
+            such as `Q + iU`, is multiplied by `exp(i * s * psi)`. It is read in the precision of `positions`.
+        check: `True` waits for the stream and refuses bad points. With `False`, a bad point has the value NaN, and
+            makes every coefficient of the adjoint NaN.
+
+    Raises:
+        ValueError: A point is bad, because its theta is out of range or one of its angles is not finite. The message
+            has the flat index of the first one.
+
+    Example:
+        The field `cos(theta)` at the north pole, at 60 degrees from it, and at the south pole:
+
+        >>> plan = healfft.Plan(lmax=1, transform="points")
+        >>> points = healfft.Points(plan, [[0, 0], [np.pi / 3, 2], [np.pi, 0]])
+        >>> plan.inverse([0, np.sqrt(4 * np.pi / 3), 0], points=points).round(6)
+        array([ 1. ,  0.5, -1. ])
     """
 
     def __init__(self, plan: Plan, positions: Array, rotations: Array = None, *, check: bool = True) -> None:
@@ -93,15 +117,23 @@ class Points(SortedPoints):
 
     @property
     def size(self) -> int:
+        """The number of points."""
         return math.prod(self.shape)
 
     @property
     def nbytes(self) -> int:
-        """The memory that the points hold."""
+        """The bytes that the points hold on the plan's device."""
         return int(self.memory.nbytes)
 
     def set(self, positions: Array, rotations: Array = None, *, check: bool = True) -> None:
-        """Replaces the points by others of the same shape, in stream order, even if `check` then refuses them."""
+        """Replaces the points by new ones of the same shape, in the same memory and in stream order.
+
+        The old points are gone even if `check` then refuses the new ones. No other thread or stream may use the points
+        meanwhile.
+
+        Args:
+            positions, rotations, check: As for :class:`~healfft.Points`.
+        """
         session = Session(space_of(positions), self.plan.handle)
         shape, *angles = _take(session, positions, rotations)
         if shape != self.shape:
@@ -109,7 +141,11 @@ class Points(SortedPoints):
         self._fill(session, angles, check)
 
     def check(self) -> None:
-        """Waits for the current stream, and raises a ValueError with the flat index of the first bad point."""
+        """Waits for the current stream, and checks points that were given with `check=False`.
+
+        Raises:
+            ValueError: A point is bad. The message has the flat index of the first one.
+        """
         _native.points_check(self._home.stream(), self.handle)
 
     def _fill(self, session: Session, angles: list[Array], check: bool) -> None:

@@ -42,11 +42,59 @@ def _on_host(name: str, values: Any, leading: tuple[int, ...] | None, lmax: int)
 
 
 class PseudoCl:
-    """Estimates the spectra between two masked HEALPix fields, in bins, as NaMaster does. It never changes.
+    """Estimates the binned power spectra of two masked HEALPix fields by the MASTER method, as NaMaster does.
 
-    Each of `masks`, `spins` and `beams` is one for both fields, or a pair. A field of spin 0 is one map, and one of
-    spin 2 is (Q, U). The spectra are (TT), (TE, TB), (ET, BT) or (EE, EB, BE, BB). Bin i has the degrees from bins[i]
-    to bins[i + 1] - 1, and its bandpower is the mean of l_factors * C_l. Both limits default to 3 nside - 1.
+    Making an estimator computes and inverts the binned coupling matrix of the masks. It never changes, and serves any
+    number of maps. :doc:`/coupling` has the formulas.
+
+    A field of spin 0 has maps of shape `(..., npix)`. One of spin 2 has `(..., 2, npix)`, for Q and U. In the methods,
+    the axis `spectra` depends on the two spins:
+
+    - (0, 0): TT.
+    - (0, 2): TE, TB.
+    - (2, 0): ET, BT.
+    - (2, 2): EE, EB, BE, BB.
+
+    Functions of l may go on beyond `lmax`. Maps are masked and analysed on the device, and the small matrices are
+    solved on the host. So every method waits for the stream, and a CUDA graph cannot capture it. Results are `float64`,
+    in the array library of the first argument unless a method says otherwise.
+
+    Args:
+        masks: The weight of each pixel, as one map of shape `(npix,)` for both fields, or a pair of maps. The estimator
+            keeps a copy on its device.
+        bins: Ascending integers from 0 to at most `lmax + 1`. Bin i has the degrees from `bins[i]` to
+            `bins[i + 1] - 1`. The estimator assumes that there is no power outside the bins, so let them cover every
+            degree that has any.
+        spins: 0 or 2 for both fields, or a pair of those.
+        beams: A function of l for both fields, or a pair of them. The bandpowers are corrected for these beams. Include
+            the :func:`~healfft.pixel_window` if the maps have one.
+        l_factors: A function of l that is positive in the bins. A bandpower is the mean of `l_factors * cl` over its
+            bin. For example, `l * (l + 1) / (2 * pi)` gives D_l. The default is 1.
+        lmax: The highest degree of the maps' analysis. The default is `3 * nside - 1`. :doc:`/limits` has the largest.
+        mask_lmax: The highest degree of the masks' analysis. The default is `3 * nside - 1`.
+        iterations: The iterations of each analysis, as in :class:`~healfft.CallOptions`.
+        ordering: The ordering of masks and maps, as in :class:`~healfft.Options`.
+        dtype: The precision of the analyses, as for :class:`~healfft.Plan`.
+        device: As for :class:`~healfft.Plan`. The default is the GPU that holds the masks, and otherwise
+            :func:`~healfft.default_device`.
+
+    Raises:
+        ValueError: The masks are too small to tell such narrow bins apart, which means a condition number above 1e6, or
+            a bin measures nothing. The message says which bins to widen. A mask with a pixel that is `UNSEEN` or not
+            finite is also refused.
+
+    Example:
+        A mask removes power from a flat spectrum, and the estimator restores it.
+
+        >>> mask = np.arange(768) >= 200
+        >>> estimator = healfft.PseudoCl(mask, bins=[0, 8, 16, 24])
+        >>> estimator.centres
+        array([ 3.5, 11.5, 19.5])
+        >>> pseudo_spectra = estimator.couple(np.ones(24))
+        >>> bool(pseudo_spectra.max() < 0.8)
+        True
+        >>> estimator.decouple(pseudo_spectra).round(6)
+        array([[1., 1., 1.]])
     """
 
     def __init__(
@@ -97,44 +145,85 @@ class PseudoCl:
 
     @property
     def lmax(self) -> int:
+        """The highest degree of the spectra."""
         return self._lmax
 
     @property
     def device(self) -> str:
+        """The device that analyses the maps, which is ``"cpu"`` or ``"cuda:N"``."""
         return device_name(self._analysis.device)
 
     @property
     def centres(self) -> Doubles:
-        """The mean l of each bin."""
+        """The mean l of each bin, as a NumPy array."""
         return np.asarray((self._bins.edges[:-1] + self._bins.edges[1:] - 1) / 2)
 
     def bandpowers(self, maps: Array, other_maps: Array = None, /, *, noise_bias: Array = None) -> Array:
-        """(..., spectra, bins), of maps that are not yet masked. Without `other_maps`, both fields are `maps`.
+        """Estimates the bandpowers of maps. This is :meth:`pseudo_spectra` followed by :meth:`decouple`.
 
-        `noise_bias` is the mean of the noise's pseudo_spectra, which is subtracted from those of the maps.
+        Args:
+            maps: Maps of the first field, not yet masked. They may be `UNSEEN` where their mask is 0.
+            other_maps: Maps of the second field, with the same batch axes. The default is `maps`, which needs equal
+                spins.
+            noise_bias: The mean pseudo-spectra of the noise, of shape `(spectra, lmax + 1)`, which are subtracted from
+                those of the maps. One spectrum needs no first axis. White noise with the spectrum N gives
+                `N * mean(mask**2)` in TT, EE and BB.
+
+        Returns:
+            Bandpowers of shape `(..., spectra, bins)`.
+
+        Raises:
+            ValueError: A pixel is not finite, or is `UNSEEN` where its mask is not 0.
         """
         return space_of(maps).take("bandpowers", self._decouple(self._pseudo(maps, other_maps), noise_bias), DOUBLE)
 
     def pseudo_spectra(self, maps: Array, other_maps: Array = None, /) -> Array:
-        """(..., spectra, lmax + 1): the spectra of the masked maps, with no correction."""
+        """Masks the maps and computes their spectra, with no correction for masks, beams or noise.
+
+        Args:
+            maps, other_maps: As for :meth:`bandpowers`.
+
+        Returns:
+            Spectra of shape `(..., spectra, lmax + 1)`.
+        """
         return space_of(maps).take("pseudo_spectra", self._pseudo(maps, other_maps), DOUBLE)
 
     def decouple(self, pseudo_spectra: Array, /, *, noise_bias: Array = None) -> Array:
-        """The bandpowers of such spectra."""
+        """Bins the spectra of masked maps, and corrects them for the masks and the beams.
+
+        Args:
+            pseudo_spectra: Spectra of shape `(..., spectra, lmax + 1)`, as :meth:`pseudo_spectra` returns them.
+            noise_bias: As for :meth:`bandpowers`.
+
+        Returns:
+            Bandpowers of shape `(..., spectra, bins)`.
+        """
         pseudo = _on_host("pseudo_spectra", pseudo_spectra, None, self._lmax)
         if pseudo.shape[-2:-1] != (self._spectra,):
             raise ValueError(f"pseudo_spectra has shape {pseudo.shape}, but needs (..., {self._spectra}, lmax + 1)")
         return space_of(pseudo_spectra).take("bandpowers", self._decouple(pseudo, noise_bias), DOUBLE)
 
     def couple(self, cl: Array, /) -> Array:
-        """(spectra, lmax + 1): the mean pseudo_spectra of a sky with the spectra `cl`, seen through the beams."""
+        """Predicts the mean pseudo-spectra of a sky that is seen through the beams and the masks.
+
+        Args:
+            cl: The sky's spectra, of shape `(spectra, lmax + 1)`. One spectrum needs no first axis.
+
+        Returns:
+            Spectra of shape `(spectra, lmax + 1)`.
+        """
         spectra, ones = _on_host("cl", cl, (self._spectra,), self._lmax) * self._bins.seen, np.ones(self._lmax + 1)
         terms = [(form, ones, row) for form, mixing in self._mixings.items() for row in mixing @ spectra]
         sums = self._sums([self._mask_spectrum], terms, None, [0, self._lmax + 1])
         return space_of(cl).take("pseudo_spectra", np.reshape(sums, (-1, *spectra.shape)).sum(0), DOUBLE)
 
     def windows(self) -> Doubles:
-        """(spectra, bins, spectra, lmax + 1), in NumPy. The mean bandpowers are np.tensordot(windows, cl, 2)."""
+        """Computes the bandpower windows, which turn a model's spectra into the bandpowers to expect.
+
+        Returns:
+            A NumPy array of shape `(spectra, bins, spectra, lmax + 1)`. A sky with the spectra `cl` has the mean
+            bandpowers `np.tensordot(windows, cl, 2)`.
+        """
         terms = [(form, self._bins.binning, self._bins.seen) for form in self._mixings]
         matrices = zip(self._mixings.values(), self._sums([self._mask_spectrum], terms, self._bins.edges), strict=True)
         windows = np.zeros((self._spectra, self._bins.count, self._spectra, self._lmax + 1))
@@ -145,10 +234,20 @@ class PseudoCl:
         return windows
 
     def covariance(self, cl: Array, /, other: Self | None = None) -> Doubles:
-        """(spectra, bins, other's spectra, other's bins), in NumPy, for Gaussian skies whose spectra vary slowly.
+        """Computes the covariance of the bandpowers for Gaussian skies, or their covariance with another estimator's.
 
-        With this estimator's fields a1 and a2, and the other's b1 and b2, `cl` is a tuple of the spectra of a1 b1,
-        a1 b2, a2 b1 and a2 b2, or one array for all four. They are those of the whole maps, with beams and noise.
+        This is NaMaster's narrow-kernel approximation, which takes the spectra to be constant over the degrees that the
+        masks couple. :doc:`/coupling` says where that fails.
+
+        Args:
+            cl: The spectra of the unmasked maps, with their beams and noise. Call this estimator's fields a1 and a2,
+                and the other's b1 and b2. Give a tuple with the spectra of the pairs (a1, b1), (a1, b2), (a2, b1) and
+                (a2, b2), or one array for all four. Each has the shape `(spectra, lmax + 1)` for the spins of its pair.
+            other: The other estimator, by default this one. The two must have the same nside, `lmax`, `mask_lmax`,
+                `iterations`, `ordering`, `dtype` and `device`.
+
+        Returns:
+            A NumPy array of shape `(spectra, bins, other's spectra, other's bins)`.
         """
         return self._covariance(cl if isinstance(cl, tuple) else (cl,) * 4, self if other is None else other)
 
