@@ -8,6 +8,7 @@ import signal
 
 import numpy as np
 import pytest
+import test_docstrings
 from mpi4py import MPI
 from support import OPERATORS, SCATTERED, assert_close
 
@@ -330,6 +331,12 @@ def test_ctrl_c_while_a_rank_waits_for_the_others_reaches_all(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         plan.forward(np.ones(plan.forward_in_shape))
     assert plan.forward(np.ones(plan.forward_in_shape)).shape == plan.forward_out_shape
+
+
+def test_the_docstrings_are_complete_and_their_examples_hold_on_any_ranks():
+    objects = dict(test_docstrings.public_objects(healfft.mpi))
+    test_docstrings.test_each_docstring_gives_the_arguments_and_the_result(objects)
+    test_docstrings.test_the_examples_give_what_they_show(objects)
 
 
 def test_what_is_refused_without_the_other_ranks():

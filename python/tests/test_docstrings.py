@@ -4,12 +4,14 @@ import doctest
 import importlib
 import inspect
 import re
+from typing import is_typeddict
 
 import numpy as np
 import pytest
 
 import healfft
 
+# split_cases.py checks healfft.mpi, since this process must not start MPI.
 MODULES = [
     "healfft",
     "healfft.ducc.misc",
@@ -18,7 +20,6 @@ MODULES = [
     "healfft.ducc.sht.experimental",
     "healfft.healpy",
     "healfft.jax",
-    "healfft.mpi",
     "healfft.torch",
     "healfft.torch_harmonics",
 ]
@@ -48,23 +49,26 @@ def public_objects(module):
                         yield f"{name}.{member}", function
 
 
+def undescribed(names, text):
+    return [name for name in names if not re.search(rf"^ +(\**\w+, )*\**{name}(, \**\w+)*:", text, re.MULTILINE)]
+
+
 def omissions(value):
     text = inspect.getdoc(value) or ""
     if not text:
         return ["a docstring"]
-    if inspect.ismodule(value) or (inspect.isclass(value) and issubclass(value, (dict, Exception))):
+    if inspect.ismodule(value) or (inspect.isclass(value) and issubclass(value, Exception)):
         return []
+    if is_typeddict(value):
+        return undescribed(value.__annotations__, text)
     signature = inspect.signature(value)
     names = [name for name in signature.parameters if name != "self" and not name.startswith("_")]
-    missing = [name for name in names if not re.search(rf"^ +(\**\w+, )*\**{name}(, \**\w+)*:", text, re.MULTILINE)]
     has_result = not inspect.isclass(value) and signature.return_annotation not in (None, "None")
-    return missing + (["the result"] if names and has_result and "Returns:" not in text else [])
+    return undescribed(names, text) + (["the result"] if names and has_result and "Returns:" not in text else [])
 
 
 @pytest.fixture(params=MODULES)
 def objects(request):
-    if request.param == "healfft.mpi":
-        pytest.importorskip("mpi4py")
     return dict(public_objects(importlib.import_module(request.param)))
 
 
