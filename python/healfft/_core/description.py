@@ -1,4 +1,4 @@
-"""A Spec as a list of integers, the form that pickles and exported programs store. docs/python.md has the format."""
+"""A Spec as a list of integers, the form that pickles and exported programs store. docs/formats.md has the format."""
 
 import functools
 from typing import Any

@@ -93,7 +93,7 @@ def _shared_or_listed(name: str, array: NDArray[np.int64], nrings: int) -> tuple
 
 
 def _encode(fields: _Fields) -> Words:
-    """docs/python.md has the format. A list of one 0 is not the same as no list."""
+    """docs/formats.md has the format. A list of one 0 is not the same as no list."""
     words: list[int] = []
     for key, (name, value) in enumerate(zip(_Fields._fields, fields, strict=True)):
         if value and (value != (0,) or name in _LISTS):
@@ -250,7 +250,8 @@ class Grid:
 
         Args:
             nrings: The number of rings, which is 2 or more. An exact analysis needs `lmax + 2`.
-            nphi, **options: As for :meth:`gauss_legendre`.
+            nphi: As for :meth:`gauss_legendre`.
+            **options: As for :meth:`gauss_legendre`.
 
         Returns:
             The grid.
@@ -272,7 +273,8 @@ class Grid:
                 - `"DH"` (Driscoll-Healy): `pi * j / n`, with the north pole.
 
             nrings: The number of rings, n. :doc:`/grids` says how many an exact analysis needs.
-            nphi, **options: As for :meth:`gauss_legendre`.
+            nphi: As for :meth:`gauss_legendre`.
+            **options: As for :meth:`gauss_legendre`.
 
         Returns:
             The grid.

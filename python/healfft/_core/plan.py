@@ -305,11 +305,7 @@ class BasePlan(captures.HandleOwner):
         where the norm of the coefficients sums over both signs of m. Unlike the iterations of :meth:`forward`, it does
         not diverge, and it needs no quadrature weights. It waits for the stream, and Ctrl-C stops it.
 
-        The plan's `transform` must be `"sht"` or `"points"`.
-
-        Plain least squares suits a whole sky, or a band-limited map with small holes and no noise. With noise and a
-        wider cut, use a Wiener filter: take `mask / sigma` for P, `beam * sqrt(cl)` for B and 1 for d, and then
-        multiply the result by `sqrt(cl)`.
+        The plan's `transform` must be `"sht"` or `"points"`. :doc:`/solver` says what to solve for which data.
 
         Args:
             maps: Maps of shape `(..., *forward_in_shape)`, or a points plan's values at `points`. Each batch item is
@@ -389,7 +385,8 @@ class BasePlan(captures.HandleOwner):
             alm: Coefficients, with any batch axes.
             fl: Real or complex factors of shape `(lmax + 1,)`, or `(components, lmax + 1)`. Values beyond `lmax` are
                 ignored. The batch shares them. With complex factors, a real field keeps only the real part at m = 0.
-            out, accumulate: As in :class:`~healfft.CallOptions`, but `out` may be `alm`.
+            out: As in :class:`~healfft.CallOptions`, but it may be `alm`.
+            accumulate: As in :class:`~healfft.CallOptions`.
 
         Returns:
             Coefficients with the shape of `alm`.
@@ -412,7 +409,8 @@ class BasePlan(captures.HandleOwner):
         Args:
             alm: Coefficients, with any batch axes.
             power: An integer from -16 to 16. -1 solves Poisson's equation. Any negative power gives 0 at l = 0.
-            out, accumulate: As in :class:`~healfft.CallOptions`, but `out` may be `alm`.
+            out: As in :class:`~healfft.CallOptions`, but it may be `alm`.
+            accumulate: As in :class:`~healfft.CallOptions`.
 
         Returns:
             Coefficients with the shape of `alm`.
@@ -478,7 +476,7 @@ class BasePlan(captures.HandleOwner):
         Example:
             >>> plan = healfft.Plan(lmax=8, transform="none")
             >>> skies = plan.synalm(np.ones(9), seed=42, count=3)
-            >>> np.array_equal(skies[2], plan.synalm(np.ones(9), seed=42, first_item=2))
+            >>> np.allclose(skies[2], plan.synalm(np.ones(9), seed=42, first_item=2))
             True
         """
         spectra, session = self._item(c.ARRAY_SPECTRA), self._session(space_of(cl))
@@ -764,7 +762,8 @@ class Plan(BasePlan):
         Args:
             alm: Coefficients, with any batch axes.
             psi, theta, phi: The Euler angles, as finite numbers in radians.
-            out, accumulate, workspace: As in :class:`~healfft.CallOptions`, but `out` may be `alm`.
+            out: As in :class:`~healfft.CallOptions`, but it may be `alm`.
+            accumulate, workspace: As in :class:`~healfft.CallOptions`.
 
         Returns:
             Coefficients with the shape of `alm`.

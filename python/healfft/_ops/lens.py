@@ -215,7 +215,8 @@ def lens(
 
     Args:
         x: The sky's coefficients, with any batch axes. They set the precision and the device.
-        potential, nside, lmax, mmax, curl, potential_lmax, potential_mmax, **options: As for :class:`~healfft.Lens`.
+        potential, nside, lmax, mmax, curl, potential_lmax, potential_mmax: As for :class:`~healfft.Lens`.
+        **options: Any of :class:`~healfft.Options`, as for a lens.
 
     Returns:
         Maps with the batch axes of `x`.
