@@ -1,4 +1,5 @@
 ! The transforms of Fortran HEALPix's module alm_tools, on its arrays. See docs/fortran.md.
+! alm_tools.inc describes the arguments of map2alm, map2alm_iterative and alm2map.
 ! The uses stay out of the included file, where CMake would not see them when it orders the build.
 module healfft_alm_tools_f32
   use, intrinsic :: iso_c_binding, only: wp => c_float
@@ -26,7 +27,7 @@ module healfft_alm_tools
 
 contains
 
-  ! Frees the plans and the memory that are kept between calls.
+  ! Frees the plans and the memory that are kept between calls. A plan that another thread is using stays.
   subroutine healfft_alm_tools_free()
     call destroy_idle_plans()
     call free_f32_spare()

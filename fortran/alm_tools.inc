@@ -6,12 +6,44 @@
   private
   public :: map2alm, map2alm_iterative, alm2map, free_spare
 
+  ! The three routines share these arguments. Any array may be a section, with any bounds, but an array of another shape
+  ! is refused, even a larger one. wp is the kind of single or of double precision, and npix is 12 * nsmax**2.
+  !
+  !   nsmax    integer: the nside.
+  !   nlmax    integer: the highest degree.
+  !   nmmax    integer: the highest order, from 0 to nlmax.
+  !   map      real(wp) (0:npix-1, 1:p), in RING order: T if p is 1, or T, Q and U if p is 3. map2alm and alm2map also
+  !            take (0:npix-1). UNSEEN is ordinary data.
+  !   alm      complex(wp) (1:p, 0:nlmax, 0:nmmax): T, or T, E and B. Entries with m > l are not read, and are written
+  !            as 0.
+  !   zbounds  optional, double (1:2). It keeps the rings with z1 < cos(theta) < z2. If z1 >= z2, it keeps those with
+  !            cos(theta) > z1 or cos(theta) < z2. The other pixels are not read, and are written as 0.
+  !   w8ring   optional, double (1:2*nsmax, 1:1 or 1:3): the weight of each ring, which is 1 plus the result of
+  !            healfft_ring_weights. The first column serves every map.
+  !   stat     optional, integer: becomes HEALFFT_SUCCESS, or the status of a failure. Without it, a failure prints its
+  !            cause and stops the program. A call that is refused writes nothing.
+  !   errmsg   optional, character(*): becomes the cause of a failure.
+  !
+  ! As in HEALPix, the keywords of a map with two dimensions are map_TQU and alm_TGC, and in map2alm also w8ring_TQU.
+
+  ! Analysis, with no iterations.
+  !   call map2alm(nsmax, nlmax, nmmax, map, alm [, zbounds, w8ring, stat, errmsg])
   interface map2alm
     module procedure map2alm_t, map2alm_tqu
   end interface
+
+  ! Analysis, refined by iterations over the whole sphere, on the map that mask and zbounds leave. It never changes map.
+  !   call map2alm_iterative(nsmax, nlmax, nmmax, iter_order, map, alm [, zbounds, w8ring, mask, stat, errmsg])
+  !
+  !   iter_order  integer: the number of iterations. It must be 0 if nlmax is above 4 * nsmax, where they diverge.
+  !   mask        optional, real(wp) (0:npix-1, 1:q), with q from 1 to 3: factors that multiply the map. The last column
+  !               also serves the maps after it. A mask of fewer than 12 rows means no mask.
   interface map2alm_iterative
     module procedure map2alm_iterated
   end interface
+
+  ! Synthesis.
+  !   call alm2map(nsmax, nlmax, nmmax, alm, map [, zbounds, stat, errmsg])
   interface alm2map
     module procedure alm2map_t, alm2map_tqu
   end interface

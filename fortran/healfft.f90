@@ -1,10 +1,12 @@
-! healfft.h for Fortran 2008. That header states each contract, and docs/fortran.md how its types become Fortran's.
+! healfft.h for Fortran 2008. The C headers describe each function, and docs/fortran.md maps the types.
 module healfft
   use healfft_header
   implicit none
 
   abstract interface
-    ! c_funloc of such a function goes in healfft_solve_options%monitor.
+    ! A function that follows the progress of healfft_solve. Put its c_funloc in healfft_solve_options%monitor.
+    ! `context` is that struct's monitor_context, `item` is the index in the batch, from 0, and `so_far` is the item's
+    ! report. Return 0 to go on, or any other value to stop the solver.
     integer(c_int32_t) function healfft_solve_monitor(context, item, so_far) bind(c)
       import
       type(c_ptr), value :: context
@@ -15,7 +17,7 @@ module healfft
 
 contains
 
-  ! Stops the program with the cause, unless `status` is a success.
+  ! Checks the result of any function of the C API. After a failure, it prints the cause and stops the program.
   subroutine healfft_check(status)
     use, intrinsic :: iso_fortran_env, only: error_unit
     integer(c_int32_t), intent(in) :: status

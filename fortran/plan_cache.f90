@@ -138,6 +138,9 @@ contains
     !$omp end critical (healfft_kept_plans)
   end subroutine
 
+  ! Public as healfft_alm_tools_set_backend. It chooses where all later calls run, on every thread.
+  !   backend  integer: HEALFFT_BACKEND_CUDA, HEALFFT_BACKEND_CPU or HEALFFT_BACKEND_AUTO, which is the default.
+  !   device   optional, integer: the CUDA ordinal. Without it, a plan takes the GPU that is current when it is made.
   subroutine set_backend(backend, device)
     integer(c_int32_t), intent(in) :: backend
     integer(c_int32_t), intent(in), optional :: device

@@ -24,6 +24,7 @@ contains
     end do
   end subroutine
 
+  ! Returns the C string at `address` as a Fortran string of the same length. Use it on a result of healfft_device_name.
   function healfft_text(address) result(text)
     type(c_ptr), intent(in) :: address
     character(c_strlen(address)) :: text

@@ -64,16 +64,17 @@ endfunction()
 healfft_python_package(nanobind nanobind_folder)
 find_package(nanobind CONFIG REQUIRED PATHS ${nanobind_folder}/cmake NO_DEFAULT_PATH)
 file(GLOB generator ${PROJECT_SOURCE_DIR}/../scripts/bindings/*.py)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/../include/healfft/*.h)
 add_custom_command(
   OUTPUT definitions.inc
   COMMAND ${Python_EXECUTABLE} -B -m scripts.bindings --native ${PROJECT_BINARY_DIR}/definitions.inc
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/..
-  DEPENDS ${generator} ../include/healfft/healfft.h)
+  DEPENDS ${generator} ${headers})
 add_custom_command(
   OUTPUT xla_functions.inc
   COMMAND ${Python_EXECUTABLE} -B -m scripts.bindings.xla ${PROJECT_BINARY_DIR}/xla_functions.inc
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/..
-  DEPENDS ${generator} ../include/healfft/healfft.h)
+  DEPENDS ${generator} ${headers})
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS native/module.cpp native/description.cpp native/gil.cpp
                     native/split_plans.cpp native/xla_handlers.cpp definitions.inc xla_functions.inc)
 target_include_directories(_native PRIVATE ${PROJECT_BINARY_DIR})

@@ -44,6 +44,24 @@ module healfft_header
   integer(c_int32_t), parameter :: HEALFFT_ERROR_INTERNAL = 7
   integer(c_int32_t), parameter :: HEALFFT_ERROR_INTERRUPTED = 8
 
+  integer(c_int32_t), parameter :: HEALFFT_GRID_LISTED = 0
+  integer(c_int32_t), parameter :: HEALFFT_GRID_GAUSS_LEGENDRE = 1
+  integer(c_int32_t), parameter :: HEALFFT_GRID_CLENSHAW_CURTIS = 2
+  integer(c_int32_t), parameter :: HEALFFT_GRID_FEJER_1 = 3
+  integer(c_int32_t), parameter :: HEALFFT_GRID_FEJER_2 = 4
+  integer(c_int32_t), parameter :: HEALFFT_GRID_MCEWEN_WIAUX = 5
+  integer(c_int32_t), parameter :: HEALFFT_GRID_MCEWEN_WIAUX_FLIPPED = 6
+  integer(c_int32_t), parameter :: HEALFFT_GRID_DRISCOLL_HEALY = 7
+  integer(c_int32_t), parameter :: HEALFFT_GRID_OCTAHEDRAL = 8
+  integer(c_int32_t), parameter :: HEALFFT_GRID_GAUSS_LOBATTO = 9
+
+  integer(c_int32_t), parameter :: HEALFFT_QUADRATURE_AUTO = 0
+  integer(c_int32_t), parameter :: HEALFFT_QUADRATURE_WEIGHTS = 1
+  integer(c_int32_t), parameter :: HEALFFT_QUADRATURE_INTERPOLATED = 2
+
+  integer(c_int32_t), parameter :: HEALFFT_ALIASES_FOLDED = 0
+  integer(c_int32_t), parameter :: HEALFFT_ALIASES_DROPPED = 1
+
   integer(c_int32_t), parameter :: HEALFFT_TRANSFORM_SHT = 0
   integer(c_int32_t), parameter :: HEALFFT_TRANSFORM_RING_FFT = 1
   integer(c_int32_t), parameter :: HEALFFT_TRANSFORM_LEGENDRE = 2
@@ -100,23 +118,12 @@ module healfft_header
   integer(c_int32_t), parameter :: HEALFFT_RINGS_PER_LENGTH = 1
   integer(c_int32_t), parameter :: HEALFFT_RINGS_BATCHED = 2
 
-  integer(c_int32_t), parameter :: HEALFFT_GRID_LISTED = 0
-  integer(c_int32_t), parameter :: HEALFFT_GRID_GAUSS_LEGENDRE = 1
-  integer(c_int32_t), parameter :: HEALFFT_GRID_CLENSHAW_CURTIS = 2
-  integer(c_int32_t), parameter :: HEALFFT_GRID_FEJER_1 = 3
-  integer(c_int32_t), parameter :: HEALFFT_GRID_FEJER_2 = 4
-  integer(c_int32_t), parameter :: HEALFFT_GRID_MCEWEN_WIAUX = 5
-  integer(c_int32_t), parameter :: HEALFFT_GRID_MCEWEN_WIAUX_FLIPPED = 6
-  integer(c_int32_t), parameter :: HEALFFT_GRID_DRISCOLL_HEALY = 7
-  integer(c_int32_t), parameter :: HEALFFT_GRID_OCTAHEDRAL = 8
-  integer(c_int32_t), parameter :: HEALFFT_GRID_GAUSS_LOBATTO = 9
-
-  integer(c_int32_t), parameter :: HEALFFT_QUADRATURE_AUTO = 0
-  integer(c_int32_t), parameter :: HEALFFT_QUADRATURE_WEIGHTS = 1
-  integer(c_int32_t), parameter :: HEALFFT_QUADRATURE_INTERPOLATED = 2
-
-  integer(c_int32_t), parameter :: HEALFFT_ALIASES_FOLDED = 0
-  integer(c_int32_t), parameter :: HEALFFT_ALIASES_DROPPED = 1
+  integer(c_int32_t), parameter :: HEALFFT_QUERY_FORWARD_IN_BYTES = 0
+  integer(c_int32_t), parameter :: HEALFFT_QUERY_FORWARD_OUT_BYTES = 1
+  integer(c_int32_t), parameter :: HEALFFT_QUERY_PLAN_BYTES = 2
+  integer(c_int32_t), parameter :: HEALFFT_QUERY_DEVICE = 3
+  integer(c_int32_t), parameter :: HEALFFT_QUERY_FLOPS = 4
+  integer(c_int32_t), parameter :: HEALFFT_QUERY_BACKEND = 5
 
   integer(c_int32_t), parameter :: HEALFFT_ACCUMULATE = 1
   integer(c_int32_t), parameter :: HEALFFT_ZERO_UNSEEN = 2
@@ -126,13 +133,6 @@ module healfft_header
   integer(c_int32_t), parameter :: HEALFFT_COMPLEX_FILTER = 32
   integer(c_int32_t), parameter :: HEALFFT_UNCHECKED_POINTS = 64
   integer(c_int32_t), parameter :: HEALFFT_UNSEEN_HOLES = 128
-
-  integer(c_int32_t), parameter :: HEALFFT_QUERY_FORWARD_IN_BYTES = 0
-  integer(c_int32_t), parameter :: HEALFFT_QUERY_FORWARD_OUT_BYTES = 1
-  integer(c_int32_t), parameter :: HEALFFT_QUERY_PLAN_BYTES = 2
-  integer(c_int32_t), parameter :: HEALFFT_QUERY_DEVICE = 3
-  integer(c_int32_t), parameter :: HEALFFT_QUERY_FLOPS = 4
-  integer(c_int32_t), parameter :: HEALFFT_QUERY_BACKEND = 5
 
   integer(c_int32_t), parameter :: HEALFFT_NUMBER_F64 = 0
   integer(c_int32_t), parameter :: HEALFFT_NUMBER_F32 = 1
@@ -348,21 +348,28 @@ module healfft_header
   end type
 
   interface
-    subroutine healfft_plan_desc_init(desc, size) bind(c)
+    pure type(c_ptr) function c_healfft_status_string(status) bind(c, name="healfft_status_string")
       import
-      type(healfft_plan_desc), intent(out) :: desc
-      integer(c_size_t), value :: size
-    end subroutine
+      integer(c_int32_t), value :: status
+    end function
 
-    subroutine healfft_call_init(call, size) bind(c)
+    pure type(c_ptr) function c_healfft_last_error() bind(c, name="healfft_last_error")
       import
-      type(healfft_call), intent(out) :: call
-      integer(c_size_t), value :: size
-    end subroutine
+    end function
+
+    pure type(c_ptr) function c_healfft_version() bind(c, name="healfft_version")
+      import
+    end function
 
     subroutine healfft_grid_init(grid, size) bind(c)
       import
       type(healfft_grid), intent(out) :: grid
+      integer(c_size_t), value :: size
+    end subroutine
+
+    subroutine healfft_plan_desc_init(desc, size) bind(c)
+      import
+      type(healfft_plan_desc), intent(out) :: desc
       integer(c_size_t), value :: size
     end subroutine
 
@@ -383,6 +390,12 @@ module healfft_header
       integer(c_int32_t), value :: key
       integer(c_int64_t), intent(out) :: value
     end function
+
+    subroutine healfft_call_init(call, size) bind(c)
+      import
+      type(healfft_call), intent(out) :: call
+      integer(c_size_t), value :: size
+    end subroutine
 
     integer(c_int32_t) function healfft_workspace_size(plan, call, bytes) bind(c)
       import
@@ -477,6 +490,12 @@ module healfft_header
       type(c_ptr), value :: in
       type(c_ptr), value :: out
       type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_check_analysis(desc, iterations) bind(c)
+      import
+      type(healfft_plan_desc), intent(in) :: desc
+      integer(c_int64_t), value :: iterations
     end function
 
     subroutine healfft_solve_options_init(options, size) bind(c)
@@ -673,28 +692,6 @@ module healfft_header
       type(healfft_call), intent(in) :: call
     end function
 
-    integer(c_int32_t) function healfft_reorder_between(stream, plan, in_ordering, out_ordering, in, out, call) &
-        bind(c)
-      import
-      type(c_ptr), value :: stream
-      type(c_ptr), value :: plan
-      integer(c_int32_t), value :: in_ordering
-      integer(c_int32_t), value :: out_ordering
-      type(c_ptr), value :: in
-      type(c_ptr), value :: out
-      type(healfft_call), intent(in) :: call
-    end function
-
-    integer(c_int32_t) function healfft_reorder(stream, plan, out_ordering, in, out, call) bind(c)
-      import
-      type(c_ptr), value :: stream
-      type(c_ptr), value :: plan
-      integer(c_int32_t), value :: out_ordering
-      type(c_ptr), value :: in
-      type(c_ptr), value :: out
-      type(healfft_call), intent(in) :: call
-    end function
-
     integer(c_int32_t) function healfft_find_pixels(stream, plan, coordinates, precision, count, first, second, third, &
         pixels, first_bad, call) bind(c)
       import
@@ -860,6 +857,13 @@ module healfft_header
       integer(c_size_t), intent(out) :: bytes
     end function
 
+    integer(c_int32_t) function healfft_pixel_window(nside, lmax, windows) bind(c)
+      import
+      integer(c_int64_t), value :: nside
+      integer(c_int64_t), value :: lmax
+      real(c_double), intent(out) :: windows(*)
+    end function
+
     integer(c_int32_t) function healfft_alm2cl(stream, plan, alm, other, cl, call) bind(c)
       import
       type(c_ptr), value :: stream
@@ -1015,6 +1019,28 @@ module healfft_header
       type(healfft_call), intent(in) :: call
     end function
 
+    integer(c_int32_t) function healfft_reorder_between(stream, plan, in_ordering, out_ordering, in, out, call) &
+        bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int32_t), value :: in_ordering
+      integer(c_int32_t), value :: out_ordering
+      type(c_ptr), value :: in
+      type(c_ptr), value :: out
+      type(healfft_call), intent(in) :: call
+    end function
+
+    integer(c_int32_t) function healfft_reorder(stream, plan, out_ordering, in, out, call) bind(c)
+      import
+      type(c_ptr), value :: stream
+      type(c_ptr), value :: plan
+      integer(c_int32_t), value :: out_ordering
+      type(c_ptr), value :: in
+      type(c_ptr), value :: out
+      type(healfft_call), intent(in) :: call
+    end function
+
     integer(c_int32_t) function healfft_ring_reduce(stream, plan, statistic, skip_unseen, map, out, call) bind(c)
       import
       type(c_ptr), value :: stream
@@ -1142,13 +1168,6 @@ module healfft_header
       real(c_double), intent(out) :: weights(*)
     end function
 
-    integer(c_int32_t) function healfft_pixel_window(nside, lmax, windows) bind(c)
-      import
-      integer(c_int64_t), value :: nside
-      integer(c_int64_t), value :: lmax
-      real(c_double), intent(out) :: windows(*)
-    end function
-
     integer(c_int32_t) function healfft_alm_count(desc, count) bind(c)
       import
       type(healfft_plan_desc), intent(in) :: desc
@@ -1170,10 +1189,9 @@ module healfft_header
       type(healfft_shape), intent(out) :: shape
     end function
 
-    integer(c_int32_t) function healfft_check_analysis(desc, iterations) bind(c)
+    integer(c_int32_t) function healfft_backend_available(backend) bind(c)
       import
-      type(healfft_plan_desc), intent(in) :: desc
-      integer(c_int64_t), value :: iterations
+      integer(c_int32_t), value :: backend
     end function
 
     integer(c_int32_t) function healfft_cuda_query(key, value) bind(c)
@@ -1206,24 +1224,6 @@ module healfft_header
       import
       type(c_ptr), intent(out) :: path
     end function
-
-    integer(c_int32_t) function healfft_backend_available(backend) bind(c)
-      import
-      integer(c_int32_t), value :: backend
-    end function
-
-    pure type(c_ptr) function c_healfft_status_string(status) bind(c, name="healfft_status_string")
-      import
-      integer(c_int32_t), value :: status
-    end function
-
-    pure type(c_ptr) function c_healfft_last_error() bind(c, name="healfft_last_error")
-      import
-    end function
-
-    pure type(c_ptr) function c_healfft_version() bind(c, name="healfft_version")
-      import
-    end function
   end interface
 
 contains
@@ -1244,6 +1244,16 @@ contains
     call copy_text(c_healfft_version(), text)
   end function
 
+  type(healfft_grid) function healfft_grid_of(kind, ring_count, ring_length) result(grid)
+    integer(c_int32_t), intent(in) :: kind
+    integer(c_int), intent(in) :: ring_count
+    integer(c_int), intent(in) :: ring_length
+    call healfft_grid_init(grid, c_sizeof(grid))
+    grid%kind = kind
+    grid%ring_count = ring_count
+    grid%ring_length = ring_length
+  end function
+
   type(healfft_plan_desc) function healfft_sht_desc(nside, lmax) result(desc)
     integer(c_int), intent(in) :: nside
     integer(c_int), intent(in) :: lmax
@@ -1258,16 +1268,6 @@ contains
     desc = healfft_sht_desc(nside, 0)
     desc%transform = HEALFFT_TRANSFORM_RING_FFT
     desc%mmax = mmax
-  end function
-
-  type(healfft_grid) function healfft_grid_of(kind, ring_count, ring_length) result(grid)
-    integer(c_int32_t), intent(in) :: kind
-    integer(c_int), intent(in) :: ring_count
-    integer(c_int), intent(in) :: ring_length
-    call healfft_grid_init(grid, c_sizeof(grid))
-    grid%kind = kind
-    grid%ring_count = ring_count
-    grid%ring_length = ring_length
   end function
 
   type(healfft_plan_desc) function healfft_grid_sht_desc(grid, lmax) result(desc)

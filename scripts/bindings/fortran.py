@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping
 
-from .header import CALLBACK, ROOT, Function, Header, Variable, read
+from .header import CALLBACK, Function, Header, Variable, code, read
 
 _ADDRESS = "type(c_ptr)"
 _PLAIN_TYPES = {
@@ -135,7 +135,7 @@ def _statement(c_statement: str) -> str:
 
 
 def _inline_helpers(header_name: str) -> Iterator[str]:
-    text = (ROOT / "include/healfft" / f"{header_name}.h").read_text()
+    text = code(header_name)
     helpers = re.findall(r"^static inline (\w+) (\w+)\(([^)]*)\) \{(.*?return (\w+));", text, re.MULTILINE | re.DOTALL)
     for struct, name, declarations, c_body, result in helpers:
         parameters = [Variable(*pair) for pair in re.findall(r"(\w[\w *]*) (\w+)(?:,|$)", declarations)]

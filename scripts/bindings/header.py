@@ -45,9 +45,20 @@ def _enum(body: str) -> dict[str, int]:
     return {name.strip(): int(value) for name, value in pairs}
 
 
+def source(name: str) -> str:
+    """The text of the header "healfft" or "healfft_mpi", with each of its parts in place of the #include."""
+    folder = ROOT / "include/healfft"
+    text = (folder / f"{name}.h").read_text()
+    return re.sub(r'^#include "(c/.*)"', lambda part: (folder / part[1]).read_text(), text, flags=re.MULTILINE)
+
+
+def code(name: str) -> str:
+    """The same with no comments."""
+    return re.sub(r"/\*.*?\*/", "", source(name), flags=re.DOTALL)
+
+
 def read(name: str) -> Header:
-    """`name` is "healfft" or "healfft_mpi"."""
-    text = re.sub(r"/\*.*?\*/", "", (ROOT / "include/healfft" / f"{name}.h").read_text(), flags=re.DOTALL)
+    text = code(name)
     structs = re.findall(r"^typedef struct (\w+) \{(.*?)^\}", text, re.MULTILINE | re.DOTALL)
     functions = re.findall(r"^(?!static|typedef)(\w[\w *]*?) (healfft_\w+)\(([^)]*)\);", text, re.MULTILINE)
     return Header(

@@ -100,8 +100,13 @@ inline void check_count(const std::string& name, size_t size, Shape item, int64_
 
 }  // namespace detail
 
-// Views of any contiguous range of float, double or their std::complex: a std::span, std::vector or std::array.
+/**
+ * A view of an input array. It converts from any contiguous range of `float`, `double` or their `std::complex`, such as
+ * a `std::vector`, a `std::array` or a `std::span`. `{}` means no array.
+ */
 using ConstArray = detail::TypedSpan<const void>;
+
+/** A view of an output array. It converts from the same ranges as ConstArray, if they can be written. */
 using Array = detail::TypedSpan<void>;
 
 }  // namespace healfft::inline api

@@ -15,17 +15,32 @@ namespace healfft::inline api {
 
 class Points;
 
-// healfft_call with its defaults, for designated initialisers: plan.forward(map, alm, {.iterations = 3}).
-// The spans are in the same memory as the call's other arrays; this header reads only their addresses and sizes.
+/**
+ * The options of one call: a healfft_call with its defaults, for designated initialisers such as `{.iterations = 3}`.
+ *
+ * The workspace and the factors are in the same memory as the call's other arrays. For GPU memory, make a `std::span`
+ * from the device pointer and a count. These headers never read through it.
+ */
 struct Call {
+  /** Any of the flags that the operation takes, such as #HEALFFT_ACCUMULATE. */
   uint32_t flags = 0;
+  /** The number of items to process. */
   int64_t batch = 1;
+  /** The elements from the start of one input item to the start of the next, or 0 for no gaps. */
   int64_t in_stride = 0;
+  /** The same for the output. */
   int64_t out_stride = 0;
+  /** The number of steps that refine an analysis or its adjoint. */
   int64_t iterations = 0;
+  /** Scratch space in the plan's memory. With none, the call allocates its own. */
   std::span<std::byte> workspace = {};
+  /**
+   * One real number for each pixel or point, or that many for each component with #HEALFFT_PIXEL_FACTORS_PER_COMPONENT.
+   */
   ConstArray pixel_factors = {};
+  /** `lmax + 1` factors, or that many for each component with #HEALFFT_L_FACTORS_PER_COMPONENT. */
   std::span<const double> l_factors = {};
+  /** The points at which a plan for points transforms. */
   const Points* points = nullptr;
 };
 
@@ -34,19 +49,46 @@ class Transforms;
 inline healfft_call unchecked(const Call& call);
 }  // namespace detail
 
-// A set of points, from Plan::create_points. It must go before that plan does, and is freed on the stream that made it.
+/**
+ * A set of points, from Plan::create_points(). It can be moved but not copied. It is freed on the stream that created
+ * it, and must be destroyed before its plan.
+ *
+ * @code
+ * healfft_plan_desc desc = healfft_points_desc(1, 1e-10);  // lmax, tolerance
+ * desc.backend = HEALFFT_BACKEND_AUTO;
+ * const healfft::Plan plan(desc);
+ *
+ * healfft::Points points = plan.create_points(2);
+ * points.set(std::vector{0.5, 1.0, 2.0, 4.0});  // theta and phi of each
+ *
+ * const std::vector<std::complex<double>> alm{0, std::sqrt(4 * std::acos(-1) / 3), 0};  // cos(theta)
+ * std::vector<double> values(plan.forward_in_count(points));
+ * plan.inverse(alm, values, {.points = &points});
+ * assert(std::abs(values[1] - std::cos(2.0)) < 1e-9);
+ * @endcode
+ */
 class Points {
  public:
-  // NULL after a move, and then every call throws.
+  /** Returns the C handle. It is null after a move, and every operation then throws. */
   [[nodiscard]] healfft_points* get() const noexcept { return handle_.get(); }
+
+  /** Returns the number of points. */
   [[nodiscard]] size_t size() const noexcept { return size_; }
 
-  // `positions` is theta and phi for each point. `rotations` may be null or {}.
+  /** Fills the set on a stream, as healfft_points_set() does. `T` is `float` or `double`. */
   template <detail::Real T>
   void set(healfft_stream stream, const T* positions, const std::type_identity_t<T>* rotations = nullptr,
            const Call& call = {}) {
     fill(stream, std::same_as<T, float>, positions, rotations, call);
   }
+
+  /**
+   * Fills the set from host arrays, as healfft_points_set() does. It throws if a point is bad, unless the call has
+   * #HEALFFT_UNCHECKED_POINTS.
+   *
+   * @param positions `2 * size()` floats or doubles: the colatitude and the longitude of each point.
+   * @param rotations `size()` numbers of the same type, or `{}`.
+   */
   void set(ConstArray positions, ConstArray rotations = {}, Call call = {}) {
     const detail::Shape angles{{positions.type.single, false}, static_cast<int64_t>(size_)};
     detail::check_array("positions", positions, angles.times(2));
@@ -54,9 +96,15 @@ class Points {
     call.flags |= HEALFFT_HOST_ARRAYS;
     fill(nullptr, positions.type.single, positions.data, rotations.data, call);
   }
-  // For a set whose memory holds a copy of a filled one. `format` is the points_format() of that one's plan.
+
+  /**
+   * Declares that the set's memory holds a copy of a filled set, as healfft_points_restore() does.
+   *
+   * @param format What Plan::points_format() returned for the plan that filled the original.
+   */
   void restore(int64_t format) { healfft::check(healfft_points_restore(get(), format)); }
-  // Waits for the stream, and throws if a point is bad.
+
+  /** Waits for the stream, and throws if a point is bad, as healfft_points_check() does. */
   void check(healfft_stream stream = nullptr) const { healfft::check(healfft_points_check(stream, get())); }
 
  private:

@@ -84,7 +84,10 @@ struct Free {
 
 }  // namespace detail
 
-// In a plan's memory space, so the host may not be able to read it.
+/**
+ * An array in a plan's memory, from Plan::allocate(). The host may not be able to read it. It is freed on the stream
+ * that allocated it, and must be destroyed before its plan.
+ */
 template <class T>
 using Memory = std::unique_ptr<T, detail::Free>;
 
@@ -95,38 +98,81 @@ class PlanBase {
   explicit PlanBase(const healfft_plan_desc& desc)
       : handle_(result_of<healfft_plan*>(healfft_plan_create, &desc)), desc_(desc), shapes_(desc_) {}
 
-  // NULL after a move, and then every call throws.
+  /** @name Handle, sizes and memory */
+  /** @{ */
+
+  /** Returns the C handle. It is null after a move, and every operation then throws. */
   [[nodiscard]] const healfft_plan* get() const noexcept { return handle_.get(); }
-  // Its `rings`, `orders`, `ring_weights` and `grid` point to copies that last as long as this object.
+
+  /** Returns the plan's description. Its lists and its grid point to copies that last as long as this object. */
   [[nodiscard]] const healfft_plan_desc& desc() const noexcept { return desc_; }
-  // Elements in one batch item of forward's input and output, all components. A POINTS plan's input needs its points.
+
+  /**
+   * Returns the number of elements in one batch item of the input of `forward`, with all its components. It is 0 for a
+   * plan for points.
+   */
   [[nodiscard]] size_t forward_in_count() const noexcept { return shapes_.input.size(); }
+
+  /** Returns the number of values that one batch item has at these points, with all its components. */
   [[nodiscard]] size_t forward_in_count(const Points& at) const noexcept {
     return static_cast<size_t>(shapes_.input.components) * at.size();
   }
+
+  /** Returns the number of elements in one batch item of the output of `forward`, with all its components. */
   [[nodiscard]] size_t forward_out_count() const noexcept { return shapes_.output.size(); }
+
+  /** Returns one fact about the plan, as healfft_plan_query() does. */
   [[nodiscard]] int64_t query(int32_t key) const { return result_of<int64_t>(healfft_plan_query, get(), key); }
-  // CUDA or CPU, whichever AUTO chose.
+
+  /** Returns #HEALFFT_BACKEND_CUDA or #HEALFFT_BACKEND_CPU: the back end that the plan runs on. */
   [[nodiscard]] int32_t backend() const { return static_cast<int32_t>(query(HEALFFT_QUERY_BACKEND)); }
 
-  // The memory must go before this plan does, and is freed on the same stream.
+  /**
+   * Allocates `count` elements in the plan's memory, as healfft_allocate() does. They are not initialised.
+   *
+   * @code
+   * healfft_plan_desc desc = healfft_sht_desc(1, 0);
+   * desc.backend = HEALFFT_BACKEND_AUTO;
+   * const healfft::Plan plan(desc);
+   *
+   * const auto alm = plan.allocate<std::complex<double>>(plan.forward_out_count());
+   * const auto map = plan.allocate<double>(plan.forward_in_count());
+   * const std::complex<double> monopole = std::sqrt(4 * std::acos(-1));
+   * plan.copy(nullptr, &monopole, alm.get(), 1);
+   * plan.inverse(nullptr, alm.get(), map.get());  // the form with a stream
+   *
+   * double first_pixel = 0;
+   * plan.copy(nullptr, map.get(), &first_pixel, 1);
+   * assert(std::abs(first_pixel - 1) < 1e-13);
+   * @endcode
+   */
   template <class T>
   [[nodiscard]] Memory<T> allocate(size_t count, healfft_stream stream = nullptr) const {
     if (count > SIZE_MAX / sizeof(T)) refuse("count = " + std::to_string(count) + " is larger than any memory");
     void* memory = result_of<void*>(healfft_allocate, stream, get(), count * sizeof(T));
     return {static_cast<T*>(memory), Free{stream, get()}};
   }
+
+  /** Copies `count` elements, not bytes, as healfft_copy() does. It returns when they have arrived. */
   template <class T>
   void copy(healfft_stream stream, const T* in, T* out, size_t count) const {
     check(healfft_copy(stream, get(), in, out, count * sizeof(T)));
   }
+
+  /** Copies and converts numbers from the host into the plan's memory, as healfft_convert() does. */
   void convert(healfft_stream stream, const healfft_host_array& in, void* out) const {
     check(healfft_convert(stream, get(), &in, out));
   }
+
+  /** Copies and converts numbers from the plan's memory to the host, as healfft_convert_back() does. */
   void convert_back(healfft_stream stream, const void* in, const healfft_host_array& out) const {
     check(healfft_convert_back(stream, get(), in, &out));
   }
+
+  /** Waits until all work on the stream is done, as healfft_wait() does. */
   void wait(healfft_stream stream = nullptr) const { check(healfft_wait(stream, get())); }
+
+  /** @} */
 
  protected:
   [[nodiscard]] const Shapes& shapes() const noexcept { return shapes_; }
