@@ -4,13 +4,13 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import fortran, python
+from . import comments, fortran, python
 from .header import ROOT
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true", help="write nothing, and fail if a file is out of date")
+    parser.add_argument("--check", action="store_true", help="write nothing; fail on a stale file or a missing comment")
     parser.add_argument("--native", type=Path, metavar="FILE", help="write only the native module's definitions")
     options = parser.parse_args()
     if options.native:
@@ -20,6 +20,8 @@ def main() -> None:
     stale = [path for path, text in files.items() if not path.exists() or path.read_text() != text]
     if options.check and stale:
         sys.exit(f"Run ./dev generate, since the header has changed: {', '.join(map(str, stale))}")
+    if options.check and (missing := comments.undocumented()):
+        sys.exit(f"The headers do not describe these: {', '.join(missing)}")
     for path in stale:
         path.write_text(files[path])
 
