@@ -1,7 +1,7 @@
 /**
  * @file
  * One spherical harmonic transform, split over the ranks of an MPI communicator. Link `libhealfft_mpi` to use it.
- * `docs/mpi.md` is the guide. The rules of c/calls.h apply, except as stated here.
+ * For a guide, see `docs/mpi.md`. The rules of c/calls.h apply, except as stated here.
  *
  * **Shares.** Each rank holds some rings of a map, and some orders m of the coefficients. That part is its *share*. A
  * share of a map is the rank's whole rings in ascending order, with no gaps, whatever the plan's ordering or the grid's

@@ -1,7 +1,7 @@
 /**
  * @file
- * Masks: tapering their edges, and the matrices by which they couple the degrees of a spectrum. `docs/coupling.md` has
- * the formulas.
+ * Masks: tapering their edges, and the matrices by which they couple the degrees of a spectrum. For a guide, see
+ * `docs/coupling.md`.
  */
 #ifndef HEALFFT_C_COUPLING_H
 #define HEALFFT_C_COUPLING_H

@@ -1,6 +1,6 @@
 /**
  * @file
- * Any number of correlated fields: their spectra, and Gaussian draws of them. `docs/spectra.md` has the formulas.
+ * Any number of correlated fields: their spectra, and Gaussian draws of them. For a guide, see `docs/spectra.md`.
  *
  * These functions take any plan whose coefficients have one component, in any layout. So pass T, E and B as three
  * scalar fields, and set the spectra of E and B to 0 below `l = 2`. The argument `fields` runs from 1 to

@@ -3,7 +3,7 @@
  * Grids of rings other than HEALPix: Gauss-Legendre, equiangular, reduced, or a list of your own.
  *
  * Describe one with healfft_grid_of(), and plan on it with healfft_grid_sht_desc(). healfft_grid_rings() lists its
- * rings and weights. `docs/grids.md` says how many rings an exact analysis needs.
+ * rings and weights. For the number of rings that an exact analysis needs, see `docs/grids.md`.
  *
  * Every function takes a plan on such a grid, unless its comment says that it needs HEALPix. The functions that take
  * an `nside` describe HEALPix alone.

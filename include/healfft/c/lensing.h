@@ -1,6 +1,6 @@
 /**
  * @file
- * Lensing, its separate steps, and their derivatives. `docs/points.md` has the formulas.
+ * Lensing, its separate steps, and their derivatives. For the formulas, see `docs/points.md`.
  *
  * Lensing moves each pixel of a map along a great circle, and evaluates the sky at the new positions.
  * healfft_lens_points() finds those positions from a potential. If the deflection comes from elsewhere, use

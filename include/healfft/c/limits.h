@@ -2,7 +2,7 @@
  * @file
  * The largest sizes that the library accepts, and the value of a missing pixel.
  *
- * A larger size is refused before anything is allocated. `docs/limits.md` has the other limits.
+ * A larger size is refused before anything is allocated. For the other limits, see `docs/limits.md`.
  */
 #ifndef HEALFFT_C_LIMITS_H
 #define HEALFFT_C_LIMITS_H

@@ -1,6 +1,6 @@
 /**
  * @file
- * Operations on HEALPix's pixels, with no transform. `docs/pixels.md` has the formulas.
+ * Operations on HEALPix's pixels, with no transform. For a guide, see `docs/pixels.md`.
  *
  * These functions take any plan with maps on all rings of HEALPix. The plan sets the nside, ordering, precision and
  * field. One with #HEALFFT_TRANSFORM_NONE is the quickest to make. They compute in double at either precision.
@@ -166,9 +166,12 @@ healfft_status healfft_interpolate_workspace_size(const healfft_plan* plan, int6
 /**
  * Rotates maps by bilinear interpolation, like `Rotator.rotate_map_pixel` of healpy.
  *
- * At the centre `v` of each pixel, `out` gets the value that `in` has at `matrix^T v`. A field with spin is also
- * referred to the new meridians. Interpolation smooths a map on the scale of its pixels, but keeps the edge of a mask
- * local. healfft_rotate_alm() is exact.
+ * At the centre `v` of each pixel, `out` gets the value that `in` has at `matrix^T v`. A field with spin is then
+ * multiplied by `exp(i spin alpha)`, which refers it to the new meridians. `alpha` is the angle from the new southward
+ * axis to the old one, towards the east.
+ *
+ * Interpolation smooths a map on the scale of its pixels, but keeps the edge of a mask local. healfft_rotate_alm() is
+ * exact.
  *
  * @param matrix `[3][3]`, by rows. It must be a rotation to within 1e-5. It is always in host memory, and is read
  * before the function returns.

@@ -103,7 +103,7 @@ enum {
   HEALFFT_FIELD_GRADIENT = 3,
   /**
    * The maps (u, v) of an eastward and a northward wind, and the coefficients of its (divergence, vorticity). Set
-   * `spin` to 1. `docs/winds.md` has the formulas.
+   * `spin` to 1. For the formulas, see `docs/winds.md`.
    */
   HEALFFT_FIELD_WIND = 4,
   /** The eastward and northward parts of the gradient of a scalar, and that scalar's coefficients. Set `spin` to 1. */

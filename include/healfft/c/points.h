@@ -1,6 +1,6 @@
 /**
  * @file
- * Sets of points, for transforms at any positions on the sphere. `docs/points.md` has the conventions.
+ * Sets of points, for transforms at any positions on the sphere. For a guide, see `docs/points.md`.
  *
  * Make a plan from healfft_points_desc(), create a set, and fill it with positions. Then pass the set in
  * healfft_call::points to healfft_inverse(), healfft_inverse_adjoint() or healfft_solve(). The points take the place of

@@ -1,6 +1,6 @@
 /**
  * @file
- * Power spectra, filters, beams and Gaussian skies. `docs/spectra.md` has the formulas.
+ * Power spectra, filters, beams and Gaussian skies. For a guide, see `docs/spectra.md`.
  *
  * These functions take any plan with coefficients. One with #HEALFFT_TRANSFORM_NONE and an `nside` of 0 is the quickest
  * to make. They need no workspace, and allocate nothing unless they have #HEALFFT_HOST_ARRAYS.
@@ -172,6 +172,7 @@ static inline healfft_synalm_options healfft_default_synalm_options(void) {
  *
  * The random numbers depend only on the seed, the item's number, the component, l and m. So two draws with the same
  * seed and item number are fully correlated, whatever their spectra. Give a signal and its noise different seeds.
+ * For the definition of the generator, see `docs/formats.md`.
  *
  * The function succeeds and draws even if the spectra are not a valid covariance. A negative auto spectrum then counts
  * as 0, and a cross spectrum is cut to what the auto spectra allow. A value that is not finite spoils only its own

@@ -1,6 +1,6 @@
 /**
  * @file
- * The four transforms, and least-squares analysis. `docs/conventions.md` has their formulas.
+ * The four transforms, and least-squares analysis. For their formulas, see `docs/conventions.md`.
  *
  * The kind of plan decides what a transform reads and writes:
  *
@@ -148,8 +148,8 @@ typedef struct healfft_solve_report {
 /** The values of healfft_solve_options::preconditioner. */
 enum {
   /**
-   * The diagonal one if there is damping, and for #HEALFFT_FIELD_WIND and #HEALFFT_FIELD_SCALAR_GRADIENT. Otherwise
-   * none.
+   * The diagonal one if there is damping, and for #HEALFFT_FIELD_WIND and #HEALFFT_FIELD_SCALAR_GRADIENT, whose
+   * factors of l count as part of `B`. Otherwise none.
    */
   HEALFFT_PRECONDITIONER_AUTO = 0,
   /** None: `D = 1`. */
@@ -209,9 +209,7 @@ static inline healfft_solve_options healfft_default_solve_options(void) {
  * `S` is synthesis, `P` is `call->pixel_factors` and `B` is `call->l_factors`. `|alm|^2` sums over both signs of m. The
  * result does not depend on the units of any of them. The plan's quadrature weights play no part.
  *
- * Use no damping on the whole sky where the iterations of healfft_forward() fail, or for a band-limited map with small
- * holes and no noise. With noise and a wide cut, plain least squares fits the noise, so use a Wiener filter instead.
- * For that, set `P = mask / sigma`, `B = beam sqrt(C_l)` and a damping of 1, and multiply the result by `sqrt(C_l)`.
+ * With noise and a wide cut, plain least squares fits the noise. Use a Wiener filter then: see `docs/solver.md`.
  *
  * The function waits for the stream, so a graph cannot capture it. Failing to converge is not an error: read
  * healfft_solve_report::converged.
