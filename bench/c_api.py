@@ -1,20 +1,17 @@
-"""A few bare calls of the C API, as yardsticks for the Python package. Arrays are addresses."""
+"""A bare call of the C API, as a yardstick for the Python package. Arrays are addresses."""
 
 import ctypes
 import weakref
 from collections.abc import Callable
-from ctypes import byref, c_double, c_int32, c_int64, c_size_t, c_void_p, sizeof
+from ctypes import byref, c_int32, c_int64, c_size_t, c_void_p, sizeof
 from functools import partial
 from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 import healfft  # noqa: F401 (it loads the library)
 
 _LIBRARY = ctypes.CDLL("libhealfft.so.0")
 _BACKENDS = {"cuda": 0, "cpu": 1}
-_SHT, _NO_TRANSFORM = 0, 3
+_SHT = 0
 
 
 class _Desc(ctypes.Structure):
@@ -39,20 +36,6 @@ class _Call(ctypes.Structure):
     )
 
 
-class _HostArray(ctypes.Structure):
-    _fields_ = (
-        ("struct_size", c_int32),
-        ("number_type", c_int32),
-        ("data", c_void_p),
-        ("count", c_int64),
-        ("byte_stride", c_int64),
-        ("is_complex", c_int32),
-        ("swap_bytes", c_int32),
-        ("mask", c_void_p),
-        ("fill", c_double),
-    )
-
-
 def _check(status: int) -> None:
     if status:
         _LIBRARY.healfft_last_error.restype = ctypes.c_char_p
@@ -68,11 +51,10 @@ def _filled(struct: ctypes.Structure, init: Callable[..., None], **fields: int) 
 
 
 class Plan:
-    """In double precision, on the default stream. Without `lmax`, it only copies."""
+    """In double precision, on the default stream."""
 
-    def __init__(self, device: str, nside: int = 1, lmax: int | None = None) -> None:
-        transform = _NO_TRANSFORM if lmax is None else _SHT
-        fields = {"transform": transform, "nside": nside, "lmax": lmax or 0, "backend": _BACKENDS[device]}
+    def __init__(self, device: str, nside: int, lmax: int) -> None:
+        fields = {"transform": _SHT, "nside": nside, "lmax": lmax, "backend": _BACKENDS[device]}
         self._plan = c_void_p()
         desc = _filled(_Desc(), _LIBRARY.healfft_plan_desc_init, **fields)
         _check(_LIBRARY.healfft_plan_create(desc, byref(self._plan)))
@@ -84,20 +66,3 @@ class Plan:
         forward = partial(_LIBRARY.healfft_forward, None, self._plan, c_void_p(source), c_void_p(target), call)
         _check(forward())
         return forward
-
-    def convert(self, source: NDArray[Any], target: int) -> None:
-        """From a packed array of real or complex floats, in either byte order."""
-        array = _filled(
-            _HostArray(),
-            _LIBRARY.healfft_host_array_init,
-            number_type=int(np.finfo(source.dtype.type).bits == 32),
-            data=source.ctypes.data,
-            count=source.size,
-            is_complex=source.dtype.kind == "c",
-            swap_bytes=not source.dtype.isnative,
-        )
-        _check(_LIBRARY.healfft_convert(None, self._plan, array, c_void_p(target)))
-
-    def copy(self, source: int, target: NDArray[Any]) -> None:
-        addresses = c_void_p(source), c_void_p(target.ctypes.data)
-        _check(_LIBRARY.healfft_copy(None, self._plan, *addresses, c_size_t(target.nbytes)))

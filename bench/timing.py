@@ -8,9 +8,9 @@ from typing import Any
 Work = Callable[[], object]
 Clock = Callable[[Work], float]
 
-SAMPLING_SECONDS = 0.1
-MAX_SAMPLES = 101
-LONG_CALL_SECONDS = 0.5
+SAMPLING_SECONDS = 0.2
+FEWEST_SAMPLES, MOST_SAMPLES = 5, 101
+LONG_CALL_SECONDS = 1.5
 
 
 def timed(call: Callable[[], Any]) -> tuple[float, Any]:
@@ -25,26 +25,22 @@ def wall_seconds(work: Work) -> float:
     return timed(lambda: work() is None)[0]
 
 
-def median_seconds(work: Work, clock: Clock = wall_seconds) -> float:
-    """The median after a warm-up. A call so long that warming up makes no difference is timed once."""
-    first = clock(work)
-    if first > LONG_CALL_SECONDS:
-        return first
-    samples = [clock(work)]
-    while sum(samples) < SAMPLING_SECONDS and len(samples) < MAX_SAMPLES:
-        samples.append(clock(work))
-    return statistics.median(samples)
+def median_call(call: Callable[[], Any], *, must_warm_up: bool = False) -> tuple[float, Any]:
+    """The median of several calls after a warm-up, and the last result. Freeing a result is not timed.
 
-
-def median_call(call: Callable[[], Any]) -> tuple[float, Any]:
-    """The median of up to seven calls after a warm-up, and the last result. Freeing results is not timed."""
+    A long call is timed only once, unless its first run does more than later ones.
+    """
+    seconds, result = timed(call)
+    if seconds > LONG_CALL_SECONDS and not must_warm_up:
+        return seconds, result
     samples: list[float] = []
-    while True:
+    while len(samples) < FEWEST_SAMPLES or (sum(samples) < SAMPLING_SECONDS and len(samples) < MOST_SAMPLES):
+        del result  # The next one may need its memory.
         seconds, result = timed(call)
         samples.append(seconds)
-        if samples[0] > 4 * LONG_CALL_SECONDS or len(samples) == 8 or sum(samples[1:]) > 4 * LONG_CALL_SECONDS:
-            return statistics.median(samples[1:] or samples), result
-        del result
+        if sum(samples) > LONG_CALL_SECONDS:
+            break
+    return statistics.median(samples), result
 
 
 def medians_in_turns(works: Sequence[Work], clock: Clock = wall_seconds) -> list[float]:

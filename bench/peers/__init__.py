@@ -1,1 +1,1 @@
-"""Runs healfft beside ducc0, healpy and s2fft on the same inputs, and writes tables and a plot."""
+"""Measures every figure of docs/performance.md in one run, beside other libraries, and writes them into the docs."""

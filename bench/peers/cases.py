@@ -1,4 +1,4 @@
-"""A transform to measure, and the arrays that it takes. Every array is [batch, component, element]."""
+"""A transform to measure, its random input, and the comparison of results."""
 
 import math
 from dataclasses import dataclass
@@ -7,13 +7,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from .parallel import centred_uniform, full_of_nan, in_pieces
+from .parallel import centred_uniform, in_pieces
 
 Array = NDArray[Any]
-# Towards the map and away from it. With iterations, "synthesis" is the adjoint of the iterated analysis.
-Direction = Literal["synthesis", "analysis"]
-DIRECTIONS: tuple[Direction, Direction] = ("synthesis", "analysis")
-Precision = Literal["f64", "f32"]
 
 
 @dataclass(frozen=True)
@@ -24,41 +20,32 @@ class OtherGrid:
     def __str__(self) -> str:
         if self.kind == "octahedral":
             return f"octahedral, {self.rings} rings"
-        return f"{'Gauss' if self.kind == 'GL' else self.kind} {self.rings} x {self.lengths[0]}"
+        return f"{'Gauss' if self.kind == 'GL' else self.kind} {self.rings} \N{MULTIPLICATION SIGN} {self.length}"
 
     @property
-    def lengths(self) -> Array:
-        if self.kind == "octahedral":
-            north = 20 + 4 * np.arange(self.rings // 2)
-            return np.concatenate([north, north[::-1]])
-        return np.full(self.rings, 2 * (self.rings - 1 if self.kind == "CC" else self.rings))
+    def length(self) -> int:
+        """Of each ring of a rectangular grid."""
+        return 2 * (self.rings - 1 if self.kind == "CC" else self.rings)
 
 
 @dataclass(frozen=True)
 class Case:
     nside: int  # 0 with a grid
     lmax: int  # and mmax
-    transform: Literal["SHT", "ring FFT", "Legendre"] = "SHT"
     spin: int = 0
-    tqu: bool = False
-    ordering: Literal["ring", "nested", "xy"] = "ring"
-    iterations: int = 0
-    precision: Precision = "f64"
-    arithmetic: Literal["double", "single"] = "double"
+    precision: Literal["f64", "f32"] = "f64"
     batch: int = 1
     grid: OtherGrid | None = None
+    is_dense: bool = False  # the layout of the coefficients
 
     def __str__(self) -> str:
         words = [
-            self.transform != "SHT" and self.transform,
             str(self.grid or f"nside {self.nside}"),
-            f"{'mmax' if self.transform == 'ring FFT' else 'lmax'} {self.lmax}",
-            self.spin and ("TQU" if self.tqu else f"spin {self.spin}"),
-            self.ordering != "ring" and self.ordering.upper(),
-            self.iterations and f"{self.iterations} iterations",
+            f"lmax {self.lmax}",
+            self.spin and f"spin {self.spin}",
+            self.is_dense and "dense",
             self.batch > 1 and f"{self.batch} maps",
             self.precision != "f64" and self.precision,
-            self.arithmetic == "single" and "single arithmetic",
         ]
         return ", ".join(word for word in words if isinstance(word, str))
 
@@ -67,48 +54,29 @@ class Case:
         return np.dtype(np.float32 if self.precision == "f32" else np.float64)
 
     @property
-    def pixels(self) -> int:
-        return int(self.grid.lengths.sum()) if self.grid else 12 * self.nside**2
-
-    @property
-    def pixel_area(self) -> float:
-        return 4 * math.pi / self.pixels
-
-    @property
-    def components(self) -> int:
-        return 3 if self.tqu else 2 if self.spin else 1
-
-    @property
-    def rings(self) -> int:
-        return self.grid.rings if self.grid else 4 * self.nside - 1
+    def coefficients(self) -> int:
+        return self.alm_index(self.lmax, self.lmax) + 1
 
     def alm_index(self, l: int, m: int) -> int:
         return m * (2 * self.lmax + 1 - m) // 2 + l
 
-    def output_layout(self, direction: Direction) -> tuple[tuple[int, int, int], np.dtype[Any]]:
-        if self.transform == ("Legendre" if direction == "synthesis" else "ring FFT"):
-            count, is_complex = self.rings * (self.lmax + 1), True
-        elif direction == "synthesis":
-            count, is_complex = self.pixels, False
-        else:
-            count, is_complex = self.alm_index(self.lmax, self.lmax) + 1, True
-        return (self.batch, self.components, count), np.result_type(
-            self.real, np.complex64
-        ) if is_complex else self.real
-
-    def new_output(self, direction: Direction) -> Array:
-        return full_of_nan(*self.output_layout(direction))
-
     def random_coefficients(self) -> Array:
-        """White input for synthesis, with zeros where the libraries need not agree on what is ignored."""
-        values = centred_uniform(*self.output_layout("analysis"), self.nside)
-        if self.transform == "ring FFT":
-            values.imag[..., :: self.lmax + 1] = 0
-            return values
-        values.imag[..., : self.lmax + 1] = 0
+        """A batch of white input, with zeros where the libraries need not agree on what is ignored."""
+        size, dtype = self.lmax + 1, np.result_type(self.real, np.complex64)
+        values = centred_uniform((self.batch, *([2] if self.spin else []), self.coefficients), dtype, self.nside)
+        values.imag[..., :size] = 0
         for m in range(self.spin):
-            values[:, -2:, self.alm_index(m, m) : self.alm_index(self.spin, m)] = 0
-        return values
+            values[..., self.alm_index(m, m) : self.alm_index(self.spin, m)] = 0
+        if not self.is_dense:
+            return values
+        orders, degrees = np.triu_indices(size)
+        dense = np.zeros((*values.shape[:-1], size, size), dtype)
+        dense[..., degrees, orders] = values
+        return dense
+
+
+def scalar(nside: int) -> Case:
+    return Case(nside, 2 * nside)
 
 
 def _sum_of_squares(values: Array) -> float:

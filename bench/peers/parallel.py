@@ -17,14 +17,6 @@ def in_pieces(function: Callable[[slice], Result], count: int) -> list[Result]:
         return list(pool.map(function, (slice(start, start + PIECE) for start in range(0, count, PIECE))))
 
 
-def full_of_nan(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-    """NaN shows up an element that is not written, and takes the page faults out of the timing."""
-    array = np.empty(shape, dtype)
-    flat = array.reshape(-1)
-    in_pieces(lambda piece: flat[piece].fill(np.nan), flat.size)
-    return array
-
-
 def centred_uniform(shape: tuple[int, ...], dtype: DTypeLike, seed: int) -> NDArray[Any]:
     """Between -0.5 and 0.5, in both parts if complex."""
     array = np.empty(shape, dtype)

@@ -5,7 +5,6 @@ A program's time leaves out its imports and the making of its inputs, and includ
 
 import os
 import pickle
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -15,12 +14,10 @@ from typing import Any
 import numpy as np
 
 from ..timing import timed
-from .cases import Array, relative_difference
-from .results import INSTALLED, PLAIN, Results
+from .cases import Array
 
 Program = Callable[[], list[Any]]
 
-TOLERANCE = 1e-6  # lenspyx asks for seven digits.
 COMPARED_VALUES = 200_000
 
 
@@ -141,22 +138,9 @@ def lenspyx_later_call(nside: int, folder: Path) -> Program:
 PROGRAMS: dict[str, tuple[Callable[[int, Path], Program], int]] = {
     "a healpy script": (healpy_script, 2),
     "a GLASS simulation": (glass_galaxies, 2),
-    "`lenspyx.alm2lenmap`, first call": (lenspyx_first_call, 1),
-    "`lenspyx.alm2lenmap`, later calls": (lenspyx_later_call, 1),
+    "lensing with lenspyx, first call": (lenspyx_first_call, 1),
+    "lensing with lenspyx, later calls": (lenspyx_later_call, 1),
 }
-
-
-def measure(name: str, device: str, results: Results) -> None:
-    nside, outputs = results.nside // PROGRAMS[name][1], []
-    seconds = results.programs[f"{name}, nside {nside}"] = {}
-    for mode, options in {PLAIN: [], INSTALLED: ["-m", "healfft", "--device", device]}.items():
-        command = [sys.executable, *options, "-m", __name__, name, str(nside)]
-        seconds[mode], output = pickle.loads(subprocess.check_output(command))
-        outputs.append(output)
-    difference = float(np.max([relative_difference(*pair) for pair in zip(*outputs, strict=True)]))
-    results.job_differences[f"{name}, nside {nside}"] = difference
-    if not difference <= TOLERANCE:
-        raise ValueError(f"differs by {difference:.1e}")
 
 
 def _main(name: str, nside: str) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .cases import Array, Case, Direction, relative_difference, spread_sample
+from .cases import Array, Case, relative_difference, spread_sample
 
 Long = np.longdouble
 PI = np.arccos(Long(-1))
@@ -56,9 +56,8 @@ class SampledReference:
     def __init__(self, case: Case) -> None:
         if np.finfo(Long).eps > 1e-18:
             raise RuntimeError("long double is no wider than double on this machine")
-        self.case = case
         self.orders = np.array(spread_sample(case.lmax + 1, SAMPLED_ORDERS))
-        self.rings = [Ring(case.nside, index + 1) for index in spread_sample(case.rings, SAMPLED_RINGS)]
+        self.rings = [Ring(case.nside, index + 1) for index in spread_sample(4 * case.nside - 1, SAMPLED_RINGS)]
         z, sine = np.array([ring.z for ring in self.rings]), np.array([ring.sine for ring in self.rings])
         table = legendre_table(case.lmax, self.orders, z, sine)
         phases = [ring.phases(self.orders) for ring in self.rings]
@@ -71,24 +70,20 @@ class SampledReference:
 
         ring_values = [random.standard_normal(ring.size, np.float32) for ring in self.rings]
         modes = np.array([phase.conj() @ values for values, phase in zip(ring_values, phases, strict=True)])
-        analysed = np.einsum("rm,lmr->lm", modes, table) * (4 * PI / case.pixels)
+        analysed = np.einsum("rm,lmr->lm", modes, table) * (PI / (3 * case.nside**2))
 
-        self._indices: dict[Direction, Array] = {
-            "synthesis": np.concatenate([np.r_[ring.pixels] for ring in self.rings]),
-            "analysis": np.concatenate([case.alm_index(0, m) + np.arange(m, case.lmax + 1) for m in self.orders]),
-        }
-        self._inputs = {"synthesis": self._pack(alm), "analysis": np.concatenate(ring_values)}
-        self._outputs = {"synthesis": np.concatenate(synthesised), "analysis": self._pack(analysed)}
+        self._pixels = np.concatenate([np.r_[ring.pixels] for ring in self.rings])
+        self._terms = np.concatenate([case.alm_index(0, m) + np.arange(m, case.lmax + 1) for m in self.orders])
+        self._synthesised, self._analysed = np.concatenate(synthesised), self._pack(analysed)
+        self.alm, self.map = np.zeros(case.coefficients, complex), np.zeros(12 * case.nside**2)
+        self.alm[self._terms], self.map[self._pixels] = self._pack(alm), np.concatenate(ring_values)
 
     def _pack(self, alm: Array) -> Array:
         return np.concatenate([alm[m:, column] for column, m in enumerate(self.orders)])
 
-    def input(self, case: Case, direction: Direction) -> Array:
-        """In the precision of `case`."""
-        other: Direction = "analysis" if direction == "synthesis" else "synthesis"
-        values = np.zeros(*case.output_layout(other))
-        values[0, 0, self._indices[other]] = self._inputs[direction]
-        return values
-
-    def error(self, direction: Direction, output: Array) -> float:
-        return relative_difference(output.reshape(-1)[self._indices[direction]], self._outputs[direction])
+    def errors(self, synthesised: Array, analysed: Array) -> list[float]:
+        """Of a synthesis of `alm`, and of an analysis of `map`."""
+        return [
+            relative_difference(synthesised.reshape(-1)[self._pixels], self._synthesised),
+            relative_difference(analysed.reshape(-1)[self._terms], self._analysed),
+        ]

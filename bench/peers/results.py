@@ -1,83 +1,65 @@
-"""Everything that a run measures. The tables and the plot are made from this alone."""
+"""Everything that a run measures. The tables and the pictures are made from this alone."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import NotRequired, TypedDict
 
-from .cases import Case, Direction
+# Each is a module of sections/, and a table. A run that is cut short has the README's figures first.
+SECTIONS = (
+    "transforms",
+    "single",
+    "cpu",
+    "jobs",
+    "training",
+    "programs",
+    "growth",
+    "points",
+    "pixels",
+    "coupling",
+    "accuracy",
+    "memory",
+    "calls",
+    "gradients",
+)
+FULL_NSIDE = 2048
+# Loose enough for the peers' own rounding near the poles, and far below any mistake of convention.
+TOLERANCES = {"f64": 1e-9, "f32": 1e-5}
+START = "its start"  # Stands for a step, where a section fails before it has any.
+UNFINISHED = "it did not finish"
 
-GPU = "healfft GPU"
-CPU = "healfft CPU"
-DROP_IN = "healfft.ducc, NumPy arrays"
-DUCC = "ducc0"
-DUCC_INTERPOLATED = "ducc0, theta_interpol"
-HEALPY = "healpy"
-S2FFT = "s2fft"
-PEERS = (DUCC, DUCC_INTERPOLATED, HEALPY, S2FFT)
-ENGINES = (GPU, CPU, DROP_IN, *PEERS)
-# The parts of a whole job, each timed alone.
-ON_DEVICE = "from CuPy arrays"
-COPIES = "its copies"
-# Whole calls at points, which set them too.
-FROM_HOST = "GPU, from NumPy arrays"
-WHOLE_ON_CPU = "CPU, whole call"
-LENSPYX = "lenspyx"
-# Whole programs.
-PLAIN = "without healfft"
-INSTALLED = "under `install()`"
-# f32 transforms, whose errors are from an f64 plan.
-DEFAULT_ARITHMETIC = "default arithmetic"
-SINGLE_ARITHMETIC = "single arithmetic"
-TORCH_HARMONICS = "torch-harmonics"
-
-
-class PointRow(TypedDict):
-    seconds: dict[str, list[float]]  # by engine: one time, or those of synthesis and its adjoint
-    differences: list[float]
-    setting_seconds: NotRequired[float]
-    plan_bytes: NotRequired[int]  # with the workspace
-    bytes_for_each_point: NotRequired[float]
+Row = dict[str, list[float]]  # One figure, or those of synthesis and analysis. Times are in seconds.
+Steps = dict[str, Callable[[Row], None]]  # Each fills the row of its name.
 
 
-def key(case: Case, engine: str, direction: Direction) -> str:
-    return f"{case} | {engine} | {direction}"
+def check(row: Row, differences: list[float], tolerance: float = TOLERANCES["f64"]) -> None:
+    """Call it last, so that a row that fails still has its times in the saved results."""
+    row["differences"] = differences
+    if not all(difference <= tolerance for difference in differences):  # NaN fails too.
+        raise ValueError(f"the results differ by {differences}, where {tolerance:.0e} is allowed")
 
 
 @dataclass
 class Results:
-    nside: int  # the size that the other cases are derived from
-    subject: str  # GPU or CPU
+    backend: str
+    nside: int  # the size that the others are derived from
     machine: dict[str, str]
-    # By key():
-    seconds: dict[str, float] = field(default_factory=dict)
-    differences: dict[str, float] = field(default_factory=dict)  # relative L2, from healfft's result
-    errors: dict[str, float] = field(default_factory=dict)  # relative L2, from long double or an f64 plan
-    worst_rings: dict[str, float] = field(default_factory=dict)  # the largest relative L2 error of one ring
-    # By case, for the subject: seconds, data_bytes, overhead_bytes and flops.
-    plans: dict[str, dict[str, float]] = field(default_factory=dict)
-    # By whole job: the seconds of each engine or part, and the largest difference.
-    jobs: dict[str, dict[str, float]] = field(default_factory=dict)
-    job_differences: dict[str, float] = field(default_factory=dict)  # also for the next two
-    pixels: dict[str, dict[str, float]] = field(default_factory=dict)
-    programs: dict[str, dict[str, float]] = field(default_factory=dict)
-    points: dict[str, PointRow] = field(default_factory=dict)
-    cold_plan_seconds: float | None = None
-    copy_bytes_per_second: float | None = None
-    fp64_flops: float | None = None
-    failures: dict[str, str] = field(default_factory=dict)
+    # By section, then by step:
+    rows: dict[str, dict[str, Row]] = field(default_factory=lambda: {section: {} for section in SECTIONS})
+    failures: dict[str, dict[str, str]] = field(default_factory=lambda: {section: {} for section in SECTIONS})
+    finished: list[str] = field(default_factory=list)  # the sections that have tried all their steps
 
-    def time(self, case: Case, engine: str, direction: Direction) -> float | None:
-        return self.seconds.get(key(case, engine, direction))
+    def good_rows(self, section: str) -> dict[str, Row]:
+        return {name: row for name, row in self.rows[section].items() if name not in self.failures[section]}
 
-    def share_of_ceiling(self, case: Case, direction: Direction) -> float | None:
-        """A ring FFT is held to the copy bandwidth, and the Legendre stage to the FP64 rate."""
-        seconds, plan = self.time(case, self.subject, direction), self.plans.get(str(case))
-        ring_fft = case.transform == "ring FFT"
-        ceiling = self.copy_bytes_per_second if ring_fft else self.fp64_flops
-        if not (seconds and plan and ceiling):
-            return None
-        return plan["data_bytes" if ring_fft else "flops"] / seconds / ceiling
+    def forget_failures(self, section: str) -> None:
+        if self.failures[section] and section in self.finished:
+            self.finished.remove(section)
+        self.rows[section], self.failures[section] = self.good_rows(section), {}
+
+    def problems(self, section: str) -> list[str]:
+        failures = [f"{section}: {step}: {why}" for step, why in self.failures[section].items()]
+        return failures or ([] if section in self.finished else [f"{section}: it has not run to its end"])
 
     def save(self, path: Path) -> None:
         """A run that is killed leaves the last whole file."""
