@@ -23,8 +23,8 @@ def blocks_in(tables, page):
 def test_each_block_has_one_marker(tables):
     rendered = tables.blocks(tables.Results("cpu", 64, defaultdict(str)))
     assert set().union(*tables.BLOCKS_OF_PAGES.values()) == set(rendered)
-    page = "docs/performance.md"
-    assert sorted(name for name, _ in blocks_in(tables, ROOT / page)) == sorted(tables.BLOCKS_OF_PAGES[page])
+    for page, names in tables.BLOCKS_OF_PAGES.items():
+        assert sorted(name for name, _ in blocks_in(tables, ROOT / page)) == sorted(names)
 
 
 def test_only_what_was_measured_is_rewritten(tables, tmp_path):
