@@ -263,7 +263,9 @@ def test_a_record_replaces_functions_methods_and_classes(stand_in):
         Replacement(
             "package.Class.method", lambda self, size: self, prepare=lambda call: refuse_if(call["size"], "no")
         ),
-        Replacement("package.Replaced", Ours),
+        Replacement(
+            "package.Replaced", lambda _: type("Replaced", (Ours,), {"__module__": "package"}), derives_class=True
+        ),
         Replacement("package.absent.function", print),
     )
     instance = package.Class()

@@ -50,7 +50,7 @@ class Job:
         is_placed = self.home.device != HOST or (light and backend_available("cpu"))
         self.device = self.home.device if is_placed else resolve(None)
         # A GPU plan's threads only copy and plan, which ducc0's default of one would slow down.
-        self._threads = min(threads, os.cpu_count() or 1) if threads and self.device == HOST else 0
+        self.threads = min(threads, os.cpu_count() or 1) if threads and self.device == HOST else 0
         if (devices := devices_used.get()) is not None:
             devices.add(self.device)
 
@@ -67,8 +67,7 @@ class Job:
         return self.coefficient_plan(0).handle
 
     def plan(self, pixels: Pixelisation, lmax: int | None, mmax: int | None, **options: Unpack[Options]) -> Plan:
-        options["threads"] = self._threads
-        spec = describe_quickly(pixels, lmax, mmax, self.precision, options)
+        spec = describe_quickly(pixels, lmax, mmax, self.precision, options | {"threads": self.threads})
         return cached_plan(spec, self.device, self.home.stream())
 
     def coefficient_plan(self, lmax: int, mmax: int | None = None, **options: Unpack[Options]) -> Plan:

@@ -4,11 +4,10 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from .._adapters.calls import Call
 
 NEVER = math.inf
+ROUNDING = 1e-13
 
 
 class Gain(NamedTuple):
@@ -21,7 +20,7 @@ class Gain(NamedTuple):
 
 
 class Replacement(NamedTuple):
-    """A function, a method or a class. For a class, a subclass of `ours` goes in, and the other fields do not apply.
+    """A function, a method or a class. For a class, set `derives_class`; the other fields then do not apply.
 
     `ours` gets its arguments by name. The original gets the call if that or `prepare` raises NotImplementedError,
     TypeError, ValueError or OSError, or runs out of memory twice; so they must have written nothing by then. A call
@@ -37,13 +36,16 @@ class Replacement(NamedTuple):
     derives_class: bool = False  # `ours` takes the Substitute, and returns a class that serves or passes on by itself
 
 
-def length(values: Any) -> int:
-    """The same for one row."""
-    if isinstance(values, list | tuple):
-        return len(values) if np.isscalar(values[0]) else length(values[0])
-    return int(getattr(values, "shape", (0,))[-1])
+def same_names(place: str, ours: object, names: str, *how: Any, **more: Any) -> list[Replacement]:
+    """For functions that have the same names in the module `place` and in `ours`."""
+    return [Replacement(f"{place}.{name}", getattr(ours, name), *how, **more) for name in names.split()]
 
 
 def refuse_if(condition: object, reason: str) -> None:
     if condition:
         raise NotImplementedError(reason)
+
+
+def require_real(zero_order: Any) -> None:
+    """healfft's rotation reads the imaginary parts at m = 0 as zero, and the originals do not."""
+    refuse_if((abs(zero_order.imag) > ROUNDING * abs(zero_order.real)).any(), "alm is not real at m = 0")

@@ -7,20 +7,18 @@ import os
 import re
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._adapters.calls import Call
+from .._adapters.calls import Call, holds_gpu_array
 from .._adapters.job import devices_used
-from .._arrays.spaces import is_gpu_array
 from .._core.cache import clear_cache
 from .._cuda.devices import HOST, device_name, resolve
 from .record import Replacement
 
 _REFUSALS = NotImplementedError, TypeError, ValueError, OSError, MemoryError
-_ON_THE_HOST = frozenset({np.ndarray, bool, int, float, complex, str, type(None), np.float64, np.int64})
 
 lock = threading.Lock()
 # Since the process began, by function, whether it was served, and the device or else the reason.
@@ -37,13 +35,6 @@ class Settings(NamedTuple):
     all_sizes: bool
 
 
-def _holds_gpu_array(values: Iterable[Any]) -> bool:
-    if _ON_THE_HOST.issuperset(map(type, values)):
-        return False
-    rows = (value for value in values if isinstance(value, list | tuple) and value and not np.isscalar(value[0]))
-    return any(map(is_gpu_array, values)) or any(map(_holds_gpu_array, rows))
-
-
 def _signature(function: Callable[..., Any]) -> inspect.Signature:
     """pybind11 and nanobind state theirs only as the first line of the docstring."""
     if not (stated := re.match(r"\w+\((.*)\) -> ", function.__doc__ or "")):
@@ -58,12 +49,7 @@ class Substitute:
     def __init__(self, replacement: Replacement, owner: object, original: Callable[..., Any]) -> None:
         self.replacement, self.owner, self.original = replacement, owner, original
         self.settings: Settings | None = None  # None unless it is in place
-        if replacement.derives_class:
-            self.function: Any = replacement.ours(self)
-        elif isinstance(replacement.ours, type):  # A subclass, so that undoing cannot touch the names of healfft's own.
-            self.function = type(original.__name__, (replacement.ours,), {"__module__": original.__module__})
-        else:
-            self.function = self._wrap()
+        self.function: Any = replacement.ours(self) if replacement.derives_class else self._wrap()
 
     def count(self, was_served: bool, detail: str) -> None:
         with lock:
@@ -71,8 +57,8 @@ class Substitute:
 
     def _wrap(self) -> Callable[..., Any]:
         original = self.original
-        self._signature, known = _signature(original), inspect.signature(self.replacement.ours).parameters
-        theirs = self._signature.parameters
+        signature, known = _signature(original), inspect.signature(self.replacement.ours).parameters
+        theirs = signature.parameters
         defaults = {
             key: each.default for key, each in theirs.items() if key in known and each.default is not each.empty
         }
@@ -82,10 +68,10 @@ class Substitute:
             if (settings := self.settings) is None:  # Someone held on to it.
                 return original(*arguments, **options)
             call = {**defaults, **dict(zip(theirs, arguments, strict=False)), **options}
-            is_on_gpu, was_served = _holds_gpu_array((*arguments, *options.values())), False
+            is_on_gpu, was_served = holds_gpu_array((*arguments, *options.values())), False
             if is_on_gpu or not (detail := self._reason_to_pass_on(call, settings)):
                 try:
-                    self._signature.bind(*arguments, **options)
+                    signature.bind(*arguments, **options)
                     with np.errstate(all="ignore"):  # A program's np.seterr does not reach the originals' loops.
                         (result, detail), was_served = self._serve(call, is_on_gpu), True
                 except _REFUSALS as error:

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._adapters.calls import Call
+from .._adapters.calls import Call, type_name
 from .._arrays.arguments import integer, require_radians
 from .._arrays.masks import without_mask
-from .._arrays.spaces import Array, dtype_name, is_gpu_array
+from .._arrays.spaces import Array, is_gpu_array
 
 Integers = NDArray[np.int64]
 Reals = NDArray[np.float64]
@@ -55,6 +55,10 @@ def size(name: str, value: Any, lowest: int = 0) -> int:
         raise TypeError(str(error)) from None
 
 
+def optional_size(name: str, value: Any) -> int | None:
+    return None if value is None else size(name, value)
+
+
 def stride(name: str, value: Any) -> int:
     return size(name, value, -(2**31))
 
@@ -72,10 +76,6 @@ def one_of(name: str, value: Any, names: tuple[str, ...]) -> str:
     if value not in names:
         raise ArgumentError(f"{name} = {value!r} is not one of {', '.join(map(repr, names))}")
     return value
-
-
-def type_name(array: Array) -> str:
-    return dtype_name(array).removeprefix("torch.")
 
 
 def _snapshot(name: str, values: Any, dtype: type, kinds: str, wanted: str) -> bytes:

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._adapters.calls import type_name
 from .._adapters.job import Job
 from .._arrays.masks import without_mask
 from .._arrays.spaces import NUMPY, Array, Space, dtype_name, is_gpu_array, space_of
 from .._core.spec import precision_of
-from ._arguments import ArgumentError, type_name
-from ._layout import Layout
+from ._arguments import ArgumentError
+from ._layout import Layout, whole_axis
 
 _SMALLEST_PIECE_BYTES = 2**20  # NumPy packs smaller ones sooner than they cross the bus one by one.
 
@@ -37,6 +38,11 @@ class Form(NamedTuple):
         if shape[:-1] != batch + self.rows or not fits:
             wanted = ", ".join(map(str, (*batch, *self.rows, extent))) + (" or more" if self.may_be_longer else "")
             raise ArgumentError(f"{self.name} has shape {shape}, but this transform needs ({wanted})")
+
+
+def exactly(name: str, kind: type, *shape: int) -> Form:
+    """Of an array with this shape, and a value in each element."""
+    return Form(name, kind, shape[:-1], whole_axis(shape[-1]), may_be_longer=False)
 
 
 def adopt(name: str, given: Any) -> tuple[Array, Space]:
@@ -73,15 +79,17 @@ class Operand(NamedTuple):
     def packed_shape(self) -> tuple[int, ...]:
         return (*self.batch, *self.form.rows, self.form.layout.size)
 
+    def with_layout(self, layout: Layout) -> "Operand":
+        return self._replace(form=self.form._replace(layout=layout))
+
     def in_place(self) -> Array | None:
         """The values as one packed array, if that is how the caller holds them."""
-        if len(self.form.layout.slices) > 1 or self.form.layout.slices[0][1].step != 1:
+        slices = self.form.layout.slices
+        if len(slices) > 1 or slices[0][1].step != 1:
             return None
-        view = self.array[..., self.form.layout.slices[0][1]]
-        is_packed = (
-            NUMPY.is_readable(view, self.dtype) if self.space is NUMPY else self.space.is_usable(view, self.dtype)
-        )
-        return view if is_packed else None
+        view = self.array[..., slices[0][1]]
+        is_packed = NUMPY.is_readable if self.space is NUMPY else self.space.is_usable
+        return view if is_packed(view, self.dtype) else None
 
     def _pieces(self) -> list[NDArray[Any]] | None:
         """Parts of a host array that are the packed values end to end, unless they are many and small."""
@@ -140,7 +148,7 @@ def read_input(form: Form, given: Any, batch_axes: range) -> Operand:
 
 def read_output(form: Form, given: Any, source: Operand) -> Operand:
     """A new array has zeros wherever the layout has no value."""
-    name, layout, dtype = form.name, form.layout, np.dtype(form.type_names[source.precision])
+    name, layout, dtype = form.name, form.layout, np.dtype(wanted := form.type_names[source.precision])
     if layout.overlaps:
         raise NotImplementedError(f"{layout.arguments} put two results in one element of {name}")
     if given is None:
@@ -151,7 +159,7 @@ def read_output(form: Form, given: Any, source: Operand) -> Operand:
     array, space = adopt(name, given)
     if space is not source.space or not isinstance(given, space.array_type):
         raise TypeError(f"{name} must be an array of the same library and device as {source.form.name}")
-    if type_name(array) != form.type_names[source.precision]:
+    if type_name(array) != wanted:
         raise ArgumentError(
             f"{name} is {type_name(array)}, but must be {dtype} for {source.form.name} of {source.dtype}"
         )

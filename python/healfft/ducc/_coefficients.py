@@ -1,15 +1,14 @@
 """Which a_lm a call has, and where: lmax, mmax, mval, mstart, lstride, spin and mode."""
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._adapters.calls import Call
 from .._constants import MAX_LMAX
 from .._core.shapes import gradient_factors
-from .._core.spec import Options
-from ._arguments import ArgumentError, Integers, integer_bytes, integers, one_of, size, stride
+from ._arguments import ArgumentError, Integers, integer_bytes, integers, one_of, optional_size, size, stride
 from ._arrays import Form
 from ._layout import Layout, single_run
 
@@ -24,14 +23,18 @@ class Orders(NamedTuple):
     zero_order: tuple[Layout, Layout] | None  # the same two for m = 0 alone
 
 
+def checked_mmax(name: str, mmax: int | None, lmax: int) -> int:
+    if mmax is not None and mmax > lmax:
+        raise ArgumentError(f"{name} = {mmax} is above lmax = {lmax}")
+    return lmax if mmax is None else mmax
+
+
 def _mmax(lmax: int, mmax: int | None, mstart: Integers | None) -> int:
     if mstart is not None:
         if len(mstart) == 0 or mmax not in (None, len(mstart) - 1):
             raise ArgumentError(f"mstart has {len(mstart)} values, but needs one for each m up to mmax = {mmax}")
         mmax = len(mstart) - 1
-    if mmax is not None and mmax > lmax:
-        raise ArgumentError(f"mmax = {mmax} is above lmax = {lmax}")
-    return lmax if mmax is None else mmax
+    return checked_mmax("mmax", mmax, lmax)
 
 
 def _check_mval(lmax: int, mval: Integers, mstart: Integers) -> None:
@@ -78,7 +81,7 @@ class Coefficients:
             raise NotImplementedError(f"lmax is above {MAX_LMAX}")
         self.orders = _orders(
             self.lmax,
-            None if mmax is None else size("mmax", mmax),
+            optional_size("mmax", mmax),
             stride("lstride", call["lstride"]),
             None if mval is None else integer_bytes("mval", mval),
             None if mstart is None else integer_bytes("mstart", mstart),
@@ -86,5 +89,6 @@ class Coefficients:
         self.mmax = self.orders.mmax
         self.map_components = 2 if spin else 1
         self.form = Form("alm", complex, (self.map_components if mode == "STANDARD" else 1,), self.orders.alm_layout)
-        self.options: Options = {"spin": spin, "field": "real" if mode == "STANDARD" else "gradient"}
+        field = "real" if mode == "STANDARD" else "gradient"
+        self.for_plan: dict[str, Any] = {"lmax": self.lmax, "mmax": self.mmax, "spin": spin, "field": field}
         self.l_factors = gradient_factors(self.lmax) if mode == "DERIV1" else None

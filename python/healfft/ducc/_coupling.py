@@ -1,14 +1,13 @@
 """The coupling matrices of ducc0.misc.experimental."""
 
-import os
 from collections.abc import Sequence
 
 from .._adapters.job import Job
 from .._arrays.arguments import integer
 from .._arrays.item import DOUBLE
 from .._arrays.spaces import Array, dtype_name
-from .._constants import F32, F64
-from .._cuda.devices import HOST, device_name
+from .._core.spec import precision_for
+from .._cuda.devices import device_name
 from .._ops.coupling import CouplingForm, CouplingPlan
 
 _EVEN, _ODD = CouplingForm(2, 2, "even"), CouplingForm(2, 2, "odd")
@@ -41,7 +40,7 @@ def coupling_matrix_rect(
     ]
     if res.ndim != 3 or len(res) != len(forms):
         raise ValueError(f"res has shape {tuple(res.shape)}, but optype needs ({len(forms)}, rows, columns)")
-    job = Job([spec, res], precision=F32 if dtype_name(res).endswith("32") else F64)
+    job = Job([spec, res], precision=precision_for(res), threads=integer("nthreads", nthreads))
     plan = CouplingPlan(
         forms,
         res.shape[1] - 1,
@@ -50,7 +49,7 @@ def coupling_matrix_rect(
         column_lmax=res.shape[2] - 1,
         dtype=job.dtype(float),
         device=device_name(job.device),
-        threads=min(integer("nthreads", nthreads), os.cpu_count() or 1) if job.device == HOST else 0,
+        threads=job.threads,
     )
     spec = job.home.take("spec", spec, DOUBLE)
     if job.home.is_usable(res, job.dtype(float)):

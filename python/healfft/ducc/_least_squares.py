@@ -4,7 +4,7 @@ It runs in double precision: the normal equations square the condition number, w
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -28,28 +28,15 @@ _TIGHTEST_TOLERANCE = 1e-14
 _NEGLIGIBLE_FACTOR = 1e-100  # of the largest; dividing by a smaller one could overflow
 
 
-class _Outcome(NamedTuple):
-    reason: int
-    iterations: int
-    residual: float
-    quality: float
+class _Settings:
+    def __init__(self, call: Call) -> None:
+        self.maxiter, self.epsilon = size("maxiter", call["maxiter"]), max(0.0, real("epsilon", call["epsilon"]))
+        self.has_guess = bool(call["alm_contains_initial_guess"])
+        if self.has_guess and call["alm"] is None:
+            raise ArgumentError("alm_contains_initial_guess needs an `alm`")
 
 
-class _Settings(NamedTuple):
-    maxiter: int
-    epsilon: float
-    has_guess: bool
-
-
-def _read_settings(call: Call) -> _Settings:
-    has_guess = bool(call["alm_contains_initial_guess"])
-    settings = _Settings(size("maxiter", call["maxiter"]), max(0.0, real("epsilon", call["epsilon"])), has_guess)
-    if has_guess and call["alm"] is None:
-        raise ArgumentError("alm_contains_initial_guess needs an `alm`")
-    return settings
-
-
-def _solve(plan: Plan, maps: Array, alm: Array, settings: _Settings, **call: Any) -> tuple[Array, _Outcome]:
+def _solve(plan: Plan, maps: Array, alm: Array, settings: _Settings, **call: Any) -> tuple[Any, ...]:
     """epsilon bounds the map's residual, but the solver's tolerance is on the normal equations'. So it may go on."""
     rounding = _TIGHTEST_TOLERANCE * math.sqrt(maps.shape[-1])  # what ducc0 allows in both of its tests
     goal = settings.epsilon + rounding
@@ -71,7 +58,7 @@ def _solve(plan: Plan, maps: Array, alm: Array, settings: _Settings, **call: Any
         else:
             tolerance = max(normal * goal / residual / 2, rounding * residual, _TIGHTEST_TOLERANCE)
             continue
-        return alm, _Outcome(reason, iterations, residual, normal / residual if residual else 0.0)
+        return alm, reason, iterations, residual, normal / residual if residual else 0.0
 
 
 def _solve_each(operands: Operands, plan: Plan, source: Operand, settings: _Settings, **call: Any) -> tuple[Any, ...]:
@@ -81,10 +68,10 @@ def _solve_each(operands: Operands, plan: Plan, source: Operand, settings: _Sett
     starts = operands.target.load(job).reshape(tuple(results.shape)) if settings.has_guess else None
     outcomes = []
     for item in range(count):
-        results[item], outcome = _solve(plan, maps[item], None if starts is None else starts[item], settings, **call)
+        results[item], *outcome = _solve(plan, maps[item], None if starts is None else starts[item], settings, **call)
         outcomes.append(outcome)
     operands.target.store(job, results)
-    return operands.result, *([list(column) for column in zip(*outcomes, strict=True)] if source.batch else outcomes[0])
+    return operands.result, *(map(list, zip(*outcomes, strict=True)) if source.batch else outcomes[0])
 
 
 def pseudo_analysis(
@@ -115,19 +102,18 @@ def pseudo_analysis(
     """
     call = dict(locals())
     coefficients, rings = Coefficients(call), read_rings(call)
-    ring_factors, settings = packed_ringfactor(rings, ringfactor), _read_settings(call)
+    ring_factors, settings = packed_ringfactor(rings, ringfactor), _Settings(call)
     with Operands(call, map_form(rings, coefficients), coefficients.form, OPTIONAL_BATCH, in_double=True) as operands:
         source, factors = operands.source, None
         if 0 in source.batch:
             return operands.result, [], [], [], []
-        plan = operands.plan(rings.pixels, coefficients.lmax, coefficients.mmax, **coefficients.options)
+        plan = operands.plan(rings.pixels, **coefficients.for_plan)
         if ring_factors:  # |map - R S alm| is |R (map / R - S alm)|, which is the solver's form.
             values, lengths = ring_factors
             factors = operands.job.load("ringfactor", operands.for_each_pixel(values, lengths), float)
             divisors = np.where(abs(values) <= _NEGLIGIBLE_FACTOR * abs(values).max(), np.inf, values)
             divided = source.gather() / operands.for_each_pixel(divisors, lengths)
-            form = source.form._replace(layout=whole_axis(rings.layout.size))
-            source = source._replace(form=form, array=divided, dtype=plan.dtype)
+            source = source.with_layout(whole_axis(rings.layout.size))._replace(array=divided, dtype=plan.dtype)
         return _solve_each(operands, plan, source, settings, pixel_factors=factors)
 
 
@@ -151,7 +137,7 @@ def pseudo_analysis_general(
 ) -> tuple[Any, ...]:
     """pseudo_analysis of values (components, points) at `loc`. Its transforms are accurate to a tenth of `epsilon`."""
     call = dict(locals())
-    coefficients, positions, settings = Coefficients(call), read_loc(loc), _read_settings(call)
+    coefficients, positions, settings = Coefficients(call), read_loc(loc), _Settings(call)
     with Operands(call, values_form(positions, coefficients), coefficients.form, NO_BATCH, in_double=True) as operands:
         tolerance = max(settings.epsilon / 10, TIGHTEST_TOLERANCES[operands.source.precision])
         plan, points = plan_with_points(operands, coefficients, positions, tolerance)

@@ -5,8 +5,7 @@ import math
 from .. import _native
 from .._arrays.spaces import Array
 from ._arguments import ArgumentError, stride
-from ._arrays import Form, adopt
-from ._layout import whole_axis
+from ._arrays import adopt, exactly
 from ._operands import NO_BATCH, Operands
 from ._rings import read_rings
 
@@ -30,8 +29,7 @@ def get_deflected_angles(
     pixels = rings.layout.size
     if dphi is not None or rings.layout.extent != pixels or rings.layout.overlaps:
         raise NotImplementedError("the rings must be whole circles, with no dphi, and fill the map")
-    source = Form("deflect", float, (pixels,), whole_axis(2), may_be_longer=False)
-    target = Form("res", float, (pixels,), whole_axis(3 if calc_rotation else 2), may_be_longer=False)
+    source, target = exactly("deflect", float, pixels, 2), exactly("res", float, pixels, 3 if calc_rotation else 2)
     with Operands(call, source, target, NO_BATCH, in_double=True) as operands:
         job, res = operands.job, operands.target.array
         moved = operands.plan(rings.pixels, 0, 0, transform="none").deflect(
@@ -48,8 +46,7 @@ def lensing_rotate(values: Array, gamma: Array, spin: int, nthreads: int = 1) ->
     spin, shape = stride("spin", spin), tuple(adopt("values", values)[0].shape)
     if not shape or 0 in shape:
         raise ArgumentError(f"values has shape {shape}, but must have an axis and an element")
-    form = Form("gamma", float, shape[:-1], whole_axis(shape[-1]), may_be_longer=False)
-    with Operands(locals(), form, form._replace(name="values", kind=complex), NO_BATCH) as operands:
+    with Operands(locals(), exactly("gamma", float, *shape), exactly("values", complex, *shape), NO_BATCH) as operands:
         job = operands.job
         angles, turned = operands.source.load(job), operands.target.load(job)
         session = job.session(job.plan(1, 0, 0, transform="none"))

@@ -10,10 +10,9 @@ from .._arrays.spaces import Array
 from .._constants import Quadrature
 from .._core.grid import EquiangularKind, Grid
 from .._core.spec import FORWARD, FORWARD_ADJOINT, INVERSE, INVERSE_ADJOINT
-from ._arguments import ArgumentError, Reals, one_of, real, reals, size, with_arguments_of, within_limits
-from ._arrays import Form, adopt
+from ._arguments import ArgumentError, Reals, one_of, optional_size, real, reals, size, with_arguments_of, within_limits
+from ._arrays import adopt, exactly
 from ._coefficients import Coefficients
-from ._layout import whole_axis
 from ._operands import NO_BATCH, Operands
 from ._rings import read_ringfactor
 
@@ -51,7 +50,7 @@ def _grid(geometry: str, ntheta: int, nphi: int, phi0: float, quadrature: Quadra
 
 
 def _map_shape(map: Any, ntheta: Any, nphi: Any) -> tuple[int, int]:
-    sizes = [None if given is None else size(name, given) for name, given in (("ntheta", ntheta), ("nphi", nphi))]
+    sizes = [optional_size("ntheta", ntheta), optional_size("nphi", nphi)]
     if map is not None:
         shape = tuple(map.shape if hasattr(map, "shape") else adopt("map", map)[0].shape)
         if len(shape) != 3:
@@ -80,11 +79,11 @@ def _transform(call: Call, operator: int) -> Array:
     else:  # Synthesis shares the plan of analysis.
         interpolates = geometry in _ALWAYS_INTERPOLATED and ntheta >= needed
         grid = _grid(geometry, ntheta, nphi, phi0, "interpolated" if interpolates else "auto", None)
-    maps = Form("map", float, (coefficients.map_components, ntheta), whole_axis(nphi), may_be_longer=False)
+    maps = exactly("map", float, coefficients.map_components, ntheta, nphi)
     with Operands(call, coefficients.form, maps, NO_BATCH, operator) as operands:
         pixel_factors = operands.for_each_pixel(reals(factors), grid.nphi).reshape(grid.shape) if factors else None
         if is_analysis and nphi <= 2 * coefficients.mmax:  # ducc0 lets the orders alias.
-            coefficients.options["unchecked_analysis"] = True
+            coefficients.for_plan["unchecked_analysis"] = True
         return operands.transform(grid, coefficients, pixel_factors=pixel_factors)
 
 

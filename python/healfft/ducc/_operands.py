@@ -53,9 +53,8 @@ class Operands(contextlib.ExitStack):
         return values[progressions(self.job.home, np.arange(len(lengths)), lengths, 0)]
 
     def transform(self, pixels: Pixelisation, coefficients: Coefficients, **call: Any) -> Array:
-        """Between maps and coefficients."""
-        plan = self.plan(pixels, coefficients.lmax, coefficients.mmax, **coefficients.options)
-        return self.run(plan, l_factors=coefficients.l_factors, **call)
+        """Between coefficients and maps, or ring modes."""
+        return self.run(self.plan(pixels, **coefficients.for_plan), l_factors=coefficients.l_factors, **call)
 
     def run(self, plan: Plan, **call: Any) -> Array:
         """The library itself moves packed host arrays to a GPU and back, a slice of the batch at a time."""

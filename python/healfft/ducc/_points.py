@@ -4,16 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from .._adapters.calls import Call
+from .._adapters.calls import Call, type_name
 from .._arrays.arguments import require_radians
 from .._arrays.spaces import NUMPY, Array, is_narrow
 from .._core.plan import Plan
 from .._core.spec import INVERSE, INVERSE_ADJOINT
 from .._ops.points import Points, points_in
-from ._arguments import ArgumentError, real, size, type_name, with_arguments_of
-from ._arrays import Form, adopt
+from ._arguments import ArgumentError, real, size, with_arguments_of
+from ._arrays import Form, adopt, exactly
 from ._coefficients import Coefficients
-from ._layout import whole_axis
 from ._operands import NO_BATCH, Operands
 
 __all__ = ["adjoint_synthesis_general", "synthesis_general"]
@@ -33,15 +32,14 @@ def read_loc(loc: Any) -> Array:
 
 
 def values_form(positions: Array, coefficients: Coefficients) -> Form:
-    return Form("map", float, (coefficients.map_components,), whole_axis(len(positions)), may_be_longer=False)
+    return exactly("map", float, coefficients.map_components, len(positions))
 
 
 def plan_with_points(
     operands: Operands, coefficients: Coefficients, positions: Array, tolerance: float
 ) -> tuple[Plan, Points]:
-    options = coefficients.options | {"transform": "points", "tolerance": min(tolerance, _LOOSEST_TOLERANCE)}
-    plan = operands.plan(None, coefficients.lmax, coefficients.mmax, **options)
-    job = operands.job
+    job, tolerance = operands.job, min(tolerance, _LOOSEST_TOLERANCE)
+    plan = operands.plan(None, **coefficients.for_plan, transform="points", tolerance=tolerance)
     if job.home is NUMPY and isinstance(positions, np.ndarray):
         positions = job.load("loc", positions, np.dtype("f4" if is_narrow(positions) else "f8"))
     try:

@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 from .._arrays.spaces import Array
-from ._arguments import ArgumentError, real, size
-from ._arrays import Form
-from ._layout import whole_axis
+from ._arguments import ArgumentError, optional_size, real, size
+from ._arrays import Form, exactly
+from ._coefficients import checked_mmax
 from ._operands import OPTIONAL_BATCH, Operands
 
 __all__ = ["rotate_alm"]
@@ -20,14 +20,11 @@ def _angle(name: str, value: Any) -> float:
 
 
 def _mmax(name: str, value: Any, lmax: int) -> int:
-    mmax = lmax if value is None else size(name, value)
-    if mmax > lmax:
-        raise ArgumentError(f"{name} = {mmax} is above lmax = {lmax}")
-    return mmax
+    return checked_mmax(name, optional_size(name, value), lmax)
 
 
 def _form(name: str, lmax: int, mmax: int) -> Form:
-    return Form(name, complex, (), whole_axis((mmax + 1) * (2 * lmax + 2 - mmax) // 2), may_be_longer=False)
+    return exactly(name, complex, (mmax + 1) * (2 * lmax + 2 - mmax) // 2)
 
 
 def rotate_alm(

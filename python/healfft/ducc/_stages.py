@@ -5,17 +5,12 @@ from .._arrays.spaces import NUMPY, Array
 from .._core.grid import Grid
 from .._core.spec import FORWARD, INVERSE, INVERSE_ADJOINT
 from ._arguments import ArgumentError, real_bytes, size, with_arguments_of
-from ._arrays import Form, Operand, adopt
+from ._arrays import Form, Operand, adopt, exactly
 from ._coefficients import Coefficients
-from ._layout import Layout, whole_axis
 from ._operands import NO_BATCH, ONE_BATCH_AXIS, Operands
 from ._rings import bare_latitudes, packed_ringfactor, read_rings
 
 __all__ = ["alm2leg", "alm2leg_deriv1", "leg2alm", "leg2map", "map2leg"]
-
-
-def _part(operand: Operand, layout: Layout) -> Operand:
-    return operand._replace(form=operand.form._replace(layout=layout))
 
 
 def _imaginary_zero_order(operands: Operands, grid: Grid, coefficients: Coefficients, source: Operand) -> Array:
@@ -23,8 +18,7 @@ def _imaginary_zero_order(operands: Operands, grid: Grid, coefficients: Coeffici
     values = source.gather()
     if operands.job.home is NUMPY and not values.imag.any():  # On a GPU, finding out would wait for the stream.
         return None
-    options = coefficients.options | {"transform": "legendre"}
-    plan = operands.plan(grid, coefficients.lmax, 0, **options)
+    plan = operands.plan(grid, **coefficients.for_plan | {"mmax": 0}, transform="legendre")
     values = (-1j * values).reshape(plan.arrays_at(None).of(operands.operator)[0].shape)
     return 1j * plan.apply(operands.operator, operands.job.home, values, l_factors=coefficients.l_factors)
 
@@ -37,11 +31,11 @@ def _legendre(call: Call, operator: int) -> Array:
         imaginary = None
         if orders.zero_order:
             source, target = orders.zero_order if operator == INVERSE else orders.zero_order[::-1]
-            imaginary = _imaginary_zero_order(operands, grid, coefficients, _part(operands.source, source))
-        options = coefficients.options | {"transform": "legendre", "orders": orders.listed}
-        operands.run(operands.plan(grid, coefficients.lmax, orders.mmax, **options), l_factors=coefficients.l_factors)
+            imaginary = _imaginary_zero_order(operands, grid, coefficients, operands.source.with_layout(source))
+        coefficients.for_plan |= {"transform": "legendre", "orders": orders.listed}
+        operands.transform(grid, coefficients)
         if imaginary is not None:
-            result = _part(operands.target, target)
+            result = operands.target.with_layout(target)
             result.scatter(result.gather() + imaginary.reshape(result.packed_shape))
         return operands.result
 
@@ -79,7 +73,7 @@ def leg2alm(call: Call) -> Array:
 def _ring_fft(call: Call, operator: int, mmax: int) -> Array:
     rings = read_rings(call)
     maps, factors = Form("map", float, (), rings.layout), packed_ringfactor(rings, call["ringfactor"])
-    modes = Form("leg", complex, (len(rings.lengths),), whole_axis(mmax + 1), may_be_longer=False)
+    modes = exactly("leg", complex, len(rings.lengths), mmax + 1)
     with Operands(call, modes, maps, ONE_BATCH_AXIS, operator) as operands:
         plan = operands.plan(rings.pixels, None, mmax, transform="ring_fft")
         return operands.run(plan, pixel_factors=operands.for_each_pixel(*factors) if factors else None)

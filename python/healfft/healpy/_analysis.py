@@ -10,9 +10,8 @@ from .._arrays.spaces import Array
 from .._constants import UNSEEN, Field
 from .._core.plan import Plan
 from .._core.spec import Options
-from ._arguments import is_polarised, nside_of
+from ._arguments import count, is_polarised, nside_of, real, size_or_none
 from ._arrays import Given, Values, rows_of
-from ._numbers import count, real, size_or_none
 from ._tables import pixel_weights, ring_weights
 
 
@@ -54,20 +53,26 @@ def field_of(maps: Given, pol: bool) -> Field:
     return "tqu" if is_polarised(maps.name, maps.shape, pol) else "real"
 
 
-class Quadrature(NamedTuple):
+class Analysis(NamedTuple):
+    """The arguments that map2alm, anafast and smoothing share."""
+
+    lmax: int | None
+    mmax: int | None
     iter: int
+    pol: bool
     use_weights: bool
     use_pixel_weights: bool
     datapath: str | None
 
-    def options(self, maps: Given, pol: bool) -> Options:
+    def plan(self, job: Job, maps: Given, **options: Unpack[Options]) -> Plan:
         if self.use_weights and self.use_pixel_weights:
             raise RuntimeError("use_weights and use_pixel_weights are both set: choose ring weights or pixel weights")
+        options["field"], options["weights"] = field_of(maps, self.pol), "ring" if self.use_weights else "uniform"
         if self.use_weights and self.datapath is not None:
-            return {"field": field_of(maps, pol), "ring_weights": ring_weights(nside_of(maps), self.datapath)}
-        return {"field": field_of(maps, pol), "weights": "ring" if self.use_weights else "uniform"}
+            options["ring_weights"] = ring_weights(nside_of(maps), self.datapath)
+        return analysis_plan(job, maps, self.lmax, self.mmax, **options)
 
-    def analyse(self, job: Job, plan: Plan, maps: Array, l_factors: Values | None = None) -> Array:
+    def forward(self, job: Job, plan: Plan, maps: Array, l_factors: Values | None = None) -> Array:
         iterations, factors = count("iter", self.iter), None
         table = pixel_weights(plan.nside, self.datapath) if self.use_pixel_weights else None
         if table is not None:  # healpy never iterates with them.

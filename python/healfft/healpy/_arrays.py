@@ -25,6 +25,10 @@ class Part(NamedTuple):
     def is_on_gpu(self) -> bool:
         return not isinstance(self.data, np.ndarray)
 
+    @property
+    def is_writable(self) -> bool:
+        return self.is_on_gpu or self.data.flags.writeable
+
     def rows(self) -> list["Part"]:
         if self.data.ndim == 1:
             return [self]
@@ -76,6 +80,10 @@ class Given(NamedTuple):
         """Each row as an argument of its own."""
         return [self] if self.lonely else [Given(self.name, [row], True) for row in self.rows()]
 
+    def groups(self) -> list["Given"]:
+        """As few arguments as can each be one array."""
+        return self.sets() if self.is_ragged else [self]
+
     @property
     def shape(self) -> tuple[int, ...]:
         """As one array."""
@@ -95,8 +103,9 @@ class Given(NamedTuple):
         return out
 
 
-def rows_of(array: Array) -> list[Array]:
-    return [array] if array.ndim == 1 else [array[index] for index in range(len(array))]
+def rows_of(*arrays: Array) -> list[Array]:
+    """Of each array in turn. One of a single axis is a row itself."""
+    return [row for array in arrays for row in ([array] if array.ndim == 1 else array)]
 
 
 def is_plain(values: Any, dtype: np.dtype[Any]) -> bool:
@@ -150,5 +159,5 @@ def read_optional_rows(name: str, values: Any) -> tuple[list[Part | None], bool]
     values = _elements(values)
     if _holds_arrays(values):
         return [None if row is None else _part(name, row, 1) for row in values], False
-    given = read_array(name, values)
-    return [*given.rows()], given.lonely
+    part = _part(name, values, 2)
+    return [*part.rows()], part.data.ndim == 1

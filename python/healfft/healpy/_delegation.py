@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from .._adapters.calls import Call, elements
+from .._adapters.calls import Call, elements, holds_gpu_array
 from .._arrays.spaces import is_gpu_array
 from .._constants import MAX_NSIDE
 
@@ -30,10 +30,6 @@ def largest(*names: str) -> Callable[[Call], float]:
     return lambda call: max(elements(call.get(name)) for name in names)
 
 
-def _is_on_gpu(value: Any) -> bool:
-    return is_gpu_array(value[0] if isinstance(value, list | tuple) and value else value)
-
-
 @functools.cache
 def _has_healpy() -> bool:
     return importlib.util.find_spec("healpy") is not None
@@ -50,7 +46,7 @@ def shared_with_healpy(size: Callable[[Call], float], owner: str = "") -> Callab
         @functools.wraps(function)
         def either(*arguments: Any, **options: Any) -> Any:
             call = dict(zip(names, arguments, strict=False), **options)
-            if not _has_healpy() or any(map(_is_on_gpu, call.values())):
+            if not _has_healpy() or holds_gpu_array(call.values()):
                 return function(*arguments, **options)
             if size(call) >= SMALLEST_SERVED:
                 try:

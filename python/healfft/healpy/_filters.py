@@ -8,9 +8,8 @@ import numpy as np
 from .._adapters.job import Job
 from .._arrays.item import DOUBLE
 from .._arrays.spaces import Array, is_complex
-from ._arguments import Limits
+from ._arguments import Limits, real
 from ._arrays import Values, is_plain, read_array
-from ._numbers import real
 from ._tables import pixel_window
 
 _FWHM_PER_SIGMA = math.sqrt(8 * math.log(2))

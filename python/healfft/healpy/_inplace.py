@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from .._adapters.calls import type_name
 from .._adapters.job import Job
-from .._arrays.spaces import Array, dtype_name, is_complex, is_gpu_array, space_of
+from .._arrays.spaces import Array, is_complex, is_gpu_array, space_of
 from .._warn import warn
 from ._arrays import Given, Part
 
@@ -15,13 +16,9 @@ def _address(row: Part) -> int:
     return space_of(row.data).address(row.data)
 
 
-def _is_writable(row: Part) -> bool:
-    return row.is_on_gpu or bool(row.data.flags.writeable)
-
-
 def can_work_in_place(job: Job, rows: list[Part]) -> bool:
     """Whether the library can write straight over each row, and change no other by it."""
-    if not all(row.is_held_by(job, complex) and _is_writable(row) for row in rows):
+    if not all(row.is_held_by(job, complex) and row.is_writable for row in rows):
         return False
     ranges = sorted((_address(row), row.data.nbytes) for row in rows)
     return all(start + size <= following for (start, size), (following, _) in itertools.pairwise(ranges))
@@ -30,7 +27,7 @@ def can_work_in_place(job: Job, rows: list[Part]) -> bool:
 def _obstacle(pairs: list[tuple[Part, Array]]) -> str | None:
     by_address: dict[int, Array] = {}
     for row, result in pairs:
-        if not _is_writable(row):
+        if not row.is_writable:
             return "is read-only"
         first: Any = by_address.setdefault(_address(row), result)
         if first is not result and (first.shape != result.shape or not _are_equal(first, result)):
@@ -70,6 +67,6 @@ def is_plain_double(given: Given) -> bool:
     """Whether it can stand for the result that was written to it."""
     return all(
         (type(part.owner) is np.ndarray and part.owner.dtype.char == "D")
-        or (part.is_on_gpu and part.owner is part.data and dtype_name(part.data).endswith("complex128"))
+        or (part.is_on_gpu and part.owner is part.data and type_name(part.data) == "complex128")
         for part in given.parts
     )

@@ -8,10 +8,10 @@ import numpy as np
 
 from .. import _constants as c
 from .. import _native
-from .._adapters.calls import Call, elements
+from .._adapters.calls import Call, elements, type_name
 from .._adapters.job import Job, devices_used
 from .._arrays.item import DOUBLE, Shape
-from .._arrays.spaces import NUMPY, Array, dtype_name, is_complex, is_gpu_array
+from .._arrays.spaces import NUMPY, Array, is_complex, is_gpu_array
 from .._core.plan import Plan
 from .._core.spec import choice, precision_of
 from ._arguments import nside_of
@@ -32,8 +32,8 @@ def _numbers(name: str, values: Any, dtype: np.dtype[Any]) -> Array:
     return values
 
 
-def _dtype_of(array: Array) -> np.dtype[Any]:
-    return np.dtype(array.dtype if isinstance(array, np.ndarray) else dtype_name(array).removeprefix("torch."))
+def _dtype_of(array: Array) -> Any:
+    return array.dtype if isinstance(array, np.ndarray) else type_name(array)
 
 
 def _broadcast(job: Job, name: str, array: Array, shape: Shape, dtype: np.dtype[Any]) -> Array:

@@ -9,17 +9,14 @@ from numpy.typing import ArrayLike
 from .._adapters.job import Job
 from .._arrays.spaces import dtype_name
 from .._core.plan import Plan
-from ._arguments import limits_of
+from ._arguments import limits_of, real
 from ._arrays import Given, read_array, rows_of
 from ._inplace import write_row
-from ._numbers import real
-
-Angles = tuple[float, float, float]
 
 _ORTHOGONAL_WITHIN = 1e-6  # which a matrix in single precision is
 
 
-def _angles_of(matrix: ArrayLike) -> Angles:
+def _angles_of(matrix: ArrayLike) -> tuple[float, float, float]:
     """Of Rz(phi) Ry(theta) Rz(psi)."""
     given = read_array("matrix", matrix)
     if given.shape != (3, 3):
@@ -39,7 +36,7 @@ def _check_writable(given: Given) -> None:
     for part in given.parts:
         if "complex" not in dtype_name(part.owner):
             raise TypeError("alm is rotated in place, so it must be an array of complex type, or a sequence of those")
-        if not (part.is_on_gpu or part.data.flags.writeable):
+        if not part.is_writable:
             raise ValueError("alm is read-only")
 
 
@@ -66,8 +63,8 @@ def rotate_alm(
     angles = (real("psi", psi), real("theta", theta), real("phi", phi)) if matrix is None else _angles_of(matrix)
     given = read_array("alm", alm)
     _check_writable(given)
-    job, all_sets = Job(given.arrays), given.sets() if given.is_ragged else [given]
+    job = Job(given.arrays)
     # Nothing is written before all are there, so a call that fails can be repeated.
-    rotated = [_plan(job, sets, lmax, mmax).rotate_alm(sets.load(job, complex), *angles) for sets in all_sets]
-    for row, result in zip(given.rows(), [row for sets in rotated for row in rows_of(sets)], strict=True):
+    rotated = [_plan(job, sets, lmax, mmax).rotate_alm(sets.load(job, complex), *angles) for sets in given.groups()]
+    for row, result in zip(given.rows(), rows_of(*rotated), strict=True):
         write_row(job, result, row)

@@ -14,10 +14,9 @@ from .._core.cache import cached_plan
 from .._core.spec import Spec, describe
 from .._cuda.devices import HOST, backend_available
 from .._native import Call, Handle, address_of
-from ._arguments import Limits, limits_of_size
+from ._arguments import Limits, limits_of_size, size_or_none
 from ._arrays import Values, is_plain
 from ._filters import filtered_zero_order
-from ._numbers import size_or_none
 
 _COMPLEX = np.dtype(complex)
 _CALL = Call()

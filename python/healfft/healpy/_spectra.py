@@ -7,15 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._adapters.job import Job
-from .._arrays.session import Session
 from .._arrays.spaces import Array, dtype_name, is_complex
 from .._constants import F32, F64
 from .._ops import fields
-from ._arguments import Limits, check_verbose, limits_of
+from ._arguments import Limits, check_verbose, limits_of, read_limits, real, truncated
 from ._arrays import Given, Values, read_array, rows_of
 from ._filters import Beam, apply_filter, gaussian, read_beam, read_filter
 from ._inplace import can_work_in_place, is_plain_double, write_back
-from ._numbers import real, size_or_none, truncated
 from ._shortcut import plain_filter, plain_limits, plain_resize, plain_spectrum
 
 __all__ = ["alm2cl", "almxfl", "gauss_beam", "resize_alm", "smoothalm"]
@@ -34,15 +32,14 @@ def filter_sets(given: Given, beam: Beam, pol: bool, mmax: int | None, inplace: 
         for row, own_limits, own_factors in zip(rows, limits, factors, strict=True):
             apply_filter(job, row.data, own_limits, own_factors, row.data)
         return None
-    whole = None if given.is_ragged else job.empty(given.shape, complex)
-    outs = [job.empty(one.shape, complex) for one in sets] if whole is None else [whole] if given.lonely else whole
-    for index, one in enumerate(sets):
-        out = outs[index]
-        source = rows[index].data if rows[index].is_held_by(job, complex) else one.load(job, complex, out=out)
+    packed = [job.empty(group.shape, complex) for group in given.groups()]
+    for index, out in enumerate(rows_of(*packed)):
+        source = rows[index].data if rows[index].is_held_by(job, complex) else sets[index].load(job, complex, out=out)
         apply_filter(job, source, limits[index], factors[index], out)
-    results = [job.result(out) for out in outs] if whole is None else job.result(whole)
-    is_written = inplace and write_back(job, given, rows_of(results) if whole is not None else results)
-    return None if is_written and is_plain_double(given) else results
+    results = [job.result(group) for group in packed]
+    if inplace and write_back(job, given, rows_of(*results)) and is_plain_double(given):
+        return None
+    return results if given.is_ragged else results[0]
 
 
 def gauss_beam(fwhm: float, lmax: int = 512, pol: bool = False) -> Values:
@@ -64,7 +61,7 @@ def spectra_of(job: Job, left: Array, right: Array, limits: Limits) -> Array:
     plan, count = job.coefficient_plan(*limits), len(left)
     pairs = [(first, first + shift) for shift in range(count) for first in range(count - shift)]
     if count > _FEW_SETS:
-        matrix = fields.measure(plan, Session(job.space, plan.handle), count, left, None if right is left else right)
+        matrix = fields.measure(plan, job.session(plan), count, left, None if right is left else right)
         return job.result(matrix).reshape(count * count, -1)[[first * count + second for first, second in pairs]]
     spectra = job.empty((len(pairs), limits.lmax + 1), float)
     for index, (first, second) in enumerate(pairs):
@@ -141,21 +138,16 @@ def smoothalm(
     return alms if results is None else results
 
 
-def _limits_out(limits: Limits, lmax_out: int, mmax_out: int | None) -> Limits:
-    lmax, mmax = size_or_none("lmax_out", lmax_out), size_or_none("mmax_out", mmax_out)
-    lmax = limits.lmax if lmax is None else lmax
-    return Limits(lmax, lmax if mmax is None else min(mmax, lmax))
-
-
 def resize_alm(alm: ArrayLike, lmax: int, mmax: int | None, lmax_out: int, mmax_out: int | None) -> Any:
     """Coefficients cut, or filled up with zeros, to other limits. Several sets give a list."""
+    names = "lmax_out", "mmax_out"
     if limits := plain_limits("alm", alm, lmax, mmax):
-        return plain_resize(alm, limits, _limits_out(limits, lmax_out, mmax_out))
+        return plain_resize(alm, limits, read_limits(lmax_out, mmax_out, limits.lmax, names))
     given = read_array("alm", alm)
     limits = limits_of(given, lmax, mmax)
     is_f32 = all(dtype_name(part.data).endswith(("float32", "complex64")) for part in given.parts)
     job = Job(given.arrays, light=True, precision=F32 if is_f32 else F64)
-    plan = job.coefficient_plan(*_limits_out(limits, lmax_out, mmax_out))
+    plan = job.coefficient_plan(*read_limits(lmax_out, mmax_out, limits.lmax, names))
     results = [job.result(plan.resize_alm(one.load(job, complex), *limits)) for one in given.sets()]
     if not any(is_complex(part.data) for part in given.parts):
         results = [result.real for result in results]

@@ -1,39 +1,20 @@
 """healpy's synalm."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from .. import draw_fields
 from .._adapters.job import Job
 from .._arrays.item import DOUBLE
-from .._arrays.session import Session
 from .._arrays.spaces import Array
-from .._ops import fields
 from .._warn import warn
-from ._arguments import Limits, check_verbose
+from ._arguments import Limits, check_verbose, read_limits
 from ._arrays import Values, read_optional_rows
 from ._filters import padded
-from ._numbers import size_or_none
 
 _ROUNDING = 1e-12  # on a correlation coefficient, as in the library
-
-
-class Spectra(NamedTuple):
-    rows: list[Values | None]
-    lonely: bool  # whether it is a single one, not a sequence of them
-
-    @property
-    def sizes(self) -> list[int]:
-        return [len(cl) for cl in self.rows if cl is not None]
-
-
-def read_spectra(cls: Any) -> tuple[Spectra, Job]:
-    parts, lonely = read_optional_rows("cls", cls)
-    spectra = Spectra([None if part is None else part.on_host("cls", float) for part in parts], lonely)
-    if not spectra.sizes or (lonely and spectra.sizes == [0]):
-        raise TypeError("cls must hold at least one spectrum")
-    return spectra, Job(part.data for part in parts if part is not None)
 
 
 def _covariance(spectra: list[Values | None], by_diagonal: bool, lmax: int) -> Values:
@@ -82,26 +63,34 @@ def _clipped(covariance: Values) -> Values:
     return kept
 
 
-def draw(job: Job, spectra: Spectra, lmax: int | None, mmax: int | None, new: bool) -> tuple[Array, Limits]:
-    lmax, mmax = size_or_none("lmax", lmax), size_or_none("mmax", mmax)
-    lmax = max(spectra.sizes) - 1 if lmax is None else lmax
-    if lmax < 0:
-        raise ValueError("every spectrum in cls is empty, so lmax must be given")
-    limits = Limits(lmax, lmax if mmax is None else min(mmax, lmax))
-    covariance = _covariance(spectra.rows, new, lmax)
-    if len(degrees := _indefinite_degrees(covariance)):
-        warn(f"cls is not positive semi-definite at l = {degrees[0]}, so it is clipped")
-    seed = int(np.random.randint(2**63, dtype=np.uint64))  # noqa: NPY002 (healpy draws from the global generator.)
-    if len(covariance) == 1:
-        plan, rows = job.coefficient_plan(*limits), covariance[0, 0] if spectra.lonely else covariance[0]
-    # A TQU plan has no E or B below l = 2, where healpy draws whatever it is given.
-    elif len(covariance) == 3 and lmax >= 2 and not covariance[1:, :, :2].any():
-        plan, rows = job.coefficient_plan(*limits, field="tqu"), covariance[[0, 1, 2, 0, 1, 0], [0, 1, 2, 1, 2, 2]]
-    else:
-        covariance[..., degrees] = _clipped(covariance[..., degrees])
-        plan = job.coefficient_plan(*limits)
-        return fields.draw(plan, Session(job.space, plan.handle), covariance, seed, None, 0, check=False), limits
-    return plan.synalm(job.space.take("cls", rows, DOUBLE), seed=seed, check=False), limits
+class Spectra:
+    """The argument `cls`, on the host, and the job that draws from it."""
+
+    def __init__(self, cls: Any) -> None:
+        parts, self._lonely = read_optional_rows("cls", cls)
+        self._rows = [part and part.on_host("cls", float) for part in parts]
+        self.sizes = [len(cl) for cl in self._rows if cl is not None]
+        if not self.sizes or (self._lonely and self.sizes == [0]):
+            raise TypeError("cls must hold at least one spectrum")
+        self.job = Job(part.data for part in parts if part)
+
+    def draw(self, lmax: int | None, mmax: int | None, new: bool) -> tuple[Array, Limits]:
+        job, limits = self.job, read_limits(lmax, mmax, max(self.sizes) - 1)
+        if limits.lmax < 0:
+            raise ValueError("every spectrum in cls is empty, so lmax must be given")
+        covariance = _covariance(self._rows, new, limits.lmax)
+        if len(degrees := _indefinite_degrees(covariance)):
+            warn(f"cls is not positive semi-definite at l = {degrees[0]}, so it is clipped")
+        seed = int(np.random.randint(2**63, dtype=np.uint64))  # noqa: NPY002 (healpy draws from the global generator.)
+        if len(covariance) == 1:
+            plan, rows = job.coefficient_plan(*limits), covariance[0, 0] if self._lonely else covariance[0]
+        # A TQU plan has no E or B below l = 2, where healpy draws whatever it is given.
+        elif len(covariance) == 3 and limits.lmax >= 2 and not covariance[1:, :, :2].any():
+            plan, rows = job.coefficient_plan(*limits, field="tqu"), covariance[[0, 1, 2, 0, 1, 0], [0, 1, 2, 1, 2, 2]]
+        else:
+            covariance[..., degrees] = _clipped(covariance[..., degrees])
+            return draw_fields(job.space.take("cls", covariance, DOUBLE), *limits, seed=seed, check=False), limits
+        return plan.synalm(job.space.take("cls", rows, DOUBLE), seed=seed, check=False), limits
 
 
 def synalm(
@@ -109,5 +98,5 @@ def synalm(
 ) -> Array:
     """Gaussian coefficients for one spectrum, for 4, or for n (n + 1) / 2. np.random.seed makes them repeatable."""
     check_verbose(verbose)
-    spectra, job = read_spectra(cls)
-    return job.result(draw(job, spectra, lmax, mmax, new)[0])
+    spectra = Spectra(cls)
+    return spectra.job.result(spectra.draw(lmax, mmax, new)[0])

@@ -14,13 +14,12 @@ from typing import Any, NamedTuple
 from urllib.error import URLError
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._warn import warn
-from ._numbers import read_nside, size_or_none
+from ._arguments import read_nside, size_or_none
+from ._arrays import Values
 
 Folder = str | os.PathLike[str]
-Table = NDArray[np.float64]
 
 # astropy's cache files a download under the first address, so it must be the one that healpy uses.
 _SITES = ("https://healpy.github.io/healpy-data/", "https://github.com/healpy/healpy-data/releases/download/")
@@ -72,7 +71,7 @@ def _in_default_places(name: str, missing: type[Exception]) -> Path:
         ) from error
 
 
-def _read(path: Path, layout: _Layout) -> Table:
+def _read(path: Path, layout: _Layout, version: tuple[int, ...] = ()) -> Values:
     fits = _astropy("io.fits")
     try:
         with path.open("rb") as file:
@@ -89,12 +88,10 @@ def _read(path: Path, layout: _Layout) -> Table:
     return table
 
 
-@functools.lru_cache(maxsize=4)
-def _read_once(path: Path, layout: _Layout, version: tuple[int, ...]) -> Table:
-    return _read(path, layout)
+_read_once = functools.lru_cache(maxsize=4)(_read)  # for each `version` of a file
 
 
-def _table(path: Path, layout: _Layout) -> Table:
+def _table(path: Path, layout: _Layout) -> Values:
     """Read-only, with a row for each of the file's first columns."""
     status = path.stat()
     if abs(time.time() - status.st_mtime) < _COARSEST_TIMESTAMP_SECONDS:  # A second change might keep the timestamp.
@@ -103,17 +100,15 @@ def _table(path: Path, layout: _Layout) -> Table:
     return _read_once(path, layout, version)
 
 
-def _whole_window(nside: int, datapath: Folder | None) -> Table:
+def _whole_window(nside: int, datapath: Folder | None) -> Values:
     name = f"pixel_window_functions/pixel_window_n{nside:04d}.fits"
     path = _in_default_places(name, URLError) if datapath is None else _in_datapath(name, datapath, ValueError)
     return _table(path, _Layout(f"the pixel window of nside {nside}", 2, 3 * nside, 4 * nside + 1))
 
 
-def pixel_window(nside: int, datapath: Folder | None = None) -> Table:
+def pixel_window(nside: int, datapath: Folder | None = None) -> Values:
     """Rows T and P for l < 3 nside. healpy's alm2map applies zero beyond, though the file goes on."""
-    window = _whole_window(nside, datapath)[:, : 3 * nside].copy()
-    window.flags.writeable = False
-    return window
+    return _whole_window(nside, datapath)[:, : 3 * nside]
 
 
 def find_pixel_weights(nside: int, datapath: Folder | None) -> Path:
@@ -121,7 +116,7 @@ def find_pixel_weights(nside: int, datapath: Folder | None) -> Path:
     return _in_default_places(name, RuntimeError) if datapath is None else _in_datapath(name, datapath, RuntimeError)
 
 
-def pixel_weights(nside: int, datapath: Folder | None = None) -> Table | None:
+def pixel_weights(nside: int, datapath: Folder | None = None) -> Values | None:
     """The compressed table of w, where a pixel's weight is 1 + w. None, with a warning, if there is none to be had."""
     try:
         path, size = find_pixel_weights(nside, datapath), (3 * nside + 1) * (nside + 1) // 4
@@ -130,15 +125,13 @@ def pixel_weights(nside: int, datapath: Folder | None = None) -> Table | None:
             raise
         warn(f"going on without pixel weights: nside = {nside}, but HEALPix has them for powers of two from 32 to 8192")
         return None
-    weights: Table = _table(path, _Layout(f"the pixel weights of nside {nside}", 1, size, size))[0]
-    return weights
+    return _table(path, _Layout(f"the pixel weights of nside {nside}", 1, size, size)).ravel()
 
 
-def ring_weights(nside: int, datapath: Folder) -> Table:
+def ring_weights(nside: int, datapath: Folder) -> Values:
     """w from the pole to the equator, where a ring's weight is 1 + w. healpy applies T's column to Q and U too."""
     path = _in_datapath(f"weight_ring_n{nside:05d}.fits", datapath, FileNotFoundError)
-    weights: Table = _table(path, _Layout(f"the ring weights of nside {nside}", 1, 2 * nside, 2 * nside))[0]
-    return weights
+    return _table(path, _Layout(f"the ring weights of nside {nside}", 1, 2 * nside, 2 * nside)).ravel()
 
 
 def pixwin(nside: int, pol: bool = False, lmax: int | None = None, datapath: Folder | None = None) -> Any:

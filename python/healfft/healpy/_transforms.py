@@ -11,13 +11,24 @@ from .._arrays.item import BYTE
 from .._arrays.spaces import NUMPY, Array
 from .._constants import UNSEEN
 from .._core.shapes import gradient_factors
-from ._analysis import Quadrature, analysis_plan, field_of, load_maps
-from ._arguments import Limits, check_verbose, is_polarised, limits_of, nside_of
+from ._analysis import Analysis, analysis_plan, field_of, load_maps
+from ._arguments import (
+    Limits,
+    check_verbose,
+    count,
+    is_polarised,
+    limits_of,
+    nside_of,
+    read_limits,
+    read_nside,
+    real,
+    size_or_none,
+    truncated,
+)
 from ._arrays import Given, read_array, rows_of
 from ._filters import Beam, apply_filter, read_beam
-from ._numbers import count, read_nside, real, size_or_none, truncated
 from ._spectra import filter_sets, first_spectra, spectra_of
-from ._synalm import draw, read_spectra
+from ._synalm import Spectra
 
 __all__ = [
     "alm2map",
@@ -36,11 +47,9 @@ def _alone_if_one(array: Array) -> Array:
     return array[0] if array.ndim == 2 and len(array) == 1 else array
 
 
-def _analysis(
-    job: Job, maps: Given, lmax: int | None, mmax: int | None, pol: bool, quadrature: Quadrature, gal_cut: float | None
-) -> tuple[Array, Limits]:
-    plan = analysis_plan(job, maps, lmax, mmax, **quadrature.options(maps, pol))
-    return quadrature.analyse(job, plan, _alone_if_one(load_maps(job, maps, gal_cut))), Limits(plan.lmax, plan.mmax)
+def _analyse(job: Job, maps: Given, analysis: Analysis, gal_cut: float | None) -> tuple[Array, Limits]:
+    plan = analysis.plan(job, maps)
+    return analysis.forward(job, plan, _alone_if_one(load_maps(job, maps, gal_cut))), Limits(plan.lmax, plan.mmax)
 
 
 def _synthesis(
@@ -70,9 +79,9 @@ def map2alm(
 ) -> Array:
     """The coefficients of one map, of (T, Q, U), or with pol=False of any number of maps. UNSEEN counts as zero."""
     check_verbose(verbose)
-    given, quadrature = read_array("maps", maps), Quadrature(iter, use_weights, use_pixel_weights, datapath)
-    job = Job(given.arrays)
-    return job.result(_analysis(job, given, lmax, mmax, pol, quadrature, gal_cut)[0])
+    given = read_array("maps", maps)
+    job, analysis = Job(given.arrays), Analysis(lmax, mmax, iter, pol, use_weights, use_pixel_weights, datapath)
+    return job.result(_analyse(job, given, analysis, gal_cut)[0])
 
 
 def alm2map(
@@ -107,9 +116,10 @@ def alm2map(
     return maps
 
 
-def _check_pair(given: Given) -> None:
+def _spin_of_pair(given: Given, spin: int) -> int:
     if given.shape[:-1] != (2,):
         raise ValueError(f"{given.name} has shape {given.shape}, but must be two arrays")
+    return integer("spin", truncated("spin", spin))
 
 
 def _negation_unless(spin: int, lmax: int) -> Any:
@@ -119,8 +129,7 @@ def _negation_unless(spin: int, lmax: int) -> Any:
 def map2alm_spin(maps: ArrayLike, spin: int, lmax: int | None = None, mmax: int | None = None) -> list[Array]:
     """The two sets of coefficients of a pair of maps, without iterations. At spin 0 they are negated, as in healpy."""
     given = read_array("maps", maps)
-    _check_pair(given)
-    job, spin = Job(given.arrays), integer("spin", truncated("spin", spin))
+    spin, job = _spin_of_pair(given, spin), Job(given.arrays)
     plan = analysis_plan(job, given, lmax, mmax, spin=spin)
     alms = plan.forward(load_maps(job, given), zero_unseen=True, l_factors=_negation_unless(spin, plan.lmax))
     return list(job.result(alms))
@@ -129,9 +138,7 @@ def map2alm_spin(maps: ArrayLike, spin: int, lmax: int | None = None, mmax: int 
 def alm2map_spin(alms: ArrayLike, nside: int, spin: int, lmax: int, mmax: int | None = None) -> list[Array]:
     """The pair of maps of two sets of coefficients. At spin 0 they are negated, as in healpy."""
     given = read_array("alms", alms)
-    limits, job = limits_of(given, lmax, mmax), Job(given.arrays)
-    _check_pair(given)
-    spin = integer("spin", truncated("spin", spin))
+    limits, job, spin = limits_of(given, lmax, mmax), Job(given.arrays), _spin_of_pair(given, spin)
     plan = job.plan(read_nside(nside), *limits, spin=spin)
     return list(job.result(plan.inverse(given.load(job, complex), l_factors=_negation_unless(spin, plan.lmax))))
 
@@ -159,13 +166,12 @@ def map2alm_lsq(
 ) -> tuple[Array, float, int]:
     """The least-squares coefficients, the residual's norm over the maps', and the number of iterations."""
     given = read_array("maps", maps)
-    nside, job = nside_of(given), Job(given.arrays)
-    degree, order = size_or_none("lmax", lmax), size_or_none("mmax", mmax)
-    degree = 3 * nside - 1 if degree is None else degree
-    plan = analysis_plan(job, given, degree, None if order is None else min(order, degree), field=field_of(given, pol))
+    limits, job = read_limits(lmax, mmax, 3 * nside_of(given) - 1), Job(given.arrays)
+    plan = analysis_plan(job, given, *limits, field=field_of(given, pol))
     values = _alone_if_one(load_maps(job, given))
     # Without maxiter, healpy stops at twice the number of real unknowns.
-    limit = min(2 * len(given.rows()) * (degree + 1) ** 2, 2**31 - 1) if maxiter is None else count("maxiter", maxiter)
+    unknowns = len(given.rows()) * (limits.lmax + 1) ** 2
+    limit = min(2 * unknowns, 2**31 - 1) if maxiter is None else count("maxiter", maxiter)
     start, tolerance = plan.forward(values, zero_unseen=True), max(real("tol", tol), 0)
     fit = plan.solve(values, start=start, tolerance=tolerance, max_iterations=limit, zero_unseen=True)
     squares = job.result(plan.ring_reduce(values, "sum_of_squares", skip_unseen=True))
@@ -191,8 +197,8 @@ def anafast(
     """The spectra of `map1`, or its cross spectra with `map2`. With `alm`, a tuple of them and the coefficients."""
     given = [read_array("map1", map1)] + ([] if map2 is None else [read_array("map2", map2)])
     job = Job(array for maps in given for array in maps.arrays)
-    quadrature = Quadrature(iter, use_weights, use_pixel_weights, datapath)
-    analyses = [_analysis(job, maps, lmax, mmax, pol, quadrature, gal_cut) for maps in given]
+    analysis = Analysis(lmax, mmax, iter, pol, use_weights, use_pixel_weights, datapath)
+    analyses = [_analyse(job, maps, analysis, gal_cut) for maps in given]
     (first, limits), (second, _) = analyses[0], analyses[-1]
     if first.shape != second.shape:
         raise ValueError(f"the coefficients of map1 have shape {first.shape}, but those of map2 have {second.shape}")
@@ -217,12 +223,11 @@ def synfast(
     """Gaussian maps with these spectra. With `alm`, a tuple of them and their coefficients, after the beam."""
     check_verbose(verbose)
     nside, lmax = read_nside(nside), size_or_none("lmax", lmax)
-    spectra, job = read_spectra(cls)
-    beam = read_beam(fwhm, sigma, None, nside if pixwin else None)
+    spectra, beam = Spectra(cls), read_beam(fwhm, sigma, None, nside if pixwin else None)
     # synalm goes by the longest spectrum, but synfast by the first, unless that is empty.
     if lmax is None and spectra.sizes[0]:
         lmax = min(spectra.sizes[0], 3 * nside) - 1
-    alms, limits = draw(job, spectra, lmax, mmax, new)
+    job, (alms, limits) = spectra.job, spectra.draw(lmax, mmax, new)
     maps = job.result(_synthesis(job, "the sky of cls", alms, nside, limits, beam, pol))
     if alm and not beam.does_nothing:
         _apply_beam(job, alms, limits, beam, pol)
@@ -247,16 +252,14 @@ def smoothing(
     """The maps under a beam. UNSEEN pixels count as zero and stay UNSEEN; a masked array stays one."""
     check_verbose(verbose)
     given, beam = read_array("map_in", map_in), read_beam(fwhm, sigma, beam_window)
-    job, quadrature = Job(given.arrays), Quadrature(iter, use_weights, use_pixel_weights, datapath)
-    options = quadrature.options(given, pol)
-    options["ordering"] = "nested" if nest else "ring"
-    plan = analysis_plan(job, given, lmax, mmax, **options)
+    job, analysis = Job(given.arrays), Analysis(lmax, mmax, iter, pol, use_weights, use_pixel_weights, datapath)
+    plan = analysis.plan(job, given, ordering="nested" if nest else "ring")
     values = load_maps(job, given)
     if beam.is_complex:  # A transform's own factors are real.
-        alms = quadrature.analyse(job, plan, values)
+        alms = analysis.forward(job, plan, values)
         _apply_beam(job, alms, Limits(plan.lmax, plan.mmax), beam, pol)
     else:
-        alms = quadrature.analyse(job, plan, values, beam.l_factors(plan.lmax, plan.spin != 0))
+        alms = analysis.forward(job, plan, values, beam.l_factors(plan.lmax, plan.spin != 0))
     mask = job.space.empty(given.shape, BYTE) if given.is_masked and job.home is NUMPY else None
     maps = job.result(plan.mark_unseen(values, plan.inverse(alms), mask=mask))
     return maps if mask is None else np.ma.masked_array(maps, job.result(mask).view(bool), fill_value=UNSEEN)

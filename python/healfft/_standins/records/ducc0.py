@@ -1,17 +1,16 @@
 """ducc0. Its functions are compiled, so a call that is passed on gets no help from healfft."""
 
+import functools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 
 from ..._adapters.calls import Call
 from ...ducc import misc, sht
-from ..record import NEVER, Gain, Replacement, refuse_if
+from ..record import NEVER, Gain, refuse_if, require_real, same_names
 
-_ROUNDING = 1e-13
 _CORES = len(os.sched_getaffinity(0))
 _POINTS_FOR_A_THREAD = 2**20
 
@@ -36,8 +35,7 @@ def _prepare_points(call: Call) -> None:
 
 def _prepare_rotation(call: Call) -> None:
     _check(call)
-    zero_order = call["alm"][..., : call["lmax"] + 1]
-    refuse_if((abs(zero_order.imag) > _ROUNDING * abs(zero_order.real)).any(), "alm is not real at m = 0")
+    require_real(call["alm"][..., : call["lmax"] + 1])
 
 
 def _ring_modes(call: Call) -> float:
@@ -91,32 +89,26 @@ def _on_a_gpu(size: Callable[[Call], float], for_each_thread: float, most_thread
     return Gain(share, NEVER, for_each_thread)
 
 
-def _in_sht(names: str, gain: Gain, prepare: Callable[[Call], None] = _check, **more: Any) -> list[Replacement]:
-    more["also_in"] = ("ducc0.sht.experimental",)
-    return [Replacement(f"ducc0.sht.{name}", getattr(sht, name), gain, prepare, **more) for name in names.split()]
-
-
+_in_sht = functools.partial(same_names, "ducc0.sht", sht, prepare=_check, also_in=("ducc0.sht.experimental",))
 _LISTED = Gain(_resampled_modes, on_cpu=4e6, on_gpu=3e4, size_on_gpu=_on_a_gpu(_modes_of_the_batch, 3e4).size)
 _TRANSFORM = _on_a_gpu(_ring_modes, 3e4)
 _DEFLECTION = _on_a_gpu(lambda call: len(call["deflect"]), 1.9e5)
 _LENSING_ROTATION = _on_a_gpu(lambda call: call["values"].size, 3e6, most_threads=2)
 _AT_POINTS = Gain(_coefficients_and_points, on_cpu=NEVER, on_gpu=1e5)
 _COUPLING = Gain(_terms_of_an_element, on_cpu=400, on_gpu=400)
+_MATRICES = "coupling_matrix_rect coupling_matrix_rect_new"
 
 REPLACEMENTS = [
     *_in_sht("synthesis adjoint_synthesis synthesis_deriv1", _LISTED),
     *_in_sht("synthesis_2d adjoint_synthesis_2d synthesis_2d_deriv1 analysis_2d adjoint_analysis_2d", _TRANSFORM),
     *_in_sht("alm2leg alm2leg_deriv1 leg2alm", _on_a_gpu(_ring_modes, 4e5)),
     *_in_sht("map2leg leg2map", _on_a_gpu(_ring_modes, 1.2e5, most_threads=4)),
-    *_in_sht("synthesis_general adjoint_synthesis_general", _AT_POINTS, _prepare_points),
-    *_in_sht("rotate_alm", _AT_POINTS, _prepare_rotation),
+    *_in_sht("synthesis_general adjoint_synthesis_general", _AT_POINTS, prepare=_prepare_points),
+    *_in_sht("rotate_alm", _AT_POINTS, prepare=_prepare_rotation),
     *_in_sht("pseudo_analysis", _TRANSFORM, differs_in="solvers"),
-    *_in_sht("pseudo_analysis_general", _AT_POINTS, _prepare_points, differs_in="solvers"),
+    *_in_sht("pseudo_analysis_general", _AT_POINTS, prepare=_prepare_points, differs_in="solvers"),
     *_in_sht("get_gridweights", Gain(lambda call: call["ntheta"], 1000, 1000)),
-    *(
-        Replacement(f"ducc0.misc.experimental.{name}", getattr(misc.experimental, name), _COUPLING, _check_coupling)
-        for name in ("coupling_matrix_rect", "coupling_matrix_rect_new")
-    ),
-    Replacement("ducc0.misc.get_deflected_angles", misc.get_deflected_angles, _DEFLECTION, _prepare_deflection),
-    Replacement("ducc0.misc.lensing_rotate", misc.lensing_rotate, _LENSING_ROTATION, _check),
+    *same_names("ducc0.misc", misc, "get_deflected_angles", _DEFLECTION, _prepare_deflection),
+    *same_names("ducc0.misc", misc, "lensing_rotate", _LENSING_ROTATION, _check),
+    *same_names("ducc0.misc.experimental", misc.experimental, _MATRICES, _COUPLING, _check_coupling),
 ]

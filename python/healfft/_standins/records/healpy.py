@@ -7,7 +7,6 @@ import functools
 import importlib
 import itertools
 import logging
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,10 +20,14 @@ from ...healpy._arguments import limits_of, nside_of
 from ...healpy._arrays import read_array
 from ...healpy._delegation import SERVED, SMALLEST_SERVED
 from ...healpy._tables import find_pixel_weights
-from ..record import Gain, Replacement, length, refuse_if
+from ..record import ROUNDING, Gain, Replacement, refuse_if, require_real, same_names
 
+# A function's input comes before its other arguments of these names, such as the switch `alm` of anafast.
 _ARRAYS = ("maps", "map1", "map2", "map_in", "alm", "alms", "alms1", "alms2", "fl", "beam_window", "matrix")
-_ROUNDING = 1e-13
+
+
+def _input_name(call: Call) -> str:
+    return next(filter(call.__contains__, _ARRAYS), "")
 
 
 def _rows(values: Any) -> Any:
@@ -57,7 +60,7 @@ def _require_writable(sets: Any) -> None:
 
 
 def _prepare_analysis(call: Call) -> None:
-    name = next(name for name in _ARRAYS if name in call)
+    name = _input_name(call)
     _check(call, filled=(name, "map2"))
     if call["datapath"] is not None:
         return
@@ -82,7 +85,7 @@ def _prepare_smoothing(call: Call) -> None:
 
 def _prepare_synthesis(call: Call) -> None:
     _check(call)
-    sets = read_array("alms", call["alm" if "alm" in call else "alms"])
+    sets = read_array("alms", call[_input_name(call)])
     refuse_if(not all(array.dtype.isnative for array in sets.arrays), "healpy may misread the byte order")
     refuse_if("spin" in call and call["mmax"] == 0, "healpy reads mmax = 0 as lmax")
 
@@ -110,7 +113,7 @@ def _alm2map(**call: Any) -> Any:
 def _prepare_filter(call: Call) -> None:
     _check(call)
     if call["inplace"]:
-        _require_writable(sets := call["alm" if "alm" in call else "alms"])
+        _require_writable(sets := call[_input_name(call)])
         refuse_if(getattr(sets, "ndim", 1) == 2, "healpy also returns a copy of an array of two axes")
 
 
@@ -124,53 +127,46 @@ def _prepare_rotation(call: Call) -> None:
     _check(call)
     _require_writable(call["alm"])
     sets = read_array("alm", call["alm"])
-    zero_order = np.array([row.data[: limits_of(sets, call["lmax"], call["mmax"]).lmax + 1] for row in sets.rows()])
-    refuse_if((abs(zero_order.imag) > _ROUNDING * abs(zero_order.real)).any(), "alm is not real at m = 0")
+    require_real(np.array([row.data[: limits_of(sets, call["lmax"], call["mmax"]).lmax + 1] for row in sets.rows()]))
     if call["matrix"] is not None:
         matrix = np.asarray(call["matrix"], float)
-        refuse_if(abs(matrix @ matrix.T - np.eye(3)).max() > _ROUNDING, "matrix is not a rotation to the last digits")
+        refuse_if(abs(matrix @ matrix.T - np.eye(3)).max() > ROUNDING, "matrix is not a rotation to the last digits")
 
 
 def _require_cpu(_: Call) -> None:
     refuse_if(not backend_available("cpu"), "only the CPU back end rounds as healpy does")
 
 
-def _size_of(name: str) -> Callable[[Call], float]:
-    return lambda call: length(call[name])
+def _length(values: Any) -> int:
+    """Of one row. It converts nothing."""
+    if isinstance(values, list | tuple):
+        return len(values) if np.isscalar(values[0]) else _length(values[0])
+    return int(getattr(values, "shape", (0,))[-1])
 
 
-def _pixels(call: Call) -> float:
-    return float(12 * call["nside"] ** 2)
+def _input_length(call: Call) -> int:
+    return _length(call[_input_name(call)])
 
 
-def _transform(size: Callable[[Call], float]) -> Gain:
-    return Gain(size, on_cpu=12 * 256**2, on_gpu=12 * 128**2)
-
-
-def _one_pass(name: str) -> Gain:
-    """These run on the CPU in any case."""
-    return Gain(_size_of(name), on_cpu=3e5, on_gpu=3e5)
-
+_ANALYSIS = Gain(_input_length, on_cpu=12 * 256**2, on_gpu=12 * 128**2)
+_SYNTHESIS = _ANALYSIS._replace(size=lambda call: float(12 * call["nside"] ** 2))
+_ONE_PASS = Gain(_input_length, on_cpu=3e5, on_gpu=3e5)  # These run on the CPU in any case.
+_in_healpy = functools.partial(same_names, "healpy", ours)
 
 REPLACEMENTS = [
-    Replacement("healpy.map2alm", ours.map2alm, _transform(_size_of("maps")), _prepare_analysis),
-    Replacement("healpy.anafast", ours.anafast, _transform(_size_of("map1")), _prepare_analysis),
-    Replacement("healpy.smoothing", ours.smoothing, _transform(_size_of("map_in")), _prepare_smoothing),
-    Replacement("healpy.map2alm_spin", ours.map2alm_spin, _transform(_size_of("maps")), _check),
-    Replacement("healpy.map2alm_lsq", ours.map2alm_lsq, _transform(_size_of("maps")), differs_in="solvers"),
-    Replacement("healpy.alm2map", _alm2map, _transform(_pixels), _prepare_alm2map),
-    Replacement("healpy.alm2map_spin", ours.alm2map_spin, _transform(_pixels), _prepare_synthesis),
-    Replacement("healpy.alm2map_der1", ours.alm2map_der1, _transform(_pixels), _prepare_synthesis),
-    # At every size, so that a seed gives one kind of sky.
-    Replacement("healpy.synalm", ours.synalm, differs_in="draws"),
-    Replacement("healpy.synfast", ours.synfast, differs_in="draws"),
-    Replacement("healpy.alm2cl", ours.alm2cl, _one_pass("alms1"), _check),
-    Replacement("healpy.almxfl", ours.almxfl, _one_pass("alm"), _prepare_filter),
-    Replacement("healpy.smoothalm", ours.smoothalm, _one_pass("alms"), _prepare_filter),
-    Replacement("healpy.resize_alm", ours.resize_alm, _one_pass("alm"), _prepare_resize),
-    Replacement("healpy.rotate_alm", ours.rotate_alm, Gain(_size_of("alm"), 1e5, 3e4), _prepare_rotation),
-    Replacement("healpy.gauss_beam", ours.gauss_beam, Gain(lambda call: call["lmax"], 4096, 4096), _check),
-    Replacement("healpy.pixwin", ours.pixwin, prepare=_check),
+    *_in_healpy("map2alm anafast", _ANALYSIS, _prepare_analysis),
+    *_in_healpy("smoothing", _ANALYSIS, _prepare_smoothing),
+    *_in_healpy("map2alm_spin", _ANALYSIS, _check),
+    *_in_healpy("map2alm_lsq", _ANALYSIS, differs_in="solvers"),
+    Replacement("healpy.alm2map", _alm2map, _SYNTHESIS, _prepare_alm2map),
+    *_in_healpy("alm2map_spin alm2map_der1", _SYNTHESIS, _prepare_synthesis),
+    *_in_healpy("synalm synfast", differs_in="draws"),  # At every size, so that a seed gives one kind of sky.
+    *_in_healpy("alm2cl", _ONE_PASS, _check),
+    *_in_healpy("almxfl smoothalm", _ONE_PASS, _prepare_filter),
+    *_in_healpy("resize_alm", _ONE_PASS, _prepare_resize),
+    *_in_healpy("rotate_alm", Gain(_input_length, 1e5, 3e4), _prepare_rotation),
+    *_in_healpy("gauss_beam", Gain(lambda call: call["lmax"], 4096, 4096), _check),
+    *_in_healpy("pixwin", prepare=_check),
     *(
         Replacement(
             f"healpy.{name}",

@@ -1,11 +1,12 @@
 """NaMaster. Its transforms are ducc0's or healpy's, so their records serve those."""
 
+import functools
 import importlib
 import os
 
 from ..._adapters.calls import Call
 from .. import namaster
-from ..record import Gain, Replacement, refuse_if
+from ..record import Gain, refuse_if, same_names
 
 _KNOWN_VERSIONS = "2.7", "3.0", "3.0.1"  # The release 3.0.1 and the development branch both call themselves 3.0.
 
@@ -15,15 +16,10 @@ def _require_known_version(call: Call) -> None:
     refuse_if(version not in _KNOWN_VERSIONS, f"healfft does not know NaMaster {version}")
 
 
-def _in_nmtlib(names: str, gain: Gain) -> list[Replacement]:
-    return [
-        Replacement(f"pymaster.nmtlib.{name}", getattr(namaster, name), gain, _require_known_version)
-        for name in names.split()
-    ]
-
-
 # More cores speed up all of the original, but not the copy into its structs.
 _MATRICES = Gain(lambda call: call["lmax"] / (os.cpu_count() or 1) ** 0.5, on_cpu=130, on_gpu=130)
+
+_in_nmtlib = functools.partial(same_names, "pymaster.nmtlib", namaster, prepare=_require_known_version)
 
 REPLACEMENTS = [
     *_in_nmtlib("comp_coupling_matrix comp_coupling_matrix_anisotropic covar_workspace_init_py", _MATRICES),
