@@ -38,7 +38,7 @@ def given_mmax(rng, lmax, mmax, others):
     if mmax < lmax or rng.random() < 0.3:
         return size(rng, mmax)
     form = number(rng, other)._replace(plain=lmax)
-    return form._replace(row="`lmax`, `mmax`") if other == -1 else form
+    return form._replace(row="Negative limits") if other == -1 else form
 
 
 def window(rng):
@@ -108,7 +108,7 @@ def map2alm_lsq(rng):
     while (given := array(rng, values)).row:
         pass
     if any(narrow in given.label for narrow in ("single", "half", "JAX", "bfloat16")):
-        given = given._replace(row="precision")
+        given = given._replace(row="Precision")
     call |= {"maps": given, "lmax": size(rng, lmax), "mmax": given_mmax(rng, lmax, lmax, (-1, 20))}
     return call | {"tol": number(rng, 2.0**-50), "maxiter": size(rng, choose(rng, (40, None)))}
 
@@ -135,7 +135,7 @@ def alm2map_spin(rng):
     lmax, mmax = limits(rng)
     call = {"alms": array(rng, coefficients(rng, lmax, mmax, (2,))), "spin": size(rng, choose(rng, range(4)))}
     if call["spin"].plain == 0 and "big-endian" in call["alms"].label:
-        call["alms"] = call["alms"]._replace(row="spin transforms")
+        call["alms"] = call["alms"]._replace(row="Big-endian coefficients also work at spin 0")
     return call | {"nside": number(rng, 2), "lmax": size(rng, lmax), "mmax": given_mmax(rng, lmax, mmax, ())}
 
 
@@ -171,7 +171,7 @@ def resize_alm(rng):
     (axes, _), (lmax, mmax), (lmax_out, mmax_out) = fields(rng), limits(rng), limits(rng)
     call = {"alm": array(rng, coefficients(rng, lmax, mmax, axes)), "lmax": size(rng, lmax), "mmax": size(rng, mmax)}
     if "objects" in call["alm"].label:
-        call["alm"] = call["alm"]._replace(row="`resize_alm`")
+        call["alm"] = call["alm"]._replace(row="Any other type becomes double")
     return call | {"lmax_out": size(rng, lmax_out), "mmax_out": size(rng, mmax_out)}
 
 

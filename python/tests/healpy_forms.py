@@ -20,7 +20,7 @@ class Form(NamedTuple):
     label: str
     make: Callable[[], Any]
     plain: Any
-    row: str | None = None  # of docs/healpy.md, if healpy's result for this form is not ours
+    row: str | None = None  # words of a docstring, if healpy's result for this form is not ours
 
 
 def literal(value, *plain, row=None):
@@ -137,7 +137,7 @@ def whole_array(rng, values, masked_as):
         label, mask = choose(rng, kinds), rng.random(values.shape) < 0.2
         mask.flat[-1] = True
         plain = np.where(mask, masked_as, values)
-        return Form(label, lambda: kinds[label](values.copy(), mask.copy()), plain, "masked values")
+        return Form(label, lambda: kinds[label](values.copy(), mask.copy()), plain, "Masked values")
     kinds = ARRAYS | COPIED_BY_HEALPY | READ_ONLY | (REAL_ONLY if is_real else {})
     label = "ndarray" if rng.random() < 0.2 else choose(rng, kinds)
     return Form(label, lambda: kinds[label](values.copy()), values)
@@ -166,7 +166,7 @@ def number(rng, value):
         return literal(value)
     kinds = NUMBERS | (INTEGERS if isinstance(value, int) and value >= 0 else {})
     label = choose(rng, kinds)
-    row = {"float32": "precision", "JAX": "precision", "dimensionless": "units"}.get(label)
+    row = {"float32": "Precision", "JAX": "Precision", "dimensionless": "Units"}.get(label)
     return Form(f"{label} {value}", lambda: kinds[label](value), value, row)
 
 

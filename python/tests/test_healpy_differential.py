@@ -4,7 +4,6 @@ import contextlib
 import copy
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 import healpy
 import healpy_calls
@@ -16,7 +15,6 @@ import healfft.healpy as hp
 from healfft._arrays.masks import split_mask
 
 DRAWS = int(os.environ.get("HEALFFT_TEST_DRAWS", "100"))
-DOCS = (Path(__file__).parents[2] / "docs" / "healpy.md").read_text()
 RANDOM = ("synalm", "synfast")
 DRAWN = sorted(set(healpy_calls.HARMONIC_FUNCTIONS) - {"pixwin", "rotate_alm"})
 ARRAY_ARGUMENTS = {"maps", "map1", "map_in", "alm", "alms", "alms1", "fl", "beam_window", "cls"}
@@ -72,13 +70,18 @@ def check_draw(name, actual, expected, plain):
     assert_same_numbers(actual, run(hp, name, plain, ()), 0)
 
 
+def stated_differences(name):
+    """A form's `row` quotes the words by which a docstring admits that healpy differs."""
+    return " ".join((hp.__doc__ + getattr(hp, name).__doc__).split())
+
+
 def check(name, call):
     """Returns whether healpy took the forms."""
     given, ours = ({key: form.make() for key, form in call.items()} for _ in range(2))
     plain = {key: copy.deepcopy(form.plain) for key, form in call.items()}
     theirs = run(healpy, name, given, Exception)
     rows = {form.row for form in call.values()} - {None}
-    assert all(f"\n| {row} |" in DOCS for row in rows)
+    assert all(row in stated_differences(name) for row in rows)
     meant = run(healpy, name, plain, Exception)
     if theirs is None and meant is None:
         assert run(hp, name, ours, (TypeError, ValueError)) is None

@@ -122,27 +122,34 @@ def _tally(verb: str, calls: Calls) -> list[str]:
 
 
 class Installation:
-    """What install() returns. As a context manager, it uninstalls itself on leaving."""
+    """What :func:`healfft.install` returns. Do not construct one yourself.
 
-    def __init__(self, settings: Settings, report: bool) -> None:
-        self.settings = settings
-        self._reporting_process = os.getpid() if report else None  # A fork must not repeat the report.
+    It lasts until the end of its `with` block, its :meth:`uninstall`, or :func:`healfft.uninstall`. Its counts stay
+    readable afterwards. They cover the calls of this process that returned during the installation, in any thread.
+    """
+
+    def __init__(self, _settings: Settings, _report: bool) -> None:
+        self.settings = _settings
+        self._reporting_process = os.getpid() if _report else None  # A fork must not repeat the report.
         self._counts_at_end: Counter[tuple[str, bool, str]] | None = None
         with lock:
             self._counts_at_start = counts.copy()
             _installations.append(self)
             _update_names()
-        if report:
+        if _report:
             atexit.register(self.uninstall)
 
     @property
     def calls(self) -> Calls:
-        """How many calls this process served while installed, as in {"healpy.anafast": {"cuda:0": 2}}."""
+        """The number of calls served, by function and device, as in `{"healpy.anafast": {"cuda:0": 2}}`.
+
+        A call that used both the CPU and a GPU counts once, under the GPU.
+        """
         return self._counted(served=True)
 
     @property
     def passed_on(self) -> Calls:
-        """The same for the calls that went to the original instead, with the reason in place of the device."""
+        """The number of calls that went to the original, by function and reason, in the form of :attr:`calls`."""
         return self._counted(served=False)
 
     def _counted(self, served: bool) -> Calls:
@@ -155,7 +162,7 @@ class Installation:
         return calls
 
     def uninstall(self) -> None:
-        """Ends this installation. The names go back once no other is left."""
+        """Ends this installation, if it has not ended. The originals come back once no other installation is left."""
         with lock:
             if self not in _installations:
                 return
@@ -193,11 +200,58 @@ def _read_names(
 def install(
     *, keep: str | Iterable[str] = (), own: str | Iterable[str] = (), all_sizes: bool = False, report: bool = False
 ) -> Installation:
-    """Puts the functions of healfft.healpy and healfft.ducc under healpy's and ducc0's own names, until it is undone.
+    """Puts healfft under the names of healpy, ducc0, NaMaster and torch-harmonics, so that unmodified programs use it.
 
-    A call goes to the original if that is as quick, unless `all_sizes` is set, or if healfft's result would differ.
-    `own` names "draws" or "solvers", to have healfft's quicker ones all the same. `keep` names functions to leave
-    alone, or packages. `report` prints the calls served and passed on to stderr, on undoing or at exit.
+    A program gets the same results as without healfft, to rounding, and the same random numbers for a seed. A call is
+    *passed on* to the original if healfft would answer it differently, or no sooner. :doc:`/reference/passed_on` lists
+    those calls. A call with GPU arrays is never passed on to healpy or ducc0, which cannot read them.
+
+    It supports healpy 1.17 or later, ducc0 0.36 or later, NaMaster 2.7 and 3.0.1, and torch-harmonics 0.6 to 0.9 with
+    PyTorch 2.11 or later. It imports the first three if they are installed, and waits for the program to import
+    torch-harmonics. If a package fails to import, there is a warning, and the others are served.
+
+    Imported names
+        The globals of every module are replaced, as after `from healpy import anafast`. A function that was stored
+        elsewhere before, as in a `functools.partial`, stays the original, and cannot be pickled until the end of the
+        installation.
+    Signatures and pickles
+        A replaced function has the signature, defaults and docstring of the installed version. It pickles as the
+        original's name.
+    Installing twice
+        The names stay replaced, in every thread, until the last installation ends. `keep` and `all_sizes` hold while
+        any installation asks for them, and `own` only while all do.
+    Other processes
+        Workers that `multiprocessing` starts during an installation are served too, but their calls are not counted. A
+        fork of a process that has used CUDA cannot use it, so prefer the start method `"spawn"`.
+
+    Args:
+        keep: A name, or several, to leave alone. `"healpy"`, `"ducc0"`, `"pymaster"` and `"torch_harmonics"` name whole
+            packages. A function's bare name, such as `"rotate_alm"`, counts for every package. A function that is kept
+            may still call replaced ones.
+        own: `"draws"`, `"solvers"` or both, to use healfft's quicker versions although their results differ.
+
+            `"draws"` serves healpy's `synalm` and `synfast`. A seed then gives another sky, and changes all later
+            random numbers. Without it, healpy draws the coefficients and healfft makes the map.
+
+            `"solvers"` serves healpy's `map2alm_lsq` and ducc0's two `pseudo_analysis` functions. They reach the same
+            solution by other iterates. Without it, healpy iterates with healfft's transforms, and ducc0 with its own.
+        all_sizes: Whether to serve calls even where the original is as quick, as for tests on small maps.
+        report: Whether to print the calls that were served and passed on to stderr, when the installation ends or the
+            program exits.
+
+    Returns:
+        An :class:`~healfft.Installation`, which counts the calls and can end itself.
+
+    Raises:
+        ImportError: None of the packages is installed, or the only one fails to import.
+        ValueError: `keep` or `own` has an unknown name.
+
+    Example:
+        >>> import healpy
+        >>> with healfft.install(all_sizes=True) as installation:
+        ...     spectrum = healpy.anafast(np.ones(12 * 4**2))
+        >>> list(installation.calls), installation.passed_on
+        (['healpy.anafast'], {})
     """
     keep = _read_names("keep", keep, lambda package, each: (package, _last(each.name)))
     own = _read_names("own", own, lambda _, each: [each.differs_in])
@@ -207,6 +261,6 @@ def install(
 
 
 def uninstall() -> None:
-    """Undoes every install()."""
+    """Ends every installation, and puts the original functions back under all their names."""
     for installation in _installations[::-1]:
         installation.uninstall()

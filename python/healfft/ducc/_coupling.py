@@ -23,9 +23,28 @@ def coupling_matrix_rect(
     l_toeplitz: int = -1,
     dl_band: int = -1,
 ) -> Array:
-    """Fills and returns `res`, (matrices, lmax1 + 1, lmax2 + 1) of float32 or float64.
+    """Computes the coupling matrices of masks from their spectra, with :class:`healfft.CouplingPlan`.
 
-    `spec` is (spectra, degrees) of float64. Each spectrum's `optype` adds the matrix 00, 02, ++, --, or ++ and --.
+    :class:`healfft.CouplingForm` has the formula. Bad arguments raise `TypeError` or `ValueError`.
+
+    Args:
+        spec: The spectra of the masks, as float64 of shape `(spectra, degrees)`.
+        optype: An integer for each spectrum, which selects its matrix: 0 for `00`, 1 for `02`, 2 for `++` and 3 for
+            `--`. 4 selects two matrices, `++` and then `--`.
+        res: The array for the result, as float32 or float64 of shape `(matrices, lmax1 + 1, lmax2 + 1)`.
+        nthreads: The number of threads on the CPU.
+        l_exact, l_toeplitz, dl_band: ducc0's Toeplitz approximation, which healfft lacks. An `l_exact` of 0 or more
+            raises `NotImplementedError`, and the other two are ignored.
+
+    Returns:
+        `res`.
+
+    Example:
+        >>> from healfft.ducc.misc.experimental import coupling_matrix_rect
+        >>> whole_sky = np.array([[4 * np.pi, 0, 0, 0, 0]])
+        >>> matrix = coupling_matrix_rect(whole_sky, [0], np.empty((1, 3, 3)))[0]
+        >>> np.allclose(matrix * [1, 3, 5], np.eye(3))  # times 2 l + 1
+        True
     """
     if l_exact >= 0:
         raise NotImplementedError("l_exact asks for the Toeplitz approximation, and healfft's matrices are exact")

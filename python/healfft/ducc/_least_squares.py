@@ -95,10 +95,31 @@ def pseudo_analysis(
     theta_interpol: bool = False,
     alm_contains_initial_guess: bool = False,
 ) -> tuple[Any, ...]:
-    """The a_lm whose synthesis is closest to `map`, why it stopped, its iterations, its residual and its quality.
+    """Finds the coefficients whose :func:`synthesis` is closest to `map`, by least squares.
 
-    With a batch, the last four are lists. The reason is 1 if the relative residual reached `epsilon`, 2 at the
-    least-squares solution, and 7 after `maxiter` iterations.
+    It runs :meth:`healfft.Plan.solve`, in double precision for any input, where ducc0 runs LSMR. The solution is the
+    same, but the iterates and their number differ. It waits for a GPU's stream.
+
+    Args:
+        map: Real maps, in the shape that :func:`synthesis` returns.
+        alm: An array for the result.
+        maxiter: The most iterations.
+        epsilon: It stops when the norm of the residual is this fraction of the norm of `map`.
+        alm_contains_initial_guess: Whether to start from `alm`. Its parts that no map depends on, such as the degrees
+            below the spin, become 0.
+        ringfactor: As for :func:`synthesis`, whose distance from `map` is then minimised. The residual leaves out rings
+            whose factor is at most 1e-100 of the largest. ducc0's norm counts the factors once more, so its residual
+            differs, and it may not converge.
+        theta, nphi, phi0, ringstart, pixstride: The rings, as for :func:`synthesis`.
+        lmax, mmax, mstart, lstride, spin, nthreads, theta_interpol: As for :func:`synthesis`.
+
+    Returns:
+        A tuple `(alm, reason, iterations, residual, quality)`. With a batch, the last four are lists.
+
+        `reason` is 1 if the residual reached `epsilon`, 2 at the least-squares solution, and 7 after `maxiter`
+        iterations. It is 0 if the start already fitted, or if the residual is NaN. ducc0's reason 3 never occurs.
+        `residual` is relative to `map`. `quality` is the relative residual of the normal equations, divided by
+        `residual`.
     """
     call = dict(locals())
     coefficients, rings = Coefficients(call), read_rings(call)
@@ -135,7 +156,19 @@ def pseudo_analysis_general(
     verbose: bool = False,
     alm_contains_initial_guess: bool = False,
 ) -> tuple[Any, ...]:
-    """pseudo_analysis of values (components, points) at `loc`. Its transforms are accurate to a tenth of `epsilon`."""
+    """The same as :func:`pseudo_analysis`, for values at arbitrary points.
+
+    The tolerance of its transforms is a tenth of `epsilon`, but at least 2e-13, or 1e-6 for input in single precision.
+
+    Args:
+        map: Real values, in the shape that :func:`synthesis_general` returns.
+        loc, sigma_min, sigma_max, verbose: As for :func:`synthesis_general`.
+        alm, maxiter, epsilon, alm_contains_initial_guess: As for :func:`pseudo_analysis`.
+        lmax, mmax, mstart, lstride, spin, nthreads: As for :func:`synthesis`.
+
+    Returns:
+        A tuple `(alm, reason, iterations, residual, quality)`, as from :func:`pseudo_analysis`.
+    """
     call = dict(locals())
     coefficients, positions, settings = Coefficients(call), read_loc(loc), _Settings(call)
     with Operands(call, values_form(positions, coefficients), coefficients.form, NO_BATCH, in_double=True) as operands:

@@ -23,7 +23,28 @@ def get_deflected_angles(
     nthreads: int = 1,
     dphi: Array = None,
 ) -> Array:
-    """Where `deflect`, which is (pixels, 2), moves each pixel: theta, phi and with `calc_rotation` gamma."""
+    """Moves each pixel of a grid along a great circle, with :meth:`healfft.Plan.deflect`.
+
+    Args:
+        theta, phi0, nphi, ringstart: The rings, as for :func:`healfft.ducc.sht.synthesis`.
+        deflect: Real displacements in radians, of shape `(npix, 2)`: along θ, then along φ.
+        calc_rotation: Whether to compute the angle `gamma` for :func:`lensing_rotate` too.
+        res: An array for the result.
+        nthreads: The number of threads on the CPU.
+        dphi: Must be `None`.
+
+    Returns:
+        θ, φ and `gamma` of each pixel, of shape `(npix, 3)`, or `(npix, 2)` without `gamma`. Unlike in ducc0, φ is
+        always in [0, 2π].
+
+    Raises:
+        NotImplementedError: `dphi` is given, or the rings overlap or leave holes in the map.
+
+    Example:
+        >>> from healfft.ducc import misc
+        >>> misc.get_deflected_angles([1.0], [2.0], [1], [0], np.array([[0.25, 0]])).round(12)
+        array([[1.25, 2.  ]])
+    """
     call = dict(locals())
     rings = read_rings(call)
     pixels = rings.layout.size
@@ -42,7 +63,14 @@ def get_deflected_angles(
 
 
 def lensing_rotate(values: Array, gamma: Array, spin: int, nthreads: int = 1) -> None:
-    """Multiplies complex `values` by exp(i spin gamma), in place. `gamma` has their shape and precision."""
+    """Multiplies `values` by `exp(1j * spin * gamma)`, in place.
+
+    Args:
+        values: A complex array with at least one axis and one element.
+        gamma: Real angles in radians, with the shape, precision, library and device of `values`.
+        spin: An integer of either sign.
+        nthreads: The number of threads on the CPU.
+    """
     spin, shape = stride("spin", spin), tuple(adopt("values", values)[0].shape)
     if not shape or 0 in shape:
         raise ArgumentError(f"values has shape {shape}, but must have an axis and an element")

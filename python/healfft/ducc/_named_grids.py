@@ -104,36 +104,106 @@ def synthesis_2d(
     mstart: Array = None,
     lstride: int = 1,
 ) -> Array:
-    """Maps from coefficients (components, a_lm). `geometry` is CC, F1, F2, MW, MWflip, DH or GL."""
+    """Synthesis on a Gauss-Legendre or equiangular grid.
+
+    Args:
+        alm: Complex coefficients of shape `(components, nalm)`, as for :func:`synthesis` but with no batch.
+        geometry: `"GL"`, `"CC"`, `"F1"`, `"F2"`, `"MW"`, `"MWflip"` or `"DH"`. :doc:`/grids` describes them.
+        ntheta, nphi: The number of rings, and of pixels on each. They may be left out if `map` is given.
+        phi0: The longitude of the first pixel of each ring, as one number in radians.
+        ringfactor: A real factor for each ring, of shape `(ntheta,)`. New values make a new plan.
+        map: An array for the result.
+        lmax, mmax, mstart, lstride, spin, mode, nthreads: As for :func:`synthesis`.
+
+    Returns:
+        Real maps of shape `(1, ntheta, nphi)` at spin 0, and `(2, ntheta, nphi)` otherwise.
+    """
     return _transform(locals(), INVERSE)
 
 
 @with_arguments_of(synthesis_2d, spin=1, mode="DERIV1")
 def synthesis_2d_deriv1(call: Call) -> Array:
-    """The maps df/dtheta and df/dphi / sin(theta) of a scalar field f."""
+    """Computes the gradient of a scalar field f, on a Gauss-Legendre or equiangular grid.
+
+    Args:
+        alm: The coefficients of f, of shape `(1, nalm)`.
+        geometry, ntheta, nphi, phi0, ringfactor, map: As for :func:`synthesis_2d`.
+        lmax, mmax, mstart, lstride, nthreads: As for :func:`synthesis`.
+
+    Returns:
+        The maps df/dθ and df/dφ / sin θ, of shape `(2, ntheta, nphi)`.
+    """
     return _transform(call, INVERSE)
 
 
 @with_arguments_of(synthesis_2d, swapping=("alm", "map"), ntheta=None, nphi=None)
 def adjoint_synthesis_2d(call: Call) -> Array:
-    """The adjoint of synthesis_2d."""
+    """The adjoint of :func:`synthesis_2d`.
+
+    Args:
+        map: Real maps, in the shape that :func:`synthesis_2d` returns.
+        alm: An array for the result.
+        geometry, phi0, ringfactor: As for :func:`synthesis_2d`.
+        lmax, mmax, mstart, lstride, spin, mode, nthreads: As for :func:`synthesis`.
+
+    Returns:
+        Coefficients of shape `(components, nalm)`.
+    """
     return _transform(call, INVERSE_ADJOINT)
 
 
 @with_arguments_of(synthesis_2d, swapping=("alm", "map"), ntheta=None, nphi=None, mode="STANDARD")
 def analysis_2d(call: Call) -> Array:
-    """Undoes synthesis_2d, given nphi > 2 mmax. It refuses a grid with too few rings for that."""
+    """Analysis on a Gauss-Legendre or equiangular grid. It undoes :func:`synthesis_2d` if `nphi > 2 * mmax`.
+
+    With fewer pixels on a ring, the orders alias, as in ducc0.
+
+    Args:
+        map: Real maps, in the shape that :func:`synthesis_2d` returns.
+        alm: An array for the result.
+        geometry, phi0: As for :func:`synthesis_2d`.
+        ringfactor: A real factor for each ring of `map`, of shape `(ntheta,)`. Each call expands it to all pixels.
+        lmax, mmax, mstart, lstride, spin, nthreads: As for :func:`synthesis`.
+
+    Returns:
+        Coefficients of shape `(components, nalm)`.
+
+    Raises:
+        RuntimeError: There are too few rings. GL, F1, MW and MWflip need `lmax + 1`, CC needs `lmax + 2`, F2 needs
+            `2 * lmax + 1`, and DH needs `2 * lmax + 2`.
+    """
     return _transform(call, FORWARD)
 
 
 @with_arguments_of(synthesis_2d, mode="STANDARD")
 def adjoint_analysis_2d(call: Call) -> Array:
-    """The adjoint of analysis_2d."""
+    """The adjoint of :func:`analysis_2d`. It needs as many rings.
+
+    Args:
+        alm, geometry, ntheta, nphi, phi0, map: As for :func:`synthesis_2d`.
+        ringfactor: As for :func:`analysis_2d`.
+        lmax, mmax, mstart, lstride, spin, nthreads: As for :func:`synthesis`.
+
+    Returns:
+        Real maps, in the shape that :func:`synthesis_2d` returns.
+    """
     return _transform(call, FORWARD_ADJOINT)
 
 
 def get_gridweights(geometry: str, ntheta: int) -> Reals:
-    """The quadrature weight of each whole ring. They sum to 4 pi."""
+    """Computes the quadrature weight of each whole ring of a grid. Unlike ducc0's, it also takes MW and MWflip.
+
+    Args:
+        geometry, ntheta: As for :func:`synthesis_2d`.
+
+    Returns:
+        A NumPy array of float64 with shape `(ntheta,)`, whose sum is 4π.
+
+    Example:
+        >>> from healfft.ducc import sht
+        >>> (sht.get_gridweights("CC", 3) / (4 * np.pi) * 6).round(12)
+        array([1., 4., 1.])
+    """
     geometry, ntheta = one_of("geometry", geometry, tuple(_RINGS_FOR_ANALYSIS)), size("ntheta", ntheta)
     if ntheta < (least := _RINGS_FOR_ANALYSIS[geometry][1]):
         raise ArgumentError(f"ntheta = {ntheta}, but the weights of {geometry} need {least} or more rings")

@@ -79,11 +79,49 @@ def synthesis_general(
     mode: str = "STANDARD",
     verbose: bool = False,
 ) -> Array:
-    """Values (components, points) at `loc`, which is (points, 2), theta then phi, to the relative error `epsilon`."""
+    """Synthesis at arbitrary points.
+
+    Each call sorts and checks its points, so it waits for a GPU's stream. :class:`healfft.Points` sorts them once for
+    many transforms, which then do not wait.
+
+    Args:
+        alm: Complex coefficients of shape `(components, nalm)`, as for :func:`synthesis` but with no batch.
+        loc: θ and φ of each point in radians, of shape `(npoints, 2)` and any real type. It may be on the host, or on
+            the GPU of `alm`. Any finite φ wraps around, where ducc0 needs it in [0, 2π].
+        epsilon: The bound on the relative L2 error, unless the rounding of the transform itself is larger. A value
+            above 1e-2 counts as 1e-2. Each value has its own plan.
+        map: An array for the result.
+        lmax, mmax, mstart, lstride, spin, mode, nthreads: As for :func:`synthesis`.
+        sigma_min, sigma_max, verbose: Ignored.
+
+    Returns:
+        Real values of shape `(1, npoints)` at spin 0, and `(2, npoints)` otherwise.
+
+    Raises:
+        RuntimeError: A θ is more than 5e-7 outside [0, π], or an angle is not finite. The message has its index.
+        NotImplementedError: `lmax` is above 32768, `epsilon` is below 2e-13 (1e-6 in single precision), or `mode` is
+            `"DERIV1"` with a spin other than 1.
+
+    Example:
+        >>> from healfft.ducc import sht
+        >>> alm = np.array([[0, np.sqrt(4 * np.pi / 3), 0]], complex)  # cos(theta)
+        >>> sht.synthesis_general(alm=alm, lmax=1, spin=0, loc=np.array([[np.pi / 3, 2]]), epsilon=1e-10).round(8)
+        array([[0.5]])
+    """
     return _transform(locals(), INVERSE)
 
 
 @with_arguments_of(synthesis_general, swapping=("alm", "map"))
 def adjoint_synthesis_general(call: Call) -> Array:
-    """The adjoint of synthesis_general."""
+    """The adjoint of :func:`synthesis_general`, with the same limits.
+
+    Args:
+        map: Real values, in the shape that :func:`synthesis_general` returns.
+        alm: An array for the result.
+        loc, epsilon, sigma_min, sigma_max, verbose: As for :func:`synthesis_general`.
+        lmax, mmax, mstart, lstride, spin, mode, nthreads: As for :func:`synthesis`.
+
+    Returns:
+        Coefficients of shape `(components, nalm)`.
+    """
     return _transform(call, INVERSE_ADJOINT)

@@ -39,9 +39,22 @@ def rotate_alm(
     mmax_out: int | None = None,
     out: Array = None,
 ) -> Array:
-    """Turns ([components,] a_lm) about the fixed z axis by psi, about y by theta, and about z by phi.
+    """Rotates coefficients, with :meth:`healfft.Plan.rotate_alm`.
 
-    `out` may be `alm`.
+    It computes in double precision for any input. At any angles, the relative error of each degree is within
+    `max(1e-12, 1e-15 * lmax)`. Imaginary parts at m = 0 are read as zero, where ducc0 returns some of them.
+
+    Args:
+        alm: Complex coefficients in healpy's order, of shape `(nalm,)` or `(components, nalm)`.
+        lmax: The largest degree. Above 32768, the call raises `NotImplementedError`.
+        psi, theta, phi: Finite angles in radians. The field turns about the fixed z axis by `psi`, then about y by
+            `theta`, then about z by `phi`.
+        nthreads: The number of threads on the CPU.
+        mmax_in, mmax_out: The largest orders of `alm` and of the result. They default to `lmax`.
+        out: An array for the result. It may be `alm`.
+
+    Returns:
+        The rotated coefficients, in the type of `alm`.
     """
     lmax, angles = size("lmax", lmax), (_angle("psi", psi), _angle("theta", theta), _angle("phi", phi))
     mmax_in, mmax_out = _mmax("mmax_in", mmax_in, lmax), _mmax("mmax_out", mmax_out, lmax)

@@ -54,19 +54,48 @@ def alm2leg(
     mode: str = "STANDARD",
     theta_interpol: bool = False,
 ) -> Array:
-    """The sums over l at each colatitude, with a column for each order of `mval`."""
+    """The first stage of :func:`synthesis`: sums over l, for each order on each ring. :func:`leg2map` is the second.
+
+    Args:
+        alm: Complex coefficients of shape `(components, nalm)`, as for :func:`synthesis` but with no batch.
+        theta: The colatitudes in radians, of shape `(nrings,)`.
+        mval, mstart, lstride: `mval` lists distinct orders, and the coefficient `(l, mval[i])` is at the index
+            `mstart[i] + l * lstride`. Pass both lists or neither. The default is all orders, in healpy's order.
+        leg: An array for the result.
+        lmax, spin, mode, nthreads, theta_interpol: As for :func:`synthesis`.
+
+    Returns:
+        Complex ring modes of shape `(1, nrings, orders)` at spin 0, and `(2, nrings, orders)` otherwise.
+    """
     return _legendre(locals(), INVERSE)
 
 
 @with_arguments_of(alm2leg, spin=1, mode="DERIV1")
 def alm2leg_deriv1(call: Call) -> Array:
-    """The ring modes of df/dtheta and df/dphi / sin(theta), for a scalar field f."""
+    """The first stage of :func:`synthesis_deriv1`.
+
+    Args:
+        alm: The coefficients of a scalar field f, of shape `(1, nalm)`.
+        lmax, theta, mval, mstart, lstride, nthreads, leg, theta_interpol: As for :func:`alm2leg`.
+
+    Returns:
+        The ring modes of df/dθ and df/dφ / sin θ, of shape `(2, nrings, orders)`.
+    """
     return _legendre(call, INVERSE)
 
 
 @with_arguments_of(alm2leg, swapping=("alm", "leg"))
 def leg2alm(call: Call) -> Array:
-    """The adjoint of alm2leg."""
+    """The adjoint of :func:`alm2leg`.
+
+    Args:
+        leg: Complex ring modes, in the shape that :func:`alm2leg` returns.
+        alm: An array for the result.
+        lmax, theta, spin, mval, mstart, lstride, nthreads, mode, theta_interpol: As for :func:`alm2leg`.
+
+    Returns:
+        Coefficients of shape `(components, nalm)`.
+    """
     return _legendre(call, INVERSE_ADJOINT)
 
 
@@ -91,13 +120,33 @@ def map2leg(
     nthreads: int = 1,
     leg: Array = None,
 ) -> Array:
-    """The Fourier modes m = 0 ... mmax of each ring, for any number of maps."""
+    """Computes the Fourier modes of each ring: mode m is the sum of `map * exp(-1j * m * phi)` over its pixels.
+
+    Args:
+        map: Any number of real maps, of shape `(n, npix)`.
+        nphi, phi0, ringstart, pixstride, nthreads: As for :func:`synthesis`.
+        ringfactor: A real factor for each ring, of shape `(nrings,)`. Each call expands it to all pixels.
+        mmax: The largest order.
+        leg: An array for the result.
+
+    Returns:
+        Complex ring modes of shape `(n, nrings, mmax + 1)`.
+    """
     return _ring_fft(locals(), FORWARD, size("mmax", mmax))
 
 
 @with_arguments_of(map2leg, swapping=("map", "leg"), mmax=None)
 def leg2map(call: Call) -> Array:
-    """The adjoint of map2leg."""
+    """The second stage of :func:`synthesis`, and the adjoint of :func:`map2leg`.
+
+    Args:
+        leg: Complex ring modes of shape `(n, nrings, mmax + 1)`.
+        map: An array for the result.
+        nphi, phi0, ringstart, pixstride, ringfactor, nthreads: As for :func:`map2leg`.
+
+    Returns:
+        Real maps of shape `(n, npix)`.
+    """
     leg, _ = adopt("leg", call["leg"])
     if leg.ndim != 3 or leg.shape[2] == 0:
         raise ArgumentError(f"leg has shape {tuple(leg.shape)}, but must be (maps, rings, 1 or more orders)")

@@ -66,7 +66,18 @@ def _ordering(name: str, value: Any) -> c.Ordering:
 
 @shared_with_healpy(largest("map_in"))
 def reorder(map_in: Any, inp: Any = None, out: Any = None, r2n: Any = None, n2r: Any = None) -> Array:
-    """One map or several, from the order `inp` to `out`. `r2n` and `n2r` stand for RING to NESTED, and back."""
+    """Converts maps between RING and NESTED order.
+
+    healpy gets a call whose two orders are the same, or whose maps are 64-bit integers or masked integers.
+
+    Args:
+        map_in: Maps of shape `(npix,)` or `(n, npix)`. They may be real or complex, and on the host integer or boolean.
+        inp, out: The orders of the input and of the result, each `"RING"` or `"NESTED"`.
+        r2n, n2r: Short for RING to NESTED, and for NESTED to RING. They take precedence over `inp` and `out`.
+
+    Returns:
+        Maps of the same shape and type. A masked array stays one.
+    """
     inp, out = ("NEST", "RING") if n2r else ("RING", "NEST") if r2n else (inp, out)
     source, to = _ordering("inp", inp), _ordering("out", out)
     needs_healpy(source == to, "a reorder to the same order")
@@ -94,9 +105,26 @@ def ud_grade(
     power: float | None = None,
     dtype: Any = None,
 ) -> Array:
-    """One map or several at another nside, times (nside_out / nside)^power.
+    """Changes the resolution of maps. Both nsides must be powers of two.
 
-    A coarser pixel is the mean of those in it that are not UNSEEN; with `pess`, one of those makes it UNSEEN.
+    A finer pixel copies the pixel that covers it. A coarser pixel is the mean of those in it that are not `UNSEEN`.
+    healpy gets a call whose maps or `dtype` are not float32 or float64.
+
+    Args:
+        map_in: Real maps of shape `(npix,)` or `(n, npix)`.
+        nside_out: The new resolution.
+        pess: If true, one `UNSEEN` pixel makes the coarser pixel `UNSEEN`.
+        order_in, order_out: `"RING"` or `"NESTED"`. `order_out` defaults to `order_in`.
+        power: The result is multiplied by `(nside_out / nside)**power`. So -2 keeps the sum of a map.
+        dtype: The type of the result. It defaults to that of the maps.
+
+    Returns:
+        Maps with `12 * nside_out**2` pixels. A masked array stays one.
+
+    Example:
+        >>> import healfft.healpy as hp
+        >>> hp.ud_grade(np.arange(48.0), 1, order_in="NESTED")[:3]
+        array([1.5, 5.5, 9.5])
     """
     wanted = None if dtype is None else np.dtype(dtype)
     needs_healpy(wanted is not None and wanted.name not in _FLOATS, f"dtype = {wanted}")
@@ -157,14 +185,34 @@ def _remove(m: Any, degree: int, nest: bool, bad: Any, gal_cut: Any, copy: Any, 
 
 @shared_with_healpy(largest("m"))
 def fit_dipole(m: Any, nest: bool = False, bad: float = c.UNSEEN, gal_cut: float = 0) -> tuple[Any, Array]:
-    """The monopole and the dipole's vector, from the finite pixels that are not `bad`, outside a Galactic cut."""
+    """Fits a monopole and a dipole to a map, by least squares.
+
+    healpy gets a call whose map is not float32 or float64, or has too few usable pixels to determine the fit. For a GPU
+    array, such a fit is NaN.
+
+    Args:
+        m: A real map of shape `(npix,)`.
+        nest: Whether it is in NESTED order.
+        bad: Pixels with this value are left out, and so are those that are not finite.
+        gal_cut: Pixels within this many degrees of the equator are left out.
+
+    Returns:
+        A tuple of the monopole and the dipole, which is a vector of shape `(3,)`.
+    """
     fit = _Fit(m, 1, nest, bad, gal_cut)
     return fit.monopole, fit.dipole
 
 
 @shared_with_healpy(largest("m"))
 def fit_monopole(m: Any, nest: bool = False, bad: float = c.UNSEEN, gal_cut: float = 0) -> Any:
-    """The mean of the same pixels as fit_dipole's."""
+    """Computes the mean of a map, over the pixels that :func:`fit_dipole` uses. The same calls go to healpy.
+
+    Args:
+        m, nest, bad, gal_cut: As for :func:`fit_dipole`.
+
+    Returns:
+        The mean, as a scalar.
+    """
     return _Fit(m, 0, nest, bad, gal_cut).monopole
 
 
@@ -178,7 +226,18 @@ def remove_dipole(
     copy: bool = True,
     verbose: bool = True,
 ) -> Any:
-    """The map less what fit_dipole finds, always as a masked array; with `fitval`, that and the fit."""
+    """Subtracts what :func:`fit_dipole` finds from a map. Pixels that are `bad` or not finite stay as they are.
+
+    Args:
+        m, nest, bad, gal_cut: As for :func:`fit_dipole`. The cut applies only to the fit.
+        fitval: Whether to return the fit too.
+        copy: If false, the result is also written to `m`. With a masked or read-only map, such a call goes to healpy.
+        verbose: Deprecated.
+
+    Returns:
+        The map, which on the host is a masked array that hides `UNSEEN`. With `fitval`, a tuple of the map, the
+        monopole and the dipole.
+    """
     removed = _remove(m, 1, nest, bad, gal_cut, copy, verbose)
     return removed if fitval else removed[0]
 
@@ -193,14 +252,28 @@ def remove_monopole(
     copy: bool = True,
     verbose: bool = True,
 ) -> Any:
-    """The map less what fit_monopole finds; with `fitval`, that and the monopole."""
+    """Subtracts what :func:`fit_monopole` finds from a map.
+
+    Args:
+        m, nest, bad, gal_cut, fitval, copy, verbose: As for :func:`remove_dipole`.
+
+    Returns:
+        The map, which is a masked array only if `m` is one. With `fitval`, a tuple of the map and the monopole.
+    """
     removed = _remove(m, 0, nest, bad, gal_cut, copy, verbose)
     return removed[:2] if fitval else removed[0]
 
 
 @shared_with_healpy(largest("m"), owner="Rotator")
 def rotate_map_pixel(self: Any, m: Any) -> Any:
-    """One map turned by bilinear interpolation, or a list of several, of which the last two are Q and U."""
+    """Rotates maps by bilinear interpolation, with :func:`healfft.rotate_map`. healpy gets a call with a masked map.
+
+    Args:
+        m: Real maps in RING order, of shape `(npix,)` or `(n, npix)`. Of two or more, the last two are Q and U.
+
+    Returns:
+        One map of float64, or a list of them if there are several.
+    """
     maps = _Maps("m", m, (*_FLOATS, "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64"), True)
     needs_healpy(maps.is_masked, "a masked map")
     count = len(maps.given.rows())

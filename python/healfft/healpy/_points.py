@@ -105,26 +105,70 @@ def ang2pix(
     latauto: bool = False,
     latbounce: bool = True,
 ) -> Array:
-    """The pixel that holds each point. With `lonlat`, the angles are longitude and latitude in degrees."""
+    """Finds the pixel that holds each point.
+
+    On a GPU, about 2 in 10000 of the points that lie exactly on a corner go to another of the pixels that meet there.
+    So under :func:`healfft.install`, this function, :func:`vec2pix` and :func:`pix2vec` use the CPU for host arrays.
+
+    Args:
+        nside: The resolution.
+        theta, phi: Colatitudes and longitudes in radians, as numbers or arrays that broadcast together.
+        nest: Whether the pixels are numbered in NESTED order.
+        lonlat: If true, `theta` holds longitudes and `phi` latitudes, both in degrees.
+        latauto, latbounce: healpy's options for latitudes beyond a pole. A call with `lonlat` and `latauto` goes to
+            healpy.
+
+    Returns:
+        Pixel numbers as int64, in the shape of the points.
+
+    Example:
+        >>> import healfft.healpy as hp
+        >>> hp.ang2pix(4, *hp.pix2ang(4, [0, 17, 191]))
+        array([  0,  17, 191])
+    """
     needs_healpy(lonlat and latauto, "latauto")
     return _find_pixels(nside, nest, _Points("lon_lat" if lonlat else "theta_phi", theta=theta, phi=phi))
 
 
 @shared_with_healpy(largest("x", "y", "z"))
 def vec2pix(nside: int, x: Any, y: Any, z: Any, nest: bool = False) -> Array:
-    """The pixel that each vector points to."""
+    """Finds the pixel that each vector points to.
+
+    Args:
+        nside, nest: As for :func:`ang2pix`.
+        x, y, z: The components, as numbers or arrays that broadcast together. The length of a vector must not be 0.
+
+    Returns:
+        Pixel numbers as int64, in the shape of the components.
+    """
     return _find_pixels(nside, nest, _Points("vector", x=x, y=y, z=z))
 
 
 @shared_with_healpy(largest("ipix"))
 def pix2ang(nside: int, ipix: Any, nest: bool = False, lonlat: bool = False) -> tuple[Array, ...]:
-    """theta and phi of each pixel's centre, or with `lonlat` its longitude and latitude in degrees."""
+    """Computes the centres of pixels, as angles.
+
+    Args:
+        nside, nest: As for :func:`ang2pix`.
+        ipix: Pixel numbers, as an integer or an array of any shape.
+        lonlat: Whether to return longitude and latitude in degrees, in place of θ and φ in radians.
+
+    Returns:
+        A tuple of the two angles, as float64 in the shape of `ipix`.
+    """
     return _centres(nside, ipix, nest, "lon_lat" if lonlat else "theta_phi")
 
 
 @shared_with_healpy(largest("ipix"))
 def pix2vec(nside: int, ipix: Any, nest: bool = False) -> tuple[Array, ...]:
-    """x, y and z of each pixel's centre."""
+    """Computes the centres of pixels, as unit vectors.
+
+    Args:
+        nside, ipix, nest: As for :func:`pix2ang`.
+
+    Returns:
+        A tuple of x, y and z, as float64 in the shape of `ipix`.
+    """
     return _centres(nside, ipix, nest, "vector")
 
 
@@ -135,7 +179,18 @@ def _points_worth_a_map(call: Call) -> float:
 
 @shared_with_healpy(_points_worth_a_map)
 def get_interp_val(m: Any, theta: Any, phi: Any, nest: bool = False, lonlat: bool = False) -> Array:
-    """One map, or each of several, at the points, by bilinear interpolation. Axes of length 1 are dropped."""
+    """Interpolates maps bilinearly at points.
+
+    healpy gets a call with a masked map. A call with fewer than one point for every 64 pixels counts as small.
+
+    Args:
+        m: Real or complex maps of shape `(npix,)` or `(n, npix)`.
+        theta, phi, lonlat: The points, as for :func:`ang2pix`.
+        nest: Whether the maps are in NESTED order.
+
+    Returns:
+        Double-precision values in the shape of the points, after an axis for the maps. Axes of length 1 are dropped.
+    """
     maps, points = read_array("m", m), _Points("lon_lat" if lonlat else "theta_phi", theta=theta, phi=phi)
     kind = complex if any(map(is_complex, maps.arrays)) else float
     is_plain = all(is_plain_array(part.owner) and np.can_cast(_dtype_of(part.data), kind) for part in maps.parts)

@@ -56,9 +56,28 @@ def rotate_alm(
     lmax: int | None = None,
     mmax: int | None = None,
 ) -> None:
-    """Turns each set in place: about the fixed z axis by psi, about y by theta, and about z by phi.
+    """Rotates coefficients in place.
 
-    A `matrix`, such as a Rotator's `mat`, replaces the angles.
+    Imaginary parts at m = 0, which no real field has, are read as zero. healpy spreads them over the other orders.
+
+    Args:
+        alm: Complex arrays of shape `(nalm,)` or `(n, nalm)`. Unlike in healpy, they may be complex64 or big-endian,
+            and may differ in size. An array that is listed twice is rotated once.
+        psi, theta, phi: Angles in radians. The field turns about the fixed z axis by `psi`, then about y by `theta`,
+            then about z by `phi`.
+        matrix: A `(3, 3)` rotation matrix in place of the angles, such as a `Rotator.mat`. It must be a rotation to
+            within 1e-6. The result stays accurate for θ near 0 or π, where healpy's angles can be off by 1e-7.
+        lmax, mmax: The limits of the sets, as for :func:`alm2map`.
+
+    Raises:
+        ValueError: A set is read-only, or `mmax < lmax`. healpy writes to the first, and aborts on the second.
+
+    Example:
+        >>> import healfft.healpy as hp
+        >>> dipole = np.array([0, 1, 0], complex)  # along z
+        >>> hp.rotate_alm(dipole, theta=np.pi / 2)
+        >>> abs(dipole).round(4)
+        array([0.    , 0.    , 0.7071])
     """
     angles = (real("psi", psi), real("theta", theta), real("phi", phi)) if matrix is None else _angles_of(matrix)
     given = read_array("alm", alm)

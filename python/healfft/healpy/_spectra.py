@@ -43,7 +43,16 @@ def filter_sets(given: Given, beam: Beam, pol: bool, mmax: int | None, inplace: 
 
 
 def gauss_beam(fwhm: float, lmax: int = 512, pol: bool = False) -> Values:
-    """A Gaussian window, with fwhm in radians. With `pol`, its columns are T, E, B and TE."""
+    """Computes the window of a Gaussian beam, as a function of l.
+
+    Args:
+        fwhm: The full width at half maximum, in radians.
+        lmax: The largest degree. A fraction is rounded up, as in healpy.
+        pol: Whether to include the windows of polarisation.
+
+    Returns:
+        A NumPy array of shape `(lmax + 1,)`. With `pol`, the shape is `(lmax + 1, 4)`, for T, E, B and TE.
+    """
     fwhm, lmax = real("fwhm", fwhm), math.ceil(real("lmax", lmax))  # Here alone, healpy rounds up.
     t = gaussian(fwhm, lmax, 0)
     if not pol:
@@ -94,7 +103,27 @@ def alm2cl(
     lmax_out: int | None = None,
     nspec: int | None = None,
 ) -> Array:
-    """The spectrum of one set of coefficients, or the n (n + 1) / 2 spectra of n sets, ordered by diagonal."""
+    """Computes the power spectra and cross spectra of coefficients.
+
+    Args:
+        alms1: Coefficients of shape `(nalm,)` or `(n, nalm)`.
+        alms2: Coefficients of the same shape, for the second set of each pair. They default to `alms1`.
+        lmax, mmax: The limits of the sets, as for :func:`alm2map`.
+        lmax_out: The spectra are cut after this degree.
+        nspec: Keeps only this many spectra. If `alms1` has one axis, it keeps this many degrees, as in healpy.
+
+    Returns:
+        Spectra of shape `(lmax + 1,)` or `(n * (n + 1) // 2, lmax + 1)`. The pairs are ordered by diagonal, as in
+        TT, EE, BB, TE, EB, TB.
+
+    Example:
+        >>> import healfft.healpy as hp
+        >>> t = np.ones(6, complex)  # lmax = 2
+        >>> hp.alm2cl([t, 2 * t]).round(12)
+        array([[1., 1., 1.],
+               [4., 4., 4.],
+               [2., 2., 2.]])
+    """
     if alms2 is None and (limits := plain_limits("alms1", alms1, lmax, mmax)):
         spectra, lonely = plain_spectrum(alms1, limits)[None], True
     else:
@@ -107,7 +136,18 @@ def alm2cl(
 
 
 def almxfl(alm: ArrayLike, fl: ArrayLike, mmax: int | None = None, inplace: bool = False) -> Array:
-    """`alm` times a function of l, which counts as zero past its end. In place only for an array of complex type."""
+    """Multiplies one set of coefficients by a function of l.
+
+    Args:
+        alm: Coefficients of shape `(nalm,)`.
+        fl: A real or complex array of one axis, which counts as zero past its end. A bare number raises an error, where
+            healpy takes it as the factor for l = 0.
+        mmax: The largest order in `alm`. It defaults to lmax, which follows from the size.
+        inplace: Whether to write the result over `alm`.
+
+    Returns:
+        Coefficients of shape `(nalm,)`.
+    """
     beam = Beam(window=read_filter("fl", fl))
     if limits := plain_limits("alm", alm, None, mmax):
         return plain_filter(alm, limits, beam.row(limits.lmax, 0), inplace)
@@ -128,7 +168,19 @@ def smoothalm(
     verbose: bool = True,
     inplace: bool = True,
 ) -> Any:
-    """Applies a beam, by default in place. With `pol`, every set after the first has spin 2."""
+    """Applies a beam to coefficients, by default in place.
+
+    Args:
+        alms: Coefficients of shape `(nalm,)` or `(n, nalm)`. The sets may differ in size.
+        fwhm, sigma: A Gaussian beam, as for :func:`alm2map`.
+        beam_window: A real or complex function of l for all sets, in place of the Gaussian. It is zero past its end.
+        pol: If true, every set after the first gets the Gaussian of spin 2.
+        mmax, inplace: As for :func:`almxfl`.
+        verbose: Deprecated.
+
+    Returns:
+        Coefficients of the same shape, or a list if the sets differ in size. With no beam, it returns `alms` itself.
+    """
     check_verbose(verbose)
     beam = read_beam(fwhm, sigma, beam_window)
     if not beam.does_nothing and (limits := plain_limits("alms", alms, None, mmax)):
@@ -139,7 +191,18 @@ def smoothalm(
 
 
 def resize_alm(alm: ArrayLike, lmax: int, mmax: int | None, lmax_out: int, mmax_out: int | None) -> Any:
-    """Coefficients cut, or filled up with zeros, to other limits. Several sets give a list."""
+    """Cuts coefficients to other limits, or pads them with zeros.
+
+    Args:
+        alm: Coefficients of shape `(nalm,)` or `(n, nalm)`.
+        lmax, mmax: The limits of `alm`.
+        lmax_out, mmax_out: The limits of the result. A negative `lmax_out` stands for `lmax`, and a negative `mmax_out`
+            for `lmax_out`.
+
+    Returns:
+        One set, or a list of `n`. Real values stay real, and single precision stays single. Any other type becomes
+        double, where healpy keeps it.
+    """
     names = "lmax_out", "mmax_out"
     if limits := plain_limits("alm", alm, lmax, mmax):
         return plain_resize(alm, limits, read_limits(lmax_out, mmax_out, limits.lmax, names))

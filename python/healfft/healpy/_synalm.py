@@ -96,7 +96,23 @@ class Spectra:
 def synalm(
     cls: Any, lmax: int | None = None, mmax: int | None = None, new: bool = False, verbose: bool = True
 ) -> Array:
-    """Gaussian coefficients for one spectrum, for 4, or for n (n + 1) / 2. np.random.seed makes them repeatable."""
+    """Draws Gaussian coefficients with the given spectra.
+
+    It takes a seed from NumPy's global generator, so `np.random.seed` makes it repeatable. The sky differs from
+    healpy's for the same seed. Spectra that are not positive semi-definite are clipped, with a `RuntimeWarning`.
+
+    Args:
+        cls: One real spectrum, a sequence of `n * (n + 1) // 2` for `n` fields, or four for T, E and B. In a sequence,
+            `None` stands for zero. Each spectrum must be finite, and counts as zero past its end.
+        lmax, mmax: The limits of the result. They default to the last degree of the longest spectrum, and to `lmax`.
+            `mmax < lmax` is safe here, where healpy writes out of bounds.
+        new: If true, the spectra are ordered by diagonal, as TT, EE, BB, TE, EB, TB. If false, they are ordered by row,
+            as TT, TE, TB, EE, EB, BB. A list of four leaves out EB and TB.
+        verbose: Deprecated.
+
+    Returns:
+        Coefficients of shape `(nalm,)` for one bare spectrum, or else `(n, nalm)`.
+    """
     check_verbose(verbose)
     spectra = Spectra(cls)
     return spectra.job.result(spectra.draw(lmax, mmax, new)[0])

@@ -135,7 +135,27 @@ def ring_weights(nside: int, datapath: Folder) -> Values:
 
 
 def pixwin(nside: int, pol: bool = False, lmax: int | None = None, datapath: Folder | None = None) -> Any:
-    """The pixel window up to `lmax`, or to its table's end at 4 nside. With `pol`, a tuple of those for T and P."""
+    """Reads the pixel window from HEALPix's table. :func:`healfft.pixel_window` computes it instead, with no file.
+
+    healfft does not ship the tables of windows and weights. It reads them with astropy, and keeps the last four in
+    memory until their files change. Without `datapath`, it looks in healpy's package folder, in healpy's `data` folder
+    and in astropy's download cache. Then it downloads the file into that cache.
+
+    Args:
+        nside: The resolution.
+        pol: Whether to return the window of polarisation too.
+        lmax: The largest degree, by default `3 * nside - 1`. The result stops where the table does, at `4 * nside`.
+        datapath: The only folder to search, such as a copy of the repository healpy-data. The file for nside 64 is
+            `pixel_window_functions/pixel_window_n0064.fits`.
+
+    Returns:
+        A NumPy array of shape `(lmax + 1,)`. With `pol`, a tuple of those for temperature and for polarisation.
+
+    Raises:
+        ValueError: `datapath` lacks the file.
+        urllib.error.URLError: There is no `datapath`, and the download fails.
+        OSError: The file is damaged, or has the wrong size.
+    """
     nside, lmax = read_nside(nside), size_or_none("lmax", lmax)
     temperature, polarisation = _whole_window(nside, datapath)[:, : 3 * nside if lmax is None else lmax + 1]
     return (temperature.copy(), polarisation.copy()) if pol else temperature.copy()

@@ -77,7 +77,37 @@ def map2alm(
     use_pixel_weights: bool = False,
     verbose: bool = True,
 ) -> Array:
-    """The coefficients of one map, of (T, Q, U), or with pol=False of any number of maps. UNSEEN counts as zero."""
+    """Analysis: computes coefficients from maps. `UNSEEN` pixels count as zero.
+
+    Args:
+        maps: Real maps of shape `(npix,)` or `(n, npix)`.
+        lmax, mmax: The largest degree and order. They default to `3 * nside - 1` and `lmax`.
+        iter: The number of iterations that refine the result.
+        pol: If true, several maps must be T, Q and U, and the results are T, E and B. If false, each map is a scalar.
+        use_weights: Whether to weight the rings. Without `datapath`, healfft computes the weights, for any nside. Up to
+            nside 256, the results then agree to 1e-9 with those from HEALPix's tables. With `datapath`, it reads a file
+            such as `weight_ring_n00064.fits`, whose first column serves T, Q and U.
+        datapath: A folder with HEALPix's tables. :func:`pixwin` says where healfft looks without one.
+        gal_cut: Pixels within this many degrees of the equator count as zero.
+        use_pixel_weights: Whether to weight each pixel, in place of iterating. The weights come from a file such as
+            `full_weights/healpix_full_weights_nside_0064.fits`. HEALPix has them for the powers of two from 32 to 8192.
+            At any other nside, a call with no `datapath` warns, and iterates without weights.
+        verbose: Deprecated.
+
+    Returns:
+        Coefficients of shape `(nalm,)` for one map, or else `(n, nalm)`.
+
+    Raises:
+        FileNotFoundError: `datapath` lacks the ring weights.
+        RuntimeError: Both kinds of weights are asked for, or the pixel weights cannot be found. If the download fails,
+            healpy goes on without them.
+
+    Example:
+        >>> import healfft.healpy as hp
+        >>> alm = hp.map2alm(np.ones(12 * 8**2), lmax=4)
+        >>> print(np.round(alm[0].real ** 2 / np.pi, 6))
+        4.0
+    """
     check_verbose(verbose)
     given = read_array("maps", maps)
     job, analysis = Job(given.arrays), Analysis(lmax, mmax, iter, pol, use_weights, use_pixel_weights, datapath)
@@ -96,9 +126,23 @@ def alm2map(
     inplace: bool = False,
     verbose: bool = True,
 ) -> Array:
-    """The map of one set of coefficients, of (T, E, B), or with pol=False of any number of sets, of any sizes.
+    """Synthesis: computes maps from coefficients, after an optional beam and pixel window.
 
-    With `inplace`, the beam and the pixel window are applied to `alms` too.
+    Args:
+        alms: Coefficients of shape `(nalm,)` or `(n, nalm)`. With `pol=False`, the sets may differ in size.
+        nside: The resolution of the maps.
+        lmax, mmax: The limits of `alms`. By default `mmax` is `lmax`, which follows from the size.
+        pixwin: Whether to apply the window from :func:`pixwin`, which counts as zero from `l = 3 * nside` on. Each
+            coefficient gets the window of its own degree. If `mmax < lmax`, healpy's map is off by about 1%.
+        fwhm, sigma: The width of a Gaussian beam in radians, as its full width at half maximum or as its standard
+            deviation. `sigma` takes precedence.
+        pol: If true, several sets must be T, E and B, and the maps are T, Q and U. If false, each set is a scalar.
+        inplace: Whether to apply the beam and the window to `alms` too. Given both, healpy writes only the beam to an
+            array of two axes.
+        verbose: Deprecated.
+
+    Returns:
+        Maps of shape `(npix,)` or `(n, npix)`.
     """
     check_verbose(verbose)
     given, nside = read_array("alms", alms), read_nside(nside)
@@ -127,7 +171,16 @@ def _negation_unless(spin: int, lmax: int) -> Any:
 
 
 def map2alm_spin(maps: ArrayLike, spin: int, lmax: int | None = None, mmax: int | None = None) -> list[Array]:
-    """The two sets of coefficients of a pair of maps, without iterations. At spin 0 they are negated, as in healpy."""
+    """Analysis of a field with spin, without iterations. `UNSEEN` pixels count as zero.
+
+    Args:
+        maps: Exactly two real maps of one size, the real and imaginary parts of the field.
+        spin: The spin, from 0 to `lmax`. At 0, each map is a scalar, and its coefficients are negated as in healpy.
+        lmax, mmax: As for :func:`map2alm`.
+
+    Returns:
+        A list of the gradient (E) and curl (B) coefficients, each of shape `(nalm,)`.
+    """
     given = read_array("maps", maps)
     spin, job = _spin_of_pair(given, spin), Job(given.arrays)
     plan = analysis_plan(job, given, lmax, mmax, spin=spin)
@@ -136,7 +189,18 @@ def map2alm_spin(maps: ArrayLike, spin: int, lmax: int | None = None, mmax: int 
 
 
 def alm2map_spin(alms: ArrayLike, nside: int, spin: int, lmax: int, mmax: int | None = None) -> list[Array]:
-    """The pair of maps of two sets of coefficients. At spin 0 they are negated, as in healpy."""
+    """Synthesis of a field with spin.
+
+    Args:
+        alms: Exactly two sets of one size, the gradient (E) and curl (B) coefficients. Big-endian coefficients also
+            work at spin 0, where healpy misreads them.
+        nside: The resolution of the maps.
+        spin: The spin, from 0 to `lmax`. At 0, each set is a scalar, and its map is negated as in healpy.
+        lmax, mmax: The limits of `alms`. `mmax` defaults to `lmax`. Unlike in healpy, `mmax=0` means 0.
+
+    Returns:
+        A list of the real and imaginary parts of the field, each of shape `(npix,)`.
+    """
     given = read_array("alms", alms)
     limits, job, spin = limits_of(given, lmax, mmax), Job(given.arrays), _spin_of_pair(given, spin)
     plan = job.plan(read_nside(nside), *limits, spin=spin)
@@ -144,7 +208,15 @@ def alm2map_spin(alms: ArrayLike, nside: int, spin: int, lmax: int, mmax: int | 
 
 
 def alm2map_der1(alm: ArrayLike, nside: int, lmax: int | None = None, mmax: int | None = None) -> Array:
-    """The map f, df/dtheta and df/dphi / sin(theta)."""
+    """Synthesis of a scalar field f and its gradient.
+
+    Args:
+        alm: Coefficients of shape `(nalm,)`.
+        nside, lmax, mmax: As for :func:`alm2map`.
+
+    Returns:
+        An array of shape `(3, npix)`, with the rows f, df/dθ and df/dφ / sin θ.
+    """
     given, nside = read_array("alm", alm), read_nside(nside)
     limits, job = limits_of(given, lmax, mmax), Job(given.arrays)
     if not given.lonely:
@@ -164,7 +236,19 @@ def alm2map_der1(alm: ArrayLike, nside: int, lmax: int | None = None, mmax: int 
 def map2alm_lsq(
     maps: ArrayLike, lmax: int, mmax: int, pol: bool = True, tol: float = 1e-10, maxiter: int | None = 20
 ) -> tuple[Array, float, int]:
-    """The least-squares coefficients, the residual's norm over the maps', and the number of iterations."""
+    """Finds the coefficients whose synthesis is closest to the maps, with :meth:`healfft.Plan.solve`.
+
+    Unlike healpy's, it honours `mmax` and reads `UNSEEN` as zero. It reaches the same solution by other iterates, so
+    their number can differ.
+
+    Args:
+        maps, lmax, mmax, pol: As for :func:`map2alm`.
+        tol: It stops when the relative residual of the normal equations is below this.
+        maxiter: The most iterations. `None` allows about twice the number of real unknowns.
+
+    Returns:
+        A tuple of the coefficients, the norm of the residual divided by that of the maps, and the number of iterations.
+    """
     given = read_array("maps", maps)
     limits, job = read_limits(lmax, mmax, 3 * nside_of(given) - 1), Job(given.arrays)
     plan = analysis_plan(job, given, *limits, field=field_of(given, pol))
@@ -194,7 +278,19 @@ def anafast(
     gal_cut: float | None = 0,
     use_pixel_weights: bool = False,
 ) -> Any:
-    """The spectra of `map1`, or its cross spectra with `map2`. With `alm`, a tuple of them and the coefficients."""
+    """Computes the power spectra of maps, or their cross spectra with other maps.
+
+    Args:
+        map1: Real maps of shape `(npix,)` or `(n, npix)`.
+        map2: As many other maps, for cross spectra.
+        nspec: As for :func:`alm2cl`.
+        alm: Whether to return the coefficients too.
+        lmax, mmax, iter, pol, use_weights, datapath, gal_cut, use_pixel_weights: As for :func:`map2alm`.
+
+    Returns:
+        The spectra, in the shape and order of :func:`alm2cl`. With `alm`, a tuple of the spectra, the coefficients of
+        `map1`, and those of `map2` if it is given.
+    """
     given = [read_array("map1", map1)] + ([] if map2 is None else [read_array("map2", map2)])
     job = Job(array for maps in given for array in maps.arrays)
     analysis = Analysis(lmax, mmax, iter, pol, use_weights, use_pixel_weights, datapath)
@@ -220,7 +316,21 @@ def synfast(
     new: bool = False,
     verbose: bool = True,
 ) -> Any:
-    """Gaussian maps with these spectra. With `alm`, a tuple of them and their coefficients, after the beam."""
+    """Draws Gaussian maps with the given spectra. It is :func:`synalm` followed by :func:`alm2map`.
+
+    So the sky differs from healpy's for the same seed.
+
+    Args:
+        cls, mmax, new: As for :func:`synalm`.
+        lmax: The largest degree. It defaults to the last of the first spectrum, but at most `3 * nside - 1`.
+        alm: Whether to return the coefficients too. They are those of the maps, with the beam and the pixel window.
+            With both of those and several fields, healpy's lack the window.
+        nside, pol, pixwin, fwhm, sigma: As for :func:`alm2map`.
+        verbose: Deprecated.
+
+    Returns:
+        Maps of shape `(npix,)` or `(n, npix)`. With `alm`, a tuple of the maps and their coefficients.
+    """
     check_verbose(verbose)
     nside, lmax = read_nside(nside), size_or_none("lmax", lmax)
     spectra, beam = Spectra(cls), read_beam(fwhm, sigma, None, nside if pixwin else None)
@@ -249,7 +359,18 @@ def smoothing(
     verbose: bool = True,
     nest: bool = False,
 ) -> Array:
-    """The maps under a beam. UNSEEN pixels count as zero and stay UNSEEN; a masked array stays one."""
+    """Convolves maps with a beam. `UNSEEN` pixels count as zero, and are `UNSEEN` in the result.
+
+    Args:
+        map_in: Real maps of shape `(npix,)` or `(n, npix)`.
+        fwhm, sigma, beam_window: The beam, as for :func:`smoothalm`.
+        pol, iter, lmax, mmax, use_weights, use_pixel_weights, datapath: As for :func:`map2alm`.
+        verbose: Deprecated.
+        nest: Whether the maps and the result are in NESTED order. `UNSEEN` pixels keep their places, unlike in healpy.
+
+    Returns:
+        Maps of the same shape. If any map had a mask, a result on the host is a NumPy masked array.
+    """
     check_verbose(verbose)
     given, beam = read_array("map_in", map_in), read_beam(fwhm, sigma, beam_window)
     job, analysis = Job(given.arrays), Analysis(lmax, mmax, iter, pol, use_weights, use_pixel_weights, datapath)

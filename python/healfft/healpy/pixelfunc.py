@@ -1,4 +1,7 @@
-"""healpy.pixelfunc, with healfft's functions. Any other name, such as ma, is healpy's own, if that is installed."""
+"""The pixel functions of :mod:`healfft.healpy`, under healpy's name for their module.
+
+Any other name, such as `ma`, is that of `healpy.pixelfunc`, if healpy is installed.
+"""
 
 from .._adapters import borrowed as _borrowed
 from .._constants import UNSEEN as UNSEEN

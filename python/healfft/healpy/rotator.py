@@ -1,4 +1,7 @@
-"""healpy.rotator, whose Rotator here turns maps with healfft. It needs healpy."""
+""":class:`healfft.healpy.Rotator`, under healpy's name for its module.
+
+Importing it needs healpy. Any other name is that of `healpy.rotator`.
+"""
 
 import typing as _typing
 
@@ -15,11 +18,21 @@ class _AnyRotator(type):
 
 
 class Rotator(_healpy.Rotator, metaclass=_AnyRotator):  # type: ignore[misc]
-    __doc__ = _healpy.Rotator.__doc__
+    """A subclass of healpy's `Rotator` whose :meth:`rotate_map_pixel` runs on healfft. It needs healpy.
+
+    The constructor and all other methods are healpy's. So `rotate_alm` and `rotate_map_alms` use healfft only under
+    :func:`healfft.install`. A product of these rotators has this class too, and `isinstance` also accepts healpy's own.
+
+    Args:
+        rot, deg, eulertype: Up to three Euler angles, whether they are in degrees, and their convention.
+        coord: The coordinate systems to go from and to, such as `"GC"`.
+        inv: Whether to take the inverse rotation.
+    """
 
     rotate_map_pixel = _maps.rotate_map_pixel
 
     def get_inverse(self) -> "Rotator":
+        """Returns the opposite rotation, as an instance of this class."""
         return _adopted(super().get_inverse())
 
     def __mul__(self, other: _typing.Any) -> "Rotator":

@@ -1,4 +1,8 @@
-"""healpy.sphtfunc, with healfft's functions. Any other name, such as Alm, is healpy's own, if that is installed."""
+"""The harmonic functions of :mod:`healfft.healpy`, under healpy's name for their module.
+
+As in healpy, `rotate_alm` is not here. Any other name, such as `Alm`, is that of `healpy.sphtfunc`, if healpy is
+installed.
+"""
 
 from .._adapters import borrowed as _borrowed
 from .._constants import UNSEEN as UNSEEN

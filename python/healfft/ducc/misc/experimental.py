@@ -1,4 +1,7 @@
-"""ducc0.misc.experimental, with healfft's coupling matrices. Any other name is ducc0's own, if that is installed."""
+"""The coupling matrices of `ducc0.misc.experimental`, computed by healfft.
+
+`coupling_matrix_rect_new` is another name for :func:`coupling_matrix_rect`.
+"""
 
 from ..._adapters import borrowed as _borrowed
 from .._coupling import coupling_matrix_rect as coupling_matrix_rect

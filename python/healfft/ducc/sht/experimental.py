@@ -1,4 +1,4 @@
-"""The same functions as healfft.ducc.sht, under ducc0's other name for that module."""
+"""The same functions as :mod:`healfft.ducc.sht`, under ducc0's other name for that module."""
 
 from ..._adapters import borrowed as _borrowed
 from .._functions import *  # noqa: F403
