@@ -108,7 +108,9 @@ def _whole_window(nside: int, datapath: Folder | None) -> Values:
 
 def pixel_window(nside: int, datapath: Folder | None = None) -> Values:
     """Rows T and P for l < 3 nside. healpy's alm2map applies zero beyond, though the file goes on."""
-    return _whole_window(nside, datapath)[:, : 3 * nside]
+    window = _whole_window(nside, datapath)[:, : 3 * nside].copy()
+    window.flags.writeable = False
+    return window
 
 
 def find_pixel_weights(nside: int, datapath: Folder | None) -> Path:
