@@ -1,5 +1,7 @@
 """The two halves of a transform. Between them is `leg`, the ring modes, as (components, rings, orders)."""
 
+from typing import Any
+
 from .._adapters.calls import Call
 from .._arrays.spaces import NUMPY, Array
 from .._core.grid import Grid
@@ -18,7 +20,8 @@ def _imaginary_zero_order(operands: Operands, grid: Grid, coefficients: Coeffici
     values = source.gather()
     if operands.job.home is NUMPY and not values.imag.any():  # On a GPU, finding out would wait for the stream.
         return None
-    plan = operands.plan(grid, **dict(coefficients.for_plan, mmax=0, transform="legendre"))
+    options: dict[str, Any] = coefficients.for_plan | {"mmax": 0, "transform": "legendre"}
+    plan = operands.plan(grid, **options)
     values = (-1j * values).reshape(plan.arrays_at(None).of(operands.operator)[0].shape)
     return 1j * plan.apply(operands.operator, operands.job.home, values, l_factors=coefficients.l_factors)
 

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from .. import _constants as c
-from .. import _native, resize_map, rotate_map
+from .. import _native
 from .._adapters.calls import Call, elements, type_name
 from .._adapters.job import Job
 from .._arrays.item import BYTE, DOUBLE
 from .._arrays.spaces import NUMPY, Array, is_narrow
 from .._core.plan import Plan
+from .._core.spec import choice
 from ._arguments import check_verbose, nside_of, real
 from ._arrays import read_array, rows_of
 from ._delegation import is_plain_array, largest, needs_healpy, served_nside, shared_with_healpy
@@ -40,11 +41,11 @@ class _Maps:
     def load(self) -> Array:
         return self.given.load(self.job, self.kind, float(self._fill))
 
-    def plan(self, nside: int, ordering: c.Ordering = "ring") -> Plan:
-        field: c.Field = "complex" if self.kind is complex else "real"
-        return self.job.plan(nside, 0, 0, transform="none", field=field, ordering=ordering)
+    def plan(self, nside: int | None = None, lmax: int = 0, **options: Any) -> Plan:
+        options |= {"field": "complex" if self.kind is complex else "real", "transform": "none"}
+        return self.job.plan(nside or self.nside, lmax, 0, **options)
 
-    def result(self, maps: Array, dtype: Any = None, masked: bool = False) -> Array:
+    def result(self, plan: Plan, maps: Array, dtype: Any = None, masked: bool = False) -> Array:
         """With `masked`, and in host memory, as a masked array that hides UNSEEN."""
         if dtype is None or dtype == self.job.dtype(self.kind):
             result = self.job.result(maps)
@@ -54,7 +55,7 @@ class _Maps:
         if not masked or self.job.home is not NUMPY:
             return result
         mask = self.job.empty(maps.shape, BYTE)
-        self.plan(math.isqrt(maps.shape[-1] // 12)).mark_unseen(maps, self.job.empty(maps.shape, float), mask=mask)
+        plan.mark_unseen(maps, self.job.empty(maps.shape, float), mask=mask)
         return np.ma.masked_array(result, self.job.result(mask).view(bool), fill_value=c.UNSEEN).shrink_mask()
 
 
@@ -86,7 +87,7 @@ def reorder(map_in: Any, inp: Any = None, out: Any = None, r2n: Any = None, n2r:
     maps = _Maps("map_in", map_in, (*_FLOATS, "complex64", "complex128", *integers))
     is_integer = maps.type_name in integers
     needs_healpy(is_integer and (maps.is_masked or maps.job.home is not NUMPY), "this map of integers")
-    moved = maps.result(maps.plan(maps.nside).reorder(maps.load(), to, source=source), masked=maps.is_masked)
+    moved = maps.result(plan := maps.plan(), plan.reorder(maps.load(), to, source=source), masked=maps.is_masked)
     return moved.astype(maps.type_name) if is_integer else moved
 
 
@@ -132,16 +133,13 @@ def ud_grade(
     if (nside & nside - 1) or (maps.nside & maps.nside - 1):
         raise ValueError(f"ud_grade needs powers of two, but nside is {maps.nside} and nside_out is {nside}")
     source = _ordering("order_in", order_in)
-    resized = resize_map(
-        maps.load(),
-        maps.nside,
-        nside,
-        ordering=source,
-        new_ordering=source if order_out is None else _ordering("order_out", order_out),
-        missing="none" if nside >= maps.nside else "spreads" if pess else "skipped",
-        power=real("power", power or 0),
-    )
-    return maps.result(resized, wanted, maps.is_masked)
+    plan = maps.plan(nside, ordering=source if order_out is None else _ordering("order_out", order_out))
+    missing = "none" if nside >= maps.nside else "spreads" if pess else "skipped"
+    method = choice("missing", missing), real("power", power or 0)
+    out = maps.job.empty(maps.given.shape[:-1] + plan.forward_in_shape, float)
+    session = maps.job.session(plan, maps.given.shape[:-1])
+    session.run(_native.resize_map, maps.nside, choice("ordering", source), *method, maps.load(), out)
+    return maps.result(plan, out, wanted, maps.is_masked)
 
 
 class _Fit:
@@ -150,8 +148,8 @@ class _Fit:
     def __init__(self, m: Any, degree: int, nest: bool, bad: Any, gal_cut: Any, removes: bool = False) -> None:
         self.maps = maps = _Maps("m", m)
         needs_healpy(not maps.given.lonely or not isinstance(bad, int | float | np.floating), "this form of m or bad")
-        plan = maps.plan(maps.nside, "nested" if nest else "ring")
-        session, fit = maps.job.session(plan), maps.job.empty((4,), DOUBLE)
+        self.plan = maps.plan(ordering="nested" if nest else "ring")
+        session, fit = maps.job.session(self.plan), maps.job.empty((4,), DOUBLE)
         session.set_workspace(None, _native.dipole_workspace_size)
         compared = float(np.result_type(maps.type_name, bad).type(bad))  # as NumPy rounds it for a map of floats
         choices = degree, max(real("gal_cut", gal_cut), 0) * math.pi / 180, compared
@@ -180,7 +178,7 @@ def _remove(m: Any, degree: int, nest: bool, bad: Any, gal_cut: Any, copy: Any, 
     if copy is False:
         maps.job.store(fit.rest, m)
     own = maps.given.arrays[0].dtype if maps.job.home is NUMPY else None
-    return maps.result(fit.rest, own, masked) if copy or masked else m, fit.monopole, fit.dipole
+    return maps.result(fit.plan, fit.rest, own, masked) if copy or masked else m, fit.monopole, fit.dipole
 
 
 @shared_with_healpy(largest("m"))
@@ -266,7 +264,7 @@ def remove_monopole(
 
 @shared_with_healpy(largest("m"), owner="Rotator")
 def rotate_map_pixel(self: Any, m: Any) -> Any:
-    """Rotates maps by bilinear interpolation, with :func:`healfft.rotate_map`. healpy gets a call with a masked map.
+    """Rotates maps by bilinear interpolation, as :func:`healfft.rotate_map` does. healpy gets a call with a masked map.
 
     Args:
         m: Real maps in RING order, of shape `(npix,)` or `(n, npix)`. Of two or more, the last two are Q and U.
@@ -276,9 +274,14 @@ def rotate_map_pixel(self: Any, m: Any) -> Any:
     """
     maps = _Maps("m", m, (*_FLOATS, "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64"), True)
     needs_healpy(maps.is_masked, "a masked map")
-    count = len(maps.given.rows())
-    loaded, scalars = maps.load().reshape((count, 12 * maps.nside**2)), count if count == 1 else count - 2
-    parts = (loaded[:scalars], 0), (loaded[scalars:], 2)
-    turned = [rotate_map(part, self.mat, maps.nside, spin=spin) for part, spin in parts if len(part)]
-    rotated = rows_of(*map(maps.job.result, turned))
+    matrix = np.array(self.mat, DOUBLE, order="C")
+    count, job = len(maps.given.rows()), maps.job
+    out = job.empty((count, 12 * maps.nside**2), float)
+    loaded = maps.load().reshape(tuple(out.shape))
+    scalars, address = count if count == 1 else count - 2, NUMPY.address(matrix)
+    if scalars:
+        job.session(maps.plan(), (scalars,)).run(_native.rotate_map, address, loaded[:scalars], out[:scalars])
+    if count > 1:
+        job.session(maps.plan(lmax=2, spin=2)).run(_native.rotate_map, address, loaded[scalars:], out[scalars:])
+    rotated = rows_of(job.result(out))
     return rotated[0] if count == 1 else rotated

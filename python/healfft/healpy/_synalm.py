@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import draw_fields
 from .._adapters.job import Job
 from .._arrays.item import DOUBLE
 from .._arrays.spaces import Array
+from .._ops import fields
 from .._warn import warn
 from ._arguments import Limits, check_verbose, read_limits
 from ._arrays import Values, read_optional_rows
@@ -89,7 +89,8 @@ class Spectra:
             plan, rows = job.coefficient_plan(*limits, field="tqu"), covariance[[0, 1, 2, 0, 1, 0], [0, 1, 2, 1, 2, 2]]
         else:
             covariance[..., degrees] = _clipped(covariance[..., degrees])
-            return draw_fields(job.space.take("cls", covariance, DOUBLE), *limits, seed=seed, check=False), limits
+            plan = job.coefficient_plan(*limits)
+            return fields.draw(plan, job.session(plan), covariance, seed, None, 0, check=False), limits
         return plan.synalm(job.space.take("cls", rows, DOUBLE), seed=seed, check=False), limits
 
 
