@@ -141,9 +141,9 @@ class Installation:
 
     @property
     def calls(self) -> Calls:
-        """The number of calls served, by function and device, as in `{"healpy.anafast": {"cuda:0": 2}}`.
+        """The number of calls served, as a dictionary by function and then by device.
 
-        A call that used both the CPU and a GPU counts once, under the GPU.
+        An example is `{"healpy.anafast": {"cuda:0": 2}}`. A call that used a GPU at all counts once, under that GPU.
         """
         return self._counted(served=True)
 

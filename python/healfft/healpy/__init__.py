@@ -72,9 +72,9 @@ If healpy is installed, it gets the calls on host arrays with fewer than 65536 p
 there. It also gets those that run out of memory, those that a function lists as its own cases, and those with:
 
 - an `nside` above 32768, or an array of them;
-- masked points, or a list of masked maps;
+- masked points, or masked maps in a list;
 - an array whose class NumPy would give to the result, such as a table column or a Quantity;
-- maps in half or extended precision, or anything else in extended precision;
+- maps in half precision, or any array in extended precision;
 - degrees in half precision, or in two different precisions.
 
 Without healpy, or with GPU arrays, healfft computes the small calls itself. The unusual ones then raise

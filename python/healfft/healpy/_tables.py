@@ -155,8 +155,7 @@ def pixwin(nside: int, pol: bool = False, lmax: int | None = None, datapath: Fol
 
     Raises:
         ValueError: `datapath` lacks the file.
-        urllib.error.URLError: There is no `datapath`, and the download fails.
-        OSError: The file is damaged, or has the wrong size.
+        OSError: The file is damaged, or has the wrong size. If the download fails, the error is a `URLError`.
     """
     nside, lmax = read_nside(nside), size_or_none("lmax", lmax)
     temperature, polarisation = _whole_window(nside, datapath)[:, : 3 * nside if lmax is None else lmax + 1]
