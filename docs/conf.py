@@ -2,13 +2,17 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
 import healfft
 
+sys.path.insert(0, str(Path(__file__).parent))
+os.environ["MPI4PY_RC_INITIALIZE"] = "0"  # Reading healfft.mpi's docstrings needs no running MPI.
+
 project, release = "healfft", healfft.__version__
-extensions = ["breathe", "myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
+extensions = ["c_reference", "myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 html_theme, html_title = "furo", f"healfft {release}"
 html_show_copyright = html_copy_source = False
 nitpicky = True
@@ -17,7 +21,7 @@ myst_heading_anchors = 3
 
 autodoc_typehints = "none"  # The docstrings give shapes and types, which say more.
 autodoc_member_order = "groupwise"
-autosummary_generate = False
+napoleon_use_param = napoleon_use_keyword = False  # These would repeat a shared entry for each of its names.
 toc_object_entries_show_parents = "hide"
 
 breathe_projects = {"healfft": f"{os.environ['DOXYGEN_OUTPUT']}/xml"}
@@ -36,5 +40,12 @@ def include_root_pages(_app: Any, name: str, source: list[str]) -> None:
         source[0] = source[0].replace(f"../{page}", f"{stub}.md")
 
 
+def skip_borrowed(_app: Any, what: str, _name: str, value: Any, _skip: bool, _options: Any) -> bool | None:
+    """healfft.healpy and healfft.ducc also export the originals' other names, whose text is not ours."""
+    is_ours = str(getattr(value, "__module__", "")).startswith("healfft")
+    return True if what == "module" and not is_ours else None
+
+
 def setup(app: Any) -> None:
+    app.connect("autodoc-skip-member", skip_borrowed)
     app.connect("source-read", include_root_pages)
