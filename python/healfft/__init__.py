@@ -37,12 +37,9 @@ Example:
 import sys
 
 from . import _native
-from ._arrays.spaces import Array
-from ._autodiff.direct import Direct
+from ._autodiff.direct import DIRECT
 from ._autodiff.fixed_points import FixedPoints
 from ._autodiff.layout import AlmLabels, alm_labels
-from ._autodiff.pixels import Pixels
-from ._autodiff.transforms import Transforms
 from ._constants import UNSEEN
 from ._core.cache import CacheInfo, cache_info, clear_cache, get_plan, set_cache_limit
 from ._core.grid import Grid
@@ -64,16 +61,14 @@ sys.modules.update(
     {f"{__name__}._{name}": sys.modules[f"{__name__}._core.{name}"] for name in ("grid", "plan", "spec")}
 )
 
-_transforms: Transforms[Array, Array] = Transforms(Direct())
-forward, forward_adjoint = _transforms.forward, _transforms.forward_adjoint
-inverse, inverse_adjoint = _transforms.inverse, _transforms.inverse_adjoint
-inverse_at, inverse_adjoint_at = _transforms.inverse_at, _transforms.inverse_adjoint_at
-rotate_alm, laplacian = _transforms.rotate_alm, _transforms.laplacian
-_pixels: Pixels[Array, Array] = Pixels(Direct())
-find_pixels, pixel_positions, bin_points = _pixels.find_pixels, _pixels.pixel_positions, _pixels.bin_points
-interpolate, interpolate_adjoint = _pixels.interpolate, _pixels.interpolate_adjoint
-resize_map, rotate_map = _pixels.resize_map, _pixels.rotate_map
-fit_dipole, remove_dipole = _pixels.fit_dipole, _pixels.remove_dipole
+forward, forward_adjoint = DIRECT.forward, DIRECT.forward_adjoint
+inverse, inverse_adjoint = DIRECT.inverse, DIRECT.inverse_adjoint
+inverse_at, inverse_adjoint_at = DIRECT.inverse_at, DIRECT.inverse_adjoint_at
+rotate_alm, laplacian = DIRECT.rotate_alm, DIRECT.laplacian
+find_pixels, pixel_positions, bin_points = DIRECT.find_pixels, DIRECT.pixel_positions, DIRECT.bin_points
+interpolate, interpolate_adjoint = DIRECT.interpolate, DIRECT.interpolate_adjoint
+resize_map, rotate_map = DIRECT.resize_map, DIRECT.rotate_map
+fit_dipole, remove_dipole = DIRECT.fit_dipole, DIRECT.remove_dipole
 
 __all__ = [
     "UNSEEN",

@@ -15,8 +15,9 @@ from .._core.spec import precision_for, precision_of
 from .._cuda.devices import HOST, device_for
 from .._ops.points import points_in, unpacked_points
 from .fixed_points import FixedPoints
-from .library import Library
 from .operators import CONSTANT, COUNT, FIRST_BAD, IN, NULL, NUMBERS, OUT, Call, checked
+from .pixels import Pixels
+from .transforms import Transforms
 
 _INDEX = np.dtype(np.int64)
 
@@ -64,7 +65,7 @@ def run(call: Call, space: Space, device: int, x: Any, constants: Sequence[Any] 
     return out
 
 
-class Direct(Library[Array]):
+class Direct(Transforms[Array, Array], Pixels[Array, Array]):
     """A call takes its library from its input. Arrays in host memory go to the default device."""
 
     def take(self, name: str, x: Any) -> Array:
@@ -89,3 +90,6 @@ class Direct(Library[Array]):
     def apply(self, call: Call, x: Array, constants: Sequence[Array] = (), check: bool | None = None) -> Array:
         space = space_of(x)
         return run(call, space, device_for(space.device), x, constants, check is None or check)
+
+
+DIRECT = Direct()

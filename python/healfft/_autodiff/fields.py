@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, Generic, Unpack
+from typing import Any, Unpack
 
 from .._arrays.arguments import integer
 from .._arrays.spaces import Array
@@ -12,10 +12,10 @@ from .._constants import ARRAY_COEFFICIENTS, F64
 from .._core.spec import Options, Spec, fixed_as
 from .._ops.fields import NO_COVARIANCE, count_fields, covariance_sizes, draws_of, require_one_component
 from .layout import item_shape
-from .library import Framework, In, Out
+from .library import In, Out
 from .operators import Call
 from .rule import Rule
-from .spectra import coefficients
+from .spectra import Spectra
 
 
 def _refuse_degree(lmax: int, lowest: int) -> None:
@@ -23,11 +23,8 @@ def _refuse_degree(lmax: int, lowest: int) -> None:
         raise ValueError(NO_COVARIANCE.format(lowest))
 
 
-class Fields(Generic[In, Out]):
-    """healfft.jax and healfft.torch each export the methods of one. Plain Python, for torch.compile to trace."""
-
-    def __init__(self, framework: Framework[Out]) -> None:
-        self.framework = framework
+class Fields(Spectra[In, Out]):
+    """Plain Python, so that torch.compile can trace it."""
 
     def cross_spectra(
         self, alm: In, /, lmax: int, mmax: int | None = None, *, other: In | None = None, **options: Unpack[Options]
@@ -36,21 +33,16 @@ class Fields(Generic[In, Out]):
 
         Element [i, j] pairs field i of `alm` with field j of `other`, which is one set of N fields, or else of `alm`.
         """
-        framework, given = self.framework, self.framework.take("alm", alm)
-        spec = self._spec(given, lmax, mmax, options)
+        given = self.take("alm", alm)
+        spec = self._fields_spec(given, lmax, mmax, options)
         fields = count_fields("alm", tuple(given.shape), item_shape(spec, ARRAY_COEFFICIENTS))
-        call, (first, batch) = (
-            Call("cross_spectra", spec, (fields,)),
-            coefficients(framework, spec, "alm", given, given),
-        )
+        call, (first, batch) = Call("cross_spectra", spec, (fields,)), self._coefficients(spec, "alm", given)
         constants = []
         if other is not None:
-            constants = [coefficients(framework, spec, "other", framework.take("other", other), first)[0]]
-        elif framework.observer_of(first):  # It is linear in each of two arguments.
+            constants = [self._coefficients(spec, "other", other, first)[0]]
+        elif self.observer_of(first):  # It is linear in each of two arguments.
             call, constants = call._replace(mapped_axes=len(batch) - 1), [first]
-        spectra: Out = framework.cast(
-            framework.apply(call, first, constants), spec.precision, is_complex=False, beside=first
-        )
+        spectra: Out = self.cast(self.apply(call, first, constants), spec.precision)
         return spectra
 
     def draw_fields(
@@ -71,32 +63,32 @@ class Fields(Generic[In, Out]):
         `seed` may be an array of one integer, or a key of JAX's. Where the covariance is none at some l, that degree is
         NaN, and the l is named in a ValueError: by default outside compiled code, always with check=True, or never.
         """
-        framework, matrices = self.framework, self.framework.take("covariance", covariance)
-        if framework.kind(matrices) == "c":
+        matrices = self.take("covariance", covariance)
+        if self.kind(matrices) == "c":
             raise TypeError("covariance is complex, but spectra are real")
         shape = tuple(matrices.shape)
         (fields, lmax), (batch, first_item) = covariance_sizes(shape, lmax), draws_of(shape, count, first_item)
-        spec = self._spec(matrices, lmax, mmax, options)
-        matrices = framework.cast(matrices[..., : lmax + 1], F64, is_complex=False, beside=matrices)
-        factors: Array = framework.apply(Call("factor_covariance", spec, (fields,)), matrices)
+        spec = self._fields_spec(matrices, lmax, mmax, options)
+        matrices = self.cast(matrices[..., : lmax + 1], F64)
+        factors: Array = self.apply(Call("factor_covariance", spec, (fields,)), matrices)
         if check is not False and math.prod(shape[:-3]):
-            is_bad = framework.xp.isnan(framework.held(factors)[..., 0, 0, :]).reshape(-1, lmax + 1).any(0)
+            is_bad = self.xp.isnan(self.held(factors)[..., 0, 0, :]).reshape(-1, lmax + 1).any(0)
             lowest = (is_bad.cumsum(0) == 0).sum()
-            framework.inspect(partial(_refuse_degree, lmax), lowest, always=bool(check))
-        numbers = framework.arange(math.prod(batch), factors).reshape(batch)
+            self.inspect(partial(_refuse_degree, lmax), lowest, always=bool(check))
+        numbers = self.arange(math.prod(batch), factors).reshape(batch)
         halves = [numbers * 0 + half for half in self._halves(seed)]
-        keys = framework.xp.stack([*halves, numbers + first_item], -1)
-        units = framework.apply(Call("draw_unit_fields", spec, (fields,)), keys)
-        return framework.apply(Call("mix_fields", spec, (fields,), mapped_axes=len(shape) - 3), units, [factors])
+        keys = self.xp.stack([*halves, numbers + first_item], -1)
+        units = self.apply(Call("draw_unit_fields", spec, (fields,)), keys)
+        return self.apply(Call("mix_fields", spec, (fields,), mapped_axes=len(shape) - 3), units, [factors])
 
     def _halves(self, seed: Any) -> Sequence[Any]:
-        if self.framework.is_array(seed):
-            return self.framework.seed_words(seed)
+        if self.is_array(seed):
+            return self.seed_words(seed)
         seed = integer("seed", seed, 0, 2**64 - 1)
         return [(half + 2**31) % 2**32 - 2**31 for half in (seed, seed >> 32)]
 
-    def _spec(self, first: Array, lmax: int, mmax: int | None, options: Options) -> Spec:
-        spec = self.framework.describe(None, lmax, mmax, self.framework.precision(first), fixed_as("none", options))
+    def _fields_spec(self, first: Array, lmax: int, mmax: int | None, options: Options) -> Spec:
+        spec = self.describe(None, lmax, mmax, self.precision(first), fixed_as("none", options))
         require_one_component(spec)
         return spec
 
@@ -124,7 +116,7 @@ class _BilinearRule(Rule):
     def _orders(self, matrices: Array) -> Array:
         """2 l + 1"""
         counts = self.framework.arange(matrices.shape[-1], matrices) * 2 + 1
-        counts = self.framework.cast(counts, self.framework.precision(matrices), is_complex=False, beside=matrices)
+        counts = self.framework.cast(counts, self.framework.precision(matrices))
         return counts[(None,) * (matrices.ndim - 1)]
 
     def _transposed(self, matrices: Array) -> Array:

@@ -1,9 +1,10 @@
-"""What the public functions need of an array library. Each adapter supplies it."""
+"""What the public functions need of an array library. Each adapter supplies it, and inherits them as its methods."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeVar
 
-from .._arrays.item import Shape
+from .._arrays.arguments import require_radians
+from .._arrays.item import DOUBLE, Item, Shape
 from .._arrays.spaces import Array
 from .._core.spec import Options, Pixelisation, Spec, describe_quickly
 from .fixed_points import FixedPoints
@@ -15,6 +16,10 @@ Out = TypeVar("Out", covariant=True)
 Operand = tuple[Array, Shape]
 
 NO_CHECK = "check=True would wait for the device, which a traced program cannot: a bad point gives NaN"
+
+
+def batch_of(name: str, x: Array, item: Shape) -> Shape:
+    return Item(item, DOUBLE).batch_of(name, tuple(x.shape))
 
 
 class Library(Protocol[Out]):
@@ -43,6 +48,20 @@ class Library(Protocol[Out]):
     ) -> Spec:
         return describe_quickly(nside, lmax, mmax, precision, options)
 
+    def described(
+        self, x: Any, nside: Pixelisation, lmax: int | None, mmax: int | None, options: Options
+    ) -> tuple[Array, Spec]:
+        """A function's input, and a plan in its precision."""
+        x = self.take("the input", x)
+        return x, self.describe(nside, lmax, mmax, self.precision(x), options)
+
+    def take_angles(self, name: str, angles: Any) -> Array:
+        require_radians(name, angles)
+        angles = self.take(name, angles)
+        if self.kind(angles) == "c":
+            raise TypeError(f"{name} is complex, but angles are real")
+        return angles
+
     def take_fixed(self, points: FixedPoints) -> Array:
         return self.take("the words of the points", points.words)
 
@@ -59,17 +78,15 @@ class Framework(Library[Out], Protocol):
     """One that traces and differentiates."""
 
     xp: Any  # its functions that are spelt as in NumPy
+    bind: Callable[..., Array]  # its primitive or op, for a Call and arrays that `apply` has been through
     complex: Callable[[Array, Array], Array]  # from its two parts
     stop_gradient: str  # how a user holds an array fixed
     held: Callable[[Array], Array]  # does that
     matmul: Callable[[Array, Array], Array]  # in the full precision of its arrays
     solve_lower: Callable[[Array, Array], Array]  # a lower triangle's inverse times a matrix
 
-    def bind(self, call: Call, *arrays: Array) -> Array:
-        """Its primitive or op, for an input and constants that `apply` has been through."""
-
-    def cast(self, x: Array, precision: int, *, is_complex: bool, beside: Array) -> Array:
-        """On the device of `beside`."""
+    def cast(self, x: Array, precision: int, beside: Array = None, *, is_complex: bool = False) -> Array:
+        """On the device of `beside`, if that is given."""
 
     def on_items(self, function: Callable[..., Array], operands: Sequence[Operand]) -> Out:
         """Calls a function of whole items, so that their batch stays sharded."""

@@ -34,7 +34,7 @@ class _MotionRule(Rule):
         return int(self.constants[0].ndim) - 1
 
     def _slopes(self) -> Slopes:
-        return slopes_of(self.framework, self.call, self.constants, self._ndim - self.call.mapped_axes)
+        return slopes_of(self, self._ndim - self.call.mapped_axes)
 
     def _times(self, values: Array, reals: Array) -> Array:
         return values * self.spread(self.factors(reals, values), values.ndim)

@@ -29,6 +29,7 @@ Role = Literal["constant", "sorted_points", "packed_points", "pixel_factors", "b
 Shapes = Sequence[Shape]
 
 _PIXEL = Item((), np.dtype(np.int64), 0)
+_WORKSPACE = ("workspace_size",)
 
 
 class Call(NamedTuple):
@@ -79,51 +80,40 @@ def _angle_type(precision: float) -> np.dtype[Any]:
     return np.dtype(np.float32) if precision == F32 else DOUBLE
 
 
-def _transform(spec: Spec, name: str, iterations: float = 0) -> tuple[CCall, CCall]:
-    run = CCall(spec, (name, IN, OUT), ("workspace_size",), int(iterations))
-    return run, run._replace(words=(f"{name}_adjoint", IN, OUT))
-
-
-def _with_adjoint(spec: Spec, name: str, *words: Any) -> tuple[CCall, CCall]:
-    return CCall(spec, (name, *words)), CCall(spec, (f"{name}_adjoint", *words))
+def _with_adjoint(spec: Spec, name: str, *words: Any, **options: Any) -> tuple[CCall, CCall]:
+    return CCall(spec, (name, *words), **options), CCall(spec, (f"{name}_adjoint", *words), **options)
 
 
 def _forward(spec: Spec, _: Shapes, iterations: float) -> Operator:
     arrays = arrays_of(spec)
     check_analysis(spec, int(iterations))
-    return Operator(arrays.forward_in, arrays.forward_out, *_transform(spec, "forward", iterations))
+    calls = _with_adjoint(spec, "forward", IN, OUT, workspace=_WORKSPACE, iterations=int(iterations))
+    return Operator(arrays.forward_in, arrays.forward_out, *calls)
 
 
 def _inverse(spec: Spec, _: Shapes) -> Operator:
-    arrays = arrays_of(spec)
-    return Operator(arrays.forward_out, arrays.forward_in, *_transform(spec, "inverse"))
+    arrays, calls = arrays_of(spec), _with_adjoint(spec, "inverse", IN, OUT, workspace=_WORKSPACE)
+    return Operator(arrays.forward_out, arrays.forward_in, *calls)
+
+
+def _at_points(spec: Spec, points: Shape, role: Role, *constants: tuple[str, Item]) -> Operator:
+    values = arrays_of(spec).at_points(points).forward_in
+    return _inverse(spec, ())._replace(target=values, constants=constants, role=role, points=points)
 
 
 def _inverse_at(spec: Spec, constants: Shapes, precision: float) -> Operator:
     points, dtype = constants[0][:-1], _angle_type(precision)
-    arrays = arrays_of(spec).at_points(points)
     angles = ("positions", Item((*points, 2), dtype)), ("rotations", Item(points, dtype))
-    calls = _transform(spec, "inverse")
-    return Operator(arrays.forward_out, arrays.forward_in, *calls, angles, "sorted_points", points, 2, True)
-
-
-def _at_packed_points(spec: Spec, points: Shape, constants: tuple[tuple[str, Item], ...]) -> Operator:
-    arrays = arrays_of(spec).at_points(points)
-    calls = _transform(spec, "inverse")
-    return Operator(arrays.forward_out, arrays.forward_in, *calls, constants, "packed_points", points)
+    return _at_points(spec, points, "sorted_points", *angles)._replace(width=2, reads_at_points=True)
 
 
 def _inverse_at_fixed(spec: Spec, constants: Shapes, set_format: float, *shape: float) -> Operator:
-    operator = _at_packed_points(spec, tuple(map(int, shape)), (("points", Item(constants[0][-1:], WORD)),))
+    operator = _at_points(spec, tuple(map(int, shape)), "packed_points", ("points", Item(constants[0][-1:], WORD)))
     return operator._replace(set_format=int(set_format))
 
 
-def sky_of_lens(spec: Spec) -> Spec:
-    """The spec of a lens is that of its sky, with the pixels of its maps."""
-    return spec._replace(nside=0, grid=None, ordering=0, rings=())
-
-
 def pixels_of_lens(spec: Spec) -> Spec:
+    """The spec of a lens is that of its sky, with the pixels of its maps."""
     plain = spec._replace(lmax=0, mmax=0, field=0, spin=0, orders=(), tolerance=0, arithmetic=0)
     return plain._replace(transform=choice("transform", "none"))
 
@@ -151,17 +141,19 @@ def _deflect_derivative(spec: Spec, _: Shapes) -> Operator:
 def _lens(spec: Spec, _: Shapes) -> Operator:
     """The points are those of the deflection, which only derivatives read."""
     deflection, _motion, packed = _deflection_items(pixels_of_lens(spec))
-    return _at_packed_points(sky_of_lens(spec), deflection.component, (("deflection", deflection), ("points", packed)))
+    sky = spec._replace(nside=0, grid=None, ordering=0, rings=())
+    return _at_points(sky, deflection.component, "packed_points", ("deflection", deflection), ("points", packed))
 
 
-def _shift_spin(spec: Spec, _: Shapes, shift: float) -> Operator:
-    alm, run = item_of(spec, ARRAY_COEFFICIENTS), CCall(spec, ("shift_spin", int(shift), IN, OUT))
+def _filter(name: str, spec: Spec, _: Shapes, number: float) -> Operator:
+    """A real function of l, which is its own adjoint."""
+    alm, run = item_of(spec, ARRAY_COEFFICIENTS), CCall(spec, (name, int(number), IN, OUT))
     return Operator(alm, alm, run, run)
 
 
 def _rotate_alm(spec: Spec, _: Shapes, psi: float, theta: float, phi: float) -> Operator:
     alm = arrays_of(spec).forward_out
-    run = CCall(spec, ("rotate_alm", psi, theta, phi, IN, OUT), ("workspace_size",))
+    run = CCall(spec, ("rotate_alm", psi, theta, phi, IN, OUT), _WORKSPACE)
     return Operator(alm, alm, run, run._replace(words=("rotate_alm", -phi, -theta, -psi, IN, OUT)))
 
 
@@ -169,10 +161,8 @@ def _rotate_alm_indirect(spec: Spec, _: Shapes, has_theta: float, as_words: floa
     """As words, the angles keep their digits where JAX has no doubles."""
     alm, angles = coefficients_of(spec), Item((6,), WORD) if as_words else Item((3,), DOUBLE)
     words = CONSTANT, f"{CONSTANT}+8" if has_theta else NULL, f"{CONSTANT}+16", IN, OUT
-    run, adjoint = (
-        each._replace(workspace=("workspace_size",)) for each in _with_adjoint(spec, "rotate_alm_indirect", *words)
-    )
-    return Operator(alm, alm, run, adjoint, (("angles", angles),))
+    calls = _with_adjoint(spec, "rotate_alm_indirect", *words, workspace=_WORKSPACE)
+    return Operator(alm, alm, *calls, (("angles", angles),))
 
 
 def _rotate_alm_derivative(spec: Spec, _: Shapes, x: float, y: float, z: float) -> Operator:
@@ -207,11 +197,6 @@ def _factor_covariance(spec: Spec, _: Shapes, fields: float) -> Operator:
 def _draw_unit_fields(spec: Spec, _: Shapes, fields: float) -> Operator:
     run = CCall(spec, ("draw_unit_fields", int(fields), IN, OUT))
     return Operator(Item((3,), WORD), _field_items(spec, fields)[0], run)
-
-
-def _laplacian(spec: Spec, _: Shapes, power: float) -> Operator:
-    alm, run = item_of(spec, ARRAY_COEFFICIENTS), CCall(spec, ("laplacian", int(power), IN, OUT))
-    return Operator(alm, alm, run, run)
 
 
 def _reorder(spec: Spec, _: Shapes, source: float, to: float) -> Operator:
@@ -286,7 +271,7 @@ OPERATORS: dict[str, Callable[..., Operator]] = {
     "lens": _lens,
     "deflect": _deflect,
     "deflect_derivative": _deflect_derivative,
-    "shift_spin": _shift_spin,
+    "shift_spin": functools.partial(_filter, "shift_spin"),
     "rotate_alm": _rotate_alm,
     "rotate_alm_indirect": _rotate_alm_indirect,
     "rotate_alm_derivative": _rotate_alm_derivative,
@@ -294,7 +279,7 @@ OPERATORS: dict[str, Callable[..., Operator]] = {
     "mix_fields": _mix_fields,
     "factor_covariance": _factor_covariance,
     "draw_unit_fields": _draw_unit_fields,
-    "laplacian": _laplacian,
+    "laplacian": functools.partial(_filter, "laplacian"),
     "reorder": _reorder,
     "find_pixels": _find_pixels,
     "pixel_positions": _pixel_positions,
@@ -304,6 +289,10 @@ OPERATORS: dict[str, Callable[..., Operator]] = {
     "fit_dipole": functools.partial(_dipole, "fit_dipole"),
     "remove_dipole": functools.partial(_dipole, "remove_dipole"),
 }
+
+
+def shapes(arrays: Sequence[Any], first_axis: int = 0) -> list[Shape]:
+    return [tuple(each.shape)[first_axis:] for each in arrays]
 
 
 def _resolved(call: Call, constants: Shapes = ()) -> Operator:

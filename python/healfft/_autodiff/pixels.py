@@ -7,13 +7,12 @@ from functools import partial
 from typing import Any, Generic, TypedDict, Unpack
 
 from .._arrays.arguments import integer, real, require_unit
-from .._arrays.item import DOUBLE, Item, Shape
 from .._arrays.spaces import Array
 from .._constants import ARRAY_MAPS, Coordinates, Field, Interpolation, Missing, Ordering
 from .._core.spec import Spec, choice, fixed_as, name_of, spin_of
 from . import missing as _missing
 from .layout import item_shape
-from .library import Framework, In, Library, Out
+from .library import Framework, In, Library, Out, batch_of
 from .operators import Call
 
 
@@ -26,37 +25,13 @@ class MapOptions(TypedDict, total=False):
     threads: int
 
 
-def _spec(library: Library[Any], nside: int, precision: int, options: Any) -> Spec:
-    """A plan of maps alone still has degrees, which must reach its spin."""
-    lmax = abs(spin_of(options))
-    return library.describe(integer("nside", nside, 1), lmax, 0, precision, fixed_as("none", options))
-
-
-def maps_spec(library: Library[Any], maps: Array, nside: int, options: Any) -> Spec:
-    field = {"field": "complex" if library.kind(maps) == "c" else "real"}
-    return _spec(library, nside, library.precision(maps), field | options)
-
-
-def _batch(spec: Spec, maps: Array) -> Shape:
-    return Item(item_shape(spec, ARRAY_MAPS), DOUBLE).batch_of("the input", tuple(maps.shape))
-
-
 def _not_pixel(coordinates: Coordinates) -> int:
     if coordinates == "pixel":
         raise ValueError("coordinates = 'pixel' is only for bin_points, and for interpolation with method='nearest'")
     return choice("coordinates", coordinates)
 
 
-class Pixels(Generic[In, Out]):
-    """healfft, healfft.jax and healfft.torch each export the methods of one.
-
-    `positions` is (..., 2), or (..., 3) for vectors, or integers for pixels. With `check`, a call waits for the stream
-    and refuses a bad point; without, that gives NaN or the pixel -1. By default only healfft's own functions check.
-    """
-
-    def __init__(self, library: Library[Out]) -> None:
-        self.library = library
-
+class Pixels(Library[Out], Generic[In, Out]):
     def find_pixels(
         self,
         positions: In,
@@ -69,8 +44,8 @@ class Pixels(Generic[In, Out]):
     ) -> Out:
         """The number of the pixel that holds each point of `positions`, which is (..., 2), or (..., 3) for vectors."""
         form, x = _not_pixel(coordinates), self._points("positions", positions, coordinates)
-        spec = _spec(self.library, nside, self.library.precision(x), options)
-        return self.library.apply(Call("find_pixels", spec, (form,)), x, (), check)
+        spec = self._pixels_spec(nside, self.precision(x), options)
+        return self.apply(Call("find_pixels", spec, (form,)), x, (), check)
 
     def pixel_positions(
         self,
@@ -84,9 +59,9 @@ class Pixels(Generic[In, Out]):
         **options: Unpack[MapOptions],
     ) -> Out:
         """The centre of each pixel, as (..., 2) or (..., 3). `dtype` defaults to float64, or the framework's float."""
-        call = Call("pixel_positions", _spec(self.library, nside, self.library.precision_of(dtype), options))
-        call = call._replace(parameters=(_not_pixel(coordinates),))
-        return self.library.apply(call, self._points("pixels", pixels, "pixel"), (), check)
+        spec = self._pixels_spec(nside, self.precision_of(dtype), options)
+        call = Call("pixel_positions", spec, (_not_pixel(coordinates),))
+        return self.apply(call, self._points("pixels", pixels, "pixel"), (), check)
 
     def interpolate(
         self,
@@ -101,7 +76,7 @@ class Pixels(Generic[In, Out]):
         **options: Unpack[MapOptions],
     ) -> Out:
         """Maps to values at points, whose axes take the place of the pixels'."""
-        return self.library.apply(*self._interpolation(maps, positions, nside, method, coordinates, options), check)
+        return self.apply(*self._interpolation(maps, positions, nside, method, coordinates, options), check)
 
     def interpolate_adjoint(
         self,
@@ -117,7 +92,7 @@ class Pixels(Generic[In, Out]):
     ) -> Out:
         """Values at points to maps: each is added to the pixels that interpolate reads, with the same weights."""
         call, x, constants = self._interpolation(values, positions, nside, method, coordinates, options)
-        return self.library.apply(call.adjoint(), x, constants, check)
+        return self.apply(call.adjoint(), x, constants, check)
 
     def bin_points(
         self,
@@ -132,7 +107,7 @@ class Pixels(Generic[In, Out]):
     ) -> Out:
         """Maps of the sum of the weights of the points in each pixel, with the same bits on every run."""
         call, x, constants = self._interpolation(weights, positions, nside, "nearest", coordinates, options)
-        return self.library.apply(call.adjoint(), x, constants, check)
+        return self.apply(call.adjoint(), x, constants, check)
 
     def resize_map(
         self,
@@ -158,21 +133,22 @@ class Pixels(Generic[In, Out]):
             choice("missing", missing),
             self._real("power", power),
         )
-        call, framework = Call("resize_map", spec, parameters), self.library.observer_of(x)
+        call, framework = Call("resize_map", spec, parameters), self.observer_of(x)
         if framework is None or missing == "none":
-            return self.library.apply(call, x)
-        operand = framework.cast(x, spec.precision, is_complex=name_of(spec, "field") == "complex", beside=x)
-        return framework.on_items(partial(_missing.resize_map, framework, call), [(operand, _batch(spec, x))])
+            return self.apply(call, x)
+        operand = framework.cast(x, spec.precision, is_complex=name_of(spec, "field") == "complex")
+        batch = batch_of("the input", x, item_shape(spec, ARRAY_MAPS))
+        return framework.on_items(partial(_missing.resize_map, framework, call), [(operand, batch)])
 
     def rotate_map(self, maps: In, /, matrix: Any, nside: int, **options: Unpack[MapOptions]) -> Out:
         """Turns maps by bilinear interpolation: the result has at v what they have at matrix v, a constant 3 x 3."""
-        self.library.require_constant("matrix", matrix)
+        self.require_constant("matrix", matrix)
         rows = matrix.tolist() if hasattr(matrix, "tolist") else matrix
         if not hasattr(rows, "__len__") or [len(row) if hasattr(row, "__len__") else 0 for row in rows] != [3, 3, 3]:
             raise ValueError("matrix must have the shape (3, 3)")
         x, spec = self._maps(maps, nside, options)
         entries = tuple([self._real("matrix", entry) for row in rows for entry in row])
-        return self.library.apply(Call("rotate_map", spec, entries), x)
+        return self.apply(Call("rotate_map", spec, entries), x)
 
     def fit_dipole(
         self,
@@ -205,14 +181,22 @@ class Pixels(Generic[In, Out]):
         """Maps less the result of fit_dipole. Pixels that are UNSEEN or not finite stay so."""
         return self._dipole("remove_dipole", maps, nside, degree, cut, weights, options)
 
+    def maps_spec(self, maps: Array, nside: int, options: Any) -> Spec:
+        field = {"field": "complex" if self.kind(maps) == "c" else "real"}
+        return self._pixels_spec(nside, self.precision(maps), field | options)
+
+    def _pixels_spec(self, nside: int, precision: int, options: Any) -> Spec:
+        """A plan of maps alone still has degrees, which must reach its spin."""
+        return self.describe(integer("nside", nside, 1), abs(spin_of(options)), 0, precision, fixed_as("none", options))
+
     def _real(self, name: str, value: Any) -> float:
-        self.library.require_constant(name, value)
+        self.require_constant(name, value)
         return real(name, value)
 
     def _maps(self, maps: Any, nside: int, options: Any) -> tuple[Array, Spec]:
-        x = self.library.take("the input", maps)
-        spec = maps_spec(self.library, x, nside, options)
-        if self.library.kind(x) == "c" and name_of(spec, "field") != "complex":
+        x = self.take("the input", maps)
+        spec = self.maps_spec(x, nside, options)
+        if self.kind(x) == "c" and name_of(spec, "field") != "complex":
             raise TypeError(f"the input is complex, but field={name_of(spec, 'field')!r} is real")
         return x, spec
 
@@ -220,8 +204,8 @@ class Pixels(Generic[In, Out]):
         choice("coordinates", coordinates)
         if coordinates in ("theta_phi", "lon_lat"):
             require_unit(name, points, "deg" if coordinates == "lon_lat" else "rad")
-        points = self.library.take(name, points)
-        kind, shape, last = self.library.kind(points), self.library.shape(points), 3 if coordinates == "vector" else 2
+        points = self.take(name, points)
+        kind, shape, last = self.kind(points), self.shape(points), 3 if coordinates == "vector" else 2
         if coordinates == "pixel":
             if kind != "i" and 0 not in shape:
                 raise TypeError(f"{name} must be integers, as pixel numbers are")
@@ -236,40 +220,35 @@ class Pixels(Generic[In, Out]):
     ) -> tuple[Call, Array, list[Array]]:
         (x, spec), points = self._maps(x, nside, options), self._points("positions", positions, coordinates)
         form = choice("coordinates", coordinates) if method == "nearest" else _not_pixel(coordinates)
-        return Call("interpolate", spec, (choice("method", method), form, self.library.precision(points))), x, [points]
+        return Call("interpolate", spec, (choice("method", method), form, self.precision(points))), x, [points]
 
     def _dipole(self, name: str, maps: Any, nside: int, degree: int, cut: float, weights: Any, options: Any) -> Out:
         x, spec = self._maps(maps, nside, options)
         require_unit("cut", cut, "rad")
         call = Call(name, spec, (integer("degree", degree, 0, 1), self._real("cut", getattr(cut, "value", cut)), False))
-        constants = [] if weights is None else [self.library.take("weights", weights)]
-        if name_of(spec, "field") == "complex" or any(self.library.kind(each) == "c" for each in constants):
+        constants = [] if weights is None else [self.take("weights", weights)]
+        if name_of(spec, "field") == "complex" or any(self.kind(each) == "c" for each in constants):
             raise TypeError(f"{name} takes only real maps and weights")
-        if (framework := self.library.observer_of(x, *constants)) is None:
-            return self.library.apply(call, x, constants)
+        if (framework := self.observer_of(x, *constants)) is None:
+            return self.apply(call, x, constants)
         item = item_shape(spec, ARRAY_MAPS)
         if constants and (shape := tuple(constants[0].shape)) not in (item, item[-1:]):
             raise ValueError(f"weights has shape {shape}, but this call needs {item[-len(shape) :]}")
-        operands = [(x, _batch(spec, x)), *[(each, ()) for each in constants]]
-        operands = [(framework.cast(each, spec.precision, is_complex=False, beside=x), at) for each, at in operands]
+        operands = [(x, batch_of("the input", x, item)), *[(each, ()) for each in constants]]
+        operands = [(framework.cast(each, spec.precision, x), at) for each, at in operands]
         return framework.on_items(partial(_missing.dipole, framework, call, item_axes=len(item)), operands)
 
 
-class Orderings(Generic[In, Out]):
-    """healfft.jax and healfft.torch each export the method of one."""
-
-    def __init__(self, framework: Framework[Out]) -> None:
-        self.framework = framework
-
+class Orderings(Pixels[In, Out], Framework[Out]):
     def reorder(self, maps: In, /, nside: int, to: Ordering, *, source: Ordering) -> Out:
         """HEALPix maps in the ordering `to`, read in `source`. Integers and booleans keep their type."""
-        framework, nside = self.framework, integer("nside", nside, 1)
-        x, orderings = framework.take("maps", maps), (choice("ordering", source), choice("ordering", to))
+        nside, x = integer("nside", nside, 1), self.take("maps", maps)
+        orderings = choice("ordering", source), choice("ordering", to)
 
         def move(floats: Array) -> Array:
-            return framework.apply(Call("reorder", maps_spec(framework, floats, nside, {}), orderings), floats)
+            return self.apply(Call("reorder", self.maps_spec(floats, nside, {}), orderings), floats)
 
         def move_any(items: Array) -> Array:
-            return move(items) if framework.kind(items) in "fc" else framework.through_floats(move, items)
+            return move(items) if self.kind(items) in "fc" else self.through_floats(move, items)
 
-        return framework.on_items(move_any, [(x, Item((12 * nside**2,), DOUBLE).batch_of("maps", tuple(x.shape)))])
+        return self.on_items(move_any, [(x, batch_of("maps", x, (12 * nside**2,)))])

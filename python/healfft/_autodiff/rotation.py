@@ -2,71 +2,49 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Generic, Unpack
+from typing import Any
 
-from .._arrays.arguments import euler_angles, require_radians
-from .._arrays.item import DOUBLE, Item
+from .._arrays.arguments import euler_angles
 from .._arrays.spaces import Array
 from .._constants import ARRAY_COEFFICIENTS, F64
-from .._core.spec import Options, fixed_as
+from .._core.spec import Spec
 from .layout import item_shape
-from .library import Framework, In, Out
-from .operators import Call
+from .library import Framework, Out, batch_of
+from .operators import Call, shapes
 from .rule import Rule, total
 
 _NAMES = "psi", "theta", "phi"
 _AXES = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 
 
-class Rotations(Generic[In, Out]):
-    """healfft.jax and healfft.torch each export the method of one. Plain Python, so that torch.compile can trace it."""
+class Rotations(Framework[Out]):
+    """Plain Python, so that torch.compile can trace it."""
 
-    def __init__(self, framework: Framework[Out]) -> None:
-        self.framework = framework
-
-    def rotate_alm(
-        self, x: In, /, psi: In | float, theta: In | float, phi: In | float, lmax: int, **options: Unpack[Options]
-    ) -> Out:
-        """Turns a field about the fixed z axis by psi, then about y by theta, then about z by phi.
-
-        The angles are numbers, or arrays that have derivatives and that broadcast with the batch.
-        """
-        framework, alm, angles = self.framework, self.framework.take("the input", x), (psi, theta, phi)
-        spec = framework.describe(None, lmax, None, framework.precision(alm), fixed_as("rotation", options))
-        numbers = euler_angles(*[0.0 if framework.is_array(angle) else angle for angle in angles])
-        has_theta = framework.is_array(theta) or numbers[1] != 0
-        if any(map(framework.is_array, angles)):
-            given = [angle if framework.is_array(angle) else numbers[i] for i, angle in enumerate(angles)]
+    def _rotated(self, spec: Spec, alm: Array, angles: tuple[Any, Any, Any]) -> Out:
+        numbers = euler_angles(*[0.0 if self.is_array(angle) else angle for angle in angles])
+        has_theta = self.is_array(angles[1]) or numbers[1] != 0
+        if any(map(self.is_array, angles)):
+            given = [self._angle(*each, alm) for each in zip(_NAMES, angles, numbers, strict=True)]
             return self._by_arrays(Call("rotate_alm_indirect", spec, (has_theta, False)), alm, given)
-        if (words := framework.as_operand(numbers)) is None:
-            return framework.apply(Call("rotate_alm", spec, numbers), alm)
+        if (words := self.as_operand(numbers)) is None:
+            return self.apply(Call("rotate_alm", spec, numbers), alm)
         if not all(map(math.isfinite, numbers)):
             raise ValueError("psi = {}, theta = {} and phi = {} are not all finite".format(*numbers))
-        return framework.apply(Call("rotate_alm_indirect", spec, (has_theta, True)), alm, [words])
+        return self.apply(Call("rotate_alm_indirect", spec, (has_theta, True)), alm, [words])
 
-    def _angle(self, name: str, angle: Any, beside: Array) -> Array:
-        framework = self.framework
-        if not framework.is_array(angle):
-            return framework.cast(framework.arange(1, beside)[0], F64, is_complex=False, beside=beside) + angle
-        require_radians(name, angle)
-        angle = framework.take(name, angle)
-        if framework.kind(angle) == "c":
-            raise TypeError(f"{name} is complex, but angles are real")
-        return framework.cast(angle, F64, is_complex=False, beside=beside)
+    def _angle(self, name: str, given: Any, number: float, alm: Array) -> Array:
+        if self.is_array(given):
+            return self.cast(self.take_angles(name, given), F64, alm)
+        return self.cast(self.arange(1, alm)[0], F64) + number
 
-    def _by_arrays(self, call: Call, alm: Array, given: Sequence[Any]) -> Out:
-        xp, item = self.framework.xp, item_shape(call.spec, ARRAY_COEFFICIENTS)
-        angles = [self._angle(name, angle, alm) for name, angle in zip(_NAMES, given, strict=True)]
-        shapes, batch = (
-            [tuple(each.shape) for each in angles],
-            Item(item, DOUBLE).batch_of("the input", tuple(alm.shape)),
-        )
-        sets: tuple[int, ...] = ()
-        if any(shapes):
-            sets = tuple(xp.broadcast_shapes(batch, *shapes))
+    def _by_arrays(self, call: Call, alm: Array, angles: Sequence[Array]) -> Out:
+        xp, item = self.xp, item_shape(call.spec, ARRAY_COEFFICIENTS)
+        batch, sets = batch_of("the input", alm, item), ()
+        if any(shapes(angles)):
+            sets = tuple(xp.broadcast_shapes(batch, *shapes(angles)))
             alm = xp.broadcast_to(alm, sets + item)
         stacked = xp.stack([xp.broadcast_to(angle, sets) for angle in angles], -1)
-        return self.framework.apply(call._replace(mapped_axes=len(sets)), alm, [stacked])
+        return self.apply(call._replace(mapped_axes=len(sets)), alm, [stacked])
 
 
 class AngleRule(Rule):

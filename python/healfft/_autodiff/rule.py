@@ -47,5 +47,6 @@ class Rule(ABC):
 
     def factors(self, reals: Array, beside: Array) -> Array:
         """In a type that multiplies an array of the call."""
-        is_complex = self.framework.kind(beside) == "c"
-        return self.framework.cast(reals, self.call.spec.precision, is_complex=is_complex, beside=beside)
+        return self.framework.cast(
+            reals, self.call.spec.precision, beside, is_complex=self.framework.kind(beside) == "c"
+        )

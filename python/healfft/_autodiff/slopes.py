@@ -4,14 +4,11 @@ They are along the two axes that a point's values refer to: south and east, unle
 divided by sin(theta), so the poles are points like any other.
 """
 
-from collections.abc import Sequence
-from typing import Any
-
 from .._arrays.spaces import Array
 from .._constants import Field
 from .._core.spec import Spec, choice, name_of, radius_of
-from .library import Framework
 from .operators import Call
+from .rule import Rule
 
 
 def shift_spin(spec: Spec, shift: int) -> Call:
@@ -32,9 +29,9 @@ def _part(array: Array, index: int | slice, axes: int) -> Array:
 class Slopes:
     """Of a complex field. `call` is a synthesis at points that have `point_axes` axes."""
 
-    def __init__(self, framework: Framework[Any], call: Call, constants: Sequence[Array], point_axes: int) -> None:
-        self.framework, self.xp, self.call, self.spin = framework, framework.xp, call, call.spec.spin
-        self.constants, self.point_axes = constants, point_axes
+    def __init__(self, rule: Rule, call: Call, point_axes: int) -> None:
+        self.bind, self.xp, self.constants = rule.framework.bind, rule.xp, rule.constants
+        self.call, self.spin, self.point_axes = call, call.spec.spin, point_axes
 
     def of(self, alm: Array) -> tuple[Array, Array]:
         """Along the first axis and the second. lmax is at least 1."""
@@ -64,12 +61,12 @@ class Slopes:
         return self.call._replace(spec=self.call.spec._replace(spin=self.spin + shift))
 
     def _shifted(self, alm: Array, shift: int) -> Array:
-        alm = self.framework.bind(shift_spin(self.call.spec, shift), alm)
-        return self.framework.bind(self._synthesis(shift), alm, *self.constants)
+        alm = self.bind(shift_spin(self.call.spec, shift), alm)
+        return self.bind(self._synthesis(shift), alm, *self.constants)
 
     def _unshifted(self, values: Array, shift: int) -> Array:
-        alm = self.framework.bind(self._synthesis(shift).adjoint(), values, *self.constants)
-        return self.framework.bind(shift_spin(self.call.spec, shift), alm)
+        alm = self.bind(self._synthesis(shift).adjoint(), values, *self.constants)
+        return self.bind(shift_spin(self.call.spec, shift), alm)
 
     def _component(self, values: Array, index: int | slice) -> Array:
         return _part(values, index, self.point_axes)
@@ -119,9 +116,9 @@ class _PairSlopes(Slopes):
 class _WindSlopes(_PairSlopes):
     """u + iv is -i (Q + iU), for the pair of spin 1 that is the gradient of the wind's potentials."""
 
-    def __init__(self, framework: Framework[Any], call: Call, constants: Sequence[Array], point_axes: int) -> None:
+    def __init__(self, rule: Rule, call: Call, point_axes: int) -> None:
         is_wind = name_of(call.spec, "field") == "wind"
-        super().__init__(framework, _with_field(call, "real" if is_wind else "gradient", 1), constants, point_axes)
+        super().__init__(rule, _with_field(call, "real" if is_wind else "gradient", 1), point_axes)
         gradient = shift_spin(call.spec, -1)
         self._filters = [gradient, *[Call("laplacian", gradient.spec, (-1,))] * is_wind]
 
@@ -134,15 +131,15 @@ class _WindSlopes(_PairSlopes):
 
     def _filtered(self, alm: Array) -> Array:
         for call in self._filters:
-            alm = self.framework.bind(call, alm)
+            alm = self.bind(call, alm)
         return alm / radius_of(self.call.spec)
 
 
 class _TquSlopes(Slopes):
-    def __init__(self, framework: Framework[Any], call: Call, constants: Sequence[Array], point_axes: int) -> None:
-        super().__init__(framework, call, constants, point_axes)
-        self._t = _ScalarSlopes(framework, _with_field(call, "real", 0), constants, point_axes)
-        self._pair = _PairSlopes(framework, _with_field(call, "real", 2), constants, point_axes)
+    def __init__(self, rule: Rule, call: Call, point_axes: int) -> None:
+        super().__init__(rule, call, point_axes)
+        self._t = _ScalarSlopes(rule, _with_field(call, "real", 0), point_axes)
+        self._pair = _PairSlopes(rule, _with_field(call, "real", 2), point_axes)
         self._alm_axes = 2 if name_of(call.spec, "alm_layout") == "dense" else 1
 
     def of(self, alm: Array) -> tuple[Array, Array]:
@@ -166,8 +163,9 @@ class _TquSlopes(Slopes):
         return self.xp.concatenate([t, pair], -1 - self.point_axes)
 
 
-def slopes_of(framework: Framework[Any], call: Call, constants: Sequence[Array], point_axes: int) -> Slopes:
+def slopes_of(rule: Rule, point_axes: int) -> Slopes:
     """For a synthesis at points, or its adjoint."""
     kinds = {"complex": Slopes, "tqu": _TquSlopes, "wind": _WindSlopes, "scalar_gradient": _WindSlopes}
+    call = rule.call._replace(is_adjoint=False)
     kind = kinds.get(name_of(call.spec, "field"), _PairSlopes if call.spec.spin else _ScalarSlopes)
-    return kind(framework, call._replace(is_adjoint=False), constants, point_axes)
+    return kind(rule, call, point_axes)

@@ -6,24 +6,15 @@ They follow docs/spectra.md. Plain Python, so that torch.compile can trace them.
 from functools import partial
 from typing import Any, Generic, Unpack
 
-from .._arrays.item import DOUBLE, Item, Shape, require_degrees
+from .._arrays.item import Shape, require_degrees
 from .._arrays.spaces import Array
+from .._constants import ARRAY_COEFFICIENTS
 from .._core.spec import Options, Spec, name_of
-from .layout import Layout, coefficients_spec, item_shapes
-from .library import Framework, In, Operand, Out
+from .layout import Layout, coefficients_spec, item_shape, item_shapes
+from .library import Framework, In, Operand, Out, batch_of
 
 # By the number of components, the two of each spectrum, in healpy's order.
 _PAIRS = {2: ((0, 0), (1, 1), (0, 1)), 3: ((0, 0), (1, 1), (2, 2), (0, 1), (1, 2), (0, 2))}
-
-
-def coefficients(framework: Framework[Any], spec: Spec, name: str, x: Array, first: Array) -> Operand:
-    """Checked, and in the precision and on the device of a function's first input."""
-    is_packed = name_of(spec, "alm_layout") == "real_packed"
-    if is_packed and framework.kind(x) == "c":
-        raise TypeError(f"{name} is complex, but alm_layout='real_packed' is real")
-    components, component = item_shapes(spec)
-    batch = Item(components + component, DOUBLE).batch_of(name, tuple(x.shape))
-    return framework.cast(x, framework.precision(first), is_complex=not is_packed, beside=first), batch
 
 
 def _check_broadcast(name: str, leading: Shape, of_alm: Shape) -> None:
@@ -74,32 +65,33 @@ def _almxfl(layout: Layout, alm: Array, fl: Array) -> Array:
     return layout.stored(*_cleared(layout, product, informative))
 
 
-class Spectra(Generic[In, Out]):
-    """healfft.jax and healfft.torch each export the methods of one. Precision follows the first input."""
-
-    def __init__(self, framework: Framework[Out]) -> None:
-        self.framework = framework
-
+class Spectra(Framework[Out], Generic[In, Out]):
     def alm2cl(
         self, alm: In, /, lmax: int, mmax: int | None = None, *, other: In | None = None, **options: Unpack[Options]
     ) -> Out:
         """Spectra of `alm`, or cross spectra with `other`: (TT), (EE, BB, EB) or (TT, EE, BB, TE, EB, TB)."""
-        framework, spec = self.framework, coefficients_spec(lmax, mmax, options)
-        first = framework.take("alm", alm)
-        operands = [coefficients(framework, spec, "alm", first, first)]
+        spec = coefficients_spec(lmax, mmax, options)
+        operands = [self._coefficients(spec, "alm", alm)]
         if other is not None:
-            operands.append(coefficients(framework, spec, "other", framework.take("other", other), first))
+            operands.append(self._coefficients(spec, "other", other, operands[0][0]))
             _check_broadcast("other", operands[1][1], operands[0][1])
-        return framework.on_items(partial(framework.with_layout, _alm2cl, spec), operands)
+        return self.on_items(partial(self.with_layout, _alm2cl, spec), operands)
 
     def almxfl(self, alm: In, fl: In, /, lmax: int, mmax: int | None = None, **options: Unpack[Options]) -> Out:
         """`alm` times a real or complex function of l, whose leading axes broadcast with the batch and components."""
-        framework, spec = self.framework, coefficients_spec(lmax, mmax, options)
-        first, factors = framework.take("alm", alm), framework.take("fl", fl)
-        (first, batch), (components, _) = coefficients(framework, spec, "alm", first, first), item_shapes(spec)
-        shape, is_complex = tuple(factors.shape), framework.kind(factors) == "c"
+        spec = coefficients_spec(lmax, mmax, options)
+        (first, batch), factors = self._coefficients(spec, "alm", alm), self.take("fl", fl)
+        shape, components = tuple(factors.shape), item_shapes(spec)[0]
         require_degrees("fl", shape, spec.lmax)
         _check_broadcast("fl", shape[:-1], batch + components)
-        factors = framework.cast(factors, framework.precision(first), is_complex=is_complex, beside=first)
+        factors = self.cast(factors, self.precision(first), first, is_complex=self.kind(factors) == "c")
         operands = [(first, batch), (factors, shape[: -1 - len(components)])]
-        return framework.on_items(partial(framework.with_layout, _almxfl, spec), operands)
+        return self.on_items(partial(self.with_layout, _almxfl, spec), operands)
+
+    def _coefficients(self, spec: Spec, name: str, given: Any, first: Array = None) -> Operand:
+        """Checked, and in the precision and on the device of a function's first input, unless they are that."""
+        x, is_packed = self.take(name, given), name_of(spec, "alm_layout") == "real_packed"
+        if is_packed and self.kind(x) == "c":
+            raise TypeError(f"{name} is complex, but alm_layout='real_packed' is real")
+        batch = batch_of(name, x, item_shape(spec, ARRAY_COEFFICIENTS))
+        return self.cast(x, self.precision(x if first is None else first), first, is_complex=not is_packed), batch

@@ -5,7 +5,7 @@ Plain Python, so that torch.compile can trace it.
 
 from typing import Any, Generic, Unpack
 
-from .._arrays.arguments import euler_angles, integer, require_radians
+from .._arrays.arguments import euler_angles, integer
 from .._arrays.spaces import Array
 from .._core.shapes import points_shape
 from .._core.spec import Options, Pixelisation, Spec, fixed_as, laplacian_power
@@ -15,12 +15,7 @@ from .library import In, Library, Out
 from .operators import Call
 
 
-class Transforms(Generic[In, Out]):
-    """healfft, healfft.jax and healfft.torch each export the methods of one."""
-
-    def __init__(self, library: Library[Out]) -> None:
-        self.library = library
-
+class Transforms(Library[Out], Generic[In, Out]):
     def forward(
         self,
         x: In,
@@ -33,8 +28,8 @@ class Transforms(Generic[In, Out]):
         **options: Unpack[Options],
     ) -> Out:
         """Maps to coefficients: analysis."""
-        x, spec = self._take(x, nside, lmax, mmax, options)
-        return self.library.apply(Call("forward", spec, (integer("iterations", iterations),)), x)
+        x, spec = self.described(x, nside, lmax, mmax, options)
+        return self.apply(Call("forward", spec, (integer("iterations", iterations),)), x)
 
     def inverse(
         self,
@@ -46,8 +41,8 @@ class Transforms(Generic[In, Out]):
         **options: Unpack[Options],
     ) -> Out:
         """Coefficients to maps: synthesis."""
-        x, spec = self._take(x, nside, lmax, mmax, options)
-        return self.library.apply(Call("inverse", spec), x)
+        x, spec = self.described(x, nside, lmax, mmax, options)
+        return self.apply(Call("inverse", spec), x)
 
     def forward_adjoint(
         self,
@@ -61,8 +56,8 @@ class Transforms(Generic[In, Out]):
         **options: Unpack[Options],
     ) -> Out:
         """Coefficients to maps: the adjoint of forward."""
-        x, spec = self._take(x, nside, lmax, mmax, options)
-        return self.library.apply(Call("forward", spec, (integer("iterations", iterations),), is_adjoint=True), x)
+        x, spec = self.described(x, nside, lmax, mmax, options)
+        return self.apply(Call("forward", spec, (integer("iterations", iterations),), is_adjoint=True), x)
 
     def inverse_adjoint(
         self,
@@ -74,8 +69,8 @@ class Transforms(Generic[In, Out]):
         **options: Unpack[Options],
     ) -> Out:
         """Maps to coefficients: the adjoint of inverse."""
-        x, spec = self._take(x, nside, lmax, mmax, options)
-        return self.library.apply(Call("inverse", spec, is_adjoint=True), x)
+        x, spec = self.described(x, nside, lmax, mmax, options)
+        return self.apply(Call("inverse", spec, is_adjoint=True), x)
 
     def inverse_at(
         self,
@@ -94,7 +89,7 @@ class Transforms(Generic[In, Out]):
         By default the points are checked, except in healfft.jax and healfft.torch, where a bad one gives NaN.
         Those two also take the result of sort_points as `positions`.
         """
-        x, spec = self._take(x, None, lmax, mmax, fixed_as("points", options))
+        x, spec = self.described(x, None, lmax, mmax, fixed_as("points", options))
         return self._at_points(Call("inverse_at", spec), x, positions, rotations, check)
 
     def inverse_adjoint_at(
@@ -110,13 +105,15 @@ class Transforms(Generic[In, Out]):
         **options: Unpack[Options],
     ) -> Out:
         """Values at points to coefficients: the adjoint of inverse_at."""
-        x, spec = self._take(x, None, lmax, mmax, fixed_as("points", options))
+        x, spec = self.described(x, None, lmax, mmax, fixed_as("points", options))
         return self._at_points(Call("inverse_at", spec, is_adjoint=True), x, positions, rotations, check)
 
-    def rotate_alm(self, x: In, /, psi: float, theta: float, phi: float, lmax: int, **options: Unpack[Options]) -> Out:
+    def rotate_alm(
+        self, x: In, /, psi: In | float, theta: In | float, phi: In | float, lmax: int, **options: Unpack[Options]
+    ) -> Out:
         """Turns a field about the fixed z axis by psi, then about y by theta, then about z by phi."""
-        x, spec = self._take(x, None, lmax, None, fixed_as("rotation", options))
-        return self.library.apply(Call("rotate_alm", spec, euler_angles(psi, theta, phi)), x)
+        x, spec = self.described(x, None, lmax, None, fixed_as("rotation", options))
+        return self._rotated(spec, x, (psi, theta, phi))
 
     def laplacian(
         self, x: In, /, lmax: int, mmax: int | None = None, *, power: int = 1, **options: Unpack[Options]
@@ -126,30 +123,20 @@ class Transforms(Generic[In, Out]):
         It takes the options of any transform that has these coefficients.
         """
         kept: Any = options_of_coefficients(lmax, options) | {"radius": options.get("radius", 1)}
-        x, spec = self._take(x, None, lmax, mmax, kept)
-        return self.library.apply(Call("laplacian", spec, (laplacian_power(power),)), x)
+        x, spec = self.described(x, None, lmax, mmax, kept)
+        return self.apply(Call("laplacian", spec, (laplacian_power(power),)), x)
 
-    def _take(
-        self, x: Any, nside: Pixelisation, lmax: int | None, mmax: int | None, options: Options
-    ) -> tuple[Array, Spec]:
-        x = self.library.take("the input", x)
-        return x, self.library.describe(nside, lmax, mmax, self.library.precision(x), options)
-
-    def _angles(self, name: str, angles: Any) -> Array:
-        require_radians(name, angles)
-        angles = self.library.take(name, angles)
-        if self.library.kind(angles) == "c":
-            raise TypeError(f"{name} is complex, but angles are real")
-        return angles
+    def _rotated(self, spec: Spec, alm: Array, angles: tuple[Any, Any, Any]) -> Out:
+        return self.apply(Call("rotate_alm", spec, euler_angles(*angles)), alm)
 
     def _at_points(self, call: Call, x: Array, positions: Any, rotations: Any, check: bool | None) -> Out:
         if isinstance(positions, FixedPoints):
             if rotations is not None:
                 raise TypeError("fixed points have their own rotations: give those to sort_points")
             call = call._replace(name="inverse_at_fixed", parameters=positions.parameters(call.spec))
-            return self.library.apply(call, x, [self.library.take_fixed(positions)])
-        angles = [self._angles("positions", positions)]
+            return self.apply(call, x, [self.take_fixed(positions)])
+        angles = [self.take_angles("positions", positions)]
         if rotations is not None:
-            angles.append(self._angles("rotations", rotations))
-        points_shape(self.library.shape(angles[0]), None)
-        return self.library.apply(call._replace(parameters=(self.library.precision(angles[0]),)), x, angles, check)
+            angles.append(self.take_angles("rotations", rotations))
+        points_shape(self.shape(angles[0]), None)
+        return self.apply(call._replace(parameters=(self.precision(angles[0]),)), x, angles, check)

@@ -11,7 +11,7 @@ from jax.extend.mlir import lower_with_sharding_in_types
 from jax.interpreters import mlir
 
 from .. import _native
-from .._autodiff.operators import COUNT, FIRST_BAD, NUMBERS, Call, Operator, checked
+from .._autodiff.operators import COUNT, FIRST_BAD, NUMBERS, Call, Operator, checked, shapes
 from .._core.description import encode
 from .._core.plan import Plan
 from .._core.spec import Spec
@@ -93,7 +93,7 @@ class Program:
         return lent_plan(spec, int(device.local_hardware_id), is_pinned=not self._is_eager)
 
     def apply(self, call: Call, x: jax.Array, *constants: jax.Array) -> jax.Array:
-        operator, batch = checked(call, x.shape, [each.shape for each in constants])
+        operator, batch = checked(call, x.shape, shapes(constants))
         run, sets, items = operator.run, batch[: call.mapped_axes], [item for _, item in operator.constants]
         x = x.astype(operator.source.dtype).reshape((*batch, operator.source.size))
         flat: list[Any] = [

@@ -11,11 +11,11 @@ import jax.numpy as jnp
 import numpy as np
 
 from .._arrays.masks import without_mask
+from .._autodiff.differentiable import Differentiable
 from .._autodiff.fixed_points import FixedPoints
 from .._autodiff.layout import AlmLabels, ArrayOps, Layout, coefficients_spec
-from .._autodiff.library import NO_CHECK, Framework, Operand
+from .._autodiff.library import NO_CHECK, Operand
 from .._autodiff.operators import Call
-from .._autodiff.transforms import Transforms
 from .._constants import F32, F64
 from .._core.grid import Grid, grid_of_words
 from .._core.spec import Options, Spec, name_of, precision_of
@@ -69,7 +69,7 @@ def _with_layout(function: Callable[..., Any], spec: Spec, *arrays: jax.Array) -
         return function(Layout(spec, _OPS), *arrays)
 
 
-class Jax(Framework[jax.Array]):
+class Jax(Differentiable[jax.typing.ArrayLike, jax.Array]):
     """Integers run as JAX's default float, and narrower floats as float32."""
 
     xp, stop_gradient = jnp, "jax.lax.stop_gradient"
@@ -106,7 +106,7 @@ class Jax(Framework[jax.Array]):
             raise TypeError(NO_CHECK)
         return apply(call, x, *constants)
 
-    def cast(self, x: jax.Array, precision: int, *, is_complex: bool, beside: jax.Array) -> jax.Array:
+    def cast(self, x: jax.Array, precision: int, beside: Any = None, *, is_complex: bool = False) -> jax.Array:
         return as_type(x, np.dtype(("fF" if precision == F32 else "dD")[is_complex]))
 
     def on_items(self, function: Callable[..., jax.Array], operands: Sequence[Operand]) -> jax.Array:
@@ -169,12 +169,11 @@ class Jax(Framework[jax.Array]):
 
 JAX = Jax()
 register(JAX)
-transforms: Transforms[jax.typing.ArrayLike, jax.Array] = Transforms(JAX)
 
 
 def as_inexact(x: Any) -> jax.Array:
     x = JAX.take("the input", x)
-    return JAX.cast(x, JAX.precision(x), is_complex=JAX.kind(x) == "c", beside=x)
+    return JAX.cast(x, JAX.precision(x), is_complex=JAX.kind(x) == "c")
 
 
 def alm_labels(lmax: int, mmax: int | None = None, **options: Unpack[Options]) -> AlmLabels:

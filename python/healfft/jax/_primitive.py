@@ -13,7 +13,7 @@ from .._arrays.item import Item
 from .._arrays.spaces import check_cast
 from .._autodiff.derivatives import tangent
 from .._autodiff.library import Framework
-from .._autodiff.operators import Call, Operator, checked, operator_of
+from .._autodiff.operators import Call, Operator, checked, operator_of, shapes
 from ._ffi import Program
 from ._plans import eager_program
 from ._sharding import gathered, mesh_axes, split_alike, split_along, varying_alike, with_items
@@ -24,11 +24,11 @@ with jax.core.eval_context():
 
 
 def _operator(call: Call, constants: Sequence[Any]) -> Operator:
-    return operator_of(call, constants and [each.shape for each in constants])
+    return operator_of(call, constants and shapes(constants))
 
 
 def _result_type(x: Any, *constants: Any, call: Call, **_: Any) -> Any:
-    operator, batch = checked(call, x.shape, [each.shape for each in constants])
+    operator, batch = checked(call, x.shape, shapes(constants))
     return with_items(x, len(batch), operator.target.shape, jax.dtypes.canonicalize_dtype(operator.target.dtype))
 
 
@@ -49,7 +49,7 @@ def as_type(x: jax.Array, dtype: Any) -> jax.Array:
 
 def _prepared(call: Call, x: jax.Array, *constants: jax.Array) -> Sequence[jax.Array]:
     """In the operator's types, and with whole items on each device."""
-    operator, batch = checked(call, x.shape, [each.shape for each in constants])
+    operator, batch = checked(call, x.shape, shapes(constants))
     types = [item.dtype for _, item in operator.constants]
     has_pixel_numbers = any(each.kind == "i" for each in (operator.source.dtype, operator.target.dtype, *types))
     if has_pixel_numbers and 12 * call.spec.nside**2 > 2**31 and not jax.config.jax_enable_x64:

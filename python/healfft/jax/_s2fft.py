@@ -8,10 +8,10 @@ import jax.numpy as jnp
 from .._arrays.arguments import integer, one_of
 from .._core.grid import Grid
 from .._core.spec import Options
-from ._library import as_inexact, transforms
+from ._library import JAX, as_inexact
 from ._sharding import gathered
 
-forward, inverse = transforms.forward, transforms.inverse
+forward, inverse = JAX.forward, JAX.inverse
 
 _RING_FFT_METHODS = ("numpy", "jax", "cuda")
 _SHT_METHODS = ("numpy", "jax", "jax_cuda", "jax_ssht", "jax_healpy")

@@ -9,10 +9,10 @@ from torch.autograd import forward_ad
 from .._arrays.item import Item
 from .._autodiff.derivatives import RULES, refusal, rule_applies, tangent
 from .._autodiff.library import Framework
-from .._autodiff.operators import Call, Operator, operator_of
+from .._autodiff.operators import Call, Operator, operator_of, shapes
 from .._core.spec import Spec
 from . import _internals as internals
-from ._op import Tensors, bind, library, op, shapes, unpack
+from ._op import Tensors, bind, library, op, unpack
 
 
 class _Node(NamedTuple):

@@ -9,10 +9,10 @@ from torch.compiler import is_dynamo_compiling
 
 from .._arrays.masks import without_mask
 from .._arrays.spaces import space_of
+from .._autodiff.differentiable import Differentiable
 from .._autodiff.layout import AlmLabels, ArrayOps, Layout, coefficients_spec, stored_shape
-from .._autodiff.library import NO_CHECK, Framework, Operand
+from .._autodiff.library import NO_CHECK, Operand
 from .._autodiff.operators import Call
-from .._autodiff.transforms import Transforms
 from .._constants import F32, F64
 from .._core.spec import Options, Pixelisation, Spec, describe, describe_quickly
 from .._cuda.captures import is_capturing
@@ -43,15 +43,13 @@ def layout_on(device: Any, spec: Spec) -> Layout:
     return Layout(spec, ops)
 
 
-class Torch(Framework[torch.Tensor]):
+class Torch(Differentiable[torch.Tensor, torch.Tensor]):
     xp, stop_gradient = torch, ".detach()"
+    bind = staticmethod(bind)
     complex = staticmethod(torch.complex)
     held = staticmethod(torch.detach)
     matmul = staticmethod(torch.matmul)
     solve_lower = staticmethod(functools.partial(torch.linalg.solve_triangular, upper=False))
-
-    def bind(self, call: Call, *arrays: torch.Tensor) -> torch.Tensor:
-        return bind(call, *arrays)
 
     def take(self, name: str, x: Any) -> torch.Tensor:
         if not isinstance(x, torch.Tensor):
@@ -96,9 +94,9 @@ class Torch(Framework[torch.Tensor]):
         operands = [(x, batch), *[(each, batch[: call.mapped_axes]) for each in constants]]
         return on_local_shards(lambda *local: bind(call, *local), operands)
 
-    def cast(self, x: torch.Tensor, precision: int, *, is_complex: bool, beside: torch.Tensor) -> torch.Tensor:
+    def cast(self, x: torch.Tensor, precision: int, beside: Any = None, *, is_complex: bool = False) -> torch.Tensor:
         types = (torch.float32, torch.complex64) if precision == F32 else (torch.float64, torch.complex128)
-        return x.to(beside.device, types[1 if is_complex else 0])
+        return x.to((x if beside is None else beside).device, types[1 if is_complex else 0])
 
     def on_items(self, function: Callable[..., torch.Tensor], operands: Sequence[Operand]) -> torch.Tensor:
         return on_local_shards(function, operands)
@@ -147,7 +145,6 @@ class Torch(Framework[torch.Tensor]):
 
 TORCH = Torch()
 register(TORCH)
-transforms: Transforms[torch.Tensor, torch.Tensor] = Transforms(TORCH)
 
 
 def alm_labels(

@@ -13,7 +13,7 @@ from .._constants import F32
 from .._core.grid import Grid
 from .._core.shapes import arrays_of, check_analysis
 from .._core.spec import Options, Pixelisation, describe
-from ._library import layout_on, transforms
+from ._library import TORCH, layout_on
 
 
 def _constant(value: Any) -> Any:
@@ -99,14 +99,14 @@ class _Analysis(_Transform):
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
         pixels, options = self.grid or self.nside, self.options | self._FIXED
-        alm = transforms.forward(maps, pixels, self.lmax, self.mmax, iterations=self.iterations, **options)
+        alm = TORCH.forward(maps, pixels, self.lmax, self.mmax, iterations=self.iterations, **options)
         return self._rounded(alm)
 
 
 class _Synthesis(_Transform):
     def forward(self, alm: torch.Tensor) -> torch.Tensor:
         options = self.options | self._FIXED
-        return self._rounded(transforms.inverse(alm, self.grid or self.nside, self.lmax, self.mmax, **options))
+        return self._rounded(TORCH.inverse(alm, self.grid or self.nside, self.lmax, self.mmax, **options))
 
 
 class SHT(_Analysis):

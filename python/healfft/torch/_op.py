@@ -8,10 +8,9 @@ from typing import Any
 import torch
 from torch.compiler import is_dynamo_compiling
 
-from .._arrays.item import Shape
 from .._arrays.spaces import space_of
 from .._autodiff.direct import run
-from .._autodiff.operators import Call, checked, operator_of
+from .._autodiff.operators import Call, checked, operator_of, shapes
 from .._core.cache import keep_for_compiled_code
 from .._core.description import decode, encode, encode_quickly
 from .._cuda.devices import HOST
@@ -64,10 +63,6 @@ def bind(call: Call, x: torch.Tensor, *constants: torch.Tensor) -> torch.Tensor:
 def unpack(arguments: Sequence[Any]) -> tuple[Call, Tensors]:
     """The call and the tensors in the op's arguments."""
     return _call_of(*arguments[3:]), arguments[: 1 if arguments[1] is None else 2 if arguments[2] is None else 3]
-
-
-def shapes(tensors: Tensors, first_axis: int = 0) -> list[Shape]:
-    return [tuple(tensor.shape[first_axis:]) for tensor in tensors]
 
 
 def _empty_result(call: Call, x: torch.Tensor, constants: Tensors) -> torch.Tensor:

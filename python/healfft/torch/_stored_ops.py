@@ -6,7 +6,6 @@ from typing import Any
 import torch
 
 from .._autodiff.operators import Call
-from .._autodiff.pixels import maps_spec
 from .._autodiff.slopes import shift_spin
 from .._core.description import decode
 from ._internals import never_compile
@@ -33,7 +32,7 @@ def _rotate_alm(x: torch.Tensor, description: Sequence[int], *angles: float) -> 
 
 
 def _reorder(x: torch.Tensor, nside: int, *orderings: int) -> torch.Tensor:
-    return bind(Call("reorder", maps_spec(TORCH, x, nside, {}), orderings), x)
+    return bind(Call("reorder", TORCH.maps_spec(x, nside, {}), orderings), x)
 
 
 _KERNELS: dict[str, Any] = {

@@ -12,7 +12,7 @@ import torch
 from .._arrays.arguments import integer, one_of
 from .._constants import F32
 from .._core.grid import Grid
-from ..torch._library import TORCH, transforms
+from ..torch._library import TORCH
 from . import _installed
 
 _GRIDS = "equiangular", "legendre-gauss", "lobatto", "equiangular-trapezoidal"
@@ -120,9 +120,9 @@ class Transform(torch.nn.Module):  # type: ignore[misc]
         options: Any = {"spin": self._SPIN, "alm_layout": "dense", "batch_hint": _BATCH_HINT}
         options["arithmetic"] = "single" if precision == F32 else "double"
         if self._IS_INVERSE:
-            alm = self._rescaled(_resized(TORCH.cast(x, precision, is_complex=True, beside=x), degrees, orders))
-            return transforms.inverse(alm, self._rings, degrees - 1, orders - 1, **options)
-        alm = transforms.forward(x, self._rings, degrees - 1, orders - 1, **options)
+            alm = self._rescaled(_resized(TORCH.cast(x, precision, is_complex=True), degrees, orders))
+            return TORCH.inverse(alm, self._rings, degrees - 1, orders - 1, **options)
+        alm = TORCH.forward(x, self._rings, degrees - 1, orders - 1, **options)
         return _resized(self._rescaled(alm), self.lmax, self.mmax)
 
     def _rescaled(self, alm: torch.Tensor) -> torch.Tensor:
