@@ -256,3 +256,27 @@ def test_a_call_on_constants_inside_jit_is_part_of_that_program(rng):
     maps, before = normal(rng, 108), healfft.cache_info().pinned
     assert_close(jax.jit(lambda: hj.forward(maps, 3, 8, 2))(), healfft.forward(maps, 3, 8, 2))
     assert healfft.cache_info().pinned == before + 1
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "function"),
+    [
+        ("radius", 2.0, partial(hj.laplacian, np.ones(3), 1)),
+        ("radius", 2.0, partial(hj.inverse, np.ones((2, 3)), 1, 1, field="wind")),
+        ("tolerance", 1e-3, partial(hj.inverse_at, np.ones(3), np.ones((1, 2)), 1)),
+        ("ring_weights", [0.0, 0.0], partial(hj.forward, np.ones(12), 1)),
+        ("orders", np.arange(2), partial(hj.alm2cl, np.ones(3), 1)),
+        ("lmax", 1, partial(hj.forward, np.ones(12), 1)),
+        ("iterations", 1, partial(hj.forward, np.ones(12), 1)),
+        ("unchecked_analysis", True, partial(hj.forward, np.ones(12), 1)),
+        ("power", 1, partial(hj.laplacian, np.ones(3), 1)),
+        ("spin", 0, partial(hj.fit_dipole, np.ones(12), 1)),
+        ("count", 1, partial(hj.draw_fields, np.ones((1, 1, 2)), seed=1)),
+        ("L", 2, partial(hj.flm_forward, np.ones(12), nside=1)),
+    ],
+)
+def test_a_traced_option_is_refused_by_name(name, value, function):
+    wanted = "a list of plain numbers" if np.ndim(value) else "a plain number"
+    for transform in (jax.jit, jax.jacfwd) if type(value) is float else (jax.jit,):
+        with pytest.raises(TypeError, match=f"^{name} is a constant .* must be {wanted}"):
+            transform(lambda value: function(**{name: value}))(value)

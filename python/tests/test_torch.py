@@ -379,3 +379,35 @@ def test_lazy_views_and_subclasses(tensor, rng, requires_grad):
         assert_close(host(ht.inverse(x, 2, 3)), expected)
     pair = ht.inverse(TwoTensor(plain, negative), 2, 3)
     assert_close([host(pair.a), host(pair.b)], [expected, -expected])
+
+
+def test_a_traced_option_is_refused_by_name(tensor):
+    class Laplacian(torch.nn.Module):
+        def forward(self, radius):
+            return ht.laplacian(alm, 1, radius=radius).real.sum()
+
+    def dual(radius):
+        with torch.autograd.forward_ad.dual_level():
+            return function(torch.autograd.forward_ad.make_dual(radius, radius))
+
+    function, alm, maps, two = Laplacian(), tensor(np.ones(3, complex)), tensor(np.ones(12)), tensor(2.0)
+    calls = [
+        ("radius", lambda: function(two.clone().requires_grad_())),
+        ("radius", lambda: torch.func.grad(function)(two)),
+        ("radius", lambda: torch.func.jvp(function, (two,), (two,))),
+        ("radius", lambda: dual(two)),
+        ("radius", lambda: torch.vmap(function)(two[None])),
+        ("radius", lambda: torch.export.export(function, (two,))),
+        ("ring_weights", lambda: ht.forward(maps, 1, ring_weights=tensor([0.0, 0.0], requires_grad=True))),
+        ("lmax", lambda: torch.vmap(lambda lmax: ht.alm2cl(alm, lmax))(tensor([1]))),
+        ("iterations", lambda: torch.vmap(lambda count: ht.forward(maps, 1, iterations=count))(tensor([1]))),
+    ]
+    for name, call in calls:
+        with pytest.raises(TypeError, match=f"^{name} is a constant .* plain number"):
+            call()
+    torch.compiler.reset()
+    with pytest.raises(RuntimeError, match=r"radius is a constant .* must be a plain number"):
+        torch.compile(function, fullgraph=True, backend="eager")(two)
+    # A tensor that has a value is as good as a number.
+    compiled = torch.compile(function, backend="eager")
+    assert [compiled(two), compiled(2 * two), function(two)] == [function(2.0), function(4.0), function(2.0)]

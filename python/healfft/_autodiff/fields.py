@@ -66,6 +66,7 @@ class Fields(Spectra[In, Out]):
         matrices = self.take("covariance", covariance)
         if self.kind(matrices) == "c":
             raise TypeError("covariance is complex, but spectra are real")
+        self.refuse_traced({"lmax": lmax, "count": count, "first_item": first_item, "check": check})
         shape = tuple(matrices.shape)
         (fields, lmax), (batch, first_item) = covariance_sizes(shape, lmax), draws_of(shape, count, first_item)
         spec = self._fields_spec(matrices, lmax, mmax, options)

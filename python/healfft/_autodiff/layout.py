@@ -71,10 +71,6 @@ def options_of_coefficients(lmax: int, options: Options) -> Options:
     return fixed_as("none", kept)
 
 
-def coefficients_spec(lmax: int, mmax: int | None, options: Options) -> Spec:
-    return describe(None, lmax, mmax, F64, options_of_coefficients(lmax, options))
-
-
 def item_shapes(spec: Spec) -> tuple[Shape, Shape]:
     """The axis of components if there is one, and the axes of a component. The library judges the options."""
     shape, axes = item_shape(spec, ARRAY_COEFFICIENTS), 2 if name_of(spec, "alm_layout") == "dense" else 1
@@ -171,4 +167,4 @@ class Layout:
 
 def alm_labels(lmax: int, mmax: int | None = None, **options: Unpack[Options]) -> AlmLabels:
     """The l, m and multiplicity of each stored number of one component, as NumPy arrays."""
-    return Layout(coefficients_spec(lmax, mmax, options), _NUMPY_OPS).labels()
+    return Layout(describe(None, lmax, mmax, F64, options_of_coefficients(lmax, options)), _NUMPY_OPS).labels()

@@ -36,6 +36,7 @@ class Lensing(Spectra[In, Out]):
         Each pixel moves by the gradient of `potential` and the curl of `curl`. Precision and device follow `x`.
         """
         sky = self.take("the input", x)
+        self.refuse_traced({"potential_lmax": potential_lmax, "potential_mmax": potential_mmax})
         limits = (lmax, mmax), (potential_lmax, potential_mmax)
         maps, spec = lens_specs(self.describe, nside, *limits, self.precision(sky), curl is not None, options)
         spec = spec._replace(nside=maps.nside, grid=maps.grid, ordering=maps.ordering, rings=maps.rings)

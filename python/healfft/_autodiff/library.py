@@ -1,9 +1,9 @@
 """What the public functions need of an array library. Each adapter supplies it, and inherits them as its methods."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
-from .._arrays.arguments import require_radians
+from .._arrays.arguments import integer, require_radians
 from .._arrays.item import DOUBLE, Item, Shape
 from .._arrays.spaces import Array
 from .._core.spec import Options, Pixelisation, Spec, describe_quickly
@@ -16,6 +16,11 @@ Out = TypeVar("Out", covariant=True)
 Operand = tuple[Array, Shape]
 
 NO_CHECK = "check=True would wait for the device, which a traced program cannot: a bad point gives NaN"
+
+
+def traced_message(name: str, is_list: bool) -> str:
+    wanted = "a list of plain numbers" if is_list else "a plain number"
+    return f"{name} is a constant of a program, so it cannot be traced or differentiated: it must be {wanted}"
 
 
 def batch_of(name: str, x: Array, item: Shape) -> Shape:
@@ -55,6 +60,11 @@ class Library(Protocol[Out]):
         x = self.take("the input", x)
         return x, self.describe(nside, lmax, mmax, self.precision(x), options)
 
+    def integer(self, name: str, value: Any, lowest: int = 0, highest: int = 2**31 - 1) -> int:
+        if type(value) is not int:
+            self.refuse_traced({name: value})
+        return integer(name, value, lowest, highest)
+
     def take_angles(self, name: str, angles: Any) -> Array:
         require_radians(name, angles)
         angles = self.take(name, angles)
@@ -68,6 +78,10 @@ class Library(Protocol[Out]):
     def observer_of(self, *arrays: Array) -> "Framework[Out] | None":
         """Itself, if anything may differentiate with respect to these, now or in a stored program."""
         return None
+
+    def refuse_traced(self, options: Mapping[str, Any]) -> None:
+        """An option may be an array, but only one with a known value and no derivative."""
+        return
 
     def require_constant(self, name: str, value: Any) -> None:
         """For a parameter, whose value alone would lose a derivative."""

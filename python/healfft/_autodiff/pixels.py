@@ -6,7 +6,7 @@ docs/pixels.md has the formulas. Plain Python, so that torch.compile can trace i
 from functools import partial
 from typing import Any, Generic, TypedDict, Unpack
 
-from .._arrays.arguments import integer, real, require_unit
+from .._arrays.arguments import real, require_unit
 from .._arrays.spaces import Array
 from .._constants import ARRAY_MAPS, Coordinates, Field, Interpolation, Missing, Ordering
 from .._core.spec import Spec, choice, fixed_as, name_of, spin_of
@@ -128,7 +128,7 @@ class Pixels(Library[Out], Generic[In, Out]):
         x, spec = self._maps(maps, nside, options)
         ordering = spec.ordering if new_ordering is None else choice("ordering", new_ordering)
         parameters = (
-            integer("new_nside", new_nside, 1),
+            self.integer("new_nside", new_nside, 1),
             ordering,
             choice("missing", missing),
             self._real("power", power),
@@ -187,7 +187,9 @@ class Pixels(Library[Out], Generic[In, Out]):
 
     def _pixels_spec(self, nside: int, precision: int, options: Any) -> Spec:
         """A plan of maps alone still has degrees, which must reach its spin."""
-        return self.describe(integer("nside", nside, 1), abs(spin_of(options)), 0, precision, fixed_as("none", options))
+        self.refuse_traced(options)
+        nside, lmax = self.integer("nside", nside, 1), abs(spin_of(options))
+        return self.describe(nside, lmax, 0, precision, fixed_as("none", options))
 
     def _real(self, name: str, value: Any) -> float:
         self.require_constant(name, value)
@@ -225,7 +227,8 @@ class Pixels(Library[Out], Generic[In, Out]):
     def _dipole(self, name: str, maps: Any, nside: int, degree: int, cut: float, weights: Any, options: Any) -> Out:
         x, spec = self._maps(maps, nside, options)
         require_unit("cut", cut, "rad")
-        call = Call(name, spec, (integer("degree", degree, 0, 1), self._real("cut", getattr(cut, "value", cut)), False))
+        degree, cut = self.integer("degree", degree, 0, 1), self._real("cut", getattr(cut, "value", cut))
+        call = Call(name, spec, (degree, cut, False))
         constants = [] if weights is None else [self.take("weights", weights)]
         if name_of(spec, "field") == "complex" or any(self.kind(each) == "c" for each in constants):
             raise TypeError(f"{name} takes only real maps and weights")
@@ -242,7 +245,7 @@ class Pixels(Library[Out], Generic[In, Out]):
 class Orderings(Pixels[In, Out], Framework[Out]):
     def reorder(self, maps: In, /, nside: int, to: Ordering, *, source: Ordering) -> Out:
         """HEALPix maps in the ordering `to`, read in `source`. Integers and booleans keep their type."""
-        nside, x = integer("nside", nside, 1), self.take("maps", maps)
+        nside, x = self.integer("nside", nside, 1), self.take("maps", maps)
         orderings = choice("ordering", source), choice("ordering", to)
 
         def move(floats: Array) -> Array:

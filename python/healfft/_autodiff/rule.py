@@ -47,6 +47,5 @@ class Rule(ABC):
 
     def factors(self, reals: Array, beside: Array) -> Array:
         """In a type that multiplies an array of the call."""
-        return self.framework.cast(
-            reals, self.call.spec.precision, beside, is_complex=self.framework.kind(beside) == "c"
-        )
+        is_complex = self.framework.kind(beside) == "c"
+        return self.framework.cast(reals, self.call.spec.precision, beside, is_complex=is_complex)

@@ -8,9 +8,9 @@ from typing import Any, Generic, Unpack
 
 from .._arrays.item import Shape, require_degrees
 from .._arrays.spaces import Array
-from .._constants import ARRAY_COEFFICIENTS
+from .._constants import ARRAY_COEFFICIENTS, F64
 from .._core.spec import Options, Spec, name_of
-from .layout import Layout, coefficients_spec, item_shape, item_shapes
+from .layout import Layout, item_shape, item_shapes, options_of_coefficients
 from .library import Framework, In, Operand, Out, batch_of
 
 # By the number of components, the two of each spectrum, in healpy's order.
@@ -70,7 +70,7 @@ class Spectra(Framework[Out], Generic[In, Out]):
         self, alm: In, /, lmax: int, mmax: int | None = None, *, other: In | None = None, **options: Unpack[Options]
     ) -> Out:
         """Spectra of `alm`, or cross spectra with `other`: (TT), (EE, BB, EB) or (TT, EE, BB, TE, EB, TB)."""
-        spec = coefficients_spec(lmax, mmax, options)
+        spec = self.coefficients_spec(lmax, mmax, options)
         operands = [self._coefficients(spec, "alm", alm)]
         if other is not None:
             operands.append(self._coefficients(spec, "other", other, operands[0][0]))
@@ -79,7 +79,7 @@ class Spectra(Framework[Out], Generic[In, Out]):
 
     def almxfl(self, alm: In, fl: In, /, lmax: int, mmax: int | None = None, **options: Unpack[Options]) -> Out:
         """`alm` times a real or complex function of l, whose leading axes broadcast with the batch and components."""
-        spec = coefficients_spec(lmax, mmax, options)
+        spec = self.coefficients_spec(lmax, mmax, options)
         (first, batch), factors = self._coefficients(spec, "alm", alm), self.take("fl", fl)
         shape, components = tuple(factors.shape), item_shapes(spec)[0]
         require_degrees("fl", shape, spec.lmax)
@@ -87,6 +87,9 @@ class Spectra(Framework[Out], Generic[In, Out]):
         factors = self.cast(factors, self.precision(first), first, is_complex=self.kind(factors) == "c")
         operands = [(first, batch), (factors, shape[: -1 - len(components)])]
         return self.on_items(partial(self.with_layout, _almxfl, spec), operands)
+
+    def coefficients_spec(self, lmax: int, mmax: int | None, options: Options) -> Spec:
+        return self.describe(None, lmax, mmax, F64, options_of_coefficients(lmax, options))
 
     def _coefficients(self, spec: Spec, name: str, given: Any, first: Array = None) -> Operand:
         """Checked, and in the precision and on the device of a function's first input, unless they are that."""

@@ -5,7 +5,7 @@ Plain Python, so that torch.compile can trace it.
 
 from typing import Any, Generic, Unpack
 
-from .._arrays.arguments import euler_angles, integer
+from .._arrays.arguments import euler_angles
 from .._arrays.spaces import Array
 from .._core.shapes import points_shape
 from .._core.spec import Options, Pixelisation, Spec, fixed_as, laplacian_power
@@ -29,7 +29,7 @@ class Transforms(Library[Out], Generic[In, Out]):
     ) -> Out:
         """Maps to coefficients: analysis."""
         x, spec = self.described(x, nside, lmax, mmax, options)
-        return self.apply(Call("forward", spec, (integer("iterations", iterations),)), x)
+        return self.apply(Call("forward", spec, (self.integer("iterations", iterations),)), x)
 
     def inverse(
         self,
@@ -57,7 +57,7 @@ class Transforms(Library[Out], Generic[In, Out]):
     ) -> Out:
         """Coefficients to maps: the adjoint of forward."""
         x, spec = self.described(x, nside, lmax, mmax, options)
-        return self.apply(Call("forward", spec, (integer("iterations", iterations),), is_adjoint=True), x)
+        return self.apply(Call("forward", spec, (self.integer("iterations", iterations),), is_adjoint=True), x)
 
     def inverse_adjoint(
         self,
@@ -124,6 +124,7 @@ class Transforms(Library[Out], Generic[In, Out]):
         """
         kept: Any = options_of_coefficients(lmax, options) | {"radius": options.get("radius", 1)}
         x, spec = self.described(x, None, lmax, mmax, kept)
+        self.refuse_traced({"power": power})
         return self.apply(Call("laplacian", spec, (laplacian_power(power),)), x)
 
     def _rotated(self, spec: Spec, alm: Array, angles: tuple[Any, Any, Any]) -> Out:

@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Unpack
 
 import jax
@@ -13,12 +13,12 @@ import numpy as np
 from .._arrays.masks import without_mask
 from .._autodiff.differentiable import Differentiable
 from .._autodiff.fixed_points import FixedPoints
-from .._autodiff.layout import AlmLabels, ArrayOps, Layout, coefficients_spec
-from .._autodiff.library import NO_CHECK, Operand
+from .._autodiff.layout import AlmLabels, ArrayOps, Layout
+from .._autodiff.library import NO_CHECK, Operand, traced_message
 from .._autodiff.operators import Call
 from .._constants import F32, F64
 from .._core.grid import Grid, grid_of_words
-from .._core.spec import Options, Spec, name_of, precision_of
+from .._core.spec import Options, Pixelisation, Spec, describe_quickly, name_of, precision_of
 from .._cuda.devices import HOST
 from ._primitive import apply, as_type, primitive, register
 from ._sharding import gathered
@@ -47,6 +47,10 @@ _OPS = ArrayOps(
     lambda x, at: x.at[..., at].get(mode="promise_in_bounds", wrap_negative_indices=False),
     jax.lax.complex,
 )
+
+
+def _is_traced(value: Any) -> bool:
+    return any(map(_is_traced, value)) if isinstance(value, (list, tuple)) else isinstance(value, jax.core.Tracer)
 
 
 def _plain(name: str, x: Any) -> Any:
@@ -97,9 +101,22 @@ class Jax(Differentiable[jax.typing.ArrayLike, jax.Array]):
     def kind(self, x: jax.Array) -> str:
         return {"b": "b", "i": "i", "u": "i", "c": "c"}.get(x.dtype.kind, "f")
 
+    def describe(
+        self, nside: Pixelisation, lmax: int | None, mmax: int | None, precision: int, options: Options
+    ) -> Spec:
+        try:
+            return describe_quickly(nside, lmax, mmax, precision, options)
+        except TypeError:  # as every use of a tracer's value is
+            self.refuse_traced({"nside": nside, "lmax": lmax, "mmax": mmax, **options})
+            raise
+
+    def refuse_traced(self, options: Mapping[str, Any]) -> None:
+        for name, value in options.items():
+            self.require_constant(name, value)
+
     def require_constant(self, name: str, value: Any) -> None:
-        if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(value)):
-            raise TypeError(f"{name} is a constant of a program, so it cannot be traced or differentiated")
+        if _is_traced(value):
+            raise TypeError(traced_message(name, getattr(value, "ndim", 1) > 0)) from None
 
     def apply(self, call: Call, x: jax.Array, constants: Sequence[jax.Array] = (), check: bool | None = None) -> Any:
         if check:
@@ -153,7 +170,7 @@ class Jax(Differentiable[jax.typing.ArrayLike, jax.Array]):
             jax.debug.callback(lambda value: function(int(value)), number)
 
     def on_host(self, name: str, x: Any) -> Any:
-        if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(x)):
+        if _is_traced(x):
             raise TypeError(f"{name} is traced, but fixed points are sorted outside jit: give it to inverse_at instead")
         return np.asarray(x) if isinstance(x, jax.Array) else x
 
@@ -178,5 +195,5 @@ def as_inexact(x: Any) -> jax.Array:
 
 def alm_labels(lmax: int, mmax: int | None = None, **options: Unpack[Options]) -> AlmLabels:
     """The l, m and multiplicity of each stored number of one component."""
-    labels: AlmLabels = _with_layout(Layout.labels, coefficients_spec(lmax, mmax, options))
+    labels: AlmLabels = _with_layout(Layout.labels, JAX.coefficients_spec(lmax, mmax, options))
     return labels

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import jax
 import jax.numpy as jnp
 
-from .._arrays.arguments import integer, one_of
+from .._arrays.arguments import one_of
 from .._core.grid import Grid
 from .._core.spec import Options
 from ._library import JAX, as_inexact
@@ -29,10 +29,11 @@ def _check_method(method: str, methods: tuple[str, ...]) -> None:
         raise ValueError(f"method = {method!r} is not one of {methods}; PyTorch tensors go to healfft.torch")
 
 
-def _check_ring_fft(L: int, nside: int, method: str) -> None:
+def _check_ring_fft(L: int, nside: int, method: str, reality: bool) -> None:
+    JAX.require_constant("reality", reality)
     _check_method(method, _RING_FFT_METHODS)
-    integer("L", L, 1)
-    integer("nside", nside, 1)
+    JAX.integer("L", L, 1)
+    JAX.integer("nside", nside, 1)
 
 
 def _full_rings(L: int, nside: int) -> jax.Array:
@@ -50,7 +51,7 @@ def healpix_fft(f: jax.typing.ArrayLike, L: int, nside: int, method: str = "jax"
 
     Each of s2fft's methods gives the same values; the device is that of `f`. `reality` says that `f` is real.
     """
-    _check_ring_fft(L, nside, method)
+    _check_ring_fft(L, nside, method, reality)
     f = as_inexact(f)
     modes = forward(f.real if reality else f, nside, mmax=L - 1, **_RING_FFT)
     return jnp.where(_full_rings(L, nside) & ~_non_negative_orders(L), 0, modes) if reality else modes
@@ -60,7 +61,7 @@ def healpix_ifft(
     ftm: jax.typing.ArrayLike, L: int, nside: int, method: str = "jax", reality: bool = False
 ) -> jax.Array:
     """The complex map with these ring modes, not normalised."""
-    _check_ring_fft(L, nside, method)
+    _check_ring_fft(L, nside, method, reality)
     ftm = as_inexact(ftm)
     if ftm.shape[-2:] != (4 * nside - 1, 2 * L):
         raise ValueError(f"ftm has shape {ftm.shape}, but L and nside need (..., {4 * nside - 1}, {2 * L})")
@@ -75,14 +76,15 @@ def healpix_ifft(
 def _pixels_and_lmax(
     L: int, spin: int, nside: int | None, sampling: str, method: str, reality: bool
 ) -> tuple[int | Grid, int]:
-    L, sampling = integer("L", L, 1), sampling.lower()
+    JAX.refuse_traced({"spin": spin, "reality": reality})
+    L, sampling = JAX.integer("L", L, 1), sampling.lower()
     one_of("sampling", sampling, ("healpix", *_SAMPLINGS))
     _check_method(method, _SHT_METHODS)
     if method == "jax_healpy" and (spin != 0 or sampling != "healpix"):
         raise ValueError(f"method = {method!r} needs spin 0 on HEALPix, but spin = {spin} and sampling = {sampling!r}")
     if reality and spin != 0:
         raise ValueError(f"reality=True needs spin 0, but spin = {spin}")
-    return integer("nside", nside, 1) if sampling == "healpix" else _SAMPLINGS[sampling](L), L - 1
+    return JAX.integer("nside", nside, 1) if sampling == "healpix" else _SAMPLINGS[sampling](L), L - 1
 
 
 def flm_forward(

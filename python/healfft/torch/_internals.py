@@ -5,8 +5,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import torch
+from torch._C import _functorch
 from torch._C._dynamo import eval_frame
 from torch._functorch.utils import enable_single_level_autograd_function
+from torch._subclasses.fake_tensor import is_fake
 from torch.autograd import forward_ad
 from torch.autograd.function import _SingleLevelFunction
 
@@ -45,6 +47,21 @@ def is_unobserved(x: torch.Tensor) -> bool:
         and not torch._C._is_tracing()
         and forward_ad._current_level < 0
     )
+
+
+def require_value(x: torch.Tensor, message: str) -> None:
+    """Refuses a tensor that has no one value now, or whose derivative that would lose.
+
+    torch.compile reads the value outside its graph, so it shows the message only if it may not break that.
+    """
+    if torch.compiler.is_dynamo_compiling():
+        torch._dynamo.graph_break(message)
+        return
+    is_traced = (x.requires_grad and torch.is_grad_enabled()) or forward_ad.unpack_dual(x).tangent is not None
+    while _functorch.is_gradtrackingtensor(x):
+        x = _functorch.get_unwrapped(x)
+    if is_traced or _functorch.is_batchedtensor(x) or (is_fake(x) and getattr(x, "constant", None) is None):
+        raise TypeError(message)
 
 
 def never_compile(*kernels: Callable[..., object]) -> None:

@@ -1,7 +1,7 @@
 """PyTorch's tensors, for the functions that all libraries share. Plain Python, so that torch.compile can trace it."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Unpack
 
 import torch
@@ -10,15 +10,15 @@ from torch.compiler import is_dynamo_compiling
 from .._arrays.masks import without_mask
 from .._arrays.spaces import space_of
 from .._autodiff.differentiable import Differentiable
-from .._autodiff.layout import AlmLabels, ArrayOps, Layout, coefficients_spec, stored_shape
-from .._autodiff.library import NO_CHECK, Operand
+from .._autodiff.layout import AlmLabels, ArrayOps, Layout, stored_shape
+from .._autodiff.library import NO_CHECK, Operand, traced_message
 from .._autodiff.operators import Call
 from .._constants import F32, F64
 from .._core.spec import Options, Pixelisation, Spec, describe, describe_quickly
 from .._cuda.captures import is_capturing
 from .._cuda.devices import HOST
 from ._autograd import register
-from ._internals import constant_to_compiler, is_unobserved
+from ._internals import constant_to_compiler, is_unobserved, require_value
 from ._op import bind, compute, item_axes
 from ._shards import on_local_shards
 
@@ -76,7 +76,13 @@ class Torch(Differentiable[torch.Tensor, torch.Tensor]):
     def describe(
         self, nside: Pixelisation, lmax: int | None, mmax: int | None, precision: int, options: Options
     ) -> Spec:
+        self.refuse_traced({"nside": nside, "lmax": lmax, "mmax": mmax, **options})
         return (describe if is_dynamo_compiling() else describe_quickly)(nside, lmax, mmax, precision, options)
+
+    def refuse_traced(self, options: Mapping[str, Any]) -> None:
+        for name, value in options.items():
+            if isinstance(value, torch.Tensor):
+                require_value(value, traced_message(name, value.ndim > 0))
 
     def require_constant(self, name: str, value: Any) -> None:
         if isinstance(value, torch.Tensor):
@@ -151,4 +157,4 @@ def alm_labels(
     lmax: int, mmax: int | None = None, *, device: torch.device | str | None = None, **options: Unpack[Options]
 ) -> AlmLabels:
     """The l, m and multiplicity of each stored number of one component."""
-    return layout_on(device, coefficients_spec(lmax, mmax, options)).labels()
+    return layout_on(device, TORCH.coefficients_spec(lmax, mmax, options)).labels()

@@ -8,11 +8,11 @@ from typing import Any, Unpack
 import torch
 
 from .._arrays.arguments import integer
-from .._autodiff.layout import AlmLabels, coefficients_spec
+from .._autodiff.layout import AlmLabels
 from .._constants import F32
 from .._core.grid import Grid
 from .._core.shapes import arrays_of, check_analysis
-from .._core.spec import Options, Pixelisation, describe
+from .._core.spec import Options, Pixelisation
 from ._library import TORCH, layout_on
 
 
@@ -32,7 +32,7 @@ class _Transform(torch.nn.Module):  # type: ignore[misc]
         for name, value in self._FIXED.items():
             if (given := options.get(name, value)) != value:
                 raise TypeError(f"{name} = {given!r}, but {type(self).__name__} has {name}={value!r}")
-        spec = describe(nside, lmax, mmax, F32, options | self._FIXED)
+        spec = TORCH.describe(nside, lmax, mmax, F32, options | self._FIXED)
         arrays_of(spec)  # The library judges the options now, and not at the first call.
         self.nside: int = spec.nside
         self.grid: Grid | None = spec.grid
@@ -49,7 +49,7 @@ class _Transform(torch.nn.Module):  # type: ignore[misc]
 
     def alm_labels(self) -> AlmLabels:
         """The l, m and multiplicity of each stored number of one component, on the module's device."""
-        spec = coefficients_spec(self.lmax, self.mmax, self.options | self._FIXED)
+        spec = TORCH.coefficients_spec(self.lmax, self.mmax, self.options | self._FIXED)
         return layout_on(self._place.device, spec).labels()
 
     def extra_repr(self) -> str:
@@ -94,7 +94,7 @@ class _Analysis(_Transform):
         return f"{super().extra_repr()}, iterations={self.iterations}"
 
     def _check(self) -> None:
-        spec = describe(self.grid or self.nside, self.lmax, self.mmax, F32, self.options | self._FIXED)
+        spec = TORCH.describe(self.grid or self.nside, self.lmax, self.mmax, F32, self.options | self._FIXED)
         check_analysis(spec, self.iterations)
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
