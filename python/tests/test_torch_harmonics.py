@@ -144,7 +144,7 @@ def test_install_puts_subclasses_of_both_under_the_names(tensor, device):
             assert isinstance(module, getattr(ours, name)) and isinstance(module, ORIGINALS[name])
             original = ORIGINALS[name](*SIZES["nyquist"], "lobatto").to(device)
             assert_same_transform(copy.deepcopy(module), original, input_of(original, device))
-            assert sum(map(torch.numel, module.buffers())) == 1
+            assert not module._has_table
     served = {"cpu" if device == "cpu" else "cuda:0": 1}
     assert installation.calls == {f"torch_harmonics.sht.{name}": served for name in NAMES}
     assert {name: getattr(th, name) for name in NAMES} == ORIGINALS
@@ -212,6 +212,101 @@ def test_subclasses_and_changed_attributes_act_as_in_the_original():
         for result, wanted in zip(results(), expected, strict=True):
             assert_close(result, wanted)
     assert installation.calls == {"torch_harmonics.sht.RealSHT": {"cpu": 2}}
+
+
+class Doubled(torch.nn.Module):
+    def forward(self, table):
+        return 2 * table
+
+
+def averaged(model):
+    average = torch.optim.swa_utils.AveragedModel(model)
+    model[0].weights *= 2
+    average.update_parameters(model)
+    return average
+
+
+def ensemble(model):
+    _, buffers = torch.func.stack_module_state([model, copy.deepcopy(model)])
+    doubled = {name: 2 * each[1] for name, each in buffers.items()}
+    return lambda x: torch.func.functional_call(model, doubled, x, strict=True)
+
+
+def replaced(model):
+    del model[0].weights
+    model[0].register_buffer("weights", 2 * th.RealSHT(6, 12).weights)
+
+
+# Each takes a model around one module. It changes that, or returns another.
+CHANGES = {
+    "buffers": lambda model: [each.mul_(2) for each in model[0].buffers(recurse=False)],
+    "a_parents_buffers": lambda model: [each.data.mul_(2) for each in model.buffers()],
+    "named_buffers": lambda model: dict(model[0].named_buffers())["weights"].mul_(2),
+    "a_parents_named_buffers": lambda model: dict(model.named_buffers())["0.weights"].numpy().fill(1),
+    "get_buffer": lambda model: model.get_buffer("0.weights").mul_(2),
+    "register_buffer": lambda model: model[0].register_buffer("weights", 2 * th.RealSHT(6, 12).weights),
+    "del": replaced,
+    "parametrize": lambda model: torch.nn.utils.parametrize.register_parametrization(model[0], "weights", Doubled()),
+    "averaged": averaged,
+    "ensemble": ensemble,
+    "casts": lambda model: model.half().double(),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_to_the_buffers_acts_as_in_the_original(change):
+    def result():
+        model = torch.nn.Sequential(th.RealSHT(6, 12))
+        changed = CHANGES[change](model)
+        values = (changed if change in ("averaged", "ensemble") else model)(x)
+        return values, {name: (each.shape, each.dtype) for name, each in model.named_buffers()}
+
+    x = input_of(ORIGINALS["RealSHT"](6, 12))
+    expected, buffers = result()
+    assert not torch.allclose(expected, ORIGINALS["RealSHT"](6, 12)(x))
+    with healfft.install(all_sizes=True):
+        values, listed = result()
+    assert torch.equal(values, expected) and listed == buffers
+
+
+def test_moving_saving_and_distributing_make_no_table(tmp_path):
+    with healfft.install(all_sizes=True) as installation:
+        model = torch.nn.Sequential(torch.nn.Linear(12, 12), th.RealSHT(6, 12), th.InverseRealSHT(6, 12))
+        model = copy.deepcopy(model.float().to("cpu", torch.float32).share_memory().train())
+        model.load_state_dict(model.state_dict())
+        x = torch.ones(6, 12)
+        torch.func.functional_call(model, dict(model.named_parameters()), x)
+        torch.distributed.init_process_group("gloo", f"file://{tmp_path}/store", rank=0, world_size=1)
+        try:
+            parallel = torch.nn.parallel.DistributedDataParallel(model)
+            parallel(x).sum().backward()
+            assert not installation.passed_on and not model[1]._has_table
+            # What one rank broadcasts must not depend on whether it has listed the buffers, as for a summary.
+            assert len(list(parallel.buffers())) == 2
+            assert not parallel.modules_buffers and not torch.nn.parallel.DistributedDataParallel(model).modules_buffers
+        finally:
+            torch.distributed.destroy_process_group()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_unusual_arguments_act_as_in_the_original(name):
+    def outcome(arguments):
+        try:
+            module = getattr(th, name)(*arguments)
+        except Exception as error:
+            return repr(error)
+        modules = module, copy.deepcopy(module), torch.load(saved(module), weights_only=False)
+        try:
+            return repr(module), [each(x).tolist() for each in modules]
+        except Exception as error:
+            return repr(module), repr(error)
+
+    x = input_of(ORIGINALS[name](6, 12, 4, 4))
+    cases = [(6, 12.0, 4, 4), (6, 12.0), (6.0, 12, 4, 4), (6, 12, 4.0, 4), (6, 12, 4, 5.0), (6, 12, 4, 4, "healpix")]
+    expected = [outcome(arguments) for arguments in cases]
+    assert type(expected[0]) is tuple
+    with healfft.install(all_sizes=True):
+        assert [outcome(arguments) for arguments in cases] == expected
 
 
 @pytest.mark.parametrize("name", NAMES)

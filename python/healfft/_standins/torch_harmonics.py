@@ -3,21 +3,25 @@
 They are subclasses of both, and make the original's table only once a call needs it.
 """
 
+import contextlib
 import copy
 import copyreg
+import functools
 import math
 import re
 import sys
+from collections.abc import Callable
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import torch
 
 from .. import torch_harmonics as ours
+from .._core.grid import Grid
 from .._cuda.devices import backend_available
-from ..torch._internals import constant_to_compiler
+from ..torch._internals import constant_to_compiler, purpose_of_buffers
 from ..torch_harmonics import _installed
-from ..torch_harmonics._transforms import Transform
+from ..torch_harmonics._transforms import Transform, rings_of
 from .substitute import Substitute
 
 # On a CPU, matrix products in floats catch up with healfft as a batch grows. bench/torch_harmonics.py measures it.
@@ -72,7 +76,17 @@ def _runs_on(device_type: str) -> bool:
 
 
 class _StandIn(Transform):
+    """Until it has its table, the scalar `_place` is its buffer. Once it has, it is the original in all but name."""
+
+    __jit_unused_properties__ = ("_buffers",)
     _substitute: Substitute
+
+    @functools.wraps(Transform.__init__)
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        with contextlib.suppress(TypeError, ValueError):
+            return super().__init__(*arguments, **options)
+        original: Any = self._substitute.original  # It accepts more, such as a float nlon, and has its own errors.
+        return original.__init__(self, *arguments, **options)
 
     @staticmethod
     def _limits(nlat: int, nlon: int, lmax: int | None, mmax: int | None, grid: str) -> tuple[int, int]:
@@ -94,8 +108,34 @@ class _StandIn(Transform):
                 self._add_table(self._new_table())
         super().__setattr__(name, value)
 
-    def _set_up(self, place: torch.Tensor) -> None:
-        super()._set_up(place)
+    @property
+    def _buffers(self) -> Any:
+        """A program that lists the buffers may change the table, so it gets the real one."""
+        buffers = self.__dict__["_buffers"]
+        purpose = "other" if torch.compiler.is_compiling() else purpose_of_buffers(sys._getframe(1))  # noqa: SLF001
+        if purpose == "values" and not self._has_table:
+            self._add_table(self._new_table())
+        if purpose == "broadcast":  # All ranks must list the same, though only one may have asked for its table.
+            local = {"_place", self._TABLE} & self._non_persistent_buffers_set
+            return {name: value for name, value in buffers.items() if name not in local}
+        return buffers
+
+    @_buffers.setter
+    def _buffers(self, buffers: Any) -> None:
+        self.__dict__["_buffers"] = buffers
+
+    def _apply(self, function: Callable[[torch.Tensor], torch.Tensor], *arguments: Any, **options: Any) -> Any:
+        """A table keeps its rounding through a later cast, as in .half().float()."""
+        if not self._has_table and self._place.dtype not in (torch.float64, function(self._place).dtype):
+            self._add_table(self._new_table())
+        return super()._apply(function, *arguments, **options)
+
+    def _add_table(self, table: torch.Tensor | None) -> None:
+        super()._add_table(table)
+        del self._place
+
+    def _set_up(self, rings: Grid, place: torch.Tensor) -> None:
+        super()._set_up(rings, place)
         key = f"{self.grid} {self.nlat} {self.nlon}"
         self._tables = _tables_in_use.setdefault(key, _Tables(key))
 
@@ -112,7 +152,7 @@ class _StandIn(Transform):
         if settings is None:
             return "healfft is not installed"
         if self._has_table:
-            return "the program has the table, and may change it"
+            return "the program has the table, or gave unusual arguments"
         if torch.jit.is_tracing() or _is_exporting():
             return "a stored program would need healfft"
         if type(x) not in (torch.Tensor, torch.nn.Parameter) or not _runs_on(x.device.type):
@@ -151,21 +191,22 @@ class _StandIn(Transform):
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A saved table stays in use if the program had changed it."""
         super().__setstate__(state | {"_has_table": True})
-        saved = getattr(self, self._TABLE)
-        self._set_up(saved.new_zeros(()))
-        if self._TABLE in self._non_persistent_buffers_set and _runs_on(saved.device.type) and self._agrees_with(saved):
-            delattr(self, self._TABLE)
-            self._has_table = False
+        saved = self._buffers.get(self._TABLE)
+        if saved is None or self._TABLE not in self._non_persistent_buffers_set or not _runs_on(saved.device.type):
+            return
+        # The arguments may be unusual, or another version may have laid the table out.
+        with contextlib.suppress(TypeError, ValueError, RuntimeError):
+            self._rings = rings_of(self.grid, self.nlat, self.nlon)
+            if self._agrees_with(saved):
+                delattr(self, self._TABLE)
+                self._set_up(self._rings, saved.new_zeros(()))
 
     def _agrees_with(self, table: torch.Tensor) -> bool:
         """On one random input, which is much quicker than to make the table again."""
         dtype = torch.complex128 if self._IS_INVERSE else torch.float64
         generator = torch.Generator(table.device).manual_seed(0)
         probe = torch.randn(self._item_shape(), generator=generator, dtype=dtype, device=table.device)
-        try:
-            expected = self._pass_on(probe)
-        except RuntimeError:  # Another version laid it out.
-            return False
+        expected = self._pass_on(probe)
         tolerance = 1e-10 if table.dtype == torch.float64 else 1e-7
         return bool((super().forward(probe) - expected).norm() <= tolerance * expected.norm())
 
@@ -180,6 +221,7 @@ class _StandIn(Transform):
         """torch.jit.script compiles the original."""
         original: Any = self._substitute.original
         if type(self) is not self._substitute.function:  # The program's own subclass has code of its own.
+            getattr(self, self._TABLE, None)
             return self
         twin = object.__new__(original)
         twin.__setstate__(self.__getstate__())

@@ -1,8 +1,10 @@
 """Every use of PyTorch's private interfaces, which a new version of it may change."""
 
+import re
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
+from types import FrameType
+from typing import Any, Literal, TypeVar
 
 import torch
 from torch._C import _functorch
@@ -20,6 +22,16 @@ Function = TypeVar("Function", bound=Callable[..., object])
 _REVISION = "3"
 # These run a graph through the dispatcher op by op, so tangents pass through it.
 _BACKENDS_WITH_TANGENTS = ("eager", "aot_eager")
+
+# PyTorch's own functions that hand a module's buffers on, or change their values. The others only move or list them.
+_USERS_OF_BUFFERS = (
+    "torch._functorch.functional_call",
+    "torch._functorch.make_functional",
+    "torch.nn.utils.convert_parameters",
+    "torch.optim.swa_utils",
+)
+_LISTING = re.compile(r"\.(named_buffers|_named_members|buffers)\b")  # Module's, and any that override them
+_BROADCASTS = "_sync_module_", "DistributedDataParallel._assign_modules_buffers"  # of DDP and FSDP
 
 single_level = enable_single_level_autograd_function
 is_forward_mode_on, forward_mode = forward_ad._is_fwd_grad_enabled, forward_ad._set_fwd_grad_enabled
@@ -62,6 +74,23 @@ def require_value(x: torch.Tensor, message: str) -> None:
         x = _functorch.get_unwrapped(x)
     if is_traced or _functorch.is_batchedtensor(x) or (is_fake(x) and getattr(x, "constant", None) is None):
         raise TypeError(message)
+
+
+def purpose_of_buffers(reader: FrameType) -> Literal["values", "broadcast", "other"]:
+    """Why this frame reads a module's `_buffers`.
+
+    A parent's named_buffers() reads those of its children itself, so no method of a child can tell who is asking.
+    """
+    if reader.f_globals.get("__name__") == "torch.nn.utils.parametrize":
+        return "values"
+    if "named_buffers" not in reader.f_code.co_qualname:
+        return "other"
+    while (caller := reader.f_back) and _LISTING.search(reader.f_code.co_qualname):
+        reader = caller
+    module = reader.f_globals.get("__name__", "")
+    if not module.startswith("torch.") or module in _USERS_OF_BUFFERS:
+        return "values"
+    return "broadcast" if reader.f_code.co_qualname.startswith(_BROADCASTS) else "other"
 
 
 def never_compile(*kernels: Callable[..., object]) -> None:

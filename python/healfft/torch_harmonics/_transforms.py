@@ -20,7 +20,7 @@ _GRIDS = "equiangular", "legendre-gauss", "lobatto", "equiangular-trapezoidal"
 _BATCH_HINT = 256
 
 
-def _rings_of(grid: str, nlat: int, nlon: int) -> Grid:
+def rings_of(grid: str, nlat: int, nlon: int) -> Grid:
     one_of("grid", grid, _GRIDS)
     if grid == "equiangular-trapezoidal":  # Despite its name, it is equally spaced in cos(theta).
         weights = np.full(integer("nlat", nlat, 2), 4 * np.pi / ((nlat - 1) * nlon))
@@ -58,19 +58,20 @@ class Transform(torch.nn.Module):  # type: ignore[misc]
         norm: str = "ortho",
         csphase: bool = True,
     ) -> None:
-        self._init_bases()
-        self.nlat, self.nlon = integer("nlat", nlat, 1), integer("nlon", nlon, 1)
+        nlat, nlon = integer("nlat", nlat, 1), integer("nlon", nlon, 1)
+        rings = rings_of(grid, nlat, nlon)
+        lmax, mmax = self._limits(nlat, nlon, lmax, mmax, grid)
+        lmax, mmax = integer("lmax", lmax, 1), integer("mmax", mmax, 1)
+        self._init_bases()  # only once the arguments are known to be good
+        self.nlat, self.nlon, self.lmax, self.mmax = nlat, nlon, lmax, mmax
         self.grid, self.norm, self.csphase = grid, norm, csphase
-        self._set_up(torch.zeros((), dtype=torch.float64))
-        lmax, mmax = self._limits(self.nlat, self.nlon, lmax, mmax, grid)
-        self.lmax, self.mmax = integer("lmax", lmax, 1), integer("mmax", mmax, 1)
-        self._has_table = False
+        self._set_up(rings, torch.zeros((), dtype=torch.float64))
 
     def _init_bases(self) -> None:
         super().__init__()
 
-    def _set_up(self, place: torch.Tensor) -> None:
-        self._rings = _rings_of(self.grid, self.nlat, self.nlon)
+    def _set_up(self, rings: Grid, place: torch.Tensor) -> None:
+        self._rings, self._has_table = rings, False
         self.register_buffer("_place", place, persistent=False)  # It has the device and type that a table would.
 
     def __getattr__(self, name: str) -> Any:
@@ -86,6 +87,11 @@ class Transform(torch.nn.Module):  # type: ignore[misc]
         if name == self._TABLE and not self._has_table:
             self._add_table(None)
         super().__setattr__(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        if name == self._TABLE and not self._has_table:
+            self._add_table(None)
+        super().__delattr__(name)
 
     def _add_table(self, table: torch.Tensor | None) -> None:
         self._has_table = True
