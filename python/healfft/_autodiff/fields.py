@@ -29,9 +29,24 @@ class Fields(Spectra[In, Out]):
     def cross_spectra(
         self, alm: In, /, lmax: int, mmax: int | None = None, *, other: In | None = None, **options: Unpack[Options]
     ) -> Out:
-        """The spectra of all pairs of fields: (..., N, coefficients) to (..., N, N, lmax + 1), in the same precision.
+        """Computes the spectra of all pairs of N fields. It is differentiable in `alm` and `other`.
 
-        Element [i, j] pairs field i of `alm` with field j of `other`, which is one set of N fields, or else of `alm`.
+        Args:
+            alm: Coefficients of shape `(..., N, nalm)`. Each field is one component, so give T, E and B as three scalar
+                fields. Leading axes are a batch.
+            lmax, mmax, **options: As for :func:`healfft.cross_spectra`.
+            other: One set of N fields, of shape `(N, nalm)`, which the batch shares. By default each item is paired
+                with itself.
+
+        Returns:
+            Real spectra of shape `(..., N, N, lmax + 1)`. Element `[i, j]` pairs field i of `alm` with field j of
+            `other`. They have the precision of `alm`, whereas those of `healfft.cross_spectra` are always doubles.
+
+        Example:
+            >>> import torch, healfft.torch
+            >>> healfft.torch.cross_spectra(torch.tensor([[2 + 0j], [3]]), 0)[..., 0]
+            tensor([[4., 6.],
+                    [6., 9.]])
         """
         given = self.take("alm", alm)
         spec = self._fields_spec(given, lmax, mmax, options)
@@ -58,10 +73,38 @@ class Fields(Spectra[In, Out]):
         check: bool | None = None,
         **options: Unpack[Options],
     ) -> Out:
-        """The Gaussian fields of healfft.draw_fields, with derivatives in a covariance that is positive definite.
+        """Draws N correlated Gaussian fields, with the values of :func:`healfft.draw_fields`.
 
-        `seed` may be an array of one integer, or a key of JAX's. Where the covariance is none at some l, that degree is
-        NaN, and the l is named in a ValueError: by default outside compiled code, always with check=True, or never.
+        It is differentiable in `covariance`, with the underlying unit draws held fixed. The derivative is symmetric in
+        the two fields, and exact wherever the covariance is positive definite. At a singular degree it is finite, and
+        exact for a change that keeps the same fields dependent. So degrees with no power add nothing to it.
+
+        Args:
+            covariance: Real spectra of shape `(..., N, N, lmax + 1)`, which may go on beyond `lmax`. Each item of the
+                batch gives one draw.
+            lmax, mmax, count, first_item, **options: As for `healfft.draw_fields`.
+            seed: A number from 0 to `2**64 - 1`, an array of one integer, or a JAX key. `jax.random.key(n)` is the seed
+                n. An array may be traced and mapped, so a new value compiles nothing. A number is a constant of the
+                program.
+            check: When to raise the `ValueError`. By default it is raised wherever the values are known, which excludes
+                compiled and mapped code. `True` raises it there too, through a callback in JAX and a graph break in
+                PyTorch. `False` never waits for the device. A bad degree that is not refused is NaN in every field.
+
+        Returns:
+            Coefficients of shape `(..., N, nalm)`, or `(count, N, nalm)`, in the precision of `covariance`.
+
+        Raises:
+            ValueError: If the covariance is not finite, symmetric and positive semi-definite. It names the lowest such
+                l.
+
+        Example:
+            The second field is twice the first.
+
+            >>> import torch, healfft.torch
+            >>> covariance = torch.tensor([[1.0, 2.0], [2.0, 4.0]], dtype=torch.float64)[..., None].expand(2, 2, 3)
+            >>> first, second = healfft.torch.draw_fields(covariance, seed=1)
+            >>> torch.allclose(second, 2 * first, atol=1e-4)
+            True
         """
         matrices = self.take("covariance", covariance)
         if self.kind(matrices) == "c":

@@ -22,9 +22,14 @@ _OF_TRANSFORMS = tuple(name for name in Options.__annotations__ if name not in _
 
 
 class AlmLabels(NamedTuple):
-    """Integer arrays with the shape of one component of coefficients.
+    """The result of :func:`healfft.alm_labels`: integer arrays with the shape of one component of coefficients.
 
-    `multiplicity` is an entry's weight in an inner product: 2 if it stands for -m too, 0 if |m| > l, and else 1.
+    Args:
+        l: The degree of each stored number.
+        m: Its order. In `"real_packed"`, the two reals of one coefficient have the same `l` and `m`.
+        multiplicity: Its weight in an inner product, which does not depend on the spin. It is 2 for m > 0 of a real
+            field, which stands for -m too. It is 0 where a dense layout has `abs(m) > l`. It is 1 elsewhere, and for
+            every real of `"real_packed"`.
     """
 
     l: Array
@@ -166,5 +171,21 @@ class Layout:
 
 
 def alm_labels(lmax: int, mmax: int | None = None, **options: Unpack[Options]) -> AlmLabels:
-    """The l, m and multiplicity of each stored number of one component, as NumPy arrays."""
+    """Returns the degree, order and multiplicity of each stored number of one component of coefficients.
+
+    It is the inverse of :meth:`healfft.Plan.alm_index`.
+
+    Args:
+        lmax, mmax: The highest degree and order. `mmax` defaults to `lmax`.
+        **options: The :class:`~healfft.Options` of any transform that has these coefficients. It reads `field`,
+            `spin`, `alm_layout` and `orders`.
+
+    Returns:
+        :class:`~healfft.AlmLabels` of NumPy arrays.
+
+    Example:
+        >>> l, m, multiplicity = healfft.alm_labels(2)
+        >>> l, m, multiplicity
+        (array([0, 1, 2, 1, 2, 2]), array([0, 0, 0, 1, 1, 2]), array([1, 1, 1, 2, 2, 2]))
+    """
     return Layout(describe(None, lmax, mmax, F64, options_of_coefficients(lmax, options)), _NUMPY_OPS).labels()

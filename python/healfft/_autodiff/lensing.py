@@ -31,9 +31,28 @@ class Lensing(Spectra[In, Out]):
         potential_mmax: int | None = None,
         **options: Unpack[Options],
     ) -> Out:
-        """Unlensed coefficients to lensed maps, as healfft.lens, with derivatives of any order in all three arrays.
+        """Computes lensed maps from unlensed coefficients, as :func:`healfft.lens` does.
 
-        Each pixel moves by the gradient of `potential` and the curl of `curl`. Precision and device follow `x`.
+        Each pixel moves by the gradient of `potential` and the curl of `curl`. The moved points have double precision,
+        with or without `jax_enable_x64`. It is differentiable in `x`, `potential` and `curl`.
+
+        Args:
+            x: The coefficients of the unlensed sky, in the shape that :func:`healfft.forward` returns. Leading axes are
+                a batch. The call runs on its device and in its precision.
+            potential, curl: Each is the coefficients of one real scalar field, with no batch. Use `vmap` for several
+                potentials.
+            nside, lmax, mmax, potential_lmax, potential_mmax, **options: As for :class:`~healfft.Lens`.
+
+        Returns:
+            Maps in the shape that :func:`healfft.inverse` returns.
+
+        Example:
+            With no potential, it is a synthesis.
+
+            >>> import torch, healfft.torch
+            >>> alm = torch.tensor([1, 2, 3j], dtype=torch.complex128)
+            >>> torch.allclose(healfft.torch.lens(alm, 0 * alm, 2, 1), healfft.torch.inverse(alm, 2, 1))
+            True
         """
         sky = self.take("the input", x)
         self.refuse_traced({"potential_lmax": potential_lmax, "potential_mmax": potential_mmax})
@@ -65,9 +84,31 @@ class Lensing(Spectra[In, Out]):
         dtype: Any = None,
         **options: Unpack[Options],
     ) -> FixedPoints:
-        """Checks and sorts points now, for any number of calls of inverse_at and its adjoint with these options.
+        """Checks and sorts points that never move, so that later calls at them sort nothing.
 
-        `dtype` is the precision of those calls, by default that of the positions. Call it outside compiled code.
+        Call it outside compiled code. Give the result to `inverse_at` or `inverse_adjoint_at` in place of `positions`,
+        with the same limits, spin and tolerance. Those calls then have no derivatives in the points.
+
+        Args:
+            positions, rotations: As for :func:`healfft.inverse_at`, as NumPy arrays or the framework's. NumPy's doubles
+                keep their digits without `jax_enable_x64`.
+            lmax, mmax, **options: Those of the later calls.
+            dtype: The precision of the later calls, as the framework's `float32` or `float64`. It defaults to that of
+                `positions`.
+
+        Returns:
+            :class:`~healfft.FixedPoints` on the device of `positions`.
+
+        Raises:
+            ValueError: If a colatitude is outside [0, pi], or an angle is not finite.
+            TypeError: If the angles are traced or require grad.
+
+        Example:
+            >>> import torch, healfft.torch
+            >>> alm, positions = torch.tensor([1, 2, 3j]), torch.tensor([[0.5, 1.0], [2.0, 4.0]])
+            >>> points = healfft.torch.sort_points(positions, 1)
+            >>> torch.allclose(healfft.torch.inverse_at(alm, points, 1), healfft.torch.inverse_at(alm, positions, 1))
+            True
         """
         angles = [self.on_host(name, each) for name, each in (("positions", positions), ("rotations", rotations))]
         precision = self.precision_of(dtype) if dtype is not None else self.run_as(precision_for(angles[0]))

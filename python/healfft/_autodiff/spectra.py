@@ -69,7 +69,34 @@ class Spectra(Framework[Out], Generic[In, Out]):
     def alm2cl(
         self, alm: In, /, lmax: int, mmax: int | None = None, *, other: In | None = None, **options: Unpack[Options]
     ) -> Out:
-        """Spectra of `alm`, or cross spectra with `other`: (TT), (EE, BB, EB) or (TT, EE, BB, TE, EB, TB)."""
+        r"""Computes power spectra, or cross spectra, from coefficients. It is differentiable in `alm` and `other`.
+
+        .. math:: C_l = \frac{1}{2 l + 1} \sum_{m = -l}^{l} \operatorname{Re} \left( a_{lm} \overline{b_{lm}} \right)
+
+        Orders that are not stored count as zero. So do entries that carry no information, such as the imaginary part at
+        m = 0 of a real field. Their gradient is zero even if they hold NaN.
+
+        It consists of the framework's own operations, which compute their indices on the device in each call. The dense
+        layout needs none. Where no gradient is needed, :meth:`healfft.Plan.alm2cl` makes fewer passes over memory.
+
+        Args:
+            alm: Coefficients, in the shape that :func:`healfft.forward` returns. Leading axes are a batch.
+            lmax, mmax: The highest degree and order. `mmax` defaults to `lmax`.
+            other: The coefficients :math:`b_{lm}`, whose batch broadcasts with that of `alm`. The default is `alm`. A
+                spectrum such as TE takes T from `alm` and E from `other`.
+            **options: The :class:`~healfft.Options` of any transform that has these coefficients. It reads `field`,
+                `spin`, `alm_layout` and `orders`.
+
+        Returns:
+            Real spectra, summed in the precision of `alm`. For one component their shape is `(..., lmax + 1)`. For two
+            it is `(..., 3, lmax + 1)`, with EE, BB and EB. For three it is `(..., 6, lmax + 1)`, with TT, EE, BB, TE,
+            EB and TB.
+
+        Example:
+            >>> import torch, healfft.torch
+            >>> healfft.torch.alm2cl(torch.tensor([2, 3, 3j]), 1)
+            tensor([4., 9.])
+        """
         spec = self.coefficients_spec(lmax, mmax, options)
         operands = [self._coefficients(spec, "alm", alm)]
         if other is not None:
@@ -78,7 +105,28 @@ class Spectra(Framework[Out], Generic[In, Out]):
         return self.on_items(partial(self.with_layout, _alm2cl, spec), operands)
 
     def almxfl(self, alm: In, fl: In, /, lmax: int, mmax: int | None = None, **options: Unpack[Options]) -> Out:
-        """`alm` times a real or complex function of l, whose leading axes broadcast with the batch and components."""
+        """Multiplies coefficients by a function of l, such as a beam. It is differentiable in `alm` and `fl`.
+
+        Entries that carry no information become zero, and have zero gradient even if they hold NaN. It consists of the
+        framework's own operations. Where no gradient is needed, :meth:`healfft.Plan.almxfl` makes fewer passes over
+        memory.
+
+        Args:
+            alm: Coefficients, in the shape that :func:`healfft.forward` returns. Leading axes are a batch.
+            fl: Real or complex factors, with at least `lmax + 1` on the last axis. Its leading axes broadcast with the
+                batch and the components, so each item and each component can have its own.
+            lmax, mmax: The highest degree and order. `mmax` defaults to `lmax`.
+            **options: The :class:`~healfft.Options` of any transform that has these coefficients. It reads `field`,
+                `spin`, `alm_layout` and `orders`.
+
+        Returns:
+            Coefficients in the layout and precision of `alm`, with the broadcast batch.
+
+        Example:
+            >>> import torch, healfft.torch
+            >>> healfft.torch.almxfl(torch.tensor([1, 1, 1j]), torch.tensor([2.0, 3.0]), 1)
+            tensor([2.+0.j, 3.+0.j, 0.+3.j])
+        """
         spec = self.coefficients_spec(lmax, mmax, options)
         (first, batch), factors = self._coefficients(spec, "alm", alm), self.take("fl", fl)
         shape, components = tuple(factors.shape), item_shapes(spec)[0]

@@ -194,6 +194,13 @@ def as_inexact(x: Any) -> jax.Array:
 
 
 def alm_labels(lmax: int, mmax: int | None = None, **options: Unpack[Options]) -> AlmLabels:
-    """The l, m and multiplicity of each stored number of one component."""
+    """Computes the arrays of :func:`healfft.alm_labels` on the device, so that they do not swell a compiled program.
+
+    Args:
+        lmax, mmax, **options: As for `healfft.alm_labels`.
+
+    Returns:
+        :class:`~healfft.AlmLabels` of JAX arrays.
+    """
     labels: AlmLabels = _with_layout(Layout.labels, JAX.coefficients_spec(lmax, mmax, options))
     return labels

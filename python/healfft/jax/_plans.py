@@ -84,10 +84,14 @@ def _outlast_the_interpreter() -> None:
 
 
 def release_plans() -> int:
-    """Drops the plans that JAX functions have used, and returns their number. No other thread may be running one.
+    """Drops the plans that JAX functions have used, on every device.
 
-    It waits for JAX's work and calls jax.clear_caches(), so every function compiles anew at its next call. The result
-    of `.lower()` or `.compile()` keeps its plans for as long as you keep it.
+    The plans of compiled programs stay in memory until this call. It waits for JAX's work and calls
+    `jax.clear_caches()`, so each function compiles and plans again at its next call. The result of `.lower()` or
+    `.compile()` keeps its plans for as long as you keep it. Do not call this while another thread runs a JAX function.
+
+    Returns:
+        The number of plans that it dropped.
     """
     for array in jax.live_arrays():
         with contextlib.suppress(jax.errors.JaxRuntimeError):  # That is for the array's owner to meet.

@@ -47,9 +47,21 @@ def _non_negative_orders(L: int) -> jax.Array:
 
 
 def healpix_fft(f: jax.typing.ArrayLike, L: int, nside: int, method: str = "jax", reality: bool = False) -> jax.Array:
-    """The Fourier modes of each ring, as (..., 4 nside - 1, 2L) with m in column L + m.
+    """Computes the Fourier modes of each HEALPix ring, as s2fft's function of this name does.
 
-    Each of s2fft's methods gives the same values; the device is that of `f`. `reality` says that `f` is real.
+    Unlike that, it takes a batch, and `L < 2 * nside`. It is differentiable in `f`.
+
+    Args:
+        f: Real or complex maps in RING order, of shape `(..., 12 * nside**2)`.
+        L: The band limit. The orders run from `-L` to `L - 1`.
+        nside: The resolution of the maps.
+        method: `"numpy"`, `"jax"` or `"cuda"`. All return the same JAX array, on the device of `f`.
+        reality: Whether to read only the real part of `f`. As in s2fft, the negative orders of a ring with exactly
+            `2 * L` pixels are then zero.
+
+    Returns:
+        Complex modes of shape `(..., 4 * nside - 1, 2 * L)`, with order m in column `L + m`. They are not normalised,
+        and their phase refers to each ring's first pixel.
     """
     _check_ring_fft(L, nside, method, reality)
     f = as_inexact(f)
@@ -60,7 +72,18 @@ def healpix_fft(f: jax.typing.ArrayLike, L: int, nside: int, method: str = "jax"
 def healpix_ifft(
     ftm: jax.typing.ArrayLike, L: int, nside: int, method: str = "jax", reality: bool = False
 ) -> jax.Array:
-    """The complex map with these ring modes, not normalised."""
+    """Computes HEALPix maps from the Fourier modes of their rings, as s2fft's function of this name does.
+
+    It is differentiable in `ftm`.
+
+    Args:
+        ftm: Modes, in the shape that :func:`~healfft.jax.healpix_fft` returns.
+        L, nside, method: As for `healpix_fft`.
+        reality: If true, a ring with exactly `2 * L` pixels is real, and only its orders from 0 up are read.
+
+    Returns:
+        Complex maps in RING order, of shape `(..., 12 * nside**2)`. They are not normalised.
+    """
     _check_ring_fft(L, nside, method, reality)
     ftm = as_inexact(ftm)
     if ftm.shape[-2:] != (4 * nside - 1, 2 * L):
@@ -98,9 +121,29 @@ def flm_forward(
     *,
     iter: int | None = None,
 ) -> jax.Array:
-    """s2fft.forward: coefficients as (..., L, 2L - 1), with m in column L - 1 + m. `reality` halves the work.
+    """Analysis with the arguments and layout of `s2fft.forward`. It is differentiable in `f`.
 
-    As in s2fft, the method "jax_healpy" implies `reality`, and makes the default of `iter` 3 instead of 0.
+    Unlike s2fft, it takes a batch, and `L < 2 * nside`. On the samplings other than HEALPix, it is exact for a
+    band-limited map. For any other map, `"dh"` and `"gl"` still give s2fft's result. `"mw"` and `"mwss"` interpolate in
+    colatitude as ducc0 does, and then differ from s2fft.
+
+    On HEALPix at nonzero spin, s2fft 1.5's NumPy method differs from healpy in some coefficients: for spin 2 at nside
+    3, 4 and 5, and for spin 1 at nside 4. healfft agrees with healpy there.
+
+    Args:
+        f: Real or complex maps. Their shape is `(..., 12 * nside**2)` for `"healpix"`, `(..., L, 2 * L - 1)` for `"mw"`
+            and `"gl"`, `(..., L + 1, 2 * L)` for `"mwss"`, and `(..., 2 * L, 2 * L - 1)` for `"dh"`.
+        L: The band limit, which is `lmax + 1`.
+        spin: The spin of the field, of either sign.
+        nside: The resolution, which only `"healpix"` needs.
+        sampling: `"healpix"`, `"mw"`, `"mwss"`, `"dh"` or `"gl"`. s2fft's own default is `"mw"`.
+        method: `"numpy"`, `"jax"`, `"jax_cuda"` and `"jax_ssht"` give the same result. `"jax_healpy"` needs spin 0 on
+            HEALPix, and implies `reality`.
+        reality: Whether to read only the real part of `f`, which halves the work. It needs spin 0.
+        iter: The number of refinements. It defaults to 3 for `"jax_healpy"`, and otherwise to 0.
+
+    Returns:
+        Complex coefficients of shape `(..., L, 2 * L - 1)`, with order m in column `L - 1 + m`.
     """
     pixels, lmax = _pixels_and_lmax(L, spin, nside, sampling, method, reality)
     if iter is None:
@@ -121,7 +164,17 @@ def flm_inverse(
     method: str = "jax",
     reality: bool = False,
 ) -> jax.Array:
-    """s2fft.inverse: a complex map, or with `reality` or "jax_healpy" the real map of the coefficients with m >= 0."""
+    """Synthesis with the arguments and layout of `s2fft.inverse`. It is differentiable in `flm`.
+
+    Args:
+        flm: Coefficients of shape `(..., L, 2 * L - 1)`, with order m in column `L - 1 + m`.
+        L, spin, nside, sampling, method: As for :func:`~healfft.jax.flm_forward`.
+        reality: Whether the field is real. Only the orders from 0 up are then read. It needs spin 0.
+
+    Returns:
+        Maps in the shape that `flm_forward` takes. They are real with `reality` or `"jax_healpy"`, and otherwise
+        complex.
+    """
     pixels, lmax = _pixels_and_lmax(L, spin, nside, sampling, method, reality)
     flm = as_inexact(flm)
     if flm.shape[-2:] != (L, 2 * L - 1):

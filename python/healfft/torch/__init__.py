@@ -1,6 +1,42 @@
-"""Differentiable ring FFTs and spherical harmonic transforms for PyTorch, as custom ops.
+"""Differentiable spherical harmonic transforms, spectra and pixel operations for PyTorch, on CPUs and NVIDIA GPUs.
 
-Precision and device follow the input.
+The functions work with `torch.autograd`, `torch.func`, `torch.vmap`, `torch.compile` and `torch.export`. They have
+derivatives of any order, in reverse and forward mode. Each says in which arguments it is differentiable. Import this
+module before you load a stored program that calls them. :doc:`/pytorch` covers DTensor, compilation and CUDA graphs.
+
+All functions share these rules:
+
+Inputs
+    Arrays must be dense tensors, and may be strided, conjugated or negated views. A subclass of `Tensor` works too, but
+    one with `__torch_dispatch__` has to pass the op `healfft::apply` on. Sparse and nested tensors raise a `TypeError`,
+    as does a `MaskedTensor` with any masked value.
+
+Device
+    A call runs on the device of its first input, and moves its other tensors there.
+
+Precision
+    It follows the first input. `float64`, `complex128` and integers run in double precision. `float32`, `complex64` and
+    narrower types, such as `bfloat16`, run in single precision.
+
+Options
+    Sizes and options are constants of a graph. A tensor that is traced or requires grad raises a `TypeError` there.
+    Under `torch.compile`, give them as numbers, ranges, lists or tuples. A tensor or a NumPy array breaks the graph.
+
+Grids
+    A :class:`~healfft.Grid` is a constant too. Make it outside a compiled function, since making one breaks the graph.
+    Its holes have zero gradient, and there is no derivative in its rings.
+
+Gradients
+    They count each stored coefficient once. So they differ from the `*_adjoint` functions, which count m > 0 twice.
+
+Example:
+    The sum of a map's pixels grows with its monopole, at the rate `npix / sqrt(4 pi)`.
+
+    >>> import torch, healfft.torch
+    >>> alm = torch.zeros(3, dtype=torch.complex64, requires_grad=True)
+    >>> healfft.torch.inverse(alm, 2, 1).sum().backward()
+    >>> round(float(alm.grad[0].real), 3)
+    13.541
 """
 
 import sys

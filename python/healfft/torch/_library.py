@@ -156,5 +156,13 @@ register(TORCH)
 def alm_labels(
     lmax: int, mmax: int | None = None, *, device: torch.device | str | None = None, **options: Unpack[Options]
 ) -> AlmLabels:
-    """The l, m and multiplicity of each stored number of one component."""
+    """Computes the arrays of :func:`healfft.alm_labels` on a device, so that a CUDA graph can capture the call.
+
+    Args:
+        lmax, mmax, **options: As for `healfft.alm_labels`.
+        device: Where to make the tensors. It defaults to PyTorch's default device.
+
+    Returns:
+        :class:`~healfft.AlmLabels` of `int64` tensors.
+    """
     return layout_on(device, TORCH.coefficients_spec(lmax, mmax, options)).labels()

@@ -48,11 +48,12 @@ class _Transform(torch.nn.Module):  # type: ignore[misc]
             self._place: torch.Tensor = self._place.float()
 
     def alm_labels(self) -> AlmLabels:
-        """The l, m and multiplicity of each stored number of one component, on the module's device."""
+        """Returns the :class:`~healfft.AlmLabels` of one component of its coefficients, on the module's device."""
         spec = TORCH.coefficients_spec(self.lmax, self.mmax, self.options | self._FIXED)
         return layout_on(self._place.device, spec).labels()
 
     def extra_repr(self) -> str:
+        """:meta private:"""
         options = [f"{name}={'...' if type(value) is tuple else repr(value)}" for name, value in self.options.items()]
         return ", ".join([str(self.grid or self.nside), f"lmax={self.lmax}", f"mmax={self.mmax}", *options])
 
@@ -91,6 +92,7 @@ class _Analysis(_Transform):
             self.options = self.options | {"unchecked_analysis": True}
 
     def extra_repr(self) -> str:
+        """:meta private:"""
         return f"{super().extra_repr()}, iterations={self.iterations}"
 
     def _check(self) -> None:
@@ -98,6 +100,14 @@ class _Analysis(_Transform):
         check_analysis(spec, self.iterations)
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        """Runs the analysis.
+
+        Args:
+            maps: Maps, in the shape that :func:`healfft.torch.forward` takes. Leading axes are a batch.
+
+        Returns:
+            Their coefficients, on the same device.
+        """
         pixels, options = self.grid or self.nside, self.options | self._FIXED
         alm = TORCH.forward(maps, pixels, self.lmax, self.mmax, iterations=self.iterations, **options)
         return self._rounded(alm)
@@ -105,28 +115,97 @@ class _Analysis(_Transform):
 
 class _Synthesis(_Transform):
     def forward(self, alm: torch.Tensor) -> torch.Tensor:
+        """Runs the synthesis.
+
+        Args:
+            alm: Coefficients, in the shape that :func:`healfft.torch.inverse` takes. Leading axes are a batch.
+
+        Returns:
+            Their maps, on the same device.
+        """
         options = self.options | self._FIXED
         return self._rounded(TORCH.inverse(alm, self.grid or self.nside, self.lmax, self.mmax, **options))
 
 
 class SHT(_Analysis):
-    """Maps to coefficients, with the arguments of healfft.torch.forward."""
+    """A layer that computes coefficients from maps, as :func:`healfft.torch.forward` does.
+
+    It holds no tables, and adds nothing to a `state_dict`. Each call runs on its input's device and in its precision.
+    So a model works after any `.to()`, `to_empty()`, `copy.deepcopy` or `torch.save`.
+
+    After a cast to `bfloat16` or `float16`, the layer still computes in single precision. It rounds a real result to
+    that type for the next layer. Complex coefficients stay `complex64`.
+
+    Its attributes `nside`, `grid`, `lmax` and `mmax` are as on a :class:`~healfft.Plan`.
+
+    Args:
+        nside, lmax, mmax: As for :class:`~healfft.Plan`. `nside` may be a :class:`~healfft.Grid`.
+        iterations: The number of refinements, as for `forward`.
+        **options: Any of :class:`~healfft.Options`. `transform` can only be `"sht"`.
+
+    Raises:
+        ValueError: At once, for an analysis that `forward` would refuse. A layer that healfft 0.2.0 saved is not
+            refused: it gains `unchecked_analysis=True` where it needs that.
+
+    Example:
+        >>> import torch, healfft.torch
+        >>> analysis = healfft.torch.SHT(healfft.Grid.gauss_legendre(4, 8), 3, alm_layout="dense")
+        >>> alm = analysis(torch.ones(5, 4, 8))
+        >>> tuple(alm.shape), round(float(alm[0, 0, 0].real), 3)
+        ((5, 4, 4), 3.545)
+    """
 
 
 class InverseSHT(_Synthesis):
-    """Coefficients to maps, with the arguments of healfft.torch.inverse."""
+    """A layer that computes maps from coefficients, as :func:`healfft.torch.inverse` does.
+
+    It treats devices, casts and saving as :class:`~healfft.torch.SHT` does, and has the same attributes.
+
+    Args:
+        nside, lmax, mmax, **options: As for `SHT`. A synthesis is exact on any grid.
+
+    Example:
+        >>> import torch, healfft.torch
+        >>> monopole = torch.tensor([(4 * np.pi) ** 0.5, 0, 0j])
+        >>> torch.allclose(healfft.torch.InverseSHT(2, 1)(monopole), torch.ones(48))
+        True
+    """
 
 
 _WINDS: Options = {"transform": "sht", "field": "wind", "spin": 1}
 
 
 class VectorSHT(_Analysis):
-    """Winds (u, v), eastward and northward, to the coefficients of (divergence, vorticity)."""
+    """A layer that computes the coefficients of divergence and vorticity from winds.
+
+    The input has the eastward and northward winds (u, v) on its axis of components. The result has divergence and
+    vorticity there. It is :class:`~healfft.torch.SHT` with `field="wind"`, and :doc:`/winds` has the formulas.
+
+    Args:
+        nside, lmax, mmax, iterations: As for `SHT`.
+        **options: As for `SHT`, but the layer sets `field` and `spin` itself. `radius` is that of the sphere.
+
+    Example:
+        The wind `u = sin(theta)` has the vorticity `2 cos(theta)`.
+
+        >>> import torch, healfft.torch
+        >>> grid = healfft.Grid.gauss_legendre(4, 8)
+        >>> u = torch.tensor(np.sin(grid.theta))[:, None].expand(4, 8)
+        >>> divergence, vorticity = healfft.torch.VectorSHT(grid, 3)(torch.stack([u, 0 * u]))
+        >>> np.allclose(healfft.torch.inverse(vorticity, grid, 3)[:, 0], 2 * np.cos(grid.theta))
+        True
+    """
 
     _FIXED = _WINDS
 
 
 class InverseVectorSHT(_Synthesis):
-    """The coefficients of (divergence, vorticity) to winds (u, v), eastward and northward."""
+    """A layer that computes winds (u, v) from the coefficients of divergence and vorticity.
+
+    It undoes :class:`~healfft.torch.VectorSHT`, and is :class:`~healfft.torch.InverseSHT` with `field="wind"`.
+
+    Args:
+        nside, lmax, mmax, **options: As for `VectorSHT`.
+    """
 
     _FIXED = _WINDS

@@ -104,6 +104,7 @@ class Transform(torch.nn.Module):  # type: ignore[misc]
         return _installed.new_table(self._NAME, self._arguments(), (self._place.dtype,), self._place.device)
 
     def extra_repr(self) -> str:
+        """:meta private:"""
         sizes = f"nlat={self.nlat}, nlon={self.nlon},\n lmax={self.lmax}, mmax={self.mmax}"
         return f"{sizes},\n grid={self.grid}, csphase={self.csphase}"
 
@@ -114,6 +115,14 @@ class Transform(torch.nn.Module):  # type: ignore[misc]
         return (2,) * self._SPIN + ((self.lmax, self.mmax) if self._IS_INVERSE else (self.nlat, self.nlon))
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
+        """Runs the transform. It is differentiable in `x`.
+
+        Args:
+            x: A tensor whose last axes have the shape that the class describes. Leading axes are a batch.
+
+        Returns:
+            The result, on the device and in the precision of `x`.
+        """
         x = TORCH.take("the input", x)
         if not self._takes_shape(x):
             raise ValueError(f"the input has shape {tuple(x.shape)}, but must end with {self._item_shape()}")
@@ -153,14 +162,36 @@ class Transform(torch.nn.Module):  # type: ignore[misc]
 
 
 class RealSHT(Transform):
-    """Real maps (..., nlat, nlon) to complex coefficients (..., lmax, mmax). Both limits are exclusive.
+    r"""Analysis: real maps of shape `(..., nlat, nlon)` to complex coefficients of shape `(..., lmax, mmax)`.
 
-    `grid` is "equiangular", "legendre-gauss", "lobatto" or "equiangular-trapezoidal". With norm="ortho", a_lm is the
-    integral of f conj(Y_lm) by that grid's weights. "unnorm" multiplies it by sqrt(4 pi), "schmidt" by
-    sqrt(4 pi / (2 l + 1)), and csphase=False by (-1)^m.
+    .. math::
+        a_{lm} = \frac{2 \pi}{n_\text{lon}} \sum_{j, k} w_j
+        f(\theta_j, \phi_k) \, \overline{Y_{lm}(\theta_j, \phi_k)}
 
-    >>> RealSHT(180, 360, grid="legendre-gauss")(torch.ones(8, 180, 360)).shape[:2]
-    torch.Size([8, 180])
+    The :math:`w_j` are the grid's quadrature weights in :math:`\cos \theta`. They are used however coarse the grid is,
+    so no analysis is refused. Entries with m > l are zero.
+
+    Args:
+        nlat: The number of rings, which run from north to south.
+        nlon: The number of points on each ring, which start at longitude 0.
+        lmax: The number of degrees, so the highest is `lmax - 1`. Its default depends on the grid and the version.
+        mmax: The number of orders. It defaults to `nlon // 2 + 1`. From version 0.9, both limits are cut to the
+            smaller.
+        grid: `"equiangular"`, `"legendre-gauss"`, `"lobatto"` or `"equiangular-trapezoidal"`. The last is equally
+            spaced in :math:`\cos \theta`. The default is `"equiangular"`, or `"lobatto"` before version 0.7.3.
+        norm: With `"ortho"`, the :math:`Y_{lm}` are orthonormal. `"unnorm"` multiplies the coefficients by
+            :math:`\sqrt{4 \pi}`, and `"schmidt"` by :math:`\sqrt{4 \pi / (2 l + 1)}`. Any other name acts as
+            `"unnorm"`.
+        csphase: Whether to include the Condon-Shortley phase. `False` multiplies the coefficients by :math:`(-1)^m`.
+
+    Example:
+        A map of ones has :math:`a_{00} = \sqrt{4 \pi}`.
+
+        >>> import torch
+        >>> from healfft.torch_harmonics import RealSHT
+        >>> alm = RealSHT(4, 8, 4, 4, grid="legendre-gauss")(torch.ones(4, 8, dtype=torch.float64))
+        >>> round(float(alm[0, 0].real), 6)
+        3.544908
     """
 
     __module__ = __package__
@@ -168,16 +199,54 @@ class RealSHT(Transform):
 
 
 class InverseRealSHT(Transform):
-    """Coefficients (..., lmax, mmax) to maps (..., nlat, nlon), with the arguments of RealSHT."""
+    r"""Synthesis: complex coefficients of shape `(..., lmax, mmax)` to real maps of shape `(..., nlat, nlon)`.
+
+    .. math:: f(\theta, \phi) = \sum_{l, m} c_m \operatorname{Re} \left( a_{lm} Y_{lm}(\theta, \phi) \right)
+
+    :math:`c_m` is 1 for the orders 0 and `nlon / 2`, and 2 for those between. Higher orders are dropped.
+
+    Args:
+        nlat, nlon, lmax, mmax, grid, norm, csphase: As for :class:`~healfft.torch_harmonics.RealSHT`.
+
+    Example:
+        These are the coefficients of cos(theta), on a grid with rings on the poles and the equator.
+
+        >>> import torch
+        >>> from healfft.torch_harmonics import InverseRealSHT
+        >>> alm = torch.tensor([[0, 0], [(4 * np.pi / 3) ** 0.5, 0]], dtype=torch.complex128)
+        >>> np.allclose(InverseRealSHT(3, 4, 2, 2, grid="equiangular")(alm)[:, 0], [1, 0, -1])
+        True
+    """
 
     __module__ = __package__
     _NAME, _TABLE, _SPIN, _IS_INVERSE = "InverseRealSHT", "pct", 0, True
 
 
 class RealVectorSHT(Transform):
-    """Vectors (..., 2, nlat, nlon), southward and eastward, to spheroidal and toroidal coefficients s and t.
+    r"""Analysis of vectors: fields of shape `(..., 2, nlat, nlon)` to coefficients of shape `(..., 2, lmax, mmax)`.
 
-    The vector is grad s - r x grad t. The arguments are those of RealSHT.
+    The input has the southward component and then the eastward one. The result has the spheroidal coefficients
+    :math:`s_{lm}` and then the toroidal ones :math:`t_{lm}`, which are those of two scalar fields:
+
+    .. math:: v = \nabla s - \hat r \times \nabla t
+
+    Both are zero at l = 0. For winds (u, v), divergence and vorticity, use :class:`healfft.torch.VectorSHT`.
+
+    Before version 0.9, the vector transforms of torch-harmonics do not undo each other with `norm="schmidt"`. This
+    class and its inverse always give the results of 0.9 for that norm.
+
+    Args:
+        nlat, nlon, lmax, mmax, grid, norm, csphase: As for :class:`~healfft.torch_harmonics.RealSHT`.
+
+    Example:
+        The gradient of cos(theta) has :math:`s_{10} = \sqrt{4 \pi / 3}`.
+
+        >>> import torch
+        >>> from healfft.torch_harmonics import RealVectorSHT
+        >>> south = -torch.linspace(0, np.pi, 5, dtype=torch.float64).sin()[:, None].expand(5, 8)
+        >>> s, t = RealVectorSHT(5, 8, 2, 2, grid="equiangular")(torch.stack([south, 0 * south]))
+        >>> round(float(s[1, 0].real), 4)
+        2.0467
     """
 
     __module__ = __package__
@@ -185,7 +254,29 @@ class RealVectorSHT(Transform):
 
 
 class InverseRealVectorSHT(Transform):
-    """Coefficients (..., 2, lmax, mmax) to vectors (..., 2, nlat, nlon), with the arguments of RealSHT."""
+    r"""Synthesis of vectors: coefficients of shape `(..., 2, lmax, mmax)` to fields of shape `(..., 2, nlat, nlon)`.
+
+    It undoes :class:`~healfft.torch_harmonics.RealVectorSHT`. From the fields :math:`s` and :math:`t` that have the
+    spheroidal and toroidal coefficients, it computes the southward and eastward components:
+
+    .. math::
+        v_\theta = \frac{\partial s}{\partial \theta} + \frac{1}{\sin \theta} \frac{\partial t}{\partial \phi},
+        \qquad v_\phi = \frac{1}{\sin \theta} \frac{\partial s}{\partial \phi} - \frac{\partial t}{\partial \theta}
+
+    Args:
+        nlat, nlon, lmax, mmax, grid, norm, csphase: As for :class:`~healfft.torch_harmonics.RealSHT`.
+
+    Example:
+        `t = cos(theta)` is a rotation towards the east, with speed 1 on the equator.
+
+        >>> import torch
+        >>> from healfft.torch_harmonics import InverseRealVectorSHT
+        >>> alm = torch.zeros(2, 2, 2, dtype=torch.complex128)
+        >>> alm[1, 1, 0] = (4 * np.pi / 3) ** 0.5
+        >>> south, east = InverseRealVectorSHT(3, 4, 2, 2, grid="equiangular")(alm)
+        >>> np.allclose(east[:, 0], [0, 1, 0])
+        True
+    """
 
     __module__ = __package__
     _NAME, _TABLE, _SPIN, _IS_INVERSE = "InverseRealVectorSHT", "dpct", 1, True
