@@ -269,7 +269,8 @@ def test_a_change_to_the_buffers_acts_as_in_the_original(change):
     assert torch.equal(values, expected) and listed == buffers
 
 
-def test_moving_saving_and_distributing_make_no_table(tmp_path):
+def test_moving_saving_and_distributing_make_no_table(tmp_path, monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     with healfft.install(all_sizes=True) as installation:
         model = torch.nn.Sequential(torch.nn.Linear(12, 12), th.RealSHT(6, 12), th.InverseRealSHT(6, 12))
         model = copy.deepcopy(model.float().to("cpu", torch.float32).share_memory().train())
@@ -302,7 +303,7 @@ def test_unusual_arguments_act_as_in_the_original(name):
             return repr(module), repr(error)
 
     x = input_of(ORIGINALS[name](6, 12, 4, 4))
-    cases = [(6, 12.0, 4, 4), (6, 12.0), (6.0, 12, 4, 4), (6, 12, 4.0, 4), (6, 12, 4, 5.0), (6, 12, 4, 4, "healpix")]
+    cases = [(6, 12.0, 4, 4), (6, 12.0), (6.0, 12, 4, 4), (6, 12, 4.0, 4), (6, 12, 5, 4.0), (6, 12, 4, 4, "healpix")]
     expected = [outcome(arguments) for arguments in cases]
     assert type(expected[0]) is tuple
     with healfft.install(all_sizes=True):
@@ -337,6 +338,23 @@ def test_a_model_compiles_whole(tensor, device, all_sizes):
         assert_same_transform(
             torch.compile(model(), fullgraph=all_sizes or not BREAKS_GRAPHS, backend="aot_eager"), original, x
         )
+
+
+def test_a_model_that_reads_the_table_compiles_and_exports():
+    class Scaled(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.analysis = th.RealSHT(6, 12)
+
+        def forward(self, x):
+            return x * self.analysis.weights.sum()
+
+    x = torch.ones(2)
+    expected = Scaled()(x)
+    torch.compiler.reset()
+    with healfft.install(all_sizes=True):
+        for program in torch.compile(Scaled(), backend="eager"), torch.export.export(Scaled(), (x,)).module():
+            assert torch.equal(program(x), expected)
 
 
 @pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore:`torch.jit")

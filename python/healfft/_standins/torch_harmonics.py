@@ -12,7 +12,7 @@ import re
 import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, ref
 
 import torch
 
@@ -75,18 +75,44 @@ def _runs_on(device_type: str) -> bool:
     return device_type in ("cpu", "cuda") and backend_available(device_type)
 
 
-class _StandIn(Transform):
-    """Until it has its table, the scalar `_place` is its buffer. Once it has, it is the original in all but name."""
+class _Buffers(dict[str, Any]):
+    """A stand-in's. A program that lists them may change the table, so it gets the real one.
 
-    __jit_unused_properties__ = ("_buffers",)
+    A parent's named_buffers() reads this dictionary and calls no method of its child, so only here can that be seen.
+    """
+
+    def __init__(self, module: "_StandIn", buffers: dict[str, Any]) -> None:
+        super().__init__(buffers)
+        self._module = ref(module)
+
+    def _shown(self) -> dict[str, Any]:
+        if torch.compiler.is_compiling() or (module := self._module()) is None:
+            return self
+        return module._buffers_for(purpose_of_buffers(sys._getframe(2)))  # noqa: SLF001
+
+    def items(self) -> Any:
+        return dict.items(self._shown())
+
+    def __contains__(self, name: object) -> bool:
+        return dict.__contains__(self, name) or dict.__contains__(self._shown(), name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy belongs to no module."""
+        return dict, (self.copy(),)
+
+
+class _StandIn(Transform):
+    """Until it has its table, the scalar `_place` stands for that. Once it has, it runs the original's code."""
+
     _substitute: Substitute
 
-    @functools.wraps(Transform.__init__)
+    @functools.wraps(Transform.__init__)  # type: ignore[misc]
     def __init__(self, *arguments: Any, **options: Any) -> None:
         with contextlib.suppress(TypeError, ValueError):
-            return super().__init__(*arguments, **options)
+            super().__init__(*arguments, **options)
+            return
         original: Any = self._substitute.original  # It accepts more, such as a float nlon, and has its own errors.
-        return original.__init__(self, *arguments, **options)
+        original.__init__(self, *arguments, **options)
 
     @staticmethod
     def _limits(nlat: int, nlon: int, lmax: int | None, mmax: int | None, grid: str) -> tuple[int, int]:
@@ -105,37 +131,28 @@ class _StandIn(Transform):
         if name in _ARGUMENTS and not self._has_table:
             before = getattr(self, name)
             if type(value) is not type(before) or value != before:
-                self._add_table(self._new_table())
+                self._make_table()
         super().__setattr__(name, value)
 
-    @property
-    def _buffers(self) -> Any:
-        """A program that lists the buffers may change the table, so it gets the real one."""
-        buffers = self.__dict__["_buffers"]
-        purpose = "other" if torch.compiler.is_compiling() else purpose_of_buffers(sys._getframe(1))  # noqa: SLF001
-        if purpose == "values" and not self._has_table:
-            self._add_table(self._new_table())
-        if purpose == "broadcast":  # All ranks must list the same, though only one may have asked for its table.
-            local = {"_place", self._TABLE} & self._non_persistent_buffers_set
-            return {name: value for name, value in buffers.items() if name not in local}
-        return buffers
-
-    @_buffers.setter
-    def _buffers(self, buffers: Any) -> None:
-        self.__dict__["_buffers"] = buffers
+    def _buffers_for(self, purpose: str) -> dict[str, Any]:
+        if purpose == "values":
+            self._make_table()
+            self._buffers.pop("_place", None)  # No sooner, since an export that makes the table still needs it.
+        if purpose != "broadcast":
+            return self._buffers
+        # All ranks must list the same, though only one of them may have asked for its table.
+        local = {"_place", self._TABLE} & self._non_persistent_buffers_set
+        return {name: self._buffers[name] for name in self._buffers if name not in local}
 
     def _apply(self, function: Callable[[torch.Tensor], torch.Tensor], *arguments: Any, **options: Any) -> Any:
         """A table keeps its rounding through a later cast, as in .half().float()."""
         if not self._has_table and self._place.dtype not in (torch.float64, function(self._place).dtype):
-            self._add_table(self._new_table())
+            self._make_table()
         return super()._apply(function, *arguments, **options)
-
-    def _add_table(self, table: torch.Tensor | None) -> None:
-        super()._add_table(table)
-        del self._place
 
     def _set_up(self, rings: Grid, place: torch.Tensor) -> None:
         super()._set_up(rings, place)
+        self._buffers: dict[str, Any] = _Buffers(self, self._buffers)
         key = f"{self.grid} {self.nlat} {self.nlon}"
         self._tables = _tables_in_use.setdefault(key, _Tables(key))
 
@@ -215,13 +232,15 @@ class _StandIn(Transform):
         twin: _StandIn = object.__new__(type(self))
         memo[id(self)] = twin
         twin.__dict__.update(copy.deepcopy(torch.nn.Module.__getstate__(self), memo))
+        if isinstance(self._buffers, _Buffers):
+            twin._buffers = _Buffers(twin, twin._buffers)
         return twin
 
     def __prepare_scriptable__(self) -> Any:
         """torch.jit.script compiles the original."""
         original: Any = self._substitute.original
         if type(self) is not self._substitute.function:  # The program's own subclass has code of its own.
-            getattr(self, self._TABLE, None)
+            self._make_table()
             return self
         twin = object.__new__(original)
         twin.__setstate__(self.__getstate__())

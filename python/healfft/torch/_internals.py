@@ -77,10 +77,7 @@ def require_value(x: torch.Tensor, message: str) -> None:
 
 
 def purpose_of_buffers(reader: FrameType) -> Literal["values", "broadcast", "other"]:
-    """Why this frame reads a module's `_buffers`.
-
-    A parent's named_buffers() reads those of its children itself, so no method of a child can tell who is asking.
-    """
+    """Why this frame reads the dictionary of a module's buffers."""
     if reader.f_globals.get("__name__") == "torch.nn.utils.parametrize":
         return "values"
     if "named_buffers" not in reader.f_code.co_qualname:

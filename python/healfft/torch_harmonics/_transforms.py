@@ -12,6 +12,7 @@ import torch
 from .._arrays.arguments import integer, one_of
 from .._constants import F32
 from .._core.grid import Grid
+from ..torch._internals import never_compile
 from ..torch._library import TORCH
 from . import _installed
 
@@ -78,7 +79,7 @@ class Transform(torch.nn.Module):  # type: ignore[misc]
         """The table is made for a program that asks for it."""
         if name == self._TABLE and not self._has_table:
             try:
-                self._add_table(self._new_table())
+                self._make_table()
             except ImportError as error:
                 raise AttributeError(f"{name} is a table that only torch-harmonics makes: {error}") from error
         return super().__getattr__(name)
@@ -92,6 +93,12 @@ class Transform(torch.nn.Module):  # type: ignore[misc]
         if name == self._TABLE and not self._has_table:
             self._add_table(None)
         super().__delattr__(name)
+
+    def _make_table(self) -> None:
+        if not self._has_table:
+            self._add_table(self._new_table())
+
+    never_compile(_make_table)
 
     def _add_table(self, table: torch.Tensor | None) -> None:
         self._has_table = True
