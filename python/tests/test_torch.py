@@ -208,6 +208,7 @@ def test_compiled_code_follows_its_grid(tensor, rng):
         check_grid_gradient(torch.compile(GridLoss(grid), fullgraph=True, backend="aot_eager"), grid, x)
 
 
+@pytest.mark.versions
 def test_compiled_code_makes_a_grid(tensor, rng):
     def loss(x):
         return torch.view_as_real(ht.forward(x, healfft.Grid.gauss_legendre(*x.shape), 3)).square().sum()

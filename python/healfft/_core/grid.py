@@ -314,7 +314,9 @@ class Grid:
     def _from_words(cls, words: Sequence[int]) -> "Grid":
         """Pickles name this method."""
         grid, words = object.__new__(cls), tuple(words)
-        vars(grid).update(words=words, _shape=tuple(_native.grid_shape(words)), _bytes=np.array(words).tobytes())
+        members = {"words": words, "_shape": tuple(_native.grid_shape(words)), "_bytes": np.array(words).tobytes()}
+        for name, value in members.items():
+            object.__setattr__(grid, name, value)  # torch.compile can lose a write to vars(grid).
         return grid
 
     def __reduce__(self) -> tuple[Any, ...]:

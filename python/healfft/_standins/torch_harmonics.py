@@ -24,7 +24,7 @@ from ..torch_harmonics import _installed
 from ..torch_harmonics._transforms import Transform, rings_of
 from .substitute import Substitute
 
-# On a CPU, matrix products in floats catch up with healfft as a batch grows. bench/torch_harmonics.py measures it.
+# On a CPU, matrix products in floats catch up with healfft as a batch grows. See bench.peers' section `training`.
 _DEGREES_FOR_EACH_MAP_ON_A_CPU = 8
 
 _ARGUMENTS = "nlat", "nlon", "lmax", "mmax", "grid", "norm", "csphase"
