@@ -175,6 +175,7 @@ def empty_caches(tmp_path, monkeypatch):
     counters.clear()
 
 
+@pytest.mark.versions
 def test_inductor_gives_tangents_and_keys_its_cache_by_our_revision(draw, empty_caches, monkeypatch):
     def tangent(x, t):
         return jvp(lambda x: ht.forward(x, 2, 3), (x,), (t,))[1]
@@ -193,12 +194,15 @@ def test_inductor_gives_tangents_and_keys_its_cache_by_our_revision(draw, empty_
     assert hits_after_compiling(value) == 1
 
 
+@pytest.mark.versions
 @pytest.mark.parametrize("compiled_before", [False, True])
-def test_inductor_refuses_dual_tensors_from_outside(draw, compiled_before):
+def test_inductor_loses_no_tangent_from_outside(draw, compiled_before):
     compiled, x, t = torch.compile(lambda x: ht.forward(x, 2, 3)), draw(), draw()
     if compiled_before:
         assert_close(compiled(x), x.to(MATRIX.dtype) @ MATRIX)
-    with pytest.raises(RuntimeError, match="healfft cannot be compiled inside a dual level"):
-        dual(compiled, x, t)
+    try:  # Newer versions of PyTorch run the call eagerly.
+        assert_close(dual(compiled, x, t), t.to(MATRIX.dtype) @ MATRIX)
+    except RuntimeError as error:
+        assert "healfft cannot be compiled inside a dual level" in str(error)
     with torch.compiler.set_stance("force_eager"):
         assert_close(dual(compiled, x, t), t.to(MATRIX.dtype) @ MATRIX)

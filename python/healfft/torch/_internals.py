@@ -114,8 +114,10 @@ def prepare_compiler() -> bool:
     from torch._inductor import config
 
     # The caches on disk hold traced derivatives, but their keys know an op only by name.
-    for name in ("apply", "transform", "transform_at", "rotate_alm", "reorder"):
-        config.unsafe_marked_cacheable_functions[f"torch.ops.healfft.{name}"] = _REVISION
+    # It takes an assignment, since PyTorch remembers its settings until there is one.
+    names = "apply", "transform", "transform_at", "rotate_alm", "reorder"
+    revisions = {f"torch.ops.healfft.{name}": _REVISION for name in names}
+    config.unsafe_marked_cacheable_functions = config.unsafe_marked_cacheable_functions | revisions
     translator = getattr(symbolic_convert.tls, "current_tx", None)
     if translator is not None:
         _refuse_outer_dual_level(translator.output)
