@@ -162,7 +162,7 @@ void read_plan_grid(const healfft_plan_desc& desc, core::PlanSpec& spec) {
   refuse_unless(desc.nside == 0, "nside", desc.nside);
   refuse_unless(spec.is_by_ring(), "ordering", desc.ordering);
   refuse_unless(!spec.ring_weights, "weights", desc.weights);
-  refuse_unless(desc.rings == nullptr && desc.ring_count == 0, "rings, with ring_count", desc.ring_count);
+  require(desc.rings == nullptr && desc.ring_count == 0, "a list of rings needs HEALPix, but desc has a grid");
   require(desc.ring_weights == nullptr, "ring_weights needs HEALPix, but desc has a grid");
   GridSpec grid = read_grid(desc.grid);
   const bool integrates = spec.has(core::ArrayKind::kCoefficients);

@@ -15,13 +15,13 @@ All functions and methods of this module follow these rules:
   With arrays in host memory, it returns when the result is ready. :doc:`/python` has the details.
 - Angles are in radians, unless a description says otherwise.
 - `healfft.UNSEEN` is -1.6375e30, the value that marks a missing pixel in HEALPix maps. A transform reads it as an
-  ordinary number unless you pass `zero_unseen=True`.
+  ordinary number unless you pass `zero_unseen=True` to a plan's method.
 - Bad input raises `ValueError` or `TypeError`. Masked values are a `TypeError` in any container, whether they come
   from NumPy, astropy, PyTorch, Dask or netCDF4: fill them, or use :mod:`healfft.healpy`. A failed allocation raises
   `MemoryError`, and a missing back end :class:`BackendUnavailableError`.
 
 :mod:`healfft.healpy` has healpy's functions. :func:`install` and `python -m healfft` put healfft under the names of
-healpy and ducc0, so that existing programs use it without a change.
+healpy, ducc0, NaMaster and torch-harmonics, so that existing programs use it without a change.
 
 Example:
     The only harmonic of a map of ones is the monopole, `sqrt(4 pi)`.

@@ -25,7 +25,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python -m healfft",
         usage="%(prog)s [options] (script | -m module) [arguments ...]\n       %(prog)s --info",
-        description="Runs a Python program with healfft's functions under healpy's and ducc0's names.",
+        description="Runs a Python program with healfft in place of healpy, ducc0, NaMaster and torch-harmonics.",
         allow_abbrev=False,
     )
     parser.add_argument("-m", dest="is_module", action="store_true", help="run a module, as python -m does")

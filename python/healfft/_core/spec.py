@@ -104,7 +104,7 @@ class Options(TypedDict, total=False):
         tolerance: The relative L2 error that `transform="points"` may have. It is from 1e-2 down to 2e-13, or down to
             1e-6 in single precision. A larger one is faster. The default, `None`, means the smallest.
         arithmetic: `"double"` (default) or `"single"`. By default even a single-precision plan sums in double.
-            `"single"` avoids that, for GPUs that are slow in double, at some cost in accuracy (see :doc:`/runtime`).
+            `"single"` avoids that, for GPUs that are slow in double, at some cost in accuracy (see :doc:`/limits`).
             It needs single precision, and a rotation refuses it. The CPU accepts it and stays in double.
         unchecked_analysis: `True` runs an analysis that is otherwise refused because its result would be far from the
             true coefficients. There are two such cases: a named grid with too few rings or pixels, and iterations on

@@ -30,7 +30,7 @@ class CouplingForm(NamedTuple):
     of the usual matrices.
 
     Args:
-        spin1, spin2: The spins of the two fields, from -3 to 3.
+        spin1, spin2: The spins of the two fields, from -3 to 3. For a larger one, planning raises `RuntimeError`.
         parity: Which terms to sum, by the parity of `l1 + l2 + l`. It is `"both"`, `"even"` or `"odd"`.
         spectrum: Which of the spectra is W, if the plan has a `spectrum_count`.
         mask_spin1, mask_spin2: The spins of the two masks, which are 0 for ordinary masks. The spin of each masked
