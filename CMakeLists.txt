@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22...3.25)
 project(
   healfft
-  VERSION 0.2.0
+  VERSION 0.3.0
   DESCRIPTION "Ring FFTs and spherical harmonic transforms on HEALPix maps"
   LANGUAGES C CXX)
 

@@ -9,9 +9,9 @@ module healfft_header
   integer(c_int64_t), parameter :: HEALFFT_MAX_POINTS = 2_c_int64_t**31
   real(c_double), parameter :: HEALFFT_UNSEEN = -1.6375e30_c_double
   integer(c_int32_t), parameter :: HEALFFT_VERSION_MAJOR = 0
-  integer(c_int32_t), parameter :: HEALFFT_VERSION_MINOR = 2
+  integer(c_int32_t), parameter :: HEALFFT_VERSION_MINOR = 3
   integer(c_int32_t), parameter :: HEALFFT_VERSION_PATCH = 0
-  character(*), parameter :: HEALFFT_VERSION_STRING = "0.2.0"
+  character(*), parameter :: HEALFFT_VERSION_STRING = "0.3.0"
   integer(c_int32_t), parameter :: HEALFFT_VERSION_NUMBER = (10000 * HEALFFT_VERSION_MAJOR + 100 * &
       HEALFFT_VERSION_MINOR + HEALFFT_VERSION_PATCH)
 

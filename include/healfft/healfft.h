@@ -53,11 +53,11 @@
 /** The major version of this header. healfft_version() returns the version of the library that is loaded. */
 #define HEALFFT_VERSION_MAJOR 0
 /** The minor version of this header. */
-#define HEALFFT_VERSION_MINOR 2
+#define HEALFFT_VERSION_MINOR 3
 /** The patch level of this header. */
 #define HEALFFT_VERSION_PATCH 0
 /** The version of this header, as text. */
-#define HEALFFT_VERSION_STRING "0.2.0"
+#define HEALFFT_VERSION_STRING "0.3.0"
 /**
  * The version of this header as one number, for the preprocessor: 1.2.3 would be 10203. Headers from before 0.2.0
  * define none of these macros. Fortran calls this one `HEALFFT_VERSION_NUMBER`.
