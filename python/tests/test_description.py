@@ -114,6 +114,11 @@ def test_the_objects_that_release_0_2_stored_open(released_folder, rng):
         assert np.array_equal(old.forward(maps), new.forward(maps))
 
 
+def test_the_plans_that_release_0_3_stored_have_their_results(released_folder):
+    for plan, maps, alm in pickle.loads((released_folder / "0.3.0/plans.pickle").read_bytes()):
+        assert_close(plan.forward(maps, iterations=1), alm)
+
+
 def test_a_stored_grid_is_read():
     text = "cbuiltins\ngetattr\n(chealfft._grid\nGrid\nV_from_words\ntR((I0\nI1\nI8\nI1\nI1\nI6\nttR."
     assert pickle.loads(text.encode()) == healfft.Grid.octahedral(6)

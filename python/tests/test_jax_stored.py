@@ -16,7 +16,7 @@ import jax.export
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from released_cases import released_values_at
+from released_cases import released_values_at, simulation, simulation_inputs
 from support import SCATTERED, assert_close, gpu_library, normal, random_alm, random_positions
 
 import healfft
@@ -76,6 +76,15 @@ def test_the_released_program_at_points_has_its_values(released_folder, rng):
     maps, positions = normal(rng, (2, 768)).astype("f4"), random_positions(rng, 5).astype("f4")
     with jax.default_device(jax.devices("cpu")[0]):
         assert_close(program.call(maps, positions), released_values_at(maps.astype(float), positions), 1e-5)
+
+
+@pytest.mark.versions
+def test_the_released_simulation_has_its_values(released_folder, rng):
+    pytest.importorskip("flatbuffers")
+    program = jax.export.deserialize(bytearray((released_folder / "0.3.0/simulation.jax").read_bytes()))
+    inputs = simulation_inputs(rng)
+    with jax.default_device(jax.devices("cpu")[0]):
+        assert_close(program.call(*inputs), simulation(healfft, *inputs), 1e-10)
 
 
 def test_the_released_program_runs_with_more_threads(released_folder, tmp_path, rng):

@@ -5,7 +5,7 @@ import healpy
 import numpy as np
 import pytest
 import torch
-from released_cases import released_values_at
+from released_cases import released_values_at, simulation, simulation_inputs
 from support import assert_close, normal, random_alm, random_positions
 from torch.func import jvp, vjp
 
@@ -37,6 +37,19 @@ def test_a_program_at_points_has_its_values_and_derivatives(rng, released_folder
     ahead, behind = (released_values_at(maps, positions + step * steps) for step in (1e-5, -1e-5))
     tangent = jvp(lambda at: program(torch.tensor(maps), at), (at,), (torch.tensor(steps),))[1]
     assert_close(tangent, (ahead - behind) / 2e-5, 1e-6)
+
+
+def test_a_simulation_has_its_values(rng, released_folder):
+    program, inputs = torch.export.load(released_folder / "0.3.0/simulation.pt2").module(), simulation_inputs(rng)
+    assert_close(program(*map(torch.tensor, inputs)), simulation(healfft, *inputs), 1e-10)
+
+
+def test_the_objects_that_release_0_3_stored_have_their_results(released_folder):
+    saved = torch.load(released_folder / "0.3.0/objects.pt", weights_only=False)
+    for module, x, result in saved["modules"]:
+        assert_close(module(x), result)
+    points, alm, values = saved["points"]
+    assert_close(ht.inverse_at(alm, points, 4, tolerance=1e-8), values)
 
 
 @pytest.mark.parametrize("which", range(4))
