@@ -30,7 +30,7 @@ class Device:
         return self.arrays.asarray(array)
 
     def get(self, array: Any) -> Array:
-        return np.asarray(array.get() if self.is_gpu else array)
+        return np.asarray(self.arrays.asnumpy(array) if self.is_gpu else array)
 
     def wait(self) -> None:
         """For the work of every library."""
@@ -42,6 +42,9 @@ class Device:
         healfft.set_default_device(self.name)
         healfft.clear_cache()
         gc.collect()
+        self._empty_pool()
+
+    def _empty_pool(self) -> None:
         if self.is_gpu:
             self.arrays.get_default_memory_pool().free_all_blocks()
 
@@ -53,6 +56,7 @@ class Device:
             self.wait()
             return result
 
+        self._empty_pool()  # Or CuPy cuts the result out of the last call's workspace, and allocates a second one.
         return median_call(finished, must_warm_up=True)
 
     def plan(self, case: Case, **options: Unpack[healfft.Options]) -> healfft.Plan:
