@@ -64,13 +64,15 @@ class HealpyOverDucc:
 
 def _measure(device: Device, nside: int, job: Job, given: Any, row: Row, is_random: bool = False) -> None:
     resident = [device.put(each) for each in given] if isinstance(given, list) else device.put(given)
-    row["healfft"] = [device.time(partial(job, healfft.healpy, resident))[0]]
-    seconds, ours = device.time(partial(job, healfft.healpy, given))
-    row["from NumPy"], differences = [seconds], []
+    outputs, differences = [], []
+    for column, arrays in {"healfft": resident, "from NumPy": given}.items():
+        seconds, output = device.time(partial(job, healfft.healpy, arrays))
+        row[column] = [seconds]
+        outputs.append(device.get(output))
     for name, module in {"ducc0": HealpyOverDucc(nside), "healpy": healpy}.items():
         seconds, theirs = median_call(partial(job, module, given))
         row[name] = [seconds]
-        differences.append(relative_difference(ours, theirs))
+        differences += [relative_difference(ours, theirs) for ours in outputs]
     if not is_random:
         check(row, differences)
 

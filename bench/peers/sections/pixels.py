@@ -17,8 +17,8 @@ from ..results import Row, Steps, check
 
 def _measure(device: Device, call: Callable[..., Any], given: list[Array], row: Row) -> None:
     """`call` takes a module like healpy, and the arrays."""
-    row["healfft"] = [device.time(partial(call, healfft.healpy, *map(device.put, given)))[0]]
-    outputs = []
+    seconds, output = device.time(partial(call, healfft.healpy, *map(device.put, given)))
+    row["healfft"], outputs = [seconds], [np.asarray(device.get(output), float)]
     for column, name in {"from NumPy": device.name, "CPU": "cpu"}.items():
         healfft.set_default_device(name)
         seconds, output = device.time(partial(call, healfft.healpy, *given))

@@ -41,8 +41,8 @@ def _measure(device: Device, rings: int, maps: int, row: Row) -> None:
     theirs = gradient("without", _original_model(rings, device.name))
     with healfft.install(all_sizes=True) as installation:  # A GPU serves all sizes anyway.
         ours = gradient("healfft", _model(rings, device.name))
-    if not installation.calls:
-        raise RuntimeError(f"install() served no call: {installation.passed_on}")
+    if installation.passed_on or not installation.calls:
+        raise RuntimeError(f"install() did not serve every call: {installation.passed_on}")
     check(row, [relative_difference(ours, theirs)], TOLERANCE)
 
 
