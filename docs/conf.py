@@ -6,6 +6,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from docutils import nodes
+from docutils.utils.math.latex2mathml import tex2mathml
+
 import healfft
 
 sys.path.insert(0, str(Path(__file__).parent))
@@ -15,6 +18,8 @@ project, release = "healfft", healfft.__version__
 extensions = ["c_reference", "myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 html_theme, html_title = "furo", f"healfft {release}"
 html_show_copyright = html_copy_source = False
+html_static_path, html_css_files = ["site.css"], ["site.css"]
+html_math_renderer = "mathml"
 nitpicky = True
 default_role = "code"
 myst_heading_anchors = 3
@@ -46,6 +51,13 @@ def skip_borrowed(_app: Any, what: str, _name: str, value: Any, _skip: bool, _op
     return True if what == "module" and not is_ours else None
 
 
+def write_mathml(translator: Any, formula: Any) -> None:
+    """A browser shows MathML by itself, whereas MathJax needs the network."""
+    translator.body.append(tex2mathml(formula.astext(), as_block=isinstance(formula, nodes.math_block)))
+    raise nodes.SkipNode
+
+
 def setup(app: Any) -> None:
+    app.add_html_math_renderer("mathml", (write_mathml, None), (write_mathml, None))
     app.connect("autodoc-skip-member", skip_borrowed)
     app.connect("source-read", include_root_pages)
