@@ -30,11 +30,6 @@ def batch_of(name: str, x: Array, item: Shape) -> Shape:
 class Library(Protocol[Out]):
     """A pickled function names its library's class."""
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A library has no state. Older pickles name one of its bases, with the library as the only member."""
-        (library,) = state.values()
-        self.__class__ = type(library)
-
     def take(self, name: str, x: Any) -> Array:
         """As an array, in the type that it has."""
 
