@@ -11,8 +11,8 @@ import healfft
 
 ROOT = Path(__file__).parents[2]
 TUTORIALS = sorted((ROOT / "docs" / "tutorials").glob("*.md"))
-# test_porting.py runs that page's recipes.
-PAGES = [ROOT / "README.md", *sorted(page for page in (ROOT / "docs").glob("*.md") if page.name != "porting.md")]
+RUN_ELSEWHERE = ["mpi.md", "porting.md"]  # by test_mpi.py and test_porting.py
+PAGES = [ROOT / "README.md", *sorted(page for page in (ROOT / "docs").glob("*.md") if page.name not in RUN_ELSEWHERE)]
 COMPILERS = {"c": ["cc", "-std=c99", "-xc"], "cpp": ["c++", "-std=c++20", "-xc++"]}
 HEADERS = {"c": ["healfft/healfft.h", "stdio.h"], "cpp": ["healfft/healfft.hpp", "complex", "vector"]}
 
@@ -30,8 +30,6 @@ def assert_shown(page, output):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.stem)
 def test_python(page, capsys):
     code = "\n".join(blocks(page, "python"))
-    for package in re.findall(r"^from (mpi4py)", code, re.MULTILINE):
-        pytest.importorskip(package)
     exec(compile(code, str(page), "exec"), {})
     assert_shown(code, capsys.readouterr().out)
 

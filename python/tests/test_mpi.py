@@ -57,6 +57,12 @@ def test_the_example_measures_its_model_on_any_ranks(mpi, device):
     assert len(re.findall(rf"4\d rings, 2\d orders, .* {device}", three)) == 3
 
 
+def test_the_manual_s_program_runs(mpi, tmp_path):
+    (code,) = re.findall(r"```python\n(.*?)```", (CHECKOUT / "docs/mpi.md").read_text(), re.DOTALL)
+    (tmp_path / "program.py").write_text(f"{code}print(abs(np.mean(measured / cl) - 1) < 0.1)")
+    assert mpirun(2, tmp_path / "program.py").count("True") == 2
+
+
 def run_python(script):
     return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
 

@@ -49,6 +49,8 @@ def test_the_objects_that_release_0_3_stored_have_their_results(released_folder)
     for module, x, result in saved["modules"]:
         assert_close(module(x), result)
     points, alm, values = saved["points"]
+    forward, inverse = saved["functions"]
+    assert_close(forward(inverse(alm, 2, 4), 2, 4), healfft.forward(ht.inverse(alm, 2, 4), 2, 4))
     assert_close(ht.inverse_at(alm, points, 4, tolerance=1e-8), values)
 
 

@@ -71,7 +71,7 @@ class Spectra(Framework[Out], Generic[In, Out]):
     ) -> Out:
         r"""Computes power spectra, or cross spectra, from coefficients. It is differentiable in `alm` and `other`.
 
-        .. math:: C_l = \frac{1}{2 l + 1} \sum_{m = -l}^{l} \operatorname{Re} \left( a_{lm} \overline{b_{lm}} \right)
+        .. math:: C_l = \frac{1}{2 l + 1} \sum_{m = -l}^{l} \operatorname{Re} \left( a_{lm} b_{lm}^* \right)
 
         Orders that are not stored count as zero. So do entries that carry no information, such as the imaginary part at
         m = 0 of a real field. Their gradient is zero even if they hold NaN.

@@ -32,7 +32,7 @@ class Transforms(Library[Out], Generic[In, Out]):
         For a real scalar field it starts from the sum below, where :math:`w_p` is the weight of pixel :math:`p`.
         Each iteration then adds the analysis of what a synthesis leaves of the map.
 
-        .. math:: a_{lm} = \sum_p w_p \, f_p \, \overline{Y_{lm}(p)}
+        .. math:: a_{lm} = \sum_p w_p \, f_p \, Y_{lm}^*(p)
 
         With `transform="ring_fft"`, it computes the Fourier modes of each ring instead. In JAX and PyTorch it is
         differentiable in `x`.
@@ -148,7 +148,7 @@ class Transforms(Library[Out], Generic[In, Out]):
     ) -> Out:
         r"""The adjoint of :func:`healfft.inverse`: computes coefficients from maps, with no pixel weights.
 
-        .. math:: a_{lm} = \sum_p f_p \, \overline{Y_{lm}(p)}
+        .. math:: a_{lm} = \sum_p f_p \, Y_{lm}^*(p)
 
         It is the adjoint under the inner product that counts each coefficient of a real field with m > 0 twice, since
         that stands for -m too. :func:`healfft.alm_labels` returns those weights. In JAX and PyTorch it is
@@ -233,7 +233,7 @@ class Transforms(Library[Out], Generic[In, Out]):
     ) -> Out:
         r"""The adjoint of :func:`healfft.inverse_at`: computes coefficients from values at points.
 
-        .. math:: a_{lm} = \sum_p f_p \, \overline{Y_{lm}(\theta_p, \phi_p)}
+        .. math:: a_{lm} = \sum_p f_p \, Y_{lm}^*(\theta_p, \phi_p)
 
         With the weights of a catalogue as values, these are the coefficients of that catalogue. In JAX and PyTorch it
         is differentiable in `x`, `positions` and `rotations`.

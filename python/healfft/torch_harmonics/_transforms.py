@@ -173,7 +173,7 @@ class RealSHT(Transform):
 
     .. math::
         a_{lm} = \frac{2 \pi}{n_\text{lon}} \sum_{j, k} w_j
-        f(\theta_j, \phi_k) \, \overline{Y_{lm}(\theta_j, \phi_k)}
+        f(\theta_j, \phi_k) \, Y_{lm}^*(\theta_j, \phi_k)
 
     The :math:`w_j` are the grid's quadrature weights in :math:`\cos \theta`. They are used however coarse the grid is,
     so no analysis is refused. Entries with m > l are zero.
