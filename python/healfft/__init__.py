@@ -41,9 +41,10 @@ from ._autodiff.direct import DIRECT
 from ._autodiff.fixed_points import FixedPoints
 from ._autodiff.layout import AlmLabels, alm_labels
 from ._constants import UNSEEN
+from ._core.base_plan import CallOptions, Solution
 from ._core.cache import CacheInfo, cache_info, clear_cache, get_plan, set_cache_limit
 from ._core.grid import Grid
-from ._core.plan import CallOptions, Deflected, Plan, Solution
+from ._core.plan import Deflected, Plan
 from ._core.spec import Options
 from ._cuda.devices import backend_available, default_device, set_default_device
 from ._native import BackendUnavailableError

@@ -119,6 +119,11 @@ def test_the_plans_that_release_0_3_stored_have_their_results(released_folder):
         assert_close(plan.forward(maps, iterations=1), alm)
 
 
+@pytest.mark.parametrize("name", ["Deflected", "Solution"])
+def test_a_result_that_release_0_2_pickled_finds_its_class(name):
+    assert pickle.loads(f"chealfft._plan\n{name}\n.".encode()) is getattr(healfft, name)
+
+
 def test_a_stored_grid_is_read():
     text = "cbuiltins\ngetattr\n(chealfft._grid\nGrid\nV_from_words\ntR((I0\nI1\nI8\nI1\nI1\nI6\nttR."
     assert pickle.loads(text.encode()) == healfft.Grid.octahedral(6)

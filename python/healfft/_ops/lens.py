@@ -12,8 +12,9 @@ from .._arrays.arguments import integer
 from .._arrays.library import LibraryArray, LibrarySpace
 from .._arrays.session import Session
 from .._arrays.spaces import Array, shape_of, space_of
+from .._core.base_plan import CallOptions
 from .._core.cache import cached_plan
-from .._core.plan import CallOptions, Deflected, Plan
+from .._core.plan import Deflected, Plan
 from .._core.shapes import arrays_of, gradient_factors
 from .._core.spec import (
     INVERSE,

@@ -13,7 +13,8 @@ from .._arrays.library import LibrarySpace
 from .._arrays.session import Session
 from .._arrays.spaces import NUMPY, Array, Space, is_complex, space_of
 from .._constants import F64, UNCHECKED_POINTS, UNSEEN_HOLES
-from .._core.plan import Plan, SortedPoints
+from .._core.base_plan import SortedPoints
+from .._core.plan import Plan
 from .._core.shapes import points_shape
 from .._core.spec import precision_for
 from .._cuda.devices import HOST

@@ -14,8 +14,8 @@ from .. import _native
 from .._arrays.arguments import integer, one_of
 from .._arrays.item import Item
 from .._arrays.spaces import NUMPY, Array, CuPySpace, Space, TorchSpace, cupy_space, space_of, torch_space
+from .._core.base_plan import BasePlan
 from .._core.description import encode
-from .._core.plan import BasePlan
 from .._core.shapes import Arrays, item_of
 from .._core.spec import Options, Pixelisation, describe, precision_of
 from .._core.subsets import Subset
