@@ -200,9 +200,10 @@ def test_inductor_loses_no_tangent_from_outside(draw, compiled_before):
     compiled, x, t = torch.compile(lambda x: ht.forward(x, 2, 3)), draw(), draw()
     if compiled_before:
         assert_close(compiled(x), x.to(MATRIX.dtype) @ MATRIX)
-    try:  # Newer versions of PyTorch run the call eagerly.
+    if torch.__version__ >= "2.16":  # It runs the call eagerly.
         assert_close(dual(compiled, x, t), t.to(MATRIX.dtype) @ MATRIX)
-    except RuntimeError as error:
-        assert "healfft cannot be compiled inside a dual level" in str(error)
+    else:
+        with pytest.raises(RuntimeError, match="healfft cannot be compiled inside a dual level"):
+            dual(compiled, x, t)
     with torch.compiler.set_stance("force_eager"):
         assert_close(dual(compiled, x, t), t.to(MATRIX.dtype) @ MATRIX)
