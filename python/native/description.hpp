@@ -1,5 +1,5 @@
 // Reads a description: a plan's device-independent options as a list of integers. Users store these, in pickles and
-// in exported programs. docs/python.md has the format, and healfft/_core/description.py writes it.
+// in exported programs. docs/formats.md has the format, and healfft/_core/description.py writes it.
 #pragma once
 
 #include <healfft/healfft.h>

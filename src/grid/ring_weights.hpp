@@ -1,4 +1,4 @@
-// Quadrature weights that make the sum over rings exact for low even degrees; see docs/conventions.md.
+// Quadrature weights that make the sum over rings exact for low even degrees; see docs/algorithms.md.
 #pragma once
 
 #include <cstdint>

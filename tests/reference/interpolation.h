@@ -1,4 +1,4 @@
-// QUADRATURE_INTERPOLATED as docs/grids.md defines it, by direct Fourier sums in theta.
+// QUADRATURE_INTERPOLATED as docs/algorithms.md defines it, by direct Fourier sums in theta.
 #pragma once
 
 #include "reference/stages.h"

@@ -1,4 +1,4 @@
-// Spectra, filters, beams, draws and ring statistics as plain loops in long double, from docs/spectra.md.
+// Spectra, filters, beams, draws and ring statistics as plain loops in long double, from the manual.
 #pragma once
 
 #include <array>

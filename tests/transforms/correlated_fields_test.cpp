@@ -121,7 +121,7 @@ class ManyFields {
     return plain.run(plan_.backend(), covariances, {}, call);
   }
 
-  // From healfft_synalm, as docs/spectra.md numbers them. It gives a GRADIENT field other draws.
+  // From healfft_synalm, as docs/formats.md numbers them. It gives a GRADIENT field other draws.
   Values unit_draws(uint64_t seed, int64_t item) const {
     healfft_synalm_options options = healfft_default_synalm_options();
     options.seed = seed;

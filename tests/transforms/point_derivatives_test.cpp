@@ -103,7 +103,7 @@ TEST_P(SmallLadders, AnglesInThePlansMemoryGiveTheSameBits) {
 
 HEALFFT_SUITE(PointDerivatives, on_both());
 
-// As docs/points.md states it.
+// As docs/algorithms.md states it.
 TEST_P(PointDerivatives, TheSlopeToTheSouthIsHalfTheDifferenceOfTheShiftedFields) {
   const Spec field{.transform = HEALFFT_TRANSFORM_POINTS, .lmax = 5, .spin = 2};
   const Plan plan(backend(), field);

@@ -42,7 +42,7 @@ struct MarkUnseen {
   }
 };
 
-// factor = 1 + w, from a table that holds one eighth of each northern ring. docs/spectra.md has its layout.
+// factor = 1 + w, from a table that holds one eighth of each northern ring. docs/formats.md has its layout.
 // A team owns a run of one ring.
 struct ExpandPixelWeights {
   const Ring* rings;
