@@ -42,14 +42,13 @@ _OPERATORS = {
 class SortedPoints:
     """What a plan needs of healfft.Points."""
 
-    _plan: "Plan"
+    _plan: "BasePlan"
     _shape: Shape
     handle: _native.PointSet
     memory: Array
 
     @property
-    def plan(self) -> "Plan":
-        """The plan that the points were sorted for."""
+    def plan(self) -> "BasePlan":
         return self._plan
 
     @property

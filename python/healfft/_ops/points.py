@@ -89,6 +89,8 @@ class Points(SortedPoints):
         array([ 1. ,  0.5, -1. ])
     """
 
+    _plan: Plan
+
     def __init__(self, plan: Plan, positions: Array, rotations: Array = None, *, check: bool = True) -> None:
         if not isinstance(plan, Plan):
             raise TypeError(f"plan is a {type(plan).__name__}, not a healfft.Plan")
@@ -115,6 +117,11 @@ class Points(SortedPoints):
 
     def __repr__(self) -> str:
         return f"Points({self.plan}, <shape {self.shape}>)"
+
+    @property
+    def plan(self) -> Plan:
+        """The plan that the points were sorted for."""
+        return self._plan
 
     @property
     def size(self) -> int:
