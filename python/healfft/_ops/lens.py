@@ -149,7 +149,10 @@ class Lens:
         session.finish()
         try:
             _native.points_check(session.stream, self._points.handle)
-        except ValueError:  # The library names a point, but the caller gave none.
+        except ValueError as error:
+            if not str(error).startswith("point "):  # It also refuses a stream that is being captured.
+                raise
+            # The library names a point, but the caller gave none.
             name = "potential" if curl is None else "potential or curl"
             raise ValueError(f"{name} has a coefficient that is not finite, or too large for {plan.dtype}") from None
 
