@@ -2,8 +2,8 @@
 // and the ring is simple, its even and its odd ones each take one of length k instead, and a radix-2 step joins them.
 //
 // A block owns whole rings, as many of one padded length as it has threads for, so no block needs another's result.
-// A thread owns 16 points of its ring's convolution, length / 16 apart; in the shift, bins q and h - q for every
-// (length / 16)th q. The padded line has to fit in shared memory.
+// Each of a ring's t threads owns every t-th point of its convolution; in the shift, bins q and h - q for every t-th q.
+// The padded line has to fit in shared memory.
 #include "kernels/grid/cap_rings.hpp"
 
 #include "kernels/base/async_copy.cuh"
@@ -28,10 +28,10 @@ class CapRing {
   __device__ __forceinline__ CapRing(const CapPlan<T>& plan, const RingJob& job, const CapGroup& group, int32_t block)
       : plan_(plan),
         job_(job),
-        threads_(group.length / kFftPoints),
-        fft_(work(group.length), plan.twiddles, group.length, static_cast<int32_t>(threadIdx.x) & (threads_ - 1)),
-        stash_(work(group.length) + shared_fft_size(group.length)) {
-    const int32_t line = over(static_cast<int32_t>(block * blockDim.x + threadIdx.x), threads_);
+        threads_(group.threads),
+        fft_(work(), plan.twiddles, group.length, place_in_line(block)),
+        stash_(work() + shared_fft_size(threads_ * kFftPoints)) {
+    const int32_t line = line_of(block);
     ring_ = plan.rings + group.first_ring + line % group.rings;
     field_ = line / group.rings;
     // Spare threads keep the barriers company, on an empty ring.
@@ -70,7 +70,7 @@ class CapRing {
              chirp_length_ == 0 || job_.modes.is_by_column() ? 0 : ring.columns);
     prefetch(plan_.tables.roots + ring_->roots, chirp_length_);
     prefetch(plan_.tables.chirps + ring_->chirp, chirp_length_);
-    prefetch(plan_.tables.filters + ring_->filter, threads_ * kFftPoints);
+    prefetch(plan_.tables.filters + ring_->filter, fft_.length());
 
     // A short ring has more threads than bins, and may have thousands of modes. So neighbouring lanes share a bin.
     const int32_t parts = 1 << (31 - __clz(greater(1, lesser(threads_ / (chirp_length_ + 1), kWarp))));
@@ -142,9 +142,18 @@ class CapRing {
     for (int32_t j = 0; j < kHalfPoints; ++j) stash_[fft_.entry(j)] = x[j];
   }
 
-  __device__ __forceinline__ static Complex<T>* work(int32_t length) {
+  __device__ __forceinline__ Complex<T>* work() const {
     return reinterpret_cast<Complex<T>*>(dynamic_shared_memory()) +
-           over(static_cast<int32_t>(threadIdx.x) * kFftPoints, length) * cap_line_size(length);
+           over(static_cast<int32_t>(threadIdx.x), threads_) * cap_line_size(threads_ * kFftPoints);
+  }
+
+  __device__ __forceinline__ int32_t line_of(int32_t block) const {
+    return over(static_cast<int32_t>(block * blockDim.x + threadIdx.x), threads_);
+  }
+
+  // A line's last warps may idle in the inner passes. Rotating them spreads the work over all of the schedulers.
+  __device__ __forceinline__ int32_t place_in_line(int32_t block) const {
+    return static_cast<int32_t>((threadIdx.x + kWarp * static_cast<uint32_t>(line_of(block))) & (threads_ - 1));
   }
 
   __device__ __forceinline__ static int32_t over(int32_t value, int32_t power_of_two) {
@@ -243,7 +252,7 @@ class CapRing {
   const CapPlan<T>& plan_;
   const RingJob& job_;
   int32_t threads_;
-  SharedFft<T> fft_;
+  SharedFft<T, true> fft_;
   Complex<T>* stash_;
   const FftRing* ring_;
   int32_t field_;
@@ -282,11 +291,11 @@ cudaError_t load_cap_kernels(const CapPlan<T>& plan, int32_t shared_bytes) {
 
 template <class T>
 cudaError_t launch_cap_rings(cudaStream_t stream, const CapPlan<T>& plan, const RingJob& job, bool forward) {
-  const int32_t threads = greater(kFewestThreads, plan.groups[plan.group_count - 1].length / kFftPoints);
+  const int32_t threads = greater(kFewestThreads, plan.groups[plan.group_count - 1].threads);
   GroupBlocks blocks;
   for (int32_t i = 0; i < plan.group_count; ++i) {
     const CapGroup& group = plan.groups[i];
-    blocks.first[i + 1] = blocks.first[i] + ceil_div(group.rings * job.fields, threads * kFftPoints / group.length);
+    blocks.first[i + 1] = blocks.first[i] + ceil_div(group.rings * job.fields, threads / group.threads);
   }
   return launch(cap_kernel(plan, forward), blocks.first[plan.group_count], threads,
                 cap_line_size(threads * kFftPoints) * sizeof(Complex<T>), stream, plan, job, blocks);

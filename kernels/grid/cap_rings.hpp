@@ -11,14 +11,15 @@
 
 namespace healfft::core {
 
-constexpr int32_t kMostCapGroups = 8;
-static_assert(kShortestOnChip << (kMostCapGroups - 1) == kLongestOnChip);
+constexpr int32_t kMostCapGroups = 13;  // the powers of two, and 1536, 2560, 3072, 5120 and 6144
+static_assert(kShortestOnChip == 64 && kLongestOnChip == 8192);
 
 // A ring's padded convolution, then the stash for half of its spectrum. In complex numbers.
 HEALFFT_HD int32_t cap_line_size(int32_t length) { return shared_fft_size(length) + length / 2; }
 
 struct CapGroup {
   int32_t length = 0;
+  int32_t threads = 0;  // of a ring
   int32_t first_ring = 0;
   int32_t rings = 0;
 };

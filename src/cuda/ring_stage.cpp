@@ -122,7 +122,7 @@ class CudaRingStage final : public RingStage {
     caps.halved = kind == GroupKind::kHalvedOnChip;
     check(load_cap_kernels(caps, shared_bytes), "load the cap kernels");
     for (const RingGroup& group : groups) {
-      caps.groups[caps.group_count++] = {group.length, group.first_ring, group.rings};
+      caps.groups[caps.group_count++] = {group.length, fft_threads(group.length), group.first_ring, group.rings};
       check(transform_on_chip_filters(backend.planning_stream(), shared_bytes, caps.twiddles,
                                       caps.tables.filters + group.first_filter, group.length, group.filters),
             "launch the cap filters");

@@ -22,6 +22,16 @@ struct Method {
 
 int32_t power_of_two_from(int32_t least) { return static_cast<int32_t>(std::bit_ceil(static_cast<uint32_t>(least))); }
 
+// A warp takes 512 points, so a length between the powers of two is quicker only if it spares whole warps.
+int32_t on_chip_length_from(int32_t least) {
+  constexpr int32_t kWarpLength = 512;
+  const int32_t whole = power_of_two_from(least);
+  for (const int32_t length : {whole / 8 * 5, whole / 4 * 3}) {
+    if (length >= least && length % kWarpLength == 0) return length;
+  }
+  return whole;
+}
+
 Method choose_method(const RingStageInputs& inputs, const Ring& ring, OnChipLengths on_chip) {
   const int32_t strategy = inputs.spec.ring_strategy;
   const int32_t points = FftRing::points(ring.length);
@@ -30,7 +40,7 @@ Method choose_method(const RingStageInputs& inputs, const Ring& ring, OnChipLeng
   }
   const bool halved = ring.is_simple() && points % 2 == 0;
   const int32_t chirp_on_chip = halved ? points / 2 : points;
-  const int32_t padded_on_chip = std::max(power_of_two_from(2 * chirp_on_chip), on_chip.shortest);
+  const int32_t padded_on_chip = on_chip_length_from(std::max(2 * chirp_on_chip, on_chip.shortest));
   if (strategy == HEALFFT_RINGS_AUTO && padded_on_chip <= on_chip.longest) {
     return {halved ? GroupKind::kHalvedOnChip : GroupKind::kOnChip, padded_on_chip, chirp_on_chip};
   }

@@ -128,5 +128,25 @@ TEST_P(GridPaths, ManyRingsAreInterpolatedOffChip) {
   EXPECT_FALSE(is_on_chip(4301, 2200));
 }
 
+HEALFFT_SUITE(SmallOnChipLengths, on_cuda({{"f64", {.mmax = 90}}, {"f32", {.mmax = 90, .precision = HEALFFT_F32}}}));
+
+// Each length takes the longest and the shortest ring that it can, with the even/odd split and without.
+TEST_P(SmallOnChipLengths, EachIsRightAtBothEndsOfItsRange) {
+  Spec ring_fft = spec();
+  ring_fft.transform = HEALFFT_TRANSFORM_RING_FFT;
+  int64_t before = 512;
+  for (const int64_t length : {1024, 1536, 2048, 2560, 3072, 4096, 5120, 6144, 8192}) {
+    const Grid grid = scattered_grid({12, 2 * before + 4, 2 * length, before / 2 + 1, length - 2});
+    const Plan plan = tuned_plan(backend(), on_grid(ring_fft, grid), {});
+    for (const Op op : {Op::kForward, Op::kInverse}) expect_matches_reference(plan, op, bare_call(3));
+    const Paths paths = paths_of(plan);
+    // A GPU with little shared memory leaves the longest to cuFFT.
+    if (length <= 2048 || paths.chirp_groups == 0) {
+      EXPECT_EQ(paths.longest_on_chip, length);
+    }
+    before = length;
+  }
+}
+
 }  // namespace
 }  // namespace healfft_test
