@@ -5,6 +5,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import astropy.units as u
 import ducc0
 import healpy
 import numpy as np
@@ -87,6 +88,13 @@ def test_a_complex_tensor_is_refused_by_its_type(dtype):
         healfft.forward(torch.ones(12, dtype=getattr(torch, dtype)), 1)
 
 
+def test_angles_may_have_the_unit_radians():
+    plan = healfft.Plan(1, 4, device="cpu")
+    assert_close(plan.gauss_beam(0.2 * u.rad), healpy.gauss_beam(0.2, 4))
+    southward = np.outer([0.1, 0], np.ones(12)) * u.rad
+    assert_close(plan.deflect(southward).positions[:, 0], healpy.pix2ang(1, np.arange(12))[0] + 0.1)
+
+
 def test_solve_recovers_a_masked_sky(device, rng):
     plan, alm = healfft.Plan(8, 8), random_alm(rng, 8, axes=(2,))
     maps, mask = plan.inverse(alm), rng.random(768) < 0.7
@@ -167,6 +175,10 @@ def test_spectra_beams_and_draws(device):
         (ValueError, "out has shape", lambda p: p.forward(np.ones(48), out=np.ones(20, complex))),
         (ValueError, "l_factors has shape", lambda p: p.forward(np.ones(48), l_factors=[1])),
         (ValueError, "workspace_bytes = 1", lambda p: p.forward(np.ones(48), workspace=np.ones(1, np.uint8))),
+        (TypeError, "deflection is in arcmin", lambda p: p.deflect(np.ones((2, 48)) * u.arcmin)),
+        (TypeError, "fwhm is in arcmin", lambda p: p.gauss_beam(5 * u.arcmin)),
+        (TypeError, "fwhm = '0.1' is not a real number", lambda p: p.gauss_beam("0.1")),
+        (TypeError, "radius = 6371.0 km has a unit", lambda p: healfft.Plan(2, radius=6371 * u.km)),
         (ValueError, "other has a batch", lambda p: p.alm2cl(np.ones((2, 21)), np.ones(21))),
     ],
 )

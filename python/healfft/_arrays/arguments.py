@@ -36,6 +36,8 @@ def real(name: str, value: Any) -> float:
         return value
     if getattr(value, "requires_grad", False):
         raise ValueError(f"{name} requires grad, but is a constant: use .detach()")
+    if hasattr(value, "unit"):
+        raise TypeError(f"{name} = {value} has a unit, but must be a plain number")
     number = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(number, (str, bytes, bool, complex)) or not hasattr(number, "__float__"):
         raise TypeError(f"{name} = {value!r} is not a real number")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .. import _constants as c
 from .. import _native
-from .._arrays.arguments import integer
+from .._arrays.arguments import angle, integer
 from .._arrays.item import DOUBLE, REALS, Item, Shape
 from .._arrays.session import Session
 from .._arrays.spaces import NUMPY, Array, Space, is_complex, space_of
@@ -412,7 +412,7 @@ class BasePlan(captures.HandleOwner):
         """
         session = Session(NUMPY if out is None else space_of(out), self.handle)
         out = session.output(out, self._item(c.ARRAY_BEAM))
-        session.run(_native.gauss_beam, float(fwhm), out)
+        session.run(_native.gauss_beam, angle("fwhm", fwhm), out)
         return out
 
     def synalm(

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from .. import _constants as c
 from .. import _native
-from .._arrays.arguments import euler_angles, integer
+from .._arrays.arguments import euler_angles, integer, require_radians
 from .._arrays.item import BYTE, DOUBLE, Item
 from .._arrays.session import Session
 from .._arrays.spaces import Array, space_of
@@ -198,6 +198,7 @@ class Plan(BasePlan):
             >>> print((theta[4] - np.pi / 2).round(6))  # Pixel 4 was on the equator.
             0.1
         """
+        require_radians("deflection", deflection)
         pixels = self._item(c.ARRAY_MAPS).component
         session = Session(space_of(deflection), self.handle)
         deflection = session.input("deflection", deflection, Item((2, *pixels), self.dtype))
