@@ -131,3 +131,25 @@ def test_bad_points_give_nan_and_other_faults_an_error(rng):
             jax.eval_shape(jax.jacrev(function), x)
     with jax.enable_x64(False), pytest.raises(ValueError, match="set jax_enable_x64"):
         hj.find_pixels(positions, 16384)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: hj.reorder(x, 1, "nested", source="ring"),
+        lambda x: hj.pixel_positions(x, 1),
+        lambda x: hj.forward(x, 1),
+        lambda x: hj.forward(list(x), 1),
+    ],
+)
+@pytest.mark.parametrize(("dtype", "value"), [("i8", 2**31), (">i8", -(2**31) - 1), ("u8", 2**32 + 1)])
+def test_integers_that_would_lose_their_high_bits_are_refused(function, dtype, value):
+    with jax.enable_x64(False), pytest.raises(ValueError, match=f"holds {value}, .* set jax_enable_x64"):
+        function(np.array([0] * 11 + [value], dtype))
+
+
+@pytest.mark.parametrize(("has_x64", "bits"), [(False, 31), (True, 63)])
+def test_integers_that_fit_keep_their_values(has_x64, bits):
+    values = np.array([-(2**bits), 2**bits - 1] * 6)
+    with jax.enable_x64(has_x64):
+        assert hj.reorder(values, 1, "nested", source="ring").tolist() == values.tolist()

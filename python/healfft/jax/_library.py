@@ -9,6 +9,7 @@ import jax
 import jax.export
 import jax.numpy as jnp
 import numpy as np
+from numpy.typing import NDArray
 
 from .._arrays.masks import without_mask
 from .._autodiff.differentiable import Differentiable
@@ -53,6 +54,15 @@ def _is_traced(value: Any) -> bool:
     return any(map(_is_traced, value)) if isinstance(value, (list, tuple)) else isinstance(value, jax.core.Tracer)
 
 
+def _require_fit(name: str, integers: NDArray[Any]) -> None:
+    """JAX would drop the high bits in silence."""
+    kept = np.iinfo(jax.dtypes.canonicalize_dtype(integers.dtype.name))
+    if kept.bits < 8 * integers.itemsize and integers.size:
+        for value in int(integers.min()), int(integers.max()):
+            if not kept.min <= value <= kept.max:
+                raise ValueError(f"{name} holds {value}, which needs integers of 64 bits: set jax_enable_x64")
+
+
 def _plain(name: str, x: Any) -> Any:
     """The same values with no mask and in native byte order, at any depth of nesting."""
     if isinstance(x, jax.Array) or hasattr(x, "__jax_array__"):  # These may be traced, so NumPy must not see them.
@@ -61,6 +71,8 @@ def _plain(name: str, x: Any) -> Any:
         x = without_mask(name, x)
     if isinstance(x, (list, tuple)):
         return [_plain(name, part) for part in x]
+    if isinstance(x, (np.ndarray, np.integer)) and x.dtype.kind in "iu":
+        _require_fit(name, np.asarray(x))
     return x.astype(x.dtype.newbyteorder("=")) if isinstance(x, np.ndarray) and not x.dtype.isnative else x
 
 
