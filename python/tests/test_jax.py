@@ -280,3 +280,17 @@ def test_a_traced_option_is_refused_by_name(name, value, function):
     for transform in (jax.jit, jax.jacfwd) if type(value) is float else (jax.jit,):
         with pytest.raises(TypeError, match=f"^{name} is a constant .* must be {wanted}"):
             transform(lambda value: function(**{name: value}))(value)
+
+
+@pytest.mark.parametrize("transform", [jax.jit, jax.jacrev])
+@pytest.mark.parametrize(
+    ("name", "function"),
+    [
+        ("the input", lambda x: healfft.forward(x, 1)),
+        ("pixel_factors", lambda x: healfft.Plan(1).forward(np.ones(12), pixel_factors=x)),
+        ("cl", lambda x: healfft.Plan(1).synalm(x, seed=1)),
+    ],
+)
+def test_the_plain_functions_point_a_tracer_to_healfft_jax(transform, name, function):
+    with pytest.raises(TypeError, match=f"^{name} is traced by JAX, which only the functions of healfft.jax"):
+        transform(function)(jnp.ones(12))

@@ -12,7 +12,7 @@ from .._cuda.captures import is_capturing
 from .._cuda.devices import HOST, device_name
 from .item import BYTE, Item, Shape, require_degrees
 from .masks import without_mask
-from .spaces import Array, CuPySpace, Space, cuda_ordinal
+from .spaces import Array, CuPySpace, Space, cuda_ordinal, is_jax_tracer
 
 _used_by_graphs: list[Array] = []
 
@@ -36,6 +36,8 @@ class Session:
     def take(self, name: str, array: Any, dtype: np.dtype[Any]) -> Array:
         """As a contiguous array of the space and this type."""
         if type(array) is not self.space.array_type:
+            if is_jax_tracer(array):
+                raise TypeError(f"{name} is traced by JAX, which only the functions of healfft.jax can take")
             array = without_mask(name, array)
             if not isinstance(array, self.space.array_type) and cuda_ordinal(array) is not None:
                 self._foreign.append(array)

@@ -66,6 +66,11 @@ def is_gpu_array(array: Any) -> bool:
     )
 
 
+def is_jax_tracer(array: Any) -> bool:
+    tracer = getattr(sys.modules.get("jax.core"), "Tracer", None)  # Another thread may be importing it.
+    return tracer is not None and isinstance(array, tracer)
+
+
 @functools.cache
 def _name_of(dtype: object) -> str:
     return str(getattr(dtype, "name", dtype))

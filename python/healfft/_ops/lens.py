@@ -1,6 +1,5 @@
 """Lensing: synthesis at the points to which a potential has moved the pixels of a map."""
 
-import sys
 from collections.abc import Callable
 from typing import Any, NoReturn, Unpack, cast
 
@@ -11,7 +10,7 @@ from .. import _native
 from .._arrays.arguments import integer
 from .._arrays.library import LibraryArray, LibrarySpace
 from .._arrays.session import Session
-from .._arrays.spaces import Array, shape_of, space_of
+from .._arrays.spaces import Array, is_jax_tracer, shape_of, space_of
 from .._core.base_plan import CallOptions
 from .._core.cache import cached_plan
 from .._core.plan import Deflected, Plan
@@ -63,7 +62,7 @@ def lens_specs(
 
 
 def _refuse_tracer(name: str, array: Any) -> None:
-    if (jax := sys.modules.get("jax")) and isinstance(array, jax.core.Tracer):
+    if is_jax_tracer(array):
         raise TypeError(f"{name} is traced by JAX, so use healfft.jax.lens, which compiles and has derivatives")
 
 
