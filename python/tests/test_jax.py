@@ -294,3 +294,9 @@ def test_a_traced_option_is_refused_by_name(name, value, function):
 def test_the_plain_functions_point_a_tracer_to_healfft_jax(transform, name, function):
     with pytest.raises(TypeError, match=f"^{name} is traced by JAX, which only the functions of healfft.jax"):
         transform(function)(jnp.ones(12))
+
+
+def test_the_plain_functions_read_bfloat16_in_host_memory():
+    alm = healfft.forward(np.arange(12).astype(jnp.bfloat16), 1)
+    assert alm.dtype == np.complex64
+    assert_close(alm, healfft.forward(np.arange(12.0), 1), 1e-6)

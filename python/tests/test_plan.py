@@ -88,6 +88,14 @@ def test_a_complex_tensor_is_refused_by_its_type(dtype):
         healfft.forward(torch.ones(12, dtype=getattr(torch, dtype)), 1)
 
 
+def test_any_tensor_may_follow_a_numpy_array(rng):
+    torch = pytest.importorskip("torch")
+    plan, alm, maps = healfft.Plan(1, device="cpu"), random_alm(rng, 2), normal(rng, 12)
+    assert_close(plan.alm2cl(alm, torch.tensor(alm.conj()).conj()), healpy.alm2cl(alm))
+    for twos in torch.full((12,), -2j).conj().imag, torch.full((12,), 2, dtype=torch.bfloat16):
+        assert_close(plan.forward(maps, pixel_factors=twos), 2 * plan.forward(maps))
+
+
 def test_angles_may_have_the_unit_radians():
     plan = healfft.Plan(1, 4, device="cpu")
     assert_close(plan.gauss_beam(0.2 * u.rad), healpy.gauss_beam(0.2, 4))

@@ -102,6 +102,13 @@ def as_numpy(array: Any) -> NDArray[Any]:
     return np.from_dlpack(array) if only_dlpack else np.asarray(array)
 
 
+def _resolved(array: Any) -> Any:
+    """NumPy cannot read a tensor of bfloat16, or one that PyTorch has only marked as conjugated or negated."""
+    if not ((torch := sys.modules.get("torch")) and isinstance(array, torch.Tensor)):
+        return array
+    return array.float() if array.dtype == torch.bfloat16 else array.resolve_conj().resolve_neg()
+
+
 def shape_of(array: Any) -> Shape:
     return tuple(array.shape if hasattr(array, "shape") else np.shape(as_numpy(split_mask(array)[0])))
 
@@ -119,9 +126,11 @@ class NumPySpace(Space):
         if type(array) is not np.ndarray:
             if cuda_ordinal(array) is not None:
                 raise ValueError(f"{name} is on a GPU, but the first input is in host memory")
-            array = as_numpy(without_mask(name, array))
+            array = as_numpy(_resolved(without_mask(name, array)))
         if self.is_readable(array, dtype):
             return array
+        if dtype_name(array) == "bfloat16":  # JAX's, which NumPy does not count as a number
+            array = array.astype(np.float32)
         check_cast(name, array.dtype, dtype)
         return np.array(array, dtype, order="C")
 
