@@ -259,7 +259,8 @@ class Plan(BasePlan):
             out: As in :class:`~healfft.CallOptions`. In host memory it may be `maps`, at the cost of a copy.
 
         Returns:
-            Maps with the shape of `maps`.
+            Maps with the shape of `maps`, in the plan's precision. So an integer above `2**53`, or `2**24` in single
+            precision, is rounded.
 
         Example:
             >>> healfft.Plan(2, transform="none").reorder(np.arange(48.0), "nested")[:4]

@@ -63,13 +63,15 @@ class Plan(BasePlan):
 
     **Collective calls.** All ranks make the plan together, and call the methods that say so together and in the same
     order. They must pass the same batch size and the same options. Nothing compares the values of `cl`, `fl` or
-    `l_factors`, so give every rank the same. A call that communicates waits for the stream and for the other ranks, so
-    a CUDA graph cannot capture it. A rank may use all other methods and the properties alone.
+    `l_factors`, so give every rank the same. Nor does a transform notice if only some ranks pass `l_factors`,
+    `pixel_factors` or `zero_unseen`: each rank applies its own to its share. A call that communicates waits for the
+    stream and for the other ranks, so a CUDA graph cannot capture it. A rank may use all other methods and the
+    properties alone.
 
     **Errors.** An exception on one rank in a collective call is raised on all ranks, with one type and one message that
-    names the rank. So are calls that differ between ranks. The plan stays usable. `ValueError`, `TypeError`,
-    `MemoryError`, `KeyboardInterrupt` and :class:`~healfft.BackendUnavailableError` keep their type on the way to other
-    ranks, and any other exception becomes a `RuntimeError`.
+    names the rank. So is a difference in the method, the batch size, or an option such as `iterations`. The plan stays
+    usable. `ValueError`, `TypeError`, `MemoryError`, `KeyboardInterrupt` and :class:`~healfft.BackendUnavailableError`
+    keep their type on the way to other ranks, and any other exception becomes a `RuntimeError`.
 
     A plan is a context manager, which calls :meth:`close` at the end. It cannot be pickled or copied.
 
