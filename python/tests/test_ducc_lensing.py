@@ -5,6 +5,7 @@ import tracemalloc
 import ducc0
 import numpy as np
 import pytest
+from astropy import units
 from ducc_calls import big_endian, healpix, strided, unsigned
 from support import assert_close, gpu_library, normal, random_alm
 
@@ -123,3 +124,12 @@ def test_numpy_copies_none_of_lenspyxs_strided_arrays(through_library_memory, rn
     assert_close(values, expected, 1e-10)
     assert not installation.passed_on
     assert peak < 4 * pixels
+
+
+def test_angles_with_a_unit_must_be_in_radians():
+    ring, step, values = ([1.0], [2.0], [1], [0]), np.array([[0.25, 0]]), np.ones(1, complex)
+    assert_close(misc.get_deflected_angles(*ring, step * units.rad), np.array([[1.25, 2]]))
+    with pytest.raises(TypeError, match="deflect is in arcmin"):
+        misc.get_deflected_angles(*ring, step * units.arcmin)
+    with pytest.raises(TypeError, match="gamma is in deg"):
+        misc.lensing_rotate(values, np.ones(1) * units.deg, 2)

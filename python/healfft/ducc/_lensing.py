@@ -3,6 +3,7 @@
 import math
 
 from .. import _native
+from .._arrays.arguments import require_radians
 from .._arrays.spaces import Array
 from ._arguments import ArgumentError, stride
 from ._arrays import adopt, exactly
@@ -46,6 +47,7 @@ def get_deflected_angles(
         array([[1.25, 2.  ]])
     """
     call = dict(locals())
+    require_radians("deflect", deflect)
     rings = read_rings(call)
     pixels = rings.layout.size
     if dphi is not None or rings.layout.extent != pixels or rings.layout.overlaps:
@@ -71,6 +73,7 @@ def lensing_rotate(values: Array, gamma: Array, spin: int, nthreads: int = 1) ->
         spin: An integer of either sign.
         nthreads: The number of threads on the CPU.
     """
+    require_radians("gamma", gamma)
     spin, shape = stride("spin", spin), tuple(adopt("values", values)[0].shape)
     if not shape or 0 in shape:
         raise ArgumentError(f"values has shape {shape}, but must have an axis and an element")
