@@ -7,6 +7,7 @@ import itertools
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -282,11 +283,20 @@ def test_moving_saving_and_distributing_make_no_table(tmp_path, monkeypatch):
             parallel = torch.nn.parallel.DistributedDataParallel(model)
             parallel(x).sum().backward()
             assert not installation.passed_on and not model[1]._has_table
-            # What one rank broadcasts must not depend on whether it has listed the buffers, as for a summary.
-            assert len(list(parallel.buffers())) == 2
-            assert not parallel.modules_buffers and not torch.nn.parallel.DistributedDataParallel(model).modules_buffers
+            assert b"healfft" not in saved(parallel).getvalue()
         finally:
             torch.distributed.destroy_process_group()
+
+
+def test_tables_are_broadcast_as_in_the_original(tmp_path, monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    program = Path(__file__).with_name("table_broadcast_cases.py")
+    ranks = [subprocess.Popen([sys.executable, program, rank, tmp_path / "store"]) for rank in "01"]
+    try:
+        assert [rank.wait(300) for rank in ranks] == [0, 0]
+    finally:
+        for rank in ranks:
+            rank.kill()
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -19,9 +19,10 @@ import torch
 from .. import torch_harmonics as ours
 from .._core.grid import Grid
 from .._cuda.devices import backend_available
-from ..torch._internals import constant_to_compiler, purpose_of_buffers
+from ..torch._internals import FirstBroadcast, Purpose, constant_to_compiler, purpose_of_buffers
 from ..torch_harmonics import _installed
 from ..torch_harmonics._transforms import Transform, rings_of
+from . import table_broadcasts
 from .substitute import Substitute
 
 # On a CPU, matrix products in floats catch up with healfft as a batch grows. See bench.peers' section `training`.
@@ -105,6 +106,8 @@ class _StandIn(Transform):
     """Until it has its table, the scalar `_place` stands for that. Once it has, it runs the original's code."""
 
     _substitute: Substitute
+    _is_broadcast = False  # whether all ranks have agreed to show DDP and FSDP the table
+    _first_arguments: _installed.Arguments | None = None  # None if it has always had a table
 
     @functools.wraps(Transform.__init__)  # type: ignore[misc]
     def __init__(self, *arguments: Any, **options: Any) -> None:
@@ -134,15 +137,37 @@ class _StandIn(Transform):
                 self._make_table()
         super().__setattr__(name, value)
 
-    def _buffers_for(self, purpose: str) -> dict[str, Any]:
+    def _buffers_for(self, purpose: Purpose) -> dict[str, Any]:
         if purpose == "values":
             self._make_table()
             self._buffers.pop("_place", None)  # No sooner, since an export that makes the table still needs it.
-        if purpose != "broadcast":
+        if isinstance(purpose, str):
             return self._buffers
-        # All ranks must list the same, though only one of them may have asked for its table.
-        local = {"_place", self._TABLE} & self._non_persistent_buffers_set
-        return {name: self._buffers[name] for name in self._buffers if name not in local}
+        if isinstance(purpose, FirstBroadcast):
+            table_broadcasts.agree(self, purpose)
+        elif not self._is_broadcast:
+            table_broadcasts.watch(self, purpose.parallel)
+        hidden = ("_place",) if self._is_broadcast else ("_place", self._TABLE)
+        return {name: self._buffers[name] for name in self._buffers if name not in hidden}
+
+    def _start_broadcasting(self) -> None:
+        self._make_table()
+        self._is_broadcast = True
+
+    def _is_table_changed(self) -> bool:
+        """By its values, since a write through .data or NumPy leaves no other trace."""
+        if not self._has_table:
+            return False
+        table = self._buffers.get(self._TABLE)
+        if table is None or self._first_arguments is None:
+            return True
+        return not torch.equal(table, self._shared_table(self._first_arguments, (table.dtype,), table.device))
+
+    def _shared_table(
+        self, arguments: _installed.Arguments, dtypes: tuple[torch.dtype, ...], device: torch.device
+    ) -> torch.Tensor:
+        recipe = self._NAME, arguments, dtypes, device
+        return getattr(self._tables, _attribute_with_table(self._tables.key, recipe))
 
     def _apply(self, function: Callable[[torch.Tensor], torch.Tensor], *arguments: Any, **options: Any) -> Any:
         """A table keeps its rounding through a later cast, as in .half().float()."""
@@ -155,6 +180,7 @@ class _StandIn(Transform):
         self._buffers: dict[str, Any] = _Buffers(self, self._buffers)
         key = f"{self.grid} {self.nlat} {self.nlon}"
         self._tables = _tables_in_use.setdefault(key, _Tables(key))
+        self._first_arguments = self._arguments()
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         reason = self._reason_to_pass_on(x)
@@ -192,13 +218,12 @@ class _StandIn(Transform):
             return original.forward(self, x)
         is_single = x.dtype in (torch.float32, torch.complex64)  # The original would cast its table in every call.
         dtypes = self._place.dtype, torch.float32 if is_single else self._place.dtype
-        recipe = self._NAME, self._arguments(), dtypes, x.device
-        table = getattr(self._tables, _attribute_with_table(self._tables.key, recipe))
+        table = self._shared_table(self._arguments(), dtypes, x.device)
         return original.forward(_WithTable(self.nlat, self.nlon, self.lmax, self.mmax, table, table, table), x)
 
     def __getstate__(self) -> dict[str, Any]:
         """The original's, so that a saved model opens without healfft."""
-        own = "_rings", "_tables", "_has_table"
+        own = "_rings", "_tables", "_has_table", "_is_broadcast", "_first_arguments"
         state = {name: value for name, value in super().__getstate__().items() if name not in own}
         table = {} if self._has_table else {self._TABLE: self._new_table()}
         state["_buffers"] = {name: value for name, value in self._buffers.items() if name != "_place"} | table
@@ -217,6 +242,8 @@ class _StandIn(Transform):
             if self._agrees_with(saved):
                 delattr(self, self._TABLE)
                 self._set_up(self._rings, saved.new_zeros(()))
+            else:  # Other ranks may have new modules, and ask this one about its table.
+                self._buffers = _Buffers(self, self._buffers)
 
     def _agrees_with(self, table: torch.Tensor) -> bool:
         """On one random input, which is much quicker than to make the table again."""

@@ -1,10 +1,11 @@
 """Every use of PyTorch's private interfaces, which a new version of it may change."""
 
+import functools
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from types import FrameType
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import torch
 from torch._C import _functorch
@@ -31,7 +32,6 @@ _USERS_OF_BUFFERS = (
     "torch.optim.swa_utils",
 )
 _LISTING = re.compile(r"\.(named_buffers|_named_members|buffers)\b")  # Module's, and any that override them
-_BROADCASTS = "_sync_module_", "DistributedDataParallel._assign_modules_buffers"  # of DDP and FSDP
 
 single_level = enable_single_level_autograd_function
 is_forward_mode_on, forward_mode = forward_ad._is_fwd_grad_enabled, forward_ad._set_fwd_grad_enabled
@@ -76,7 +76,25 @@ def require_value(x: torch.Tensor, message: str) -> None:
         raise TypeError(message)
 
 
-def purpose_of_buffers(reader: FrameType) -> Literal["values", "broadcast", "other"]:
+class FirstBroadcast(NamedTuple):
+    """DDP or FSDP makes the ranks' models equal, as it wraps them."""
+
+    model: torch.nn.Module
+    group: Any
+    ignored: Container[str]
+    device: torch.device | None  # of the other tensors that it sends
+
+
+class StepBroadcast(NamedTuple):
+    """DDP lists what it will broadcast before a forward."""
+
+    parallel: Any
+
+
+Purpose = Literal["values", "other"] | FirstBroadcast | StepBroadcast
+
+
+def purpose_of_buffers(reader: FrameType) -> Purpose:
     """Why this frame reads the dictionary of a module's buffers."""
     if reader.f_globals.get("__name__") == "torch.nn.utils.parametrize":
         return "values"
@@ -87,7 +105,42 @@ def purpose_of_buffers(reader: FrameType) -> Literal["values", "broadcast", "oth
     module = reader.f_globals.get("__name__", "")
     if not module.startswith("torch.") or module in _USERS_OF_BUFFERS:
         return "values"
-    return "broadcast" if reader.f_code.co_qualname.startswith(_BROADCASTS) else "other"
+    if reader.f_code.co_qualname in ("_sync_module_states", "_sync_module_params_and_buffers"):
+        given = reader.f_locals
+        model, ignored = given["module"], given.get("params_and_buffers_to_ignore", ())
+        sent = [*given["module_states"], *given.get("params", ())]
+        return FirstBroadcast(model, given["process_group"], ignored, sent[0].device if sent else None)
+    if reader.f_code.co_qualname.startswith("DistributedDataParallel._assign_modules_buffers"):
+        while "self" not in reader.f_locals and reader.f_back:  # Before Python 3.12, a comprehension has a frame.
+            reader = reader.f_back
+        return StepBroadcast(reader.f_locals["self"])
+    return "other"
+
+
+@functools.cache
+def before_each_broadcast(callback: Callable[[Any], None]) -> None:
+    """Calls it with any DDP that is about to broadcast buffers, or would if it had some.
+
+    A hook would be saved with the model, and would miss replicate(), join() and a direct call of forward().
+    """
+    ddp = torch.nn.parallel.DistributedDataParallel
+    original = ddp._check_sync_bufs_pre_fwd
+
+    def check(parallel: Any) -> Any:
+        if parallel.require_forward_param_sync and parallel.broadcast_buffers:
+            callback(parallel)
+        return original(parallel)
+
+    ddp._check_sync_bufs_pre_fwd = torch.compiler.disable(check)
+
+
+def list_buffers_again(parallel: Any) -> None:
+    """A DDP that once found no buffers never looks again."""
+    parallel._assign_modules_buffers()
+
+
+def store_of(group: Any) -> Any:
+    return torch.distributed.distributed_c10d._get_process_group_store(group)
 
 
 def never_compile(*kernels: Callable[..., object]) -> None:
