@@ -367,6 +367,30 @@ def test_a_model_that_reads_the_table_compiles_and_exports():
             assert torch.equal(program(x), expected)
 
 
+@pytest.mark.parametrize("how", ["whole", "in_pieces", "exported", "exported_strictly"])
+def test_traced_code_that_lists_the_buffers_gets_the_tables(how):
+    class Listing(torch.nn.Sequential):
+        def forward(self, x):
+            for table in self.buffers():
+                if how == "in_pieces":
+                    torch._dynamo.graph_break()
+                x = x + table.mul_(2).sum()
+            return x
+
+    def results():
+        model, x = Listing(th.RealSHT(6, 12), th.InverseRealSHT(6, 12)), torch.ones(2)
+        torch.compiler.reset()
+        if how.startswith("exported"):
+            program = torch.export.export(model, (x,), strict=how == "exported_strictly").module()
+        else:
+            program = torch.compile(model, fullgraph=how == "whole", backend="eager")
+        return torch.stack([program(x), program(x)])
+
+    expected = results()
+    with healfft.install(all_sizes=True):
+        assert torch.equal(results(), expected)
+
+
 @pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore:`torch.jit")
 def test_stored_programs_need_no_healfft():
     x = input_of(ORIGINALS["RealSHT"](6, 12))

@@ -19,7 +19,16 @@ import torch
 from .. import torch_harmonics as ours
 from .._core.grid import Grid
 from .._cuda.devices import backend_available
-from ..torch._internals import FirstBroadcast, Purpose, constant_to_compiler, purpose_of_buffers
+from ..torch._internals import (
+    FirstBroadcast,
+    Purpose,
+    constant_to_compiler,
+    never_compile,
+    purpose_of_buffers,
+    trace_again,
+    traced_argument,
+    traced_frame,
+)
 from ..torch_harmonics import _installed
 from ..torch_harmonics._transforms import Transform, rings_of
 from . import table_broadcasts
@@ -76,6 +85,16 @@ def _runs_on(device_type: str) -> bool:
     return device_type in ("cpu", "cuda") and backend_available(device_type)
 
 
+@constant_to_compiler
+def _prepare_traced_listing() -> None:
+    """Does for real what _Buffers._shown, which Dynamo is tracing, would do."""
+    shown = traced_frame()
+    buffers = traced_argument(shown, "self")
+    if "_place" in buffers.keys() and purpose_of_buffers(shown.parent.parent) == "values":  # noqa: SIM118
+        buffers._module()._buffers_for("values")  # noqa: SLF001
+        trace_again(shown)
+
+
 class _Buffers(dict[str, Any]):
     """A stand-in's. A program that lists them may change the table, so it gets the real one.
 
@@ -87,7 +106,10 @@ class _Buffers(dict[str, Any]):
         self._module = ref(module)
 
     def _shown(self) -> dict[str, Any]:
-        if torch.compiler.is_compiling() or (module := self._module()) is None:
+        if torch.compiler.is_dynamo_compiling():
+            _prepare_traced_listing()
+            return self
+        if (module := self._module()) is None:
             return self
         return module._buffers_for(purpose_of_buffers(sys._getframe(2)))  # noqa: SLF001
 
@@ -96,6 +118,8 @@ class _Buffers(dict[str, Any]):
 
     def __contains__(self, name: object) -> bool:
         return dict.__contains__(self, name) or dict.__contains__(self._shown(), name)
+
+    never_compile(items, __contains__)  # On their own, Dynamo would not see who calls them.
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy belongs to no module."""
@@ -140,7 +164,7 @@ class _StandIn(Transform):
     def _buffers_for(self, purpose: Purpose) -> dict[str, Any]:
         if purpose == "values":
             self._make_table()
-            self._buffers.pop("_place", None)  # No sooner, since an export that makes the table still needs it.
+            self._buffers.pop("_place", None)
         if isinstance(purpose, str):
             return self._buffers
         if isinstance(purpose, FirstBroadcast):

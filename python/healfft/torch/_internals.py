@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Container
 from types import FrameType
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
 
 import torch
 from torch._C import _functorch
@@ -26,8 +26,10 @@ _BACKENDS_WITH_TANGENTS = ("eager", "aot_eager")
 
 # PyTorch's own functions that hand a module's buffers on, or change their values. The others only move or list them.
 _USERS_OF_BUFFERS = (
+    "torch._export.",
     "torch._functorch.functional_call",
     "torch._functorch.make_functional",
+    "torch.export.",
     "torch.nn.utils.convert_parameters",
     "torch.optim.swa_utils",
 )
@@ -94,16 +96,20 @@ class StepBroadcast(NamedTuple):
 Purpose = Literal["values", "other"] | FirstBroadcast | StepBroadcast
 
 
-def purpose_of_buffers(reader: FrameType) -> Purpose:
-    """Why this frame reads the dictionary of a module's buffers."""
+def _caller_of(frame: Any) -> Any:
+    return frame.f_back if isinstance(frame, FrameType) else frame.parent
+
+
+def purpose_of_buffers(reader: Any) -> Purpose:
+    """Why this frame, or Dynamo's likeness of one, reads the dictionary of a module's buffers."""
     if reader.f_globals.get("__name__") == "torch.nn.utils.parametrize":
         return "values"
     if "named_buffers" not in reader.f_code.co_qualname:
         return "other"
-    while (caller := reader.f_back) and _LISTING.search(reader.f_code.co_qualname):
+    while (caller := _caller_of(reader)) and _LISTING.search(reader.f_code.co_qualname):
         reader = caller
     module = reader.f_globals.get("__name__", "")
-    if not module.startswith("torch.") or module in _USERS_OF_BUFFERS:
+    if not module.startswith("torch.") or module.startswith(_USERS_OF_BUFFERS):
         return "values"
     if reader.f_code.co_qualname in ("_sync_module_states", "_sync_module_params_and_buffers"):
         given = reader.f_locals
@@ -115,6 +121,22 @@ def purpose_of_buffers(reader: FrameType) -> Purpose:
             reader = reader.f_back
         return StepBroadcast(reader.f_locals["self"])
     return "other"
+
+
+def traced_frame() -> Any:
+    """For a function that is constant to the compiler: the frame that calls it."""
+    return torch._dynamo.symbolic_convert.tls.current_tx.output.current_tx
+
+
+def traced_argument(frame: Any, name: str) -> Any:
+    """The real object. PyTorch 2.11 cannot pass one to a constant function."""
+    return frame.symbolic_locals[name].value
+
+
+def trace_again(frame: Any) -> NoReturn:
+    """After a change to an object that Dynamo has already looked at."""
+    frame.speculation_log.clear()  # The next trace may take other branches.
+    raise torch._dynamo.exc.RestartAnalysis
 
 
 @functools.cache
