@@ -78,23 +78,36 @@ class CapRing {
     const uint32_t partners = kWholeWarp >> (kWarp - parts) << (threadIdx.x % kWarp - part);
     const Complex<T>* roots = plan_.tables.roots + ring_->roots;
     const ModeArray<T> array = modes.as_array<T>();
+    const auto fetch_plain = [&](int32_t q) {
+      return ShiftInputs<T>{array.fetch(q), array.fetch(2 * chirp_length_ - q), roots[q]};
+    };
+    const auto keep = [&](int32_t q, ComplexPair<T> bins, Complex<T> root) {
+      const ComplexPair<T> spectrum = spectrum_from_bins(bins, root, ring.shifted, scale);
+      if (q != chirp_length_) stash_[q] = spectrum.first;
+      if (q != 0) fft_.at(chirp_length_ - q) = spectrum.second;
+    };
+    const auto shift_plain = [&](int32_t q, const ShiftInputs<T>& fetched) {
+      keep(q, {{fetched.first.re, q == 0 ? 0 : fetched.first.im}, fetched.second}, fetched.root);
+    };
     const auto fetch = [&](int32_t q) {
-      if (array.first != nullptr) return ShiftInputs<T>{array.fetch(q), array.fetch(2 * chirp_length_ - q), roots[q]};
+      if (array.first != nullptr) return fetch_plain(q);
       return ShiftInputs<T>{modes.fetch<T>(q), modes.fetch<T>(2 * chirp_length_ - q), roots[q]};
     };
     const auto shift = [&](int32_t q, const ShiftInputs<T>& fetched) {
-      const Complex<T> root = fetched.root;
       ComplexPair<T> bins{modes.fold(q, fetched.first, part, parts),
                           modes.fold(2 * chirp_length_ - q, fetched.second, part, parts)};
       for (int32_t distance = 1; distance < parts; distance *= 2) {
         bins =
             bins + ComplexPair<T>{exchange(partners, bins.first, distance), exchange(partners, bins.second, distance)};
       }
-      const ComplexPair<T> spectrum = spectrum_from_bins(bins, root, ring.shifted, scale);
-      if (part == 0 && q != chirp_length_) stash_[q] = spectrum.first;
-      if (part == 0 && q != 0) fft_.at(chirp_length_ - q) = spectrum.second;
+      if (part == 0) keep(q, bins, fetched.root);
     };
-    for_each_loaded<kInFlight>(fft_.entry(0) / parts, bin_pairs(), threads_, fetch, shift);
+    // Jumping over the code for aliases at every bin would stall on fetching instructions.
+    if (array.first != nullptr && !modes.has_aliases(2 * chirp_length_)) {
+      for_each_loaded<kInFlight>(fft_.entry(0), bin_pairs(), threads_, fetch_plain, shift_plain);
+    } else {
+      for_each_loaded<kInFlight>(fft_.entry(0) / parts, bin_pairs(), threads_, fetch, shift);
+    }
     __syncthreads();
 
     for_each_loaded<kHalfPoints>(

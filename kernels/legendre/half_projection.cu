@@ -187,11 +187,13 @@ constexpr HalfPolicy kFourTracksWide{.lane_nodes = 4, .tiles = 2, .resident_warp
 constexpr HalfPolicy kEightTracks{.lane_nodes = 2, .squad = 2, .resident_warps = 12};
 constexpr HalfPolicy kSixteenTracks{.lane_nodes = 1, .squad = 4, .resident_warps = 12};
 constexpr HalfPolicy kThirtyTwoTracks{.lane_nodes = 1, .squad = 4, .quads = 2, .resident_warps = 8};
+// It adds to its part half as often, which pays once the running blocks' parts outgrow the L2 cache.
+constexpr HalfPolicy kThirtyTwoTracksWide{.lane_nodes = 1, .squad = 4, .quads = 2, .tiles = 2, .resident_warps = 8};
 
 }  // namespace
 
 SeriesKernel half_projection_kernel(const SeriesShape& shape) {
-  constexpr int32_t kManyNodes = 1024;  // above this, the smaller blocks still fill the device
+  constexpr int32_t kManyNodes = 1024;  // above this, the wide policies still fill the device
   switch (half_group(shape.tracks)) {
     case 4:
       return shape.nodes > kManyNodes ? kProjection<kFourTracksWide> : kProjection<kFourTracks>;
@@ -200,7 +202,7 @@ SeriesKernel half_projection_kernel(const SeriesShape& shape) {
     case 16:
       return kProjection<kSixteenTracks>;
     default:
-      return kProjection<kThirtyTwoTracks>;
+      return shape.nodes > kManyNodes ? kProjection<kThirtyTwoTracksWide> : kProjection<kThirtyTwoTracks>;
   }
 }
 

@@ -141,6 +141,24 @@ TEST_P(SmallForcedSize, WideGroupsOfTracks) {
   }
 }
 
+HEALFFT_SUITE(SmallForcedSingleSize,
+              on_cuda({{"legendre", in_single_arithmetic({.transform = HEALFFT_TRANSFORM_LEGENDRE})}}));
+
+// Two squads share a block. At these orders their tiles start together, or apart, or only one of them ever does.
+TEST_P(SmallForcedSingleSize, WideGroupsOfTracksAtManyNodes) {
+  Spec legendre = sized(spec(), 580, 300, 300);
+  legendre.orders = {1, 150, 290};
+  for (const int32_t multiprocessors : {1, 100}) {
+    const Plan plan =
+        tuned_plan(backend(), legendre, {.resample = false, .share_orders = false, .multiprocessors = multiprocessors});
+    Call call{.batch = 61};
+    call.placement.guarded = false;
+    expect_matches_reference(plan, Op::kForward, call);
+    const Paths paths = paths_of(plan, 32);
+    EXPECT_TRUE(paths.crew == 8 || !paths.tensor_cores);
+  }
+}
+
 HEALFFT_SUITE(SmallForcedRings, on_both());
 
 TEST_P(SmallForcedRings, CapsPartlyOnChip) {
