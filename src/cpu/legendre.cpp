@@ -5,6 +5,7 @@
 #include "kernels/portable/legendre/kernel_set.hpp"
 #include "src/base/backend.hpp"
 #include "src/cpu/light_kernels.hpp"
+#include "src/cpu/packing.hpp"
 #include "src/cpu/transpose.hpp"
 
 namespace healfft::core {

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "support/checks.h"
+#include "support/sample_calls.h"
 #include "support/suite.h"
 
 namespace healfft_test {
@@ -32,6 +33,22 @@ TEST_P(Scalar, MatchesDirectSum) {
                                          {.nside = nside, .lmax = 3 * nside, .strategy = HEALFFT_RINGS_BATCHED});
   expect_adjoint_pairs(Plan(backend(), {.nside = nside, .lmax = 3 * nside - 1}));
   expect_adjoint_pairs(Plan(backend(), {.nside = nside, .lmax = 8 * nside + 3, .mmax = 5 * nside}));
+}
+
+HEALFFT_SUITE(ScalarPacking, on_both());
+
+// A CPU packs 58 steps of 32 items at a time. These orders end just before, at and after the end of a second such run.
+TEST_P(ScalarPacking, LongOrdersOfManyItemsInEveryLayout) {
+  for (const int32_t layout : kLayouts) {
+    for (const int32_t precision : kPrecisions) {
+      const Spec variant{.nside = 1, .lmax = 234, .mmax = 4, .precision = precision, .layout = layout};
+      const Plan plan(backend(), variant);
+      Call call = with_every_option(variant);
+      call.batch = 35;
+      call.iterations = 0;
+      expect_operators_match_reference(plan, call);
+    }
+  }
 }
 
 HEALFFT_SUITE(Legendre, on_both());
