@@ -203,7 +203,7 @@ struct PublishedError {
   double analysis;
 };
 
-// From docs/performance.md, at lmax = 2 nside.
+// Those that release 0.2.0 published, at lmax = 2 nside.
 constexpr std::array<PublishedError, 4> kPublished{{{.nside = 32, .synthesis = 8.5e-16, .analysis = 1.0e-15},
                                                     {.nside = 128, .synthesis = 2.0e-15, .analysis = 2.5e-15},
                                                     {.nside = 512, .synthesis = 7.6e-15, .analysis = 7.4e-15},
